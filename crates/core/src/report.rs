@@ -1,0 +1,129 @@
+//! What a test runner said, whatever format it said it in.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One test report, read whole.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    /// One entry a distinct test, in the order of first appearance.
+    pub results: Vec<TestResult>,
+    /// Oddities that change no outcome, such as totals that disagree with the cases.
+    pub warnings: Vec<String>,
+    /// Why the report is not a whole run: a bail-out, a crashed test binary, an unmet plan.
+    pub problems: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestResult {
+    pub test: TestName,
+    pub outcome: Outcome,
+    /// It passed, but only on a retry.
+    pub flaky: bool,
+    /// This entry is no test: it stands for a file or package that failed to load or compile.
+    pub load_failure: bool,
+    pub duration_ms: Option<u32>,
+    /// Why it failed or was skipped: the gist on the first line, then the detail.
+    pub message: Option<String>,
+    /// Tags and property values, which may hold case ids.
+    pub labels: Vec<String>,
+}
+
+impl TestResult {
+    pub fn new(test: TestName, outcome: Outcome) -> Self {
+        Self {
+            test,
+            outcome,
+            flaky: false,
+            load_failure: false,
+            duration_ms: None,
+            message: None,
+            labels: Vec::new(),
+        }
+    }
+}
+
+/// A test as its runner names it. Parts that the runner does not give are empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TestName {
+    /// With forward slashes.
+    pub file: String,
+    /// What holds the test: a class, module, package, test binary or `describe` block.
+    pub class: String,
+    pub name: String,
+}
+
+impl fmt::Display for TestName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let holder = if self.class.is_empty() { &self.file } else { &self.class };
+        if holder.is_empty() || self.name.starts_with(holder.as_str()) {
+            f.write_str(&self.name)
+        } else {
+            write!(f, "{holder}::{}", self.name)
+        }
+    }
+}
+
+crate::keyword! {
+    /// Ordered from best to worst, so that the `max` of two outcomes never hides a failure.
+    Outcome {
+        Passed = "passed",
+        Skipped = "skipped",
+        /// Only stated by hand: the case could not be carried out.
+        Blocked = "blocked",
+        Failed = "failed",
+        Errored = "errored",
+    }
+}
+
+impl Outcome {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Errored)
+    }
+}
+
+/// Counts of distinct tests. A flaky test is also counted as passed, a blocked one as skipped.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub total: u32,
+    pub passed: u32,
+    pub failed: u32,
+    pub errored: u32,
+    pub skipped: u32,
+    pub flaky: u32,
+}
+
+impl Summary {
+    pub fn of<'a>(results: impl IntoIterator<Item = &'a TestResult>) -> Self {
+        let mut summary = Self::default();
+        for result in results {
+            summary.total += 1;
+            summary.flaky += u32::from(result.flaky);
+            match result.outcome {
+                Outcome::Passed => summary.passed += 1,
+                Outcome::Skipped | Outcome::Blocked => summary.skipped += 1,
+                Outcome::Failed => summary.failed += 1,
+                Outcome::Errored => summary.errored += 1,
+            }
+        }
+        summary
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed", self.passed)?;
+        let rest = [
+            (self.failed, "failed"),
+            (self.errored, "errored"),
+            (self.skipped, "skipped"),
+            (self.flaky, "flaky"),
+        ];
+        rest.iter()
+            .filter(|(count, _)| *count > 0)
+            .try_for_each(|(n, word)| write!(f, ", {n} {word}"))
+    }
+}

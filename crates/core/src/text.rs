@@ -1,0 +1,110 @@
+//! The texts that evidence rests on: tests, harness files and the wording of a spec.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::ParseError;
+
+/// A text, with what the rules need to know about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Text {
+    pub fingerprint: Fingerprint,
+    /// What a reviewer reads: everything that the fingerprint covers, as it was written.
+    pub source: String,
+    pub shape: Shape,
+}
+
+impl Text {
+    /// A text in which every byte matters.
+    pub fn verbatim(source: String) -> Self {
+        Self { fingerprint: Fingerprint::of([&source]), source, shape: Shape::default() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Shape {
+    /// For a test, the fingerprints that it would have without its last one, two, … statements.
+    /// A text with one of these fingerprints became this one by adding at the end.
+    pub earlier: Vec<Fingerprint>,
+    /// The test asserts nothing, or only constants.
+    pub checks_nothing: bool,
+    /// For a harness file, its definitions. Together they cover all that the fingerprint covers.
+    pub parts: Vec<Part>,
+}
+
+/// One definition in a harness file. Names are unique within the file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub name: String,
+    pub fingerprint: Fingerprint,
+    pub reach: Reach,
+}
+
+crate::keyword! {
+    /// How a definition in a harness file can affect tests that exist already.
+    Reach {
+        /// Only a test that imports or names it: a helper, a constant, a snapshot.
+        Named = "named",
+        /// It is found by name without an import, so it may shadow another file's: a fixture.
+        Ambient = "ambient",
+        /// It acts on its own: a hook, an autouse fixture, a top-level statement, a setting.
+        Acts = "acts",
+    }
+}
+
+/// The identity of a text, written `v1:` and 32 hex digits. The prefix is the version of the
+/// method, so that a later method can tell stored fingerprints from its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint([u8; 16]);
+
+const VERSION: &str = "v1:";
+
+impl Fingerprint {
+    /// Where one piece ends and the next begins is part of the result.
+    pub fn of<P: AsRef<[u8]>>(pieces: impl IntoIterator<Item = P>) -> Self {
+        let mut hash = Sha256::new();
+        for piece in pieces {
+            let piece = piece.as_ref();
+            hash.update((piece.len() as u64).to_le_bytes());
+            hash.update(piece);
+        }
+        let mut digest = [0; 16];
+        digest.copy_from_slice(&hash.finalize()[..16]);
+        Self(digest)
+    }
+}
+
+impl AsRef<[u8]> for Fingerprint {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{VERSION}{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl fmt::Debug for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Fingerprint {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let mut digest = [0; 16];
+        text.strip_prefix(VERSION)
+            .and_then(|digits| hex::decode_to_slice(digits, &mut digest).ok())
+            .map(|()| Self(digest))
+            .ok_or_else(|| ParseError::not(text, "a fingerprint"))
+    }
+}
+
+crate::as_json_string!(Fingerprint);
