@@ -2,8 +2,22 @@
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
+pub mod defect;
+pub mod evidence;
+pub mod gate;
+pub mod git;
+pub mod id;
 mod keyword;
+pub mod link;
+pub mod policy;
 pub mod report;
+pub mod review;
+pub mod run;
+pub mod spec;
 pub mod text;
+mod time;
+pub mod trace;
+pub mod verdict;
 
 pub use keyword::{Keyword, ParseError};
+pub use time::Timestamp;

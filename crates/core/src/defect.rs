@@ -1,0 +1,55 @@
+//! Known faults.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    id::{CaseId, DefectId, StoryId},
+    spec::Level,
+    text::Text,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Defect {
+    pub id: DefectId,
+    pub title: String,
+    pub description: String,
+    #[serde(flatten)]
+    pub standing: Standing,
+}
+
+/// The part of a defect that decides what it blocks.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Standing {
+    pub status: DefectStatus,
+    pub severity: Level,
+    pub story: Option<StoryId>,
+    pub cases: Vec<CaseId>,
+}
+
+crate::keyword! {
+    DefectStatus {
+        Open = "open",
+        Closed = "closed",
+    }
+}
+
+impl Standing {
+    pub fn blocks(&self) -> bool {
+        self.status == DefectStatus::Open && self.severity <= Level::High
+    }
+
+    /// Whether an agent's change to `new` waits for a person: closing, downgrading or relinking a
+    /// defect that blocks.
+    pub fn needs_approval_for(&self, new: &Self) -> bool {
+        let weakened = !new.blocks() || new.severity > self.severity;
+        self.blocks() && (weakened || new.story != self.story || new.cases != self.cases)
+    }
+
+    pub fn wording(&self) -> Text {
+        let story = self.story.map_or("none".into(), |id| id.to_string());
+        let cases: String = self.cases.iter().map(|id| format!("Case: {id}\n")).collect();
+        let Self { status, severity, .. } = self;
+        Text::verbatim(format!("Status: {status}\nSeverity: {severity}\nStory: {story}\n{cases}"))
+    }
+}

@@ -1,0 +1,152 @@
+//! The release gate: a pure function of the stories' verdicts and what happened since the last release.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    defect::Defect,
+    evidence::Evidence,
+    git::{CommitId, TreeId},
+    id::{ReleaseId, SpecRef, StoryId},
+    review::Item,
+    spec::StoryKind,
+    text::Fingerprint,
+    trace::Untraced,
+    verdict::{
+        Approval, Code, Grade, Graded, Reason, Rules, Undecided, compare::Comparison,
+        findings::Findings, open_defect,
+    },
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Gate {
+    pub decision: GateDecision,
+    pub release: ReleaseId,
+    pub tree: Option<TreeId>,
+    /// The commit up to which the history was checked.
+    pub commit: Option<CommitId>,
+    pub reasons: Vec<Reason>,
+    /// The release's stories, and those that its commits name.
+    pub stories: Vec<GateStory>,
+    pub approvals: Vec<Approval>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GateStory {
+    pub story: SpecRef,
+    pub kind: StoryKind,
+    pub verdict: Grade,
+    pub digest: String,
+}
+
+crate::keyword! {
+    GateDecision {
+        Ship = "ship",
+        Hold = "hold",
+    }
+}
+
+#[derive(Debug)]
+pub struct GateFacts<'a> {
+    pub release: ReleaseId,
+    /// It holds no story that is not retired.
+    pub empty: bool,
+    pub stories: &'a [Graded],
+    pub removals: Vec<Removal>,
+    pub blocking_defects: Vec<Defect>,
+    pub evidence: Option<&'a Evidence>,
+    /// The last shipped tree or, before the first release, the workspace's first base.
+    pub baseline: Option<&'a Evidence>,
+    pub commit: Option<CommitId>,
+    pub untraced: Vec<Untraced>,
+    pub missing_commits: Vec<CommitId>,
+}
+
+/// A story that an agent took out of the release.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Removal {
+    pub story: StoryId,
+    /// Tells this removal from an earlier one of the same story.
+    pub revision: u32,
+}
+
+pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
+    let release = facts.release;
+    let mut findings = Findings::new(&rules.ledger);
+    if facts.empty {
+        findings.raise(Code::EmptyRelease.because(release, format!("{release} has no stories.")));
+    }
+    for Graded { verdict, undecided } in facts.stories {
+        findings.reasons.extend(verdict.reasons.iter().cloned());
+        findings.approvals.extend(verdict.approvals.iter().cloned());
+        findings.undecided.pending.extend(undecided.pending.clone());
+        findings.undecided.rejected.extend(undecided.rejected.clone());
+    }
+    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
+    for Removal { story, revision } in &facts.removals {
+        let state = Fingerprint::of([release.to_string(), revision.to_string()]);
+        let message = format!("An agent removed {story} from {release}.");
+        findings.ask(Item::at(Code::ReleaseChanged, story, state), message);
+    }
+    check_suites(facts, rules, &mut findings);
+    check_history(facts, rules, &mut findings);
+
+    let summary = |Graded { verdict, .. }: &Graded| GateStory {
+        story: verdict.story,
+        kind: verdict.kind,
+        verdict: verdict.verdict,
+        digest: verdict.digest.clone(),
+    };
+    let mut stories: Vec<_> = facts.stories.iter().map(summary).collect();
+    stories.sort_by_key(|story| story.story);
+    let gate = Gate {
+        decision: if findings.reasons.is_empty() { GateDecision::Ship } else { GateDecision::Hold },
+        release,
+        tree: facts.evidence.map(|evidence| evidence.tree.clone()),
+        commit: facts.commit.clone(),
+        reasons: findings.reasons.into_iter().collect(),
+        stories,
+        approvals: findings.approvals.into_iter().collect(),
+    };
+    (gate, findings.undecided)
+}
+
+fn check_suites(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {
+    let Some(baseline) = facts.baseline else { return };
+    let minimum = rules.policy.minimum_evidence;
+    let now = facts.evidence.map(|evidence| evidence.suites(minimum)).unwrap_or_default();
+    if now.last_run.is_none() {
+        // Stories of manual cases pass without a run, but the older tests must still be run.
+        if findings.reasons.iter().all(|reason| reason.code.grade() != Grade::Incomplete) {
+            let release = facts.release;
+            let reason = Code::NotRun.because(release, "The suites have not run on this code.");
+            findings.raise(reason.then(format!("Run `greenproof verify --release {release}`.")));
+        }
+        return;
+    }
+    let before = baseline.suites_as_base(minimum, &now.variants);
+    let cases = facts.stories.iter().flat_map(|story| &story.verdict.cases);
+    let own = cases.map(|case| case.id).collect();
+    let comparison = Comparison { now: &now, before: Some(&before), own, rules };
+    comparison.check_completeness(Some(baseline), findings);
+    comparison.check_tests(findings);
+    comparison.check_harness(findings);
+}
+
+fn check_history(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {
+    for commit in &facts.missing_commits {
+        let message = format!("Commit {} leads to this code, but was never sent.", commit.short());
+        findings.raise(Code::HistoryGap.because(commit, message));
+    }
+    if !rules.policy.spec_enforcement {
+        return;
+    }
+    if facts.commit.is_none() {
+        let message = "No commit is known for this tree, so its history cannot be checked.";
+        findings.raise(Code::HistoryGap.because(facts.release, message));
+    }
+    for Untraced { sha, subject, reason } in &facts.untraced {
+        let message = format!("Commit {} ({subject}) is not traced. {reason}", sha.short());
+        findings.raise(Code::Untraced.because(sha, message));
+    }
+}

@@ -1,0 +1,146 @@
+//! Ids. Each is numbered from 1 within its workspace.
+
+use std::{fmt, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ParseError;
+
+macro_rules! prefixed_id {
+    ($name:ident, $prefix:literal, $what:literal) => {
+        #[doc = concat!("The id of a ", $what, ", such as `", $prefix, "-0001`.")]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&format!("{}-{:04}", $prefix, self.0))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ParseError;
+
+            fn from_str(text: &str) -> Result<Self, ParseError> {
+                let wanted = concat!("a ", $what, " id like ", $prefix, "-0001");
+                number_after($prefix, text).map(Self).ok_or_else(|| ParseError::not(text, wanted))
+            }
+        }
+
+        crate::as_json_string!($name);
+    };
+}
+
+prefixed_id!(FeatureId, "F", "feature");
+prefixed_id!(StoryId, "US", "story");
+prefixed_id!(CaseId, "TC", "case");
+prefixed_id!(DefectId, "D", "defect");
+prefixed_id!(ReleaseId, "R", "release");
+
+fn number_after(prefix: &str, text: &str) -> Option<u32> {
+    let (letters, digits) = text.trim().split_once('-')?;
+    let plain = letters.eq_ignore_ascii_case(prefix) && digits.bytes().all(|b| b.is_ascii_digit());
+    plain.then(|| digits.parse().ok())?
+}
+
+macro_rules! integer_id {
+    ($name:ident) => {
+        #[derive(
+            Debug,
+            Clone,
+            Copy,
+            PartialEq,
+            Eq,
+            PartialOrd,
+            Ord,
+            Hash,
+            Serialize,
+            Deserialize,
+            JsonSchema,
+        )]
+        #[serde(transparent)]
+        pub struct $name(pub u32);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+integer_id!(RunId);
+integer_id!(ReviewId);
+
+/// Defines an enum that holds one of several kinds of id, written as that id alone.
+macro_rules! one_of_ids {
+    ($(#[$meta:meta])* $name:ident, $wanted:literal, $($variant:ident($id:ty)),+) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name { $($variant($id)),+ }
+
+        $(impl From<$id> for $name {
+            fn from(id: $id) -> Self {
+                Self::$variant(id)
+            }
+        })+
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self { $(Self::$variant(id) => id.fmt(f)),+ }
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ParseError;
+
+            fn from_str(text: &str) -> Result<Self, ParseError> {
+                $(if let Ok(id) = text.parse() {
+                    return Ok(Self::$variant(id));
+                })+
+                Err(ParseError::not(text, $wanted))
+            }
+        }
+
+        crate::as_json_string!($name);
+    };
+}
+
+one_of_ids! {
+    /// What work is for and what a verdict is about.
+    SpecRef, "a story, case or defect id like US-0001, TC-0001 or D-0001",
+    Story(StoryId), Case(CaseId), Defect(DefectId)
+}
+
+one_of_ids! {
+    /// A node of the tree of features and stories.
+    NodeId, "a feature or story id like F-0001 or US-0001",
+    Feature(FeatureId), Story(StoryId)
+}
+
+one_of_ids! {
+    /// What a review belongs to.
+    Owner, "a story, case, defect or release id like US-0001 or R-0001",
+    Spec(SpecRef), Release(ReleaseId)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_read_in_any_case_and_without_zeros() {
+        for text in ["US-0007", "us-7", " Us-007 "] {
+            assert_eq!(text.parse(), Ok(SpecRef::Story(StoryId(7))));
+        }
+        assert_eq!(CaseId(12_345).to_string(), "TC-12345");
+    }
+
+    #[test]
+    fn other_text_is_no_id() {
+        for text in ["", "US", "US-", "US-+1", "US-1x", "F-1", "US-99999999999", "7"] {
+            assert!(text.parse::<SpecRef>().is_err(), "{text}");
+        }
+    }
+}

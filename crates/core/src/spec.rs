@@ -1,0 +1,156 @@
+//! Features, stories and their acceptance cases.
+
+use std::fmt::Write;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    id::{CaseId, FeatureId, StoryId},
+    text::Text,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Feature {
+    pub id: FeatureId,
+    pub parent: Option<FeatureId>,
+    pub title: String,
+    pub description: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Story {
+    pub id: StoryId,
+    pub feature: Option<FeatureId>,
+    pub kind: StoryKind,
+    pub title: String,
+    pub description: String,
+    /// A person wrote today's wording.
+    pub by_person: bool,
+    /// It has been run, or a person wrote or approved it: an agent's changes now need a review.
+    pub protected: bool,
+    pub shipped: bool,
+    pub retired: bool,
+}
+
+impl Story {
+    /// All that a change to the story is judged by.
+    pub fn wording(&self) -> Text {
+        let feature = self.feature.map_or("none".into(), |id| id.to_string());
+        let Self { title, description, .. } = self;
+        Text::verbatim(format!("Title: {title}\nFeature: {feature}\n\n{description}\n"))
+    }
+}
+
+crate::keyword! {
+    StoryKind {
+        Feature = "feature",
+        Fix = "fix",
+        /// Changes no behaviour, so it needs no cases.
+        Chore = "chore",
+    }
+}
+
+crate::keyword! {
+    /// Derived from the story's cases, work and evidence. Only `retired` is set, by a person.
+    StoryStatus {
+        Draft = "draft",
+        Ready = "ready",
+        InProgress = "in_progress",
+        Done = "done",
+        Retired = "retired",
+    }
+}
+
+/// One immutable version of an acceptance criterion.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Case {
+    pub id: CaseId,
+    pub version: u32,
+    pub story: Option<StoryId>,
+    pub title: String,
+    pub preconditions: String,
+    pub steps: Vec<Step>,
+    pub execution: Execution,
+    pub priority: Level,
+    pub tags: Vec<String>,
+    pub test_ids: Vec<String>,
+    pub archived: bool,
+    /// A person wrote this version.
+    pub by_person: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    /// What is done.
+    pub action: String,
+    /// What must then be true.
+    #[serde(default)]
+    pub expected: String,
+}
+
+impl Case {
+    /// All that a change to the case is judged by. Priority and tags decide no verdict.
+    pub fn wording(&self) -> Text {
+        // Values are indented past their first line, so that none can pose as another field.
+        let mut text = String::new();
+        let mut field = |name: &str, value: &str| {
+            let _ = writeln!(text, "{name}: {}", value.replace('\n', "\n    "));
+        };
+        field("Title", &self.title);
+        field("Story", &self.story.map_or("none".into(), |id| id.to_string()));
+        field("State", if self.archived { "archived" } else { "active" });
+        field("Execution", &self.execution.to_string());
+        if !self.preconditions.is_empty() {
+            field("Preconditions", &self.preconditions);
+        }
+        for step in &self.steps {
+            field("Action", &step.action);
+            field("Expected", &step.expected);
+        }
+        self.test_ids.iter().for_each(|glob| field("Tests", glob));
+        Text::verbatim(text)
+    }
+
+    /// Why nobody could check this case, if so. An automated case's test says what it expects.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let expects = self.steps.iter().any(|step| !step.expected.is_empty());
+        (self.execution == Execution::Manual && !expects)
+            .then_some("is manual and has no step with an expected result")
+    }
+}
+
+crate::keyword! {
+    Execution {
+        Automated = "automated",
+        Manual = "manual",
+    }
+}
+
+crate::keyword! {
+    /// A case's priority or a defect's severity, the gravest first.
+    Level {
+        Critical = "critical",
+        High = "high",
+        Medium = "medium",
+        Low = "low",
+    }
+}
+
+/// What a story lacks before it is ready, as sentences. `unreviewed` are the ids that await a person.
+pub fn readiness_gaps(story: &Story, cases: &[Case], unreviewed: &[String]) -> Vec<String> {
+    let mut gaps = Vec::new();
+    if story.description.is_empty() {
+        gaps.push("It has no description. Add one with userstory.update.".to_owned());
+    }
+    if story.kind != StoryKind::Chore && cases.iter().all(|case| case.flaw().is_some()) {
+        gaps.push("It has no valid case. Add one with case.create_batch.".to_owned());
+        gaps.extend(cases.iter().filter_map(|case| Some(format!("{} {}.", case.id, case.flaw()?))));
+    }
+    if !unreviewed.is_empty() {
+        gaps.push(format!("A person has yet to review {}.", unreviewed.join(", ")));
+    }
+    gaps
+}

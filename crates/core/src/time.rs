@@ -1,0 +1,39 @@
+use std::{fmt, str::FromStr};
+
+use crate::ParseError;
+
+/// A moment, to the millisecond, written as RFC 3339 in UTC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timestamp(jiff::Timestamp);
+
+impl Timestamp {
+    pub fn from_millis(millis: i64) -> Self {
+        Self(jiff::Timestamp::from_millisecond(millis).unwrap_or_default())
+    }
+
+    pub fn millis(self) -> i64 {
+        self.0.as_millisecond()
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.3}", self.0)
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = ParseError;
+
+    /// A date alone stands for the start of that day in UTC.
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let text = text.trim();
+        let time = if text.len() == "2030-01-31".len() { "T00:00:00Z" } else { "" };
+        let moment = format!("{text}{time}").parse::<jiff::Timestamp>().ok();
+        moment
+            .map(|moment| Self::from_millis(moment.as_millisecond()))
+            .ok_or_else(|| ParseError::not(text, "a date like 2030-01-31 or 2030-01-31T12:00:00Z"))
+    }
+}
+
+crate::as_json_string!(Timestamp);
