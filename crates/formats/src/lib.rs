@@ -1,1 +1,3 @@
+//! Readers of the files that other tools write: bytes in, core types out. No I/O.
 
+pub mod report;

@@ -1,0 +1,89 @@
+//! Test reports, recognised by their content.
+//!
+//! Each format's module only translates. What holds for all of them (one entry a test, the worst
+//! outcome wins, no tests is an error) is decided here and in `merge`.
+
+mod detect;
+mod go;
+mod jest;
+mod junit;
+mod libtest;
+mod merge;
+mod node;
+mod tap;
+mod text;
+
+use greenproof_core::report::Report;
+
+use self::detect::Format;
+pub use self::merge::merge;
+
+/// The size of the largest report that [`read`] accepts.
+pub const MAX_BYTES: u64 = 256 * 1024 * 1024;
+
+/// How deep XML elements and TAP subtests may nest.
+const MAX_DEPTH: usize = 128;
+
+/// Reads a report, which may stand amid other console output. It is read whole or not at all.
+pub fn read(bytes: &[u8]) -> Result<Report, ReadError> {
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(ReadError::TooLarge(format!("it is over {} MiB", MAX_BYTES >> 20)));
+    }
+    let (decoded, _, _) = encoding_rs::UTF_8.decode(bytes);
+    let text = text::plain(&decoded);
+    if text.trim().is_empty() {
+        return Err(ReadError::Empty);
+    }
+    let report = match detect::format(&text).ok_or(ReadError::Unrecognised)? {
+        Format::Junit => junit::read(&text)?,
+        Format::Tap => tap::read(&text)?,
+        Format::Libtest => libtest::read(&text),
+        Format::Go => go::read(&text)?,
+        Format::Jest => jest::read(&text)?,
+    };
+    // A run that broke before its first test is kept, because its problems say why.
+    if report.results.is_empty() && report.problems.is_empty() {
+        return Err(ReadError::NoTests);
+    }
+    Ok(merge(vec![report]))
+}
+
+/// Why a report was refused. It displays as a clause, to follow the name of the file.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("the report is empty")]
+    Empty,
+    #[error("the report holds no tests")]
+    NoTests,
+    #[error("this is not a test report in a known format")]
+    Unrecognised,
+    #[error("the report is cut short or malformed: {0}")]
+    Malformed(String),
+    #[error("the report is too large: {0}")]
+    TooLarge(String),
+}
+
+impl ReadError {
+    /// The next step, as a sentence.
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Self::Empty => "Check that the test command ran and writes its report to this place.",
+            Self::NoTests => "Check that the tests compile and that the command selects some.",
+            Self::Unrecognised => {
+                "Have the runner write JUnit XML or TAP, or give the output of `cargo test`, \
+                 `go test -json` or `jest --json`."
+            }
+            Self::Malformed(_) => {
+                "Run the tests again, let them finish, and check that nothing else writes to the \
+                 report."
+            }
+            Self::TooLarge(_) => {
+                "Split the run into several reports, capture less output, or nest suites less deeply."
+            }
+        }
+    }
+
+    fn too_deep() -> Self {
+        Self::TooLarge(format!("it nests more than {MAX_DEPTH} levels deep"))
+    }
+}

@@ -1,0 +1,150 @@
+//! The output of `jest --json`, which vitest's `json` reporter also writes.
+
+use greenproof_core::report::{Outcome, Report, TestName, TestResult};
+use serde::Deserialize;
+
+use super::{ReadError, detect, text};
+
+/// The text from the report's `{` on, if it starts in this line.
+pub(super) fn start<'a>(line: &str, tail: &'a str) -> Option<&'a str> {
+    // What a test wrote to the console without a newline stands in front of it.
+    line.match_indices('{').map(|(at, _)| &tail[at..]).find(|json| opens(json))
+}
+
+fn opens(json: &str) -> bool {
+    let key = json.strip_prefix('{').unwrap_or_default().trim_start();
+    ["\"numFailedTestSuites\"", "\"numTotalTestSuites\""].iter().any(|first| key.starts_with(first))
+}
+
+/// Reads every report in the text, since a monorepo's test script runs jest once a package.
+pub(super) fn read(text: &str) -> Result<Report, ReadError> {
+    let mut report = Report::default();
+    let mut next = detect::tails(text).find_map(|(line, tail)| start(line, tail));
+    while let Some(json) = next {
+        let mut values = serde_json::Deserializer::from_str(json).into_iter::<Run>();
+        match values.next() {
+            Some(Ok(run)) => run.add_to(&mut report),
+            Some(Err(error)) if !error.is_eof() => {
+                return Err(ReadError::Malformed(text::gist(&error.to_string())));
+            }
+            _ => return Err(ReadError::Malformed("the JSON ends early".into())),
+        }
+        let rest = &json[values.byte_offset()..];
+        next = start(rest, rest);
+    }
+    Ok(report)
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    num_total_tests: Option<usize>,
+    num_failed_tests: Option<usize>,
+    #[serde(default)]
+    was_interrupted: bool,
+    test_results: Vec<File>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    name: String,
+    status: Option<Status>,
+    message: Option<String>,
+    assertion_results: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    #[serde(default)]
+    ancestor_titles: Vec<String>,
+    title: String,
+    status: Status,
+    duration: Option<f64>,
+    failure_messages: Option<Vec<String>>,
+    invocations: Option<u32>,
+    #[serde(default)]
+    tags: Vec<String>,
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Passed,
+    Failed,
+    /// Pending, to do, disabled and the like.
+    #[serde(other)]
+    NotRun,
+}
+
+impl Run {
+    fn add_to(self, report: &mut Report) {
+        let tests = || self.test_results.iter().flat_map(|file| &file.assertion_results);
+        let failures = tests().filter(|test| test.status == Status::Failed).count();
+        for (noun, claimed, held) in [
+            ("tests", self.num_total_tests, tests().count()),
+            ("failures", self.num_failed_tests, failures),
+        ] {
+            if let Some(claimed) = claimed.filter(|&claimed| claimed != held) {
+                report
+                    .warnings
+                    .push(format!("the report claims {claimed} {noun} but holds {held}"));
+            }
+        }
+        if self.was_interrupted {
+            report.problems.push("the run was interrupted".into());
+        }
+        for file in self.test_results {
+            file.add_to(report);
+        }
+    }
+}
+
+impl File {
+    fn add_to(self, report: &mut Report) {
+        let file = text::path(&self.name);
+        let explained = self.assertion_results.iter().any(|test| test.status == Status::Failed);
+        if self.status == Some(Status::Failed) && !explained {
+            let said = text::plain(self.message.as_deref().unwrap_or_default());
+            let cause = said.trim_start().trim_start_matches("● Test suite failed to run");
+            if self.assertion_results.is_empty() {
+                let test =
+                    TestName { file: file.clone(), class: String::new(), name: file.clone() };
+                report.results.push(TestResult {
+                    load_failure: true,
+                    message: text::message("", cause),
+                    ..TestResult::new(test, Outcome::Errored)
+                });
+            } else {
+                let cause = text::gist(cause);
+                report.problems.push(format!("{file} failed outside its tests: {cause}"));
+            }
+        }
+        report.results.extend(self.assertion_results.into_iter().map(|test| test.result(&file)));
+    }
+}
+
+impl Test {
+    fn result(self, file: &str) -> TestResult {
+        let test = TestName {
+            file: file.into(),
+            class: text::name(&self.ancestor_titles.join(" > ")),
+            name: text::name(&self.title),
+        };
+        let outcome = match self.status {
+            Status::Passed => Outcome::Passed,
+            Status::Failed => Outcome::Failed,
+            Status::NotRun => Outcome::Skipped,
+        };
+        let failures = self.failure_messages.unwrap_or_default();
+        TestResult {
+            // jest counts the tries. vitest keeps the errors of those that failed.
+            flaky: self.invocations > Some(1) || !failures.is_empty(),
+            duration_ms: self.duration.and_then(text::millis),
+            message: text::message("", &failures.join("\n\n")).filter(|_| outcome.is_failure()),
+            labels: self.tags.iter().map(|tag| text::name(tag)).collect(),
+            ..TestResult::new(test, outcome)
+        }
+    }
+}

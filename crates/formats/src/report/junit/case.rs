@@ -1,0 +1,185 @@
+//! A `<testcase>`, and what each runner means by it.
+
+use greenproof_core::report::{Outcome, TestName, TestResult};
+use quick_xml::events::BytesStart;
+
+use super::{suite::Suite, xml};
+use crate::report::{ReadError, node, text};
+
+pub(super) struct Case {
+    result: TestResult,
+    has_class: bool,
+    /// The child that gives the worst outcome.
+    worst: Option<(Outcome, Note)>,
+    /// node:test runs a `todo` test, and does not hold its failure against the run.
+    todo: Option<Note>,
+}
+
+impl Case {
+    pub fn open(tag: &BytesStart) -> Result<Self, ReadError> {
+        let [name, class, file, time, status, ending, tags] = xml::attributes(
+            tag,
+            ["name", "classname", "file", "time", "status", "result", "tags"],
+        )?;
+        let test = TestName {
+            file: file.as_deref().map(text::path).unwrap_or_default(),
+            class: class.as_deref().map(text::name).unwrap_or_default(),
+            name: name.as_deref().map(text::name).unwrap_or_default(),
+        };
+        let outcome = [status, ending].iter().flatten().map(|word| stated(word)).max();
+        let mut result = TestResult::new(test, outcome.unwrap_or(Outcome::Passed));
+        result.duration_ms = time.as_deref().and_then(duration);
+        if let Some(tags) = tags {
+            result.labels.extend(tags.split(',').map(text::name).filter(|tag| !tag.is_empty()));
+        }
+        Ok(Self { result, has_class: class.is_some(), worst: None, todo: None })
+    }
+
+    pub fn add(&mut self, note: Note) {
+        match note.kind {
+            Kind::Ended(outcome) => {
+                if self.worst.as_ref().is_none_or(|(worst, _)| outcome > *worst) {
+                    self.worst = Some((outcome, note));
+                }
+            }
+            Kind::Todo => self.todo = Some(note),
+            Kind::Retried => self.result.flaky = true,
+            Kind::Label => {
+                let mut texts = [&note.headline, &note.body, &note.name].into_iter();
+                let label = texts.find(|text| !text.trim().is_empty());
+                self.result.labels.extend(label.map(|label| text::name(label)));
+            }
+        }
+    }
+
+    pub fn close(self, suite: &Suite, previous: Option<&TestResult>) -> TestResult {
+        let Self { mut result, has_class, worst, todo } = self;
+        let mut headline = String::new();
+        if let Some((outcome, note)) = todo.map(|note| (Outcome::Skipped, note)).or(worst) {
+            result.outcome = result.outcome.max(outcome);
+            result.message = note.message();
+            headline = note.headline;
+        }
+
+        let test = &mut result.test;
+        if suite.describe.is_some() || (suite.name.is_empty() && test.class == "test") {
+            // node:test gives every case the class "test", and escapes quotes twice.
+            test.class = suite.describe.clone().unwrap_or_default();
+            test.name = test.name.replace("&quot;", "\"");
+            node::mark_file_entry(&mut result, &headline);
+            return result;
+        }
+        if !has_class {
+            test.class.clone_from(&suite.name);
+        }
+        if test.file.is_empty() {
+            test.file.clone_from(&suite.file);
+        }
+        if result.outcome.is_failure() {
+            mark_load_failure(&mut result, &headline);
+        }
+        if result.test.name.is_empty() {
+            result.test.name.clone_from(&result.test.class);
+        }
+        // pytest's names are unique, and pytest-rerunfailures writes a bare case for each try.
+        result.flaky |= suite.name == "pytest" && previous.is_some_and(|p| p.test == result.test);
+        result
+    }
+}
+
+/// Knows the failed entries that stand for a file, class or package and not for a test.
+fn mark_load_failure(result: &mut TestResult, headline: &str) {
+    let test = &mut result.test;
+    let pytest = headline == "collection failure";
+    let jest = test.class == "Test suite failed to run";
+    let vitest = node::is_script(&test.name) && test.name == test.class;
+    let go = matches!(test.name.as_str(), "[build failed]" | "[setup failed]");
+    let jvm = matches!(test.name.as_str(), "" | "initializationError") && !test.class.is_empty();
+    result.load_failure = pytest || jest || vitest || go || jvm;
+    if test.file.is_empty() {
+        if pytest && test.class.is_empty() {
+            test.file = format!("{}.py", test.name.replace('.', "/"));
+        } else if jest || vitest {
+            test.file = text::path(&test.name);
+        }
+    }
+    if pytest && let Some(message) = &result.message {
+        // pytest marks the lines of the exception with `E`.
+        let cause = message.lines().filter_map(|line| line.strip_prefix("E ")).next_back();
+        result.message = text::message(cause.unwrap_or_default(), message);
+    }
+}
+
+/// The outcome in a `status` or `result` attribute. A word that is not known is no pass.
+fn stated(word: &str) -> Outcome {
+    match word.trim().to_ascii_lowercase().as_str() {
+        "" | "run" | "completed" | "ok" | "pass" | "passed" | "success" | "successful" => {
+            Outcome::Passed
+        }
+        "fail" | "failed" | "failure" => Outcome::Failed,
+        "error" | "errored" | "timeout" | "aborted" => Outcome::Errored,
+        _ => Outcome::Skipped,
+    }
+}
+
+/// Surefire groups thousands, as in `3,226.156`. A comma without a later point could as well be
+/// a decimal comma, so that time is unknown.
+fn duration(seconds: &str) -> Option<u32> {
+    let seconds = match (seconds.rfind(','), seconds.find('.')) {
+        (Some(comma), Some(point)) if comma < point => seconds.replace(',', "").trim().parse(),
+        _ => seconds.trim().parse::<f64>(),
+    };
+    text::millis(seconds.ok()? * 1000.0)
+}
+
+/// A child of a case that says something about it.
+pub(super) struct Note {
+    kind: Kind,
+    name: String,
+    /// Its `message` or `value` attribute.
+    headline: String,
+    pub body: String,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Ended(Outcome),
+    Todo,
+    Retried,
+    Label,
+}
+
+impl Note {
+    pub fn open(tag: &BytesStart, element: &str) -> Result<Option<Self>, ReadError> {
+        let kind = match element {
+            "failure" => Kind::Ended(Outcome::Failed),
+            "error" => Kind::Ended(Outcome::Errored),
+            "skipped" => Kind::Ended(Outcome::Skipped),
+            "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" | "rerun" => {
+                Kind::Retried
+            }
+            "property" | "tag" => Kind::Label,
+            _ => return Ok(None),
+        };
+        let [message, value, name, sort] =
+            xml::attributes(tag, ["message", "value", "name", "type"])?;
+        let is_todo = element == "skipped" && sort.as_deref() == Some("todo");
+        Ok(Some(Self {
+            kind: if is_todo { Kind::Todo } else { kind },
+            name: name.unwrap_or_default().into_owned(),
+            headline: message.or(value).unwrap_or_default().into_owned(),
+            body: String::new(),
+        }))
+    }
+
+    pub fn message(&self) -> Option<String> {
+        let gist = match (self.kind, self.headline.as_str()) {
+            (Kind::Todo, "true") => "todo",
+            (_, headline) if headline.is_empty() || headline.starts_with("thread '") => {
+                text::panic_gist(&self.body).unwrap_or(headline)
+            }
+            (_, headline) => headline,
+        };
+        text::message(gist, &self.body)
+    }
+}

@@ -1,0 +1,33 @@
+//! The little that the JUnit reader needs on top of quick-xml.
+
+use std::{borrow::Cow, fmt::Display};
+
+use quick_xml::{escape, events::BytesStart};
+
+use crate::report::{ReadError, text};
+
+/// The unescaped values of these attributes, found in one pass.
+pub(super) fn attributes<'a, const N: usize>(
+    tag: &'a BytesStart,
+    names: [&str; N],
+) -> Result<[Option<Cow<'a, str>>; N], ReadError> {
+    let mut values = [const { None }; N];
+    for attribute in tag.attributes().with_checks(false) {
+        let attribute = attribute.map_err(malformed)?;
+        if let Some(at) = names.iter().position(|name| *name == attribute.key.0) {
+            let raw = attribute.value;
+            values[at] = Some(if raw.contains('&') { unescape(&raw).into() } else { raw });
+        }
+    }
+    Ok(values)
+}
+
+/// Runners copy into messages whatever a test printed, so a reference that XML does not allow
+/// stays as it was written and does not cost the whole report.
+pub(super) fn unescape(raw: &str) -> String {
+    raw.split_inclusive(';').map(|piece| escape::unescape(piece).unwrap_or(piece.into())).collect()
+}
+
+pub(super) fn malformed(cause: impl Display) -> ReadError {
+    ReadError::Malformed(text::gist(&cause.to_string()))
+}

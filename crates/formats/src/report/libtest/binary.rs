@@ -1,0 +1,210 @@
+//! What one test binary prints, from `running 3 tests` to `test result: …`.
+
+use std::collections::HashMap;
+
+use greenproof_core::report::{Outcome, Report, TestName, TestResult};
+
+use super::subject;
+use crate::report::text;
+
+#[derive(Default)]
+pub(super) struct Binary<'a> {
+    announced: usize,
+    tests: Vec<Test<'a>>,
+    by_name: HashMap<&'a str, usize>,
+    section: Section,
+    /// The test that the lines being read belong to.
+    current: Option<usize>,
+    /// Passed, failed and ignored, as its last line gives them.
+    totals: Option<[usize; 3]>,
+    /// How cargo says that the process ended, such as `signal: 6, SIGABRT`.
+    exit: Option<&'a str>,
+}
+
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Section {
+    /// The `test name ... ok` lines.
+    #[default]
+    Results,
+    /// The `---- name stdout ----` blocks.
+    Output,
+    /// After a `failures:` or `successes:` line, which the blocks or a list of names follow.
+    List { failures: bool, named_ours: bool },
+}
+
+struct Test<'a> {
+    name: &'a str,
+    /// Unknown while what the test prints stands between its name and its outcome.
+    outcome: Option<Outcome>,
+    output: Vec<&'a str>,
+}
+
+impl<'a> Binary<'a> {
+    pub fn new(announced: usize) -> Self {
+        Self { announced, ..Self::default() }
+    }
+
+    pub fn is_quoting(&self) -> bool {
+        self.section != Section::Results
+    }
+
+    /// Takes in a line. Tells whether it was the binary's last.
+    pub fn line(&mut self, line: &'a str) -> bool {
+        if let Some(totals) = totals(line).filter(|totals| self.owns(totals)) {
+            self.settle();
+            self.totals = Some(totals);
+            return true;
+        }
+        if matches!(line, "failures:" | "successes:") {
+            self.settle();
+            self.section = Section::List { failures: line == "failures:", named_ours: false };
+        } else if self.section == Section::Results {
+            self.result_line(line);
+        } else {
+            self.output_line(line);
+        }
+        false
+    }
+
+    /// Tells this binary's totals from those of a run that a failed test quotes.
+    fn owns(&self, totals: &[usize; 3]) -> bool {
+        match self.section {
+            Section::Results | Section::List { named_ours: true, .. } => true,
+            Section::List { .. } => {
+                totals.iter().fold(0, |sum: usize, n| sum.saturating_add(*n)) == self.announced
+            }
+            Section::Output => false,
+        }
+    }
+
+    fn result_line(&mut self, line: &'a str) {
+        if let Some((name, said)) = test_line(line) {
+            self.settle();
+            let (outcome, output) = match verdict(said) {
+                Some((outcome, reason)) => (Some(outcome), reason),
+                None => (None, said),
+            };
+            self.current = outcome.is_none().then_some(self.tests.len());
+            self.by_name.insert(name, self.tests.len());
+            self.tests.push(Test { name, outcome, output: vec![output] });
+        } else if line.trim_start().starts_with("process didn't exit successfully") {
+            self.exit = line.rsplit_once("` (").map(|(_, exit)| exit.trim_end_matches(')'));
+        } else if let Some(test) = self.current.and_then(|at| self.tests.get_mut(at)) {
+            match verdict(line) {
+                Some((outcome, _)) => test.outcome = test.outcome.max(Some(outcome)),
+                None => test.output.push(line),
+            }
+        }
+    }
+
+    /// A test whose output lacks a last newline has its outcome stuck to the end of it.
+    fn settle(&mut self) {
+        if self.section == Section::Results
+            && let Some(test) = self.current.take().and_then(|at| self.tests.get_mut(at))
+            && let Some(last) = test.output.iter().rfind(|line| !line.is_empty())
+            && test.outcome.is_none()
+        {
+            if last.ends_with("FAILED") {
+                test.outcome = Some(Outcome::Failed);
+            } else if last.ends_with("ok") {
+                test.outcome = Some(Outcome::Passed);
+            }
+        }
+    }
+
+    fn output_line(&mut self, line: &'a str) {
+        let block = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"));
+        if let Some(&at) = block.and_then(|name| self.by_name.get(name)) {
+            (self.section, self.current) = (Section::Output, Some(at));
+        } else if let Section::List { failures, .. } = self.section
+            && let Some(&at) = line.strip_prefix("    ").and_then(|name| self.by_name.get(name))
+        {
+            self.section = Section::List { failures, named_ours: true };
+            if failures {
+                self.tests[at].outcome = Some(Outcome::Failed);
+            }
+        } else if let Some(test) = self.current.and_then(|at| self.tests.get_mut(at)) {
+            test.output.push(line);
+        }
+    }
+
+    /// Adds its tests to the report. Tells whether anything went wrong in it.
+    pub fn close(self, class: &str, report: &mut Report) -> bool {
+        let subject = subject(class);
+        let count = |outcome| self.tests.iter().filter(|t| t.outcome == Some(outcome)).count();
+        let counted = [Outcome::Passed, Outcome::Failed, Outcome::Skipped].map(count);
+        let (ended, announced) = (counted.iter().sum::<usize>(), self.announced);
+        match (self.totals, self.exit) {
+            (None, Some(exit)) => report.problems.push(format!(
+                "{subject} crashed after {ended} of {announced} tests ({})",
+                text::gist(exit)
+            )),
+            (None, None) => report
+                .problems
+                .push(format!("{subject} did not finish: {ended} of {announced} tests ended")),
+            (Some(_), _) if ended < announced => report.problems.push(format!(
+                "{subject} names {ended} of its {announced} tests; `--quiet` hides the names"
+            )),
+            (Some(totals @ [passed, failed, ignored]), _) if totals != counted => {
+                report.warnings.push(format!(
+                    "{subject} claims {passed} passed, {failed} failed and {ignored} ignored \
+                     but lists {}, {} and {}",
+                    counted[0], counted[1], counted[2]
+                ));
+            }
+            (Some(_), _) => {}
+        }
+        report.results.extend(self.tests.into_iter().map(|test| test.result(class)));
+        self.totals.is_none() || ended < announced || counted[1] > 0
+    }
+}
+
+impl Test<'_> {
+    fn result(self, class: &str) -> TestResult {
+        let name = text::name(self.name);
+        let test = TestName { file: String::new(), class: class.into(), name };
+        let mut result = TestResult::new(test, self.outcome.unwrap_or(Outcome::Errored));
+        if result.outcome != Outcome::Passed {
+            let output = self.output.join("\n");
+            let gist = match self.outcome {
+                Some(_) => text::panic_gist(&output).unwrap_or_default(),
+                None => "the test did not finish",
+            };
+            result.message = text::message(gist, &output);
+        }
+        result
+    }
+}
+
+/// The name in `test name ... ok`, and what follows the dots.
+fn test_line(line: &str) -> Option<(&str, &str)> {
+    let (head, said) =
+        line.split_once(" ... ").or_else(|| Some((line.strip_suffix(" ...")?, "")))?;
+    // Another thread's output may stand in front.
+    let stuck = || head.rsplit_once("test ").map(|(_, name)| name).filter(|n| !n.contains(' '));
+    let name = head.strip_prefix("test ").or_else(stuck)?.trim_end();
+    let modes = [" - should panic", " - compile fail", " - compile"];
+    Some((modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name), said))
+}
+
+/// The outcome, and the reason that comes with it.
+fn verdict(said: &str) -> Option<(Outcome, &str)> {
+    // `--report-time` adds `<0.001s>`.
+    let timed = said.strip_suffix("s>").and_then(|said| said.rsplit_once(" <"));
+    match timed.map_or(said, |(word, _)| word) {
+        "ok" => Some((Outcome::Passed, "")),
+        "FAILED" => Some((Outcome::Failed, "")),
+        "ignored" => Some((Outcome::Skipped, "")),
+        word if word.starts_with("bench:") => Some((Outcome::Passed, "")),
+        word => Some((Outcome::Skipped, word.strip_prefix("ignored, ")?)),
+    }
+}
+
+/// Reads `test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out`.
+fn totals(line: &str) -> Option<[usize; 3]> {
+    let (_, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
+    let mut counts = counts.split("; ");
+    let mut next = |noun: &str| counts.next()?.strip_suffix(noun)?.parse::<usize>().ok();
+    let [passed, failed, ignored] = [next(" passed")?, next(" failed")?, next(" ignored")?];
+    Some([passed.saturating_add(next(" measured")?), failed, ignored])
+}

@@ -1,0 +1,31 @@
+//! What node:test does in both its JUnit and its TAP reports.
+
+use greenproof_core::report::TestResult;
+
+use super::text;
+
+/// All that node:test says of a file whose process failed outside any test.
+pub(super) const FILE_FAILED: &str = "test failed";
+
+/// node:test lists a file as a top-level test when no test in it reported. This tells such an
+/// entry by its name, and fills in the file.
+pub(super) fn mark_file_entry(result: &mut TestResult, error: &str) {
+    let test = &mut result.test;
+    if !test.class.is_empty() || !is_script(&test.name) {
+        return;
+    }
+    let path = text::path(&test.name);
+    let failed = result.outcome.is_failure() && error == FILE_FAILED;
+    let absolute = path.starts_with('/') || path.contains(":/");
+    if failed || absolute || (path.contains("test") && !path.contains(' ')) {
+        test.file = path;
+        result.load_failure = failed;
+    }
+}
+
+/// Whether this ends as the name of a JavaScript or TypeScript file does.
+pub(super) fn is_script(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| {
+        matches!(extension, "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx")
+    })
+}

@@ -1,0 +1,200 @@
+//! The Test Anything Protocol, versions 12 to 14.
+
+mod point;
+
+use greenproof_core::report::Report;
+
+use self::point::Point;
+use super::{MAX_DEPTH, ReadError, text};
+
+pub(super) fn opens(line: &str) -> bool {
+    line.starts_with("TAP version ")
+}
+
+/// Version 12 has no header, only a plan and numbered points.
+pub(super) fn suggests(line: &str) -> bool {
+    let number = line.strip_prefix("not ").unwrap_or(line).strip_prefix("ok ");
+    plan(line).is_some()
+        || line.starts_with("Bail out!")
+        || number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+pub(super) fn read(text: &str) -> Result<Report, ReadError> {
+    let mut stream = Stream::default();
+    // With a header, whatever comes before it is noise, however much it looks like a test.
+    let header = text.lines().position(opens).unwrap_or(0);
+    let mut lines = text.lines().skip(header).peekable();
+    while let Some(line) = lines.next() {
+        let (indent, content) = split_indent(line);
+        if let Some(mut point) = Point::parse(content) {
+            if lines.peek().is_some_and(|next| next.trim() == "---") {
+                point.yaml = yaml_block(&mut lines)?;
+            }
+            stream.point(indent, point)?;
+        } else if let Some(count) = plan(content) {
+            stream.plan(indent, count)?;
+        } else if let Some(reason) = content.strip_prefix("Bail out!") {
+            let problem = format!("the run bailed out: {}", text::gist(reason));
+            stream.report.problems.push(problem.trim_end_matches([':', ' ']).to_owned());
+            return Ok(stream.finish());
+        } else if content == "}" {
+            stream.close_brace(indent, line)?;
+        } else {
+            stream.remark(line);
+        }
+    }
+
+    let Some(planned) = stream.top.planned else {
+        return Err(ReadError::Malformed("the TAP stream has no plan such as `1..3`".into()));
+    };
+    let ran = stream.top.points.len();
+    if planned != ran {
+        stream.report.problems.push(format!("{planned} tests were planned but {ran} ran"));
+    } else if !stream.nested.is_empty() || stream.top.points.last().is_some_and(|p| p.open) {
+        return Err(ReadError::Malformed("the TAP stream ends inside a subtest".into()));
+    } else if text.rsplit('\n').next().and_then(Point::parse).is_some() {
+        // The rest of that line may have been `# SKIP`.
+        stream.report.problems.push("the last test's line has no end, so it may be cut".into());
+    }
+    Ok(stream.finish())
+}
+
+#[derive(Default)]
+struct Stream<'a> {
+    top: Level<'a>,
+    /// The subtests whose parent is not known yet, outermost first.
+    nested: Vec<Level<'a>>,
+    /// Comments since the last point, where node:test prints why the next file did not load.
+    comments: Vec<&'a str>,
+    report: Report,
+}
+
+#[derive(Default)]
+struct Level<'a> {
+    indent: usize,
+    /// The sum of its plans, so that streams may follow one another.
+    planned: Option<usize>,
+    points: Vec<Point<'a>>,
+}
+
+impl<'a> Stream<'a> {
+    fn point(&mut self, indent: usize, mut point: Point<'a>) -> Result<(), ReadError> {
+        point.preamble = std::mem::take(&mut self.comments);
+        let subtests = self.take_deeper(indent, &point.name);
+        point.adopt(subtests)?;
+        let level = self.level(indent)?;
+        if point.name.is_empty() {
+            point.name = format!("test {}", level.points.len() + 1);
+        }
+        level.points.push(point);
+        Ok(())
+    }
+
+    fn plan(&mut self, indent: usize, count: usize) -> Result<(), ReadError> {
+        let level = self.level(indent)?;
+        level.planned = Some(level.planned.unwrap_or(0).saturating_add(count));
+        Ok(())
+    }
+
+    /// In `ok 1 - parent {`, the subtests follow their parent, up to a `}`.
+    fn close_brace(&mut self, indent: usize, line: &'a str) -> Result<(), ReadError> {
+        let parent = self.last_point(indent).filter(|point| point.open);
+        let Some(name) = parent.map(|point| point.name.clone()) else {
+            self.remark(line);
+            return Ok(());
+        };
+        let subtests = self.take_deeper(indent, &name);
+        if let Some(parent) = self.last_point(indent) {
+            parent.open = false;
+            parent.adopt(subtests)?;
+        }
+        Ok(())
+    }
+
+    /// A comment or other output. Without YAML, this is how runners explain the last failure.
+    fn remark(&mut self, line: &'a str) {
+        let comment = line.trim_start().strip_prefix('#').map(str::trim);
+        if comment.is_some_and(|comment| comment.starts_with("Subtest")) {
+            return;
+        }
+        self.comments.extend(comment);
+        let level = self.nested.last_mut().unwrap_or(&mut self.top);
+        if let Some(point) = level.points.last_mut() {
+            point.remarks.extend(comment.or(line.strip_prefix("  ")));
+        }
+    }
+
+    fn last_point(&mut self, indent: usize) -> Option<&mut Point<'a>> {
+        let mut levels = self.nested.iter_mut().chain([&mut self.top]);
+        levels.find(|level| level.indent == indent)?.points.last_mut()
+    }
+
+    fn level(&mut self, indent: usize) -> Result<&mut Level<'a>, ReadError> {
+        if indent == 0 {
+            return Ok(&mut self.top);
+        }
+        let at = self.nested.partition_point(|level| level.indent < indent);
+        if self.nested.get(at).is_none_or(|level| level.indent != indent) {
+            if self.nested.len() == MAX_DEPTH {
+                return Err(ReadError::too_deep());
+            }
+            self.nested.insert(at, Level { indent, ..Level::default() });
+        }
+        Ok(&mut self.nested[at])
+    }
+
+    /// Ends the levels below `indent` and gives their points.
+    fn take_deeper(&mut self, indent: usize, parent: &str) -> Vec<Point<'a>> {
+        let at = self.nested.partition_point(|level| level.indent <= indent);
+        let mut points = Vec::new();
+        for level in self.nested.drain(at..) {
+            let ran = level.points.len();
+            if let Some(planned) = level.planned.filter(|&planned| planned != ran) {
+                let parent = text::gist(parent);
+                let problem =
+                    format!("{planned} subtests of \"{parent}\" were planned but {ran} ran");
+                self.report.problems.push(problem);
+            }
+            points.extend(level.points);
+        }
+        points
+    }
+
+    fn finish(mut self) -> Report {
+        let orphans = self.nested.into_iter().flat_map(|level| level.points);
+        for point in self.top.points.into_iter().chain(orphans) {
+            point.flatten("", &mut self.report.results);
+        }
+        self.report
+    }
+}
+
+/// The lines from `---` to `...`, without their common indent.
+fn yaml_block<'a>(
+    lines: &mut std::iter::Peekable<impl Iterator<Item = &'a str>>,
+) -> Result<Vec<&'a str>, ReadError> {
+    let (margin, _) = split_indent(lines.next().unwrap_or_default());
+    let mut block = Vec::new();
+    while let Some(&line) = lines.peek() {
+        let (indent, content) = split_indent(line);
+        // A block that lacks its `...` must not swallow the tests after it.
+        if indent < margin && (Point::parse(content).is_some() || plan(content).is_some()) {
+            return Ok(block);
+        }
+        lines.next();
+        if content == "..." && indent <= margin {
+            return Ok(block);
+        }
+        block.push(&line[indent.min(margin)..]);
+    }
+    Err(ReadError::Malformed("the TAP stream ends inside a YAML block".into()))
+}
+
+fn plan(line: &str) -> Option<usize> {
+    line.strip_prefix("1..")?.split('#').next()?.trim().parse().ok()
+}
+
+fn split_indent(line: &str) -> (usize, &str) {
+    let content = line.trim_start_matches([' ', '\t']);
+    (line.len() - content.len(), content.trim_end())
+}

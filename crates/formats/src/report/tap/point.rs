@@ -1,0 +1,160 @@
+//! One `ok` or `not ok` line, with its diagnostics and subtests.
+
+use greenproof_core::report::{Outcome, TestName, TestResult};
+
+use crate::report::{MAX_DEPTH, ReadError, node, text};
+
+#[derive(Default)]
+pub(super) struct Point<'a> {
+    pub name: String,
+    ok: bool,
+    /// Why it was skipped or is still to do.
+    excuse: Option<&'a str>,
+    duration_ms: Option<u32>,
+    /// Its line ends in `{`, which only groups of tests do.
+    braced: bool,
+    /// Its `}` is still to come.
+    pub open: bool,
+    pub yaml: Vec<&'a str>,
+    /// The comments before it.
+    pub preamble: Vec<&'a str>,
+    /// The comments and indented lines after it.
+    pub remarks: Vec<&'a str>,
+    subtests: Vec<Self>,
+    /// How many levels of subtests it has, which bounds the recursion over them.
+    height: usize,
+}
+
+impl<'a> Point<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (word, rest) = ["ok", "not ok", "skip"]
+            .into_iter()
+            .find_map(|word| Some((word, line.strip_prefix(word)?)))
+            .filter(|(_, rest)| rest.is_empty() || rest.starts_with(' '))?;
+        let rest = rest.trim_start();
+        let described = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        let numbered = described.len() < rest.len() && !described.starts_with(char::is_alphabetic);
+        // `skip 3 name` is Testem's. Without a number it is just a word.
+        if word == "skip" && !numbered {
+            return None;
+        }
+        let rest = if numbered { described.trim_start() } else { rest };
+        let rest = rest.strip_prefix("- ").unwrap_or(rest);
+
+        let mut point =
+            Self { ok: word == "ok", excuse: (word == "skip").then_some(""), ..Self::default() };
+        let body = rest.strip_suffix(" {").unwrap_or(rest);
+        let mut name = rest;
+        for (at, _) in body.match_indices('#').filter(|(at, _)| !body[..*at].ends_with('\\')) {
+            if point.directive(body[at + 1..].trim_start()) {
+                name = &body[..at];
+                point.braced = body.len() < rest.len();
+                break;
+            }
+        }
+        point.open = point.braced;
+        point.name = text::name(&name.replace("\\#", "#").replace("\\\\", "\\"));
+        Some(point)
+    }
+
+    /// Takes in what follows a `#`, unless it is only more of the name.
+    fn directive(&mut self, text: &'a str) -> bool {
+        if let Some(time) = text.strip_prefix("time=") {
+            self.duration_ms = time.strip_suffix("ms").and_then(milliseconds);
+            return true;
+        }
+        let reason = text.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+        let word = &text[..text.len() - reason.len()];
+        let known =
+            ["skip", "skipped", "todo"].iter().any(|known| word.eq_ignore_ascii_case(known));
+        if known {
+            let reason = reason.trim_start_matches([' ', ':', '-']);
+            self.excuse = Some(if reason.is_empty() { word } else { reason });
+        }
+        known
+    }
+
+    pub fn adopt(&mut self, subtests: Vec<Self>) -> Result<(), ReadError> {
+        self.height = subtests.iter().map(|subtest| subtest.height + 1).max().unwrap_or(0);
+        self.subtests = subtests;
+        if self.height > MAX_DEPTH { Err(ReadError::too_deep()) } else { Ok(()) }
+    }
+
+    /// Adds the tests in and under this point. Tells whether any of them failed.
+    pub fn flatten(mut self, class: &str, results: &mut Vec<TestResult>) -> bool {
+        let mut failed_below = false;
+        if !self.subtests.is_empty() {
+            let path = text::nested(class, &self.name);
+            for subtest in std::mem::take(&mut self.subtests) {
+                failed_below |= subtest.flatten(&path, results);
+            }
+        }
+        let outcome = match (self.excuse, self.ok) {
+            (Some(_), _) => Outcome::Skipped,
+            (None, true) => Outcome::Passed,
+            (None, false) => Outcome::Failed,
+        };
+        // A group is no test. It is listed only for what its tests do not show, as a failed hook.
+        let is_group = self.braced || self.field("type") == Some("suite");
+        let adds_something = match outcome {
+            Outcome::Failed => !failed_below,
+            Outcome::Skipped => self.height == 0,
+            _ => false,
+        };
+        if !is_group || adds_something {
+            results.push(self.result(class, outcome));
+        }
+        failed_below || outcome.is_failure()
+    }
+
+    fn result(&self, class: &str, outcome: Outcome) -> TestResult {
+        // Only failures have a `location`. As the file, it would give a test two identities.
+        let test = TestName { file: String::new(), class: class.into(), name: self.name.clone() };
+        let mut result = TestResult::new(test, outcome);
+        result.duration_ms = self.field("duration_ms").and_then(milliseconds).or(self.duration_ms);
+        let error = self.error().unwrap_or_default();
+        node::mark_file_entry(&mut result, error);
+        result.message = if result.load_failure {
+            let cause = self.preamble.iter().find(|line| is_thrown_error(line));
+            text::message(cause.unwrap_or(&error), &self.preamble.join("\n"))
+        } else if outcome.is_failure() {
+            let detail = if self.yaml.is_empty() { &self.remarks } else { &self.yaml };
+            text::message(error, &detail.join("\n"))
+        } else {
+            self.excuse.and_then(|excuse| text::message(excuse, ""))
+        };
+        result
+    }
+
+    /// A top-level scalar of the YAML block. Runners write too much that is not quite YAML for a
+    /// parser to be of use, and no outcome depends on the block.
+    fn field(&self, key: &str) -> Option<&'a str> {
+        self.yaml.iter().find_map(|line| scalar(line, key))
+    }
+
+    fn error(&self) -> Option<&'a str> {
+        self.yaml.iter().enumerate().find_map(|(at, line)| {
+            let line = line.trim_start();
+            match scalar(line, "error").or_else(|| scalar(line, "message"))? {
+                "" => None,
+                "|" | "|-" | ">" | ">-" => self.yaml.get(at + 1).map(|line| line.trim()),
+                value => Some(value),
+            }
+        })
+    }
+}
+
+fn scalar<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    let value = line.strip_prefix(key)?.strip_prefix(':')?.trim();
+    let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+    Some(unquoted('\'').or_else(|| unquoted('"')).unwrap_or(value))
+}
+
+/// As in `TypeError: x` and `Error [ERR_MODULE_NOT_FOUND]: x`.
+fn is_thrown_error(line: &str) -> bool {
+    line.split([':', ' ']).next().is_some_and(|word| word.ends_with("Error"))
+}
+
+fn milliseconds(number: &str) -> Option<u32> {
+    text::millis(number.parse().ok()?)
+}

@@ -1,0 +1,107 @@
+//! Makes what a runner wrote fit to store and to show.
+
+use std::borrow::Cow;
+
+const MAX_MESSAGE_BYTES: usize = 8 * 1024;
+const MAX_GIST_BYTES: usize = 500;
+/// A suite's name is copied into each of its tests. Without a cap, memory would be quadratic.
+const MAX_HOLDER_BYTES: usize = 1024;
+
+/// The text without colour codes and control characters, except tabs. Lines end in `\n`.
+pub(super) fn plain(text: &str) -> Cow<'_, str> {
+    // 0xC2 leads the C1 controls. Looking at bytes, with no early exit, lets this vectorise.
+    let suspect = |b: u8| (b < 0x20 && b != b'\n' && b != b'\t') | (b == 0x7f) | (b == 0xc2);
+    if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
+        return Cow::Borrowed(text);
+    }
+    let mut kept = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((at, control)) =
+        rest.char_indices().find(|&(_, c)| c.is_control() && c != '\n' && c != '\t')
+    {
+        kept.push_str(&rest[..at]);
+        rest = &rest[at + control.len_utf8()..];
+        match control {
+            '\x1b' => rest = after_escape_code(rest).unwrap_or(rest),
+            '\r' if !rest.starts_with(['\n', '\r']) => kept.push('\n'),
+            _ => {}
+        }
+    }
+    kept.push_str(rest);
+    Cow::Owned(kept)
+}
+
+/// Knows only whole codes, unlike a terminal, so that a stray escape cannot swallow markup.
+fn after_escape_code(text: &str) -> Option<&str> {
+    text.strip_prefix("(B").or_else(|| {
+        text.strip_prefix('[')?
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == '?')
+            .strip_prefix(|c: char| c.is_ascii_alphabetic())
+    })
+}
+
+/// A name or label: plain, trimmed and on one line.
+pub(super) fn name(text: &str) -> String {
+    let text = plain(text);
+    let text = text.trim();
+    if text.bytes().any(|b| b < b' ') { text.replace(['\n', '\t'], " ") } else { text.to_owned() }
+}
+
+/// The name of something that holds many tests.
+pub(super) fn holder(text: &str) -> String {
+    name(clip(text, MAX_HOLDER_BYTES))
+}
+
+/// The path of a group inside another, as in `cart > total`.
+pub(super) fn nested(outer: &str, inner: &str) -> String {
+    if outer.is_empty() { holder(inner) } else { holder(&format!("{outer} > {inner}")) }
+}
+
+pub(super) fn path(text: &str) -> String {
+    holder(text).replace('\\', "/")
+}
+
+/// The gist on the first line, then the detail. Either may be empty, and neither is said twice.
+pub(super) fn message(gist: &str, detail: &str) -> Option<String> {
+    let (gist, detail) = (plain(gist), plain(detail));
+    let (gist, detail) = (gist.trim(), detail.trim());
+    let first = first_line(gist);
+    let whole = if first_line(detail).contains(first) && detail.len() >= gist.len() {
+        detail.to_owned()
+    } else if detail.contains(gist) {
+        format!("{}\n{detail}", clip(first, MAX_GIST_BYTES))
+    } else {
+        format!("{gist}\n{detail}")
+    };
+    let whole = whole.trim_end();
+    if whole.len() > MAX_MESSAGE_BYTES {
+        return Some(format!("{}…", clip(whole, MAX_MESSAGE_BYTES - '…'.len_utf8())));
+    }
+    (!whole.is_empty()).then(|| whole.to_owned())
+}
+
+/// The first line that says anything, short enough to quote in a sentence.
+pub(super) fn gist(text: &str) -> String {
+    name(clip(first_line(text.trim_start()), MAX_GIST_BYTES))
+}
+
+/// What a Rust panic said, which is on the line after the one that says where.
+pub(super) fn panic_gist(output: &str) -> Option<&str> {
+    let is_panic = |line: &str| line.starts_with("thread '") && line.contains(" panicked at ");
+    let mut lines = output.lines().skip_while(|line| !is_panic(line));
+    let place = lines.next()?;
+    if place.ends_with(':') { lines.next() } else { Some(place) }
+}
+
+/// A duration that is negative, endless or no number is unknown.
+pub(super) fn millis(ms: f64) -> Option<u32> {
+    (0.0..=f64::from(u32::MAX)).contains(&ms).then(|| ms.round() as u32)
+}
+
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
+}
+
+fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
