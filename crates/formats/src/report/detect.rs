@@ -17,7 +17,7 @@ pub(super) fn format(text: &str) -> Option<Format> {
     let opened = tails(text).find_map(|(line, tail)| {
         if go::is_event(line) {
             Some(Format::Go)
-        } else if junit::opens(line) {
+        } else if junit::start(line, tail).is_some() {
             Some(Format::Junit)
         } else if jest::start(line, tail).is_some() {
             Some(Format::Jest)

@@ -16,15 +16,25 @@ use self::{
 };
 use super::{MAX_DEPTH, ReadError, detect, text};
 
-pub(super) fn opens(line: &str) -> bool {
-    let line = line.trim_start();
-    line.starts_with("<?xml") || (line.starts_with('<') && line.contains("<testsuite"))
+/// The text from the document's first tag on, if it starts in this line.
+pub(super) fn start<'a>(line: &str, tail: &'a str) -> Option<&'a str> {
+    let (before, markup) = line.split_at(line.find('<')?);
+    let opens = if before.trim().is_empty() {
+        markup.starts_with("<?xml") || markup.contains("<testsuite")
+    } else {
+        // What a test wrote without a newline may stand in front, but not a quotation's opening.
+        let tags = ["<?xml version=", "<testsuite name=", "<testsuites name="];
+        !before.ends_with([' ', '"', '\'', '`'])
+            && markup.ends_with('>')
+            && tags.iter().any(|tag| markup.starts_with(tag))
+    };
+    opens.then(|| &tail[before.len()..])
 }
 
 /// Reads every document in the text, since `cat *.xml` gives several.
 pub(super) fn read(text: &str) -> Result<Report, ReadError> {
     let mut walk = Walk::default();
-    let mut next = detect::tails(text).find(|(line, _)| opens(line)).map(|(_, tail)| tail);
+    let mut next = detect::tails(text).find_map(|(line, tail)| start(line, tail));
     while let Some(document) = next {
         let mut reader = Reader::from_str(document);
         reader.config_mut().allow_dangling_amp = true;

@@ -1,4 +1,4 @@
-//! What node:test does in both its JUnit and its TAP reports.
+//! What JavaScript runners do in both their JUnit and their TAP reports.
 
 use greenproof_core::report::TestResult;
 
@@ -7,19 +7,18 @@ use super::text;
 /// All that node:test says of a file whose process failed outside any test.
 pub(super) const FILE_FAILED: &str = "test failed";
 
-/// node:test lists a file as a top-level test when no test in it reported. This tells such an
-/// entry by its name, and fills in the file.
+/// node:test and vitest list a file as a top-level test when no test in it reported. This tells
+/// such an entry by its name, and fills in the file. `error` is what the runner says it threw.
 pub(super) fn mark_file_entry(result: &mut TestResult, error: &str) {
     let test = &mut result.test;
     if !test.class.is_empty() || !is_script(&test.name) {
         return;
     }
     let path = text::path(&test.name);
-    let failed = result.outcome.is_failure() && error == FILE_FAILED;
     let absolute = path.starts_with('/') || path.contains(":/");
-    if failed || absolute || (path.contains("test") && !path.contains(' ')) {
+    if error == FILE_FAILED || absolute || (path.contains("test") && !path.contains(' ')) {
         test.file = path;
-        result.load_failure = failed;
+        result.load_failure = result.outcome.is_failure() && !error.is_empty();
     }
 }
 

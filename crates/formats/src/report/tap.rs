@@ -52,7 +52,7 @@ pub(super) fn read(text: &str) -> Result<Report, ReadError> {
         stream.report.problems.push(format!("{planned} tests were planned but {ran} ran"));
     } else if !stream.nested.is_empty() || stream.top.points.last().is_some_and(|p| p.open) {
         return Err(ReadError::Malformed("the TAP stream ends inside a subtest".into()));
-    } else if text.rsplit('\n').next().and_then(Point::parse).is_some() {
+    } else if text.rsplit('\n').next().and_then(Point::parse).is_some_and(|p| p.excuse.is_none()) {
         // The rest of that line may have been `# SKIP`.
         stream.report.problems.push("the last test's line has no end, so it may be cut".into());
     }

@@ -9,7 +9,7 @@ pub(super) struct Point<'a> {
     pub name: String,
     ok: bool,
     /// Why it was skipped or is still to do.
-    excuse: Option<&'a str>,
+    pub excuse: Option<&'a str>,
     duration_ms: Option<u32>,
     /// Its line ends in `{`, which only groups of tests do.
     braced: bool,
@@ -114,7 +114,8 @@ impl<'a> Point<'a> {
         result.duration_ms = self.field("duration_ms").and_then(milliseconds).or(self.duration_ms);
         let error = self.error().unwrap_or_default();
         node::mark_file_entry(&mut result, error);
-        result.message = if result.load_failure {
+        result.load_failure &= self.height == 0;
+        result.message = if result.load_failure && error == node::FILE_FAILED {
             let cause = self.preamble.iter().find(|line| is_thrown_error(line));
             text::message(cause.unwrap_or(&error), &self.preamble.join("\n"))
         } else if outcome.is_failure() {

@@ -1,0 +1,105 @@
+//! Checks the reader against a folder of real reports: `cargo run --example corpus -- <folder>`.
+//!
+//! `junit/element-counts.tsv` there counts each JUnit file's elements. The table below holds the
+//! right answer where that is not it, and for the other formats. Any other file must be refused.
+
+use std::{collections::HashMap, env, error::Error, fs, path::Path, process::ExitCode};
+
+use greenproof_core::report::Summary;
+use greenproof_formats::report::{self, ReadError};
+use walkdir::WalkDir;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Reading {
+    /// Passed, failed, errored and skipped.
+    Whole([u32; 4]),
+    /// The same, in a report with problems.
+    Partial([u32; 4]),
+    NoTests,
+    Refused,
+}
+use Reading::{NoTests, Partial, Refused, Whole};
+
+const EXPECTED: &[(&str, Reading)] = &[
+    // Repeated names are one test.
+    ("junit/dorny/external/java/pulsar-test-report.xml", Whole([662, 1, 0, 7])),
+    ("junit/enricomi/junit-xml/mocha/latex-utensils.xml", Whole([101, 0, 0, 0])),
+    ("junit/nextest/stress-test-junit.xml", Whole([2, 0, 0, 0])),
+    (
+        "junit/playwright-bdd/reporter-cucumber-projects/expected-reports/junit-report-playwright.xml",
+        Whole([4, 1, 0, 0]),
+    ),
+    // Five cases are disabled.
+    ("junit/enricomi/junit-xml/tst/disabled.xml", Whole([6, 19, 1, 5])),
+    ("junit/enricomi/junit-xml/non-junit.xml", Refused),
+    ("other-json/dorny/golang-json.json", Whole([5, 6, 0, 1])),
+    ("tap/tap4j/consumer/comment_planskipall.tap", NoTests),
+    ("tap/tap4j/consumer/header_tr_plan.tap", Whole([2, 0, 0, 0])),
+    ("tap/tap4j/consumer/subtestOrder/subtest.tap", Whole([4, 0, 0, 0])),
+    ("tap/tap4j/consumer/tap_with_yaml_comments_bailout_directives.tap", Partial([1, 0, 0, 1])),
+    ("tap/tap4j/parser/issue3406964/ihaveskips.tap", Whole([0, 0, 0, 3])),
+    ("tap/tap4j/parser/issue3406964/ihavetodoes.tap", Whole([0, 0, 0, 2])),
+    ("tap/tap4j/parser/issueFalseDupPlan/npm-test.tap", Whole([152, 0, 0, 5])),
+    ("tap/tap4j/parser/issueYaml/phantomjs.tap", Whole([3, 0, 0, 2])),
+];
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let folder = env::args().nth(1).ok_or("give the corpus folder as the argument")?;
+    let folder = Path::new(&folder);
+    let mut expected = element_counts(&folder.join("junit/element-counts.tsv"))?;
+    expected.extend(EXPECTED.iter().map(|(path, reading)| (path.to_string(), *reading)));
+
+    let (mut passed, mut failed) = (0, 0);
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            continue;
+        }
+        let path = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
+        let got = reading(&fs::read(entry.path())?);
+        match (expected.remove(&path), got) {
+            (Some(wanted), got) if wanted == got => passed += 1,
+            (None, Refused | NoTests) => passed += 1,
+            (wanted, got) => {
+                println!("{path}: expected {:?}, got {got:?}", wanted.unwrap_or(Refused));
+                failed += 1;
+            }
+        }
+    }
+    for path in expected.keys() {
+        println!("{path}: the file is missing");
+        failed += 1;
+    }
+    println!("{passed} passed, {failed} failed");
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn reading(bytes: &[u8]) -> Reading {
+    match report::read(bytes) {
+        Ok(report) => {
+            let Summary { passed, failed, errored, skipped, .. } = Summary::of(&report.results);
+            let counts = [passed, failed, errored, skipped];
+            if report.problems.is_empty() { Whole(counts) } else { Partial(counts) }
+        }
+        Err(ReadError::NoTests) => NoTests,
+        Err(_) => Refused,
+    }
+}
+
+fn element_counts(table: &Path) -> Result<HashMap<String, Reading>, Box<dyn Error>> {
+    let table = fs::read_to_string(table).map_err(|e| format!("{}: {e}", table.display()))?;
+    let mut expected = HashMap::new();
+    for row in table.lines().skip(1) {
+        let cells: Vec<_> = row.split('\t').collect();
+        let [path, _, passed, failed, errored, skipped, state, ..] = cells[..] else {
+            return Err(format!("a row of element-counts.tsv is too short: {row}").into());
+        };
+        let reading = match state {
+            "ok" => Whole([passed.parse()?, failed.parse()?, errored.parse()?, skipped.parse()?]),
+            "no-testcases" => NoTests,
+            _ => Refused,
+        };
+        expected.insert(format!("junit/{path}"), reading);
+    }
+    Ok(expected)
+}
