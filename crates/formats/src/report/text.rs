@@ -23,7 +23,7 @@ pub(super) fn plain(text: &str) -> Cow<'_, str> {
         rest = &rest[at + control.len_utf8()..];
         match control {
             '\x1b' => rest = after_escape_code(rest).unwrap_or(rest),
-            '\r' if !rest.starts_with(['\n', '\r']) => kept.push('\n'),
+            '\r' if !rest.starts_with('\n') && !rest.starts_with("\r\n") => kept.push('\n'),
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ pub const SAMPLES: [&str; 6] =
 fn noise_colour_line_ends_and_byte_order_marks_change_nothing() {
     for sample in SAMPLES {
         let utf16 = format!("\u{feff}{sample}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let variants: [Vec<u8>; 5] = [
+        let variants: [Vec<u8>; 6] = [
             format!("> shop@1.0.0 test\nok 1 server up\n{{ a: 1 }}\n{sample}\nDone in <1s\n")
                 .into(),
             sample
@@ -19,6 +19,7 @@ fn noise_colour_line_ends_and_byte_order_marks_change_nothing() {
                 .into(),
             sample.replace('\n', "\r\n").into(),
             format!("\u{feff}{sample}").into(),
+            sample.replace('\n', "\r").into(),
             utf16,
         ];
         let clean = read(sample.as_bytes()).unwrap();
