@@ -69,7 +69,8 @@ proptest! {
             format!("running {count} tests\n{lines}{totals}"),
         ] {
             prop_assert!(read(report.as_bytes()).unwrap().problems.is_empty());
-            let cut = read(&report.as_bytes()[..end.index(report.len())]);
+            // A cut takes more than the last newline.
+            let cut = read(&report.as_bytes()[..end.index(report.trim_end().len())]);
             prop_assert!(cut.ok().is_none_or(|cut| !cut.problems.is_empty()));
         }
     }
