@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Source this to get the tools that the tests drive. It installs those that are
+# missing, puts them on PATH, and exports GREENPROOF_TEST_NODE_MODULES.
+
+# shellcheck source=scripts/lib/cache.sh
+source "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
+
+provide_tools() {
+  local pins python node
+  pins=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../tests/tools" && pwd)
+
+  install_debian_packages || return
+
+  # A folder is named after its pins, so worktrees with other pins leave it alone.
+  python=$GREENPROOF_TEST_CACHE/python-$(python3 --version | digest - "$pins/requirements.txt")
+  node=$GREENPROOF_TEST_CACHE/node-$(node --version | digest - "$pins"/package*.json)
+  install_once "$python" install_python_packages "$pins" || return
+  install_once "$node" install_npm_packages "$pins" || return
+  export PATH=$python/bin:$PATH
+  export GREENPROOF_TEST_NODE_MODULES=$node/node_modules
+
+  if ! has cargo-nextest; then
+    install_once "$GREENPROOF_TEST_CACHE/nextest" install_nextest || return
+    export PATH=$GREENPROOF_TEST_CACHE/nextest/bin:$PATH
+  fi
+}
+
+install_debian_packages() {
+  local missing=() sudo=() repository=/usr/share/maven-repo
+  has cc || missing+=(build-essential)
+  has git || missing+=(git)
+  has go || missing+=(golang-go)
+  has gradle || missing+=(gradle)
+  has javac || missing+=(default-jdk-headless)
+  has mvn || missing+=(maven)
+  has npm || missing+=(npm)
+  has shellcheck || missing+=(shellcheck)
+  python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+  # The Java fixtures build offline, from the repository that these packages fill.
+  [[ -d $repository/junit/junit ]] || missing+=(junit4)
+  [[ -d $repository/org/apache/maven/surefire ]] || missing+=(libsurefire-java)
+  [[ -d $repository/org/apache/maven/plugins/maven-compiler-plugin ]] || missing+=(libmaven-compiler-plugin-java)
+  [[ -d $repository/org/apache/maven/plugins/maven-resources-plugin ]] || missing+=(libmaven-resources-plugin-java)
+  ((${#missing[@]})) || return 0
+
+  if ! has apt-get; then
+    echo "The tests need these Debian packages, and there is no apt-get here: ${missing[*]}" >&2
+    return 1
+  fi
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2 &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+      -o DPkg::Lock::Timeout=600 "${missing[@]}" >&2
+}
+
+install_python_packages() {
+  local folder=$1 pins=$2
+  python3 -m venv "$folder" &&
+    "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$pins/requirements.txt"
+}
+
+install_npm_packages() {
+  local folder=$1 pins=$2
+  cp "$pins"/package*.json "$folder" &&
+    (cd "$folder" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+}
+
+install_nextest() {
+  cargo install cargo-nextest --locked --version 0.9.143 --root "$1"
+}
+
+# install_once FOLDER COMMAND [ARG...] runs `COMMAND FOLDER ARG...` in an empty
+# FOLDER, unless it has succeeded before. A second caller waits for the first.
+install_once() {
+  local folder=$1 command=$2
+  shift 2
+  (
+    flock 9 || exit
+    [[ -e $folder/.installed ]] && exit
+    echo "Installing $folder"
+    rm -rf "$folder" && mkdir "$folder" && "$command" "$folder" "$@" && touch "$folder/.installed"
+  ) 9>"$folder.lock" >&2
+}
+
+digest() {
+  cat "$@" | sha256sum | cut -c1-12
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+provide_tools
