@@ -52,7 +52,7 @@ install_debian_packages() {
   ((EUID == 0)) || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq >&2 &&
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
-      -o DPkg::Lock::Timeout=600 "${missing[@]}" >&2
+      -o DPkg::Lock::Timeout=600 "${missing[@]}" >/dev/null
 }
 
 install_python_packages() {
