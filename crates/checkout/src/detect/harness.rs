@@ -1,0 +1,41 @@
+//! Finds the helpers and data that lie among a project's tests.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::repository::{Project, TEST_FOLDERS, ancestors, escape, file_name, parent};
+
+/// Globs for the files in test folders that are no tests. Each is as wide as it can be without
+/// taking in a test, so that the list stays short and covers files that are added later.
+pub fn support_files(
+    project: &Project,
+    is_test: impl Fn(&str) -> bool,
+    is_source: impl Fn(&str) -> bool,
+) -> Vec<String> {
+    let with_tests: HashSet<_> =
+        project.own_files().filter(|file| is_test(file)).flat_map(ancestors).collect();
+    let is_test_folder =
+        |dir: &&str| TEST_FOLDERS.contains(&file_name(dir)) && with_tests.contains(dir);
+
+    let mut globs = BTreeSet::new();
+    for &file in &project.files {
+        let name = file_name(file);
+        let Some(folder) = ancestors(file).filter(is_test_folder).last() else { continue };
+        // Every Python suite lists `conftest.py` already.
+        if name.starts_with('.') || name.ends_with(".md") || name == "conftest.py" || is_test(file)
+        {
+            continue;
+        }
+        let without_tests = ancestors(file).take_while(|dir| !with_tests.contains(dir)).last();
+        globs.insert(match (without_tests, name.rsplit_once('.')) {
+            // A package that holds only `__init__.py` is about to get its first test.
+            (Some(dir), _) if parent(dir) == folder && name != "__init__.py" => {
+                format!("{}/**", escape(dir))
+            }
+            (_, Some((_, extension))) if !is_source(file) => {
+                format!("{}/**/*.{}", escape(folder), escape(extension))
+            }
+            _ => format!("{}/**/{}", escape(folder), escape(name)),
+        });
+    }
+    project.globs(&Vec::from_iter(globs))
+}

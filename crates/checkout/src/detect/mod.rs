@@ -1,0 +1,111 @@
+//! Works out a `.greenproof.toml` from what a repository holds.
+//!
+//! One module a language finds its projects and describes a suite for each. Nothing is run, and a
+//! manifest that cannot be read counts as empty.
+
+mod go;
+mod harness;
+mod javascript;
+mod jvm;
+mod python;
+mod render;
+mod repository;
+mod rust;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use repository::{Project, Repository};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Suggestion {
+    /// The text of `.greenproof.toml`.
+    pub toml: String,
+    /// The names of its suites, without those that are commented out.
+    pub suites: Vec<String>,
+    /// Sentences for the user.
+    pub notes: Vec<String>,
+}
+
+/// `files` are the paths that git does not ignore, relative to `root` and with forward slashes.
+pub fn suggest(root: &Path, files: &[String]) -> Suggestion {
+    let repository = Repository::new(root, files);
+    let mut found = Found::default();
+    for detect in [python::detect, rust::detect, javascript::detect, go::detect, jvm::detect] {
+        detect(&repository, &mut found);
+    }
+    let Found { mut suites, mut notes } = found;
+    make_names_unique(&mut suites);
+
+    // An empty report leaves every run incomplete, so a suite without tests waits as a comment.
+    // In a repository that has no tests at all, the first story is about to add them.
+    let any_tests = suites.iter().any(|suite| suite.has_tests);
+    let (active, waiting): (Vec<_>, Vec<_>) =
+        suites.into_iter().partition(|suite| suite.has_tests || !any_tests);
+    notes.extend(waiting.iter().map(|Suite { name, .. }| {
+        format!("Suite `{name}` has no tests yet. Uncomment it in .greenproof.toml when it does.")
+    }));
+    if active.is_empty() {
+        notes.push(
+            "No test runner was recognised. Fill in the example [[suite]] in .greenproof.toml: \
+             its `command` must write JUnit XML into $GREENPROOF_REPORTS or print TAP, and its \
+             `tests` must match the files that hold tests."
+                .into(),
+        );
+    }
+
+    Suggestion {
+        toml: render::configuration(&active, &waiting),
+        suites: active.into_iter().map(|suite| suite.name).collect(),
+        notes,
+    }
+}
+
+#[derive(Default)]
+struct Found {
+    suites: Vec<Suite>,
+    notes: Vec<String>,
+}
+
+/// A `[[suite]]` table. Commands run in `dir`; every other path starts at the repository's root.
+#[derive(Default)]
+struct Suite {
+    name: String,
+    /// Empty for the root.
+    dir: String,
+    setup: Option<String>,
+    command: String,
+    select: String,
+    tests: Vec<String>,
+    reports: Vec<String>,
+    link: Vec<String>,
+    env: BTreeMap<String, String>,
+    /// What this suite adds to the top-level list.
+    harness: Vec<String>,
+    has_tests: bool,
+}
+
+impl Suite {
+    /// A suite named after its folder, or after its runner at the root.
+    fn new(runner: &str, project: &Project) -> Self {
+        let name = match project.dir {
+            "" => runner.to_owned(),
+            dir => format!("{}-{runner}", dir.replace(|c: char| !c.is_alphanumeric(), "-")),
+        };
+        Self { name, dir: project.dir.to_owned(), ..Self::default() }
+    }
+}
+
+/// Numbers the suites of folders such as `a/b` and `a-b`. No other name ends in a number.
+fn make_names_unique(suites: &mut [Suite]) {
+    let mut uses = HashMap::<String, usize>::new();
+    for suite in suites {
+        let count = uses.entry(suite.name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            suite.name = format!("{}-{count}", suite.name);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Writes suites as a `.greenproof.toml` for people to read and edit.
+
+use std::collections::BTreeSet;
+
+use super::Suite;
+
+const HEADER: &str = "\
+# How Greenproof runs this repository's tests. Commit this file.
+version = 1
+
+# Files that steer the tests. Changing one, or this file, takes a person's review.
+";
+
+const EXAMPLE: &str = r#"
+# [[suite]]
+# name = "unit"
+# # The shell runs it in a private checkout. It writes JUnit XML into $GREENPROOF_REPORTS, or prints TAP.
+# command = 'make test JUNIT="$GREENPROOF_REPORTS/unit.xml"'
+# # The files that hold tests.
+# tests = ["tests/**"]
+# # Optional: what to run when the checkout is new or a lock file changed.
+# setup = "make dependencies"
+"#;
+
+const LINE_WIDTH: usize = 100;
+
+pub fn configuration(active: &[Suite], waiting: &[Suite]) -> String {
+    let harness: BTreeSet<_> = active.iter().flat_map(|suite| suite.harness.clone()).collect();
+    let mut text = HEADER.to_owned() + &list("harness", &Vec::from_iter(harness));
+    for suite in active {
+        text += "\n";
+        text += &table(suite);
+    }
+    for suite in waiting {
+        text += "\n";
+        text.extend(table(suite).lines().map(|line| format!("# {line}\n")));
+    }
+    if active.is_empty() {
+        text += EXAMPLE;
+    }
+    text
+}
+
+fn table(suite: &Suite) -> String {
+    let mut text = String::from("[[suite]]\n");
+    let strings = [
+        ("name", suite.name.as_str()),
+        ("dir", &suite.dir),
+        ("setup", suite.setup.as_deref().unwrap_or_default()),
+        ("command", &suite.command),
+        ("select", &suite.select),
+    ];
+    for (key, value) in strings.into_iter().filter(|(_, value)| !value.is_empty()) {
+        text += &format!("{key} = {}\n", string(value));
+    }
+    let lists = [("tests", &suite.tests), ("reports", &suite.reports), ("link", &suite.link)];
+    for (key, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
+        text += &list(key, items);
+    }
+    if !suite.env.is_empty() {
+        text += &format!("env = {}\n", toml::Value::from(suite.env.clone()));
+    }
+    text
+}
+
+fn list(key: &str, items: &[String]) -> String {
+    let items: Vec<_> = items.iter().map(|item| string(item)).collect();
+    let line = format!("{key} = [{}]\n", items.join(", "));
+    if line.len() <= LINE_WIDTH {
+        return line;
+    }
+    format!("{key} = [\n  {},\n]\n", items.join(",\n  "))
+}
+
+fn string(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}

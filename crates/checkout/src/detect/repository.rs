@@ -1,0 +1,130 @@
+//! The repository's files, and their division into projects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+/// Folders whose projects and tests are not the product's own.
+const FOREIGN_FOLDERS: &[&str] = &[
+    "__fixtures__",
+    "example",
+    "examples",
+    "fixture",
+    "fixtures",
+    "fuzz",
+    "node_modules",
+    "site-packages",
+    "templates",
+    "testdata",
+    "third_party",
+    "vendor",
+];
+
+pub const TEST_FOLDERS: &[&str] = &["__tests__", "spec", "test", "testing", "tests"];
+
+/// No manifest that a person keeps is larger.
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+pub struct Repository<'a> {
+    root: &'a Path,
+    files: BTreeSet<&'a str>,
+}
+
+/// A folder that one test command covers.
+pub struct Project<'a> {
+    /// Empty for the root.
+    pub dir: &'a str,
+    /// Relative to `dir`, without those of the projects below it.
+    pub files: Vec<&'a str>,
+}
+
+impl<'a> Repository<'a> {
+    pub fn new(root: &'a Path, files: &'a [String]) -> Self {
+        Self { root, files: files.iter().map(String::as_str).collect() }
+    }
+
+    /// The folders that hold a file with one of these names and may be a project of the product.
+    pub fn folders_with(&self, names: &[&str]) -> BTreeSet<&'a str> {
+        // Below a test folder, a manifest belongs to a sample that the tests read.
+        let is_sample = |dir| parent(dir).split('/').any(|part| TEST_FOLDERS.contains(&part));
+        let manifests = self.files.iter().filter(|file| names.contains(&file_name(file)));
+        manifests.map(|file| parent(file)).filter(|d| !is_foreign(d) && !is_sample(d)).collect()
+    }
+
+    /// Gives each file to the nearest of `dirs` above it.
+    pub fn projects(&self, dirs: impl IntoIterator<Item = &'a str>) -> Vec<Project<'a>> {
+        let mut owned: BTreeMap<_, _> = dirs.into_iter().map(|dir| (dir, Vec::new())).collect();
+        for file in &self.files {
+            if let Some(dir) = ancestors(file).find(|dir| owned.contains_key(dir)) {
+                owned.entry(dir).or_default().push(file[dir.len()..].trim_start_matches('/'));
+            }
+        }
+        owned.into_iter().map(|(dir, files)| Project { dir, files }).collect()
+    }
+
+    pub fn has(&self, dir: &str, path: &str) -> bool {
+        self.files.contains(join(dir, path).as_str())
+    }
+
+    /// Whether the clone has this path although the private checkout will not.
+    pub fn has_ignored(&self, dir: &str, path: &str) -> bool {
+        let path = join(dir, path);
+        let inside = format!("{path}/");
+        let next = self.files.range::<&str, _>(inside.as_str()..).next().copied();
+        let listed = self.has("", &path) || next.is_some_and(|file| file.starts_with(&inside));
+        !listed && self.root.join(path).exists()
+    }
+
+    /// The file's text, or nothing if it is missing, huge or no regular file.
+    pub fn read(&self, dir: &str, path: &str) -> String {
+        let path = self.root.join(join(dir, path));
+        let readable = path.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_FILE_BYTES);
+        let bytes = if readable { fs::read(path).unwrap_or_default() } else { Vec::new() };
+        encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+    }
+}
+
+impl Project<'_> {
+    /// Globs for this folder, rewritten to start at the repository's root.
+    pub fn globs(&self, globs: &[impl AsRef<str>]) -> Vec<String> {
+        let dir = escape(self.dir);
+        globs.iter().map(|glob| join(&dir, glob.as_ref())).collect()
+    }
+
+    /// The files that may be the project's own tests.
+    pub fn own_files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().copied().filter(|file| !is_foreign(parent(file)))
+    }
+}
+
+fn is_foreign(dir: &str) -> bool {
+    dir.split('/').any(|part| part.starts_with('.') || FOREIGN_FOLDERS.contains(&part))
+}
+
+/// A glob that matches only this path.
+pub fn escape(path: &str) -> String {
+    globset::escape(path).replace('\\', r"\\")
+}
+
+/// The folders above `path`, from the nearest to the root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path))).skip(1)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn join(dir: &str, path: &str) -> String {
+    if dir.is_empty() { path.to_owned() } else { format!("{dir}/{path}") }
+}
+
+/// One word for the shell.
+pub fn quote(word: &str) -> String {
+    // Only a NUL byte is refused, and no path holds one.
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
