@@ -1,1 +1,19 @@
+//! Each operation's input and output, the error, and the trait through which both are sent.
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
 
+pub mod catalogue;
+mod client;
+mod error;
+pub mod exchange;
+mod input;
+mod operation;
+pub mod ops;
+mod page;
+mod schema;
+
+pub use client::{Client, Context};
+pub use error::{Error, ErrorCode, Result};
+pub use input::{MAX_BATCH, Prose, Title, parse_input};
+pub use operation::{Effect, Info, Needs, Operation, Role, Toolset};
+pub use page::{Limit, Page};

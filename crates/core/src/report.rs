@@ -99,17 +99,19 @@ pub struct Summary {
 impl Summary {
     pub fn of<'a>(results: impl IntoIterator<Item = &'a TestResult>) -> Self {
         let mut summary = Self::default();
-        for result in results {
-            summary.total += 1;
-            summary.flaky += u32::from(result.flaky);
-            match result.outcome {
-                Outcome::Passed => summary.passed += 1,
-                Outcome::Skipped | Outcome::Blocked => summary.skipped += 1,
-                Outcome::Failed => summary.failed += 1,
-                Outcome::Errored => summary.errored += 1,
-            }
-        }
+        results.into_iter().for_each(|result| summary.add(result.outcome, result.flaky, 1));
         summary
+    }
+
+    pub fn add(&mut self, outcome: Outcome, flaky: bool, tests: u32) {
+        self.total += tests;
+        self.flaky += if flaky { tests } else { 0 };
+        match outcome {
+            Outcome::Passed => self.passed += tests,
+            Outcome::Skipped | Outcome::Blocked => self.skipped += tests,
+            Outcome::Failed => self.failed += tests,
+            Outcome::Errored => self.errored += tests,
+        }
     }
 }
 

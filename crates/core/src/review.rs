@@ -69,8 +69,8 @@ pub(crate) struct Path<'a> {
 impl Ledger {
     pub fn new(mut decisions: Vec<Decision>) -> Self {
         decisions.sort();
-        let last: BTreeMap<Item, Decision> =
-            decisions.into_iter().map(|decision| (decision.item.clone(), decision)).collect();
+        let mut last = BTreeMap::new();
+        last.extend(decisions.into_iter().map(|decision| (decision.item.clone(), decision)));
         let mut decisions: Vec<_> = last.into_values().collect();
         decisions.sort();
         Self { decisions, shapes: BTreeMap::new() }

@@ -1,1 +1,41 @@
+//! All of Greenproof's SQL, in one text for SQLite and PostgreSQL.
+//!
+//! A [`Space`] is a transaction within one workspace, and binds that workspace to every query.
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
 
+mod accounts;
+mod activity;
+mod cases;
+mod commits;
+mod database;
+mod defects;
+mod error;
+mod migrate;
+mod proofs;
+mod releases;
+mod results;
+mod reviews;
+mod runs;
+mod space;
+mod sql;
+mod stories;
+mod texts;
+mod work;
+mod workspace;
+
+pub use self::{
+    accounts::{Accounts, TokenRecord, User, Workspace, WorkspaceKey},
+    activity::ActivityRecord,
+    cases::CaseFilter,
+    database::{Access, Database, Location},
+    defects::DefectFilter,
+    error::{Error, Result},
+    proofs::ProofRecord,
+    releases::{ReleaseRecord, ShipmentRecord},
+    results::ResultRecord,
+    reviews::{ReviewFilter, ReviewRecord},
+    runs::{BaseRecord, LastRun, RunHead},
+    space::{Counter, Space},
+    work::WorkRecord,
+};

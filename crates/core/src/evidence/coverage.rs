@@ -56,7 +56,8 @@ pub(super) fn gaps(oldest_first: &[&Run]) -> Vec<Gap> {
 
 fn shortfall(attempts: &[(Shard, &SuiteRun)]) -> Option<String> {
     let count = attempts.last()?.0.count;
-    let last: BTreeMap<Shard, &SuiteRun> = attempts.iter().copied().collect();
+    let mut last = BTreeMap::<Shard, &SuiteRun>::new();
+    last.extend(attempts.iter().copied());
     let mut missing = Vec::new();
     for shard in (1..=count).map(|index| Shard { index, count }) {
         match last.get(&shard).map(|suite| &suite.problem) {

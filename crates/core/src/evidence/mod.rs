@@ -143,8 +143,8 @@ fn repeats(later: &Run, earlier: &Seen) -> bool {
 /// The result that decides each test, of results given oldest first. Within a variant the last one
 /// stands. Across variants a test must pass somewhere and fail nowhere.
 pub fn deciding<'a>(results: impl Iterator<Item = Seen<'a>>) -> BTreeMap<&'a TestKey, Seen<'a>> {
-    let last: BTreeMap<_, _> =
-        results.map(|seen| ((&seen.result.key, seen.run.variant.as_str()), seen)).collect();
+    let mut last = BTreeMap::new();
+    last.extend(results.map(|seen| ((&seen.result.key, seen.run.variant.as_str()), seen)));
     let weight = |seen: &Seen| match seen.result.outcome {
         Outcome::Skipped | Outcome::Blocked => 0,
         Outcome::Passed => 1,

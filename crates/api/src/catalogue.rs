@@ -1,0 +1,85 @@
+//! Every operation. MCP, `greenproof call`, the dispatcher and the reference derive from this list.
+
+use serde_json::{Map, Value};
+
+use crate::{Error, ErrorCode, Info, Operation, Result, ops::*, schema};
+
+/// Calls a macro with the type of every operation.
+#[macro_export]
+macro_rules! with_operations {
+    ($callback:ident) => {
+        $callback! {
+            WhoAmI,
+            CreateFeature, ListFeatures, GetFeature,
+            CreateStory, UpdateStory, StoryReadiness, RetireStory,
+            CreateCases, GetCase, SearchCases, UpdateCase, ArchiveCase,
+            SpecStatus, StartWork, FinishWork, TraceCommit,
+            RecordRun, GetRun, ImportRun, CarryForward, Quarantine,
+            VerifyStory, CoverageGaps,
+            CreateDefect, ListDefects, UpdateDefect,
+            CreateRelease, ListReleases, GetRelease, UpdateRelease,
+            GateRelease, ShipRelease, GetAttestation,
+            AskReview, ListReviews, DecideReview,
+            UpdatePolicy, ListActivity
+        }
+    };
+}
+
+macro_rules! entries {
+    ($($operation:ty),+) => { &[$(Entry::of::<$operation>()),+] };
+}
+
+pub static ALL: &[Entry] = with_operations!(entries);
+
+#[derive(Debug)]
+pub struct Entry {
+    pub info: Info,
+    input: fn() -> Map<String, Value>,
+    output: fn() -> Map<String, Value>,
+}
+
+/// An operation as it is documented.
+#[derive(Debug)]
+pub struct Contract {
+    pub description: String,
+    pub input: Map<String, Value>,
+}
+
+impl Entry {
+    const fn of<O: Operation>() -> Self {
+        Self { info: O::INFO, input: schema::portable::<O>, output: schema::portable::<O::Output> }
+    }
+
+    /// The name under which MCP lists it, since several clients refuse dots.
+    pub fn tool_name(&self) -> String {
+        self.info.name.replace('.', "_")
+    }
+
+    pub fn contract(&self) -> Contract {
+        let mut input = (self.input)();
+        let description = input.shift_remove("description");
+        let description = description.as_ref().and_then(Value::as_str).unwrap_or_default();
+        Contract { description: description.to_owned(), input }
+    }
+
+    pub fn output_schema(&self) -> Map<String, Value> {
+        (self.output)()
+    }
+}
+
+/// Finds an operation by either spelling of its name.
+pub fn find(name: &str) -> Result<&'static Entry> {
+    let wanted = name.replace('.', "_");
+    ALL.iter().find(|entry| entry.tool_name() == wanted).ok_or_else(|| unknown(name))
+}
+
+fn unknown(name: &str) -> Error {
+    let family = |name: &str| name.split(['.', '_']).next().map(str::to_lowercase);
+    let all = ALL.iter().map(|entry| entry.info.name);
+    let related: Vec<_> = all.clone().filter(|known| family(known) == family(name)).collect();
+    let names = if related.is_empty() { all.collect() } else { related };
+    let shown: String = name.chars().take(80).collect();
+    ErrorCode::NotFound
+        .because(format!("There is no operation `{shown}`."))
+        .hint(format!("Choose from: {}.", names.join(", ")))
+}

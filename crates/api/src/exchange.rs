@@ -1,0 +1,197 @@
+//! The evidence route's messages: the facts that a clone reports, and what it must know to gather
+//! them. They are for Greenproof's own client, and are versioned with the binary.
+
+use greenproof_core::{
+    git::{CommitId, TreeId},
+    id::{CaseId, ReleaseId, RunId, SpecRef},
+    policy::Policy,
+    report::{Summary, TestResult},
+    run::{Harness, RunKind, Shard, TestKey},
+    text::{Fingerprint, Text},
+    trace::{DiffFacts, Untraced},
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! messages {
+    ($($item:item)+) => {
+        $(#[derive(Debug, Clone, Serialize, Deserialize)] #[serde(rename_all = "camelCase")] $item)+
+    };
+}
+
+messages! {
+    pub struct Briefing {
+        pub policy: Policy,
+        /// What the next release is compared with. There is none before the first `verify`.
+        pub baseline: Option<Base>,
+    }
+
+    /// The code before some work.
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Base {
+        /// None for the empty tree of a repository without commits.
+        pub commit: Option<CommitId>,
+        pub tree: TreeId,
+    }
+
+    #[derive(Default)]
+    pub struct CloneFacts {
+        pub trees: Vec<TreeFacts>,
+        pub commits: Vec<CommitUpload>,
+        /// Taken only by a workspace that has none yet.
+        pub default_branch: Option<String>,
+    }
+
+    pub struct TreeFacts {
+        pub tree: TreeId,
+        /// The `exemptPaths` that were left out of `code`.
+        pub exemption: Fingerprint,
+        /// Equal for trees that differ only in exempt paths.
+        pub code: Fingerprint,
+    }
+
+    pub struct CommitUpload {
+        /// The commit object.
+        pub raw: Vec<u8>,
+        pub diff: DiffFacts,
+    }
+
+    /// Without subjects or a release: the active work item, else every started story.
+    pub struct PlanRequest {
+        pub subjects: Vec<SpecRef>,
+        pub release: Option<ReleaseId>,
+    }
+
+    pub struct Plan {
+        pub briefing: Briefing,
+        /// Stands for the case versions of this moment.
+        pub revision: u32,
+        pub subjects: Vec<PlannedSubject>,
+    }
+
+    pub struct PlannedSubject {
+        pub subject: SpecRef,
+        pub cases: Vec<PlannedCase>,
+        /// The ids by which a commit can be traced to it.
+        pub refs: Vec<SpecRef>,
+        /// Where its work began, and its earlier bases. None stands for no commit at all.
+        pub beginnings: Vec<Option<CommitId>>,
+        pub shipped: bool,
+    }
+
+    pub struct PlannedCase {
+        pub id: CaseId,
+        pub test_ids: Vec<String>,
+    }
+
+    pub struct BaseQuestion {
+        pub tree: TreeId,
+        pub variant: String,
+        pub shard: Shard,
+        /// Tests that fail now.
+        pub failing: Vec<TestKey>,
+        /// Texts that want a red proof.
+        pub texts: Vec<Fingerprint>,
+    }
+
+    pub struct BaseAnswer {
+        /// Nothing more needs to run on it: it has a whole run, or a person waived that.
+        pub settled: bool,
+        /// The suites that have run whole on it, for the shard and variant.
+        pub suites: Vec<String>,
+        /// Those of `failing` that passed on it.
+        pub passed: Vec<TestKey>,
+        /// Those of `texts` that have no red proof and were never tried on it.
+        pub untried: Vec<Fingerprint>,
+    }
+
+    pub struct RunUpload {
+        pub kind: RunKind,
+        pub tree: Option<TreeFacts>,
+        pub commit: Option<CommitId>,
+        pub variant: String,
+        pub shard: Shard,
+        /// From the plan. Without it, results count for the cases as they are on arrival.
+        pub revision: Option<u32>,
+        /// What it was run for, each with its base.
+        pub subjects: Vec<(SpecRef, Option<Base>)>,
+        /// The base of any other story whose tests it holds.
+        pub base: Option<Base>,
+        pub suites: Vec<SuiteUpload>,
+        pub harness: Harness,
+        /// Every text that the results and the harness refer to.
+        pub texts: Vec<Text>,
+        pub warnings: Vec<String>,
+    }
+
+    #[derive(Default)]
+    pub struct SuiteUpload {
+        pub name: String,
+        pub ran: bool,
+        /// Why its results are not whole, as a clause.
+        pub problem: Option<String>,
+        pub results: Vec<ResultUpload>,
+    }
+
+    pub struct ResultUpload {
+        pub result: TestResult,
+        pub text: Option<Fingerprint>,
+        pub reproduce: Option<String>,
+        /// It did not load, and names something that the tree lacks.
+        pub names_what_is_lacking: bool,
+    }
+
+    #[derive(JsonSchema)]
+    pub struct Receipt {
+        pub run_id: RunId,
+        pub summary: Summary,
+        pub warnings: Vec<String>,
+    }
+
+    pub struct RangeUpload {
+        pub range: Vec<CommitId>,
+        /// The commits of the range, and those that they revert.
+        pub commits: Vec<CommitUpload>,
+    }
+
+    pub struct RangeCheck {
+        pub checked: usize,
+        pub untraced: Vec<Untraced>,
+    }
+}
+
+impl RunUpload {
+    /// A report that someone hands in.
+    pub fn import(report: greenproof_core::report::Report, variant: String) -> Self {
+        let suite = SuiteUpload {
+            name: String::new(),
+            ran: true,
+            problem: (!report.problems.is_empty()).then(|| report.problems.join("; ")),
+            results: report.results.into_iter().map(ResultUpload::from).collect(),
+        };
+        Self { variant, warnings: report.warnings, ..Self::new(RunKind::Import, vec![suite]) }
+    }
+
+    pub fn new(kind: RunKind, suites: Vec<SuiteUpload>) -> Self {
+        Self {
+            kind,
+            tree: None,
+            commit: None,
+            variant: String::new(),
+            shard: Shard::WHOLE,
+            revision: None,
+            subjects: Vec::new(),
+            base: None,
+            suites,
+            harness: Harness::new(),
+            texts: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+impl From<TestResult> for ResultUpload {
+    fn from(result: TestResult) -> Self {
+        Self { result, text: None, reproduce: None, names_what_is_lacking: false }
+    }
+}

@@ -1,0 +1,100 @@
+//! Turns a caller's JSON into an operation's input, or says what is wrong with it.
+
+use std::{fmt, str::FromStr};
+
+use greenproof_core::ParseError;
+use serde_json::Value;
+
+use crate::{Error, ErrorCode, Operation, Result};
+
+pub const MAX_BATCH: usize = 1000;
+const MAX_NESTING: usize = 128;
+
+pub fn parse_input<O: Operation>(mut input: Value) -> Result<O> {
+    let name = O::INFO.name;
+    if !input.is_object() {
+        return Err(Error::invalid(format!("The arguments of {name} must be a JSON object.")));
+    }
+    tidy(&mut input, "", 0)?;
+    serde_path_to_error::deserialize(input).map_err(|error| {
+        let cause = error.inner().to_string().replace(" field `", " argument `");
+        let message = match error.path().to_string().as_str() {
+            "." => format!("{name} was called with a {cause}."),
+            _ if cause.starts_with("unknown argument") => format!("{name} was called with an {cause}."),
+            path => format!("The argument `{path}` of {name} is wrong: {cause}."),
+        };
+        Error::invalid(message).hint("Correct the arguments, and call it again.")
+    })
+}
+
+/// Applies the limits that hold for every argument. Drops nulls, which models send for "not given".
+fn tidy(value: &mut Value, argument: &str, depth: usize) -> Result<()> {
+    let too_large = |what: String| Err(ErrorCode::TooLarge.because(format!("`{argument}` {what}.")));
+    match value {
+        _ if depth > MAX_NESTING => too_large(format!("is nested more than {MAX_NESTING} deep")),
+        Value::Array(items) if items.len() > MAX_BATCH => {
+            too_large(format!("has {} items, and the limit is {MAX_BATCH}", items.len()))
+                .map_err(|error| error.hint("Send them in several calls."))
+        }
+        Value::Array(items) => items.iter_mut().try_for_each(|item| tidy(item, argument, depth + 1)),
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.iter_mut().try_for_each(|(name, value)| tidy(value, name, depth + 1))
+        }
+        Value::String(text) if text.contains('\0') => {
+            Err(Error::invalid(format!("`{argument}` holds a NUL character.")).hint("Remove it."))
+        }
+        _ => Ok(()),
+    }
+}
+
+macro_rules! bounded_text {
+    ($(#[$doc:meta])* $name:ident, $length:expr) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Eq)]
+        pub struct $name(String);
+
+        impl FromStr for $name {
+            type Err = ParseError;
+
+            fn from_str(text: &str) -> Result<Self, ParseError> {
+                let text = text.trim();
+                match text.chars().count() {
+                    length if $length.contains(&length) => Ok(Self(text.to_owned())),
+                    0 => Err(ParseError("it is blank".to_owned())),
+                    _ => Err(ParseError(format!("it is longer than {} characters", $length.end()))),
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+
+        impl From<$name> for String {
+            fn from(text: $name) -> Self {
+                text.0
+            }
+        }
+
+        greenproof_core::as_json_string!($name);
+    };
+}
+
+bounded_text! {
+    /// A short text that is not blank.
+    Title, (1..=500)
+}
+
+bounded_text! {
+    /// A text of any reasonable length.
+    Prose, (0..=100_000)
+}
+
+impl Prose {
+    pub fn or_empty(text: Option<Self>) -> String {
+        text.map(String::from).unwrap_or_default()
+    }
+}

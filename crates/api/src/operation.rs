@@ -1,0 +1,106 @@
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+/// The input of an operation, which also stands for the operation. Its doc comments are the
+/// descriptions that agents and the reference show.
+pub trait Operation: Serialize + DeserializeOwned + JsonSchema + Clone + Send + Sync {
+    type Output: Serialize + DeserializeOwned + JsonSchema + Send;
+    const INFO: Info;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Info {
+    pub name: &'static str,
+    pub toolset: Toolset,
+    pub effect: Effect,
+    pub needs: Needs,
+}
+
+greenproof_core::keyword! {
+    Toolset {
+        Core = "core",
+        Manage = "manage",
+        /// For people only, and never offered over MCP.
+        People = "people",
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    Adds,
+    Changes,
+}
+
+/// What a client in a clone finds out and sends ahead of the call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    Nothing,
+    /// The branch and its last commit.
+    Branch,
+    /// Those, and the working tree.
+    Tree,
+    /// All that, and the commits since the last release.
+    History,
+}
+
+greenproof_core::keyword! {
+    /// What a credential may do. A token has any role but `person`.
+    Role {
+        Agent = "agent",
+        Ci = "ci",
+        Runner = "runner",
+        Read = "read",
+        Person = "person",
+    }
+}
+
+impl Role {
+    pub fn may_call(self, operation: &Info) -> bool {
+        match self {
+            Self::Person => true,
+            _ if operation.toolset == Toolset::People => false,
+            Self::Agent | Self::Ci => true,
+            Self::Read => operation.effect == Effect::Reads,
+            Self::Runner => operation.name == crate::ops::WhoAmI::INFO.name,
+        }
+    }
+}
+
+/// Declares an operation: `#["name", Toolset, Effect, Needs] struct Input -> Output { fields }`.
+macro_rules! operation {
+    (
+        $(#[doc = $doc:literal])+
+        #[$name:literal, $toolset:ident, $effect:ident, $needs:ident]
+        struct $input:ident -> $output:ty { $($fields:tt)* }
+    ) => {
+        $(#[doc = $doc])+
+        #[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        pub struct $input { $($fields)* }
+
+        impl $crate::Operation for $input {
+            type Output = $output;
+            const INFO: $crate::Info = $crate::Info {
+                name: $name,
+                toolset: $crate::Toolset::$toolset,
+                effect: $crate::Effect::$effect,
+                needs: $crate::Needs::$needs,
+            };
+        }
+    };
+}
+
+/// Declares the types of answers.
+macro_rules! answers {
+    ($($item:item)+) => {
+        $(
+            #[derive(Debug, Clone, PartialEq, Eq)]
+            #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+            #[serde(rename_all = "camelCase")]
+            $item
+        )+
+    };
+}
+
+pub(crate) use {answers, operation};

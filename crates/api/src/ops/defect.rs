@@ -1,0 +1,75 @@
+use greenproof_core::{
+    defect::{Defect, DefectStatus},
+    id::{CaseId, DefectId, ReviewId, StoryId},
+    spec::Level,
+};
+
+use crate::{
+    Limit, Page, Prose, Title,
+    operation::{answers, operation},
+};
+
+operation! {
+    /// Records a fault. A critical or high one fails its story and holds every gate until its cases
+    /// go from red to green, or a person closes it.
+    #["defect.create", Core, Adds, Nothing]
+    struct CreateDefect -> Defect {
+        /// What goes wrong, in one line.
+        pub title: Title,
+        /// How grave it is.
+        pub severity: Level,
+        /// How to see it, and what should happen instead.
+        pub description: Option<Prose>,
+        /// The story that it breaks, as in US-0001.
+        pub story: Option<StoryId>,
+        /// The cases that fail because of it, as in TC-0001.
+        pub cases: Option<Vec<CaseId>>,
+    }
+}
+
+operation! {
+    /// Lists defects, oldest first.
+    #["defect.list", Core, Reads, Nothing]
+    struct ListDefects -> Page<Defect> {
+        /// Only those with this status.
+        pub status: Option<DefectStatus>,
+        /// Only those of this severity.
+        pub severity: Option<Level>,
+        /// Only those on this story or its cases, as in US-0001.
+        pub story: Option<StoryId>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Changes a defect. An agent's closing, downgrading or relinking of a critical or high one
+    /// takes effect when a person approves it.
+    #["defect.update", Manage, Changes, Nothing]
+    struct UpdateDefect -> UpdatedDefect {
+        /// As in D-0001.
+        pub id: DefectId,
+        /// The new title.
+        pub title: Option<Title>,
+        /// The new description.
+        pub description: Option<Prose>,
+        /// Closes or reopens it.
+        pub status: Option<DefectStatus>,
+        /// The new severity.
+        pub severity: Option<Level>,
+        /// The story to move it to.
+        pub story: Option<StoryId>,
+        /// Replaces its cases.
+        pub cases: Option<Vec<CaseId>>,
+    }
+}
+
+answers! {
+    pub struct UpdatedDefect {
+        #[serde(flatten)]
+        pub defect: Defect,
+        /// The review that the rest of the change waits for.
+        pub pending_review: Option<ReviewId>,
+    }
+}

@@ -1,0 +1,90 @@
+use greenproof_core::{
+    id::{CaseId, FeatureId, NodeId},
+    spec::{Execution, StoryKind, StoryStatus},
+    verdict::Grade,
+};
+
+use crate::{
+    Limit, Page, Prose, Title,
+    operation::{answers, operation},
+};
+
+operation! {
+    /// Creates a feature, which groups user stories, or a sub-feature of one.
+    #["feature.create", Core, Adds, Nothing]
+    struct CreateFeature -> Node {
+        /// A short name.
+        pub title: Title,
+        /// What it is for.
+        pub description: Option<Prose>,
+        /// The feature of which this is a sub-feature, as in F-0001.
+        pub parent: Option<FeatureId>,
+    }
+}
+
+operation! {
+    /// Lists features, then user stories with their status. Look here before creating a story.
+    #["feature.list", Core, Reads, Nothing]
+    struct ListFeatures -> Page<Node> {
+        /// Only this type.
+        pub r#type: Option<NodeType>,
+        /// Only what is directly below this feature, as in F-0001.
+        pub parent: Option<FeatureId>,
+        /// Only stories with this status.
+        pub status: Option<StoryStatus>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Gets a feature with what is below it, or a user story with its cases.
+    #["feature.get", Core, Reads, Nothing]
+    struct GetFeature -> NodeDetail {
+        /// As in F-0001 or US-0001.
+        pub id: NodeId,
+    }
+}
+
+greenproof_core::keyword! {
+    NodeType {
+        Feature = "feature",
+        SubFeature = "sub-feature",
+        UserStory = "user-story",
+    }
+}
+
+answers! {
+    /// A feature or a story.
+    pub struct Node {
+        pub id: NodeId,
+        pub r#type: NodeType,
+        pub title: String,
+        pub description: String,
+        pub parent: Option<FeatureId>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub kind: Option<StoryKind>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub status: Option<StoryStatus>,
+        /// On the tree of its latest evidence, the default branch's first.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub verdict: Option<Grade>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub shipped: Option<bool>,
+    }
+
+    pub struct NodeDetail {
+        #[serde(flatten)]
+        pub node: Node,
+        pub children: Vec<Node>,
+        pub cases: Vec<CaseSummary>,
+    }
+
+    pub struct CaseSummary {
+        pub id: CaseId,
+        pub version: u32,
+        pub title: String,
+        pub execution: Execution,
+    }
+}

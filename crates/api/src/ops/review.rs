@@ -1,0 +1,82 @@
+use greenproof_core::{
+    Timestamp,
+    id::{Owner, ReviewId, SpecRef},
+    review::ReviewStatus,
+    verdict::Code,
+};
+
+use crate::{
+    Limit, Page, Prose,
+    operation::{answers, operation},
+};
+
+operation! {
+    /// Asks a person, when the spec and a test disagree or you cannot meet a case honestly. Use it
+    /// instead of weakening either. The story waits for the answer; tell the user so.
+    #["review.ask", Core, Adds, Nothing]
+    struct AskReview -> Review {
+        /// The story, case or defect that it is about, as in US-0001.
+        #[serde(alias = "subject")]
+        pub story: SpecRef,
+        /// What you found, and what you propose.
+        pub question: Prose,
+    }
+}
+
+operation! {
+    /// Lists what waits for a person, or what was decided, with the diffs and the answers.
+    #["review.list", Core, Reads, Nothing]
+    struct ListReviews -> Page<Review> {
+        /// `pending` unless given.
+        pub status: Option<ReviewStatus>,
+        /// Only this review, whatever its status.
+        pub id: Option<ReviewId>,
+        /// Only those of this story, defect or release, as in US-0001.
+        pub subject: Option<Owner>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Decides a review. An approval holds for these texts, in every story and gate.
+    #["review.decide", People, Changes, Nothing]
+    struct DecideReview -> Review {
+        /// The review's number.
+        pub id: ReviewId,
+        /// Either one answers a question; the note says how.
+        pub decision: Ruling,
+        /// Shown to the agent.
+        pub note: Option<Prose>,
+    }
+}
+
+greenproof_core::keyword! {
+    Ruling {
+        Approve = "approve",
+        Reject = "reject",
+    }
+}
+
+answers! {
+    pub struct Review {
+        pub id: ReviewId,
+        pub subject: Owner,
+        pub status: ReviewStatus,
+        pub reasons: Vec<ReviewReason>,
+        pub raised_at: Timestamp,
+        pub decided_at: Option<Timestamp>,
+        pub decided_by: Option<String>,
+        pub note: Option<String>,
+    }
+
+    pub struct ReviewReason {
+        pub code: Code,
+        pub subject: String,
+        /// Why it was raised.
+        pub message: String,
+        /// A unified diff of the text, where there is one.
+        pub diff: Option<String>,
+    }
+}

@@ -1,0 +1,164 @@
+use greenproof_core::{
+    Timestamp,
+    git::{CommitId, TreeId},
+    id::{CaseId, RunId, SpecRef},
+    report::{Outcome, Summary},
+    run::{RecordedBy, RunKind, Shard, SuiteRun},
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Limit, Page, Prose, Title,
+    exchange::Receipt,
+    operation::{answers, operation},
+};
+
+operation! {
+    /// Records how cases went when checked by hand. What an agent states is kept as history and by
+    /// default counts for no verdict: run `greenproof verify` in the shell for that.
+    #["run.record", Core, Adds, Tree]
+    struct RecordRun -> RecordedRun {
+        /// One result a case.
+        pub results: Vec<StatedResult>,
+        /// Adds to this run, which you recorded on the same code.
+        pub run_id: Option<RunId>,
+        /// The commit that was tested. In a clone, the working tree unless given.
+        pub commit: Option<CommitId>,
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StatedResult {
+    /// As in TC-0001.
+    pub case: CaseId,
+    /// How it went.
+    pub status: StatedStatus,
+    /// What was seen.
+    pub notes: Option<Prose>,
+}
+
+greenproof_core::keyword! {
+    StatedStatus {
+        Passed = "passed",
+        Failed = "failed",
+        Blocked = "blocked",
+        Skipped = "skipped",
+    }
+}
+
+impl From<StatedStatus> for Outcome {
+    fn from(status: StatedStatus) -> Self {
+        match status {
+            StatedStatus::Passed => Self::Passed,
+            StatedStatus::Failed => Self::Failed,
+            StatedStatus::Blocked => Self::Blocked,
+            StatedStatus::Skipped => Self::Skipped,
+        }
+    }
+}
+
+operation! {
+    /// Gets a run and a page of its results, with the messages of failures.
+    #["run.get", Core, Reads, Nothing]
+    struct GetRun -> RunDetail {
+        /// The run's number.
+        #[serde(alias = "runId")]
+        pub id: RunId,
+        /// Only the tests that failed or errored.
+        pub failures_only: Option<bool>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Stores a test report: JUnit XML, TAP, or the output of cargo test, go test -json or
+    /// jest --json. It counts for a verdict under a CI token, and by default not under an agent's.
+    #["run.import", Manage, Adds, Tree]
+    struct ImportRun -> Receipt {
+        /// The report's text.
+        pub report: String,
+        /// The system or browser that it ran on.
+        pub variant: Option<Title>,
+        /// The commit that was tested. In a clone, the working tree unless given.
+        pub commit: Option<CommitId>,
+    }
+}
+
+operation! {
+    /// Vouches that a story's manual cases, as they last passed, still pass on other code.
+    #["run.carry_forward", People, Adds, Tree]
+    struct CarryForward -> CarriedRun {
+        /// The story, case or defect.
+        pub story: SpecRef,
+        /// The commit to carry them to. In a clone, the working tree unless given.
+        pub commit: Option<CommitId>,
+        /// Why the change cannot have affected them.
+        pub note: Option<Prose>,
+    }
+}
+
+operation! {
+    /// Keeps a test that is linked to no case from counting as a regression, for a time.
+    #["test.quarantine", People, Changes, Nothing]
+    struct Quarantine -> Quarantined {
+        /// The test's name, or a glob as in a case's testIds.
+        pub test: Title,
+        /// The end, as in 2030-01-31. A date in the past ends a quarantine.
+        pub until: Timestamp,
+        /// Why, for the activity log.
+        pub reason: Option<Prose>,
+    }
+}
+
+answers! {
+    pub struct RecordedRun {
+        pub run_id: RunId,
+        pub recorded_by: RecordedBy,
+        /// Says which results count for no verdict, and why.
+        pub warnings: Vec<String>,
+    }
+
+    pub struct CarriedRun {
+        pub run_id: RunId,
+        pub tree: TreeId,
+        pub cases: Vec<CaseId>,
+    }
+
+    pub struct Quarantined {
+        pub test: String,
+        pub until: Timestamp,
+    }
+
+    pub struct RunDetail {
+        pub id: RunId,
+        pub kind: RunKind,
+        pub recorded_by: RecordedBy,
+        pub at: Timestamp,
+        pub tree: Option<TreeId>,
+        pub commit: Option<CommitId>,
+        pub branch: Option<String>,
+        pub variant: String,
+        pub shard: Shard,
+        pub suites: Vec<SuiteRun>,
+        pub summary: Summary,
+        #[serde(flatten)]
+        pub results: Page<RunResult>,
+    }
+
+    pub struct RunResult {
+        /// Its place in the run, from 1.
+        pub position: u32,
+        pub suite: String,
+        pub test: String,
+        pub status: Outcome,
+        pub flaky: bool,
+        pub duration_ms: Option<u32>,
+        pub message: Option<String>,
+        pub reproduce: Option<String>,
+        pub cases: Vec<CaseId>,
+    }
+}

@@ -1,0 +1,75 @@
+use greenproof_core::{
+    id::{FeatureId, StoryId},
+    spec::{StoryKind, StoryStatus},
+};
+
+use super::Node;
+use crate::{
+    Prose, Title,
+    operation::{answers, operation},
+};
+
+operation! {
+    /// Creates a user story: one thing that a user needs. Next, give it acceptance cases with
+    /// case.create_batch.
+    #["userstory.create", Core, Adds, Nothing]
+    struct CreateStory -> Node {
+        /// The need, in one line.
+        pub title: Title,
+        /// Who needs what, and why. A story is not ready without it.
+        pub description: Option<Prose>,
+        /// The feature that it belongs to, as in F-0001.
+        pub feature: Option<FeatureId>,
+        /// `feature` unless given. A `chore` needs no cases, where the policy allows chores.
+        pub kind: Option<StoryKind>,
+    }
+}
+
+operation! {
+    /// Changes a story. Once it has been run, or a person wrote or approved it, an agent's change
+    /// needs a person's review before the story can pass.
+    #["userstory.update", Core, Changes, Nothing]
+    struct UpdateStory -> Node {
+        /// As in US-0001.
+        #[serde(alias = "story")]
+        pub id: StoryId,
+        /// The new title.
+        pub title: Option<Title>,
+        /// The new description.
+        pub description: Option<Prose>,
+        /// The feature to move it to.
+        pub feature: Option<FeatureId>,
+    }
+}
+
+operation! {
+    /// Says whether a story is ready to be worked on, and what it lacks.
+    #["userstory.readiness", Core, Reads, Nothing]
+    struct StoryReadiness -> Readiness {
+        /// As in US-0001.
+        #[serde(alias = "story")]
+        pub id: StoryId,
+    }
+}
+
+operation! {
+    /// Retires a story that is no longer wanted. Gates pass over it, and its history stays.
+    #["userstory.retire", People, Changes, Nothing]
+    struct RetireStory -> Node {
+        /// As in US-0001.
+        #[serde(alias = "story")]
+        pub id: StoryId,
+        /// Why, for the activity log.
+        pub reason: Option<Prose>,
+    }
+}
+
+answers! {
+    pub struct Readiness {
+        pub story: StoryId,
+        pub ready: bool,
+        pub status: StoryStatus,
+        /// What it lacks, each with the next step.
+        pub missing: Vec<String>,
+    }
+}

@@ -1,0 +1,93 @@
+//! Defects, and the changes to them that wait for a person.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    defect::{Defect, DefectStatus, Standing},
+    id::{DefectId, ReviewId, RunId, StoryId},
+    spec::Level,
+};
+
+use crate::{
+    Counter, Result, Space,
+    sql::{Joined, Row, values},
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct DefectFilter {
+    pub id: Option<DefectId>,
+    pub status: Option<DefectStatus>,
+    pub severity: Option<Level>,
+    /// On the story itself or on one of its cases.
+    pub story: Option<StoryId>,
+    pub after: Option<DefectId>,
+    pub limit: Option<u32>,
+}
+
+impl Space {
+    pub async fn put_defect(&mut self, defect: &Defect) -> Result<()> {
+        let Defect { id, title, description, standing } = defect;
+        let Standing { status, severity, story, cases } = standing;
+        let newest_run = self.last(Counter::Run).await?;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET title = excluded.title,
+                      description = excluded.description, status = excluded.status,
+                      severity = excluded.severity, story = excluded.story,
+                      watched_since = CASE WHEN defects.status = excluded.status
+                          THEN defects.watched_since ELSE excluded.watched_since END";
+        let row = values![id, title, description, status, severity, story, newest_run];
+        self.insert("defects", update, [row]).await?;
+        self.execute("DELETE FROM defect_cases WHERE workspace = $1 AND defect = $2", &[id]).await?;
+        self.insert("defect_cases", "", cases.iter().map(|case| values![id, case]).collect::<Vec<_>>()).await
+    }
+
+    pub async fn defects(&mut self, filter: &DefectFilter) -> Result<Vec<Defect>> {
+        let sql = "SELECT * FROM defects WHERE workspace = $1 AND ($2 IS NULL OR id = $2)
+                   AND ($3 IS NULL OR status = $3) AND ($4 IS NULL OR severity = $4)
+                   AND ($5 IS NULL OR story = $5 OR id IN (
+                       SELECT defect FROM defect_cases JOIN cases
+                       ON cases.workspace = $1 AND cases.id = case_id
+                       WHERE defect_cases.workspace = $1 AND cases.story = $5))
+                   AND id > $6 ORDER BY id LIMIT $7";
+        let (after, limit) = (filter.after.unwrap_or(DefectId(0)), filter.limit.unwrap_or(u32::MAX));
+        let DefectFilter { id, status, severity, story, .. } = filter;
+        let found = self.all(sql, &[id, status, severity, story, &after, &limit], defect).await?;
+
+        let mut defects: BTreeMap<_, _> = found.into_iter().map(|defect| (defect.id, defect)).collect();
+        let ids: Vec<DefectId> = defects.keys().copied().collect();
+        let sql = "SELECT * FROM defect_cases WHERE workspace = $1 AND defect IN (…) ORDER BY case_id";
+        let links = self.all_in(sql, &ids, |row| Ok((row.get("defect")?, row.get("case_id")?)));
+        for (id, case) in links.await? {
+            defects.entry(id).and_modify(|defect| defect.standing.cases.push(case));
+        }
+        Ok(defects.into_values().collect())
+    }
+
+    /// The newest run at the time when it was last opened.
+    pub async fn defect_watched_since(&mut self, id: DefectId) -> Result<RunId> {
+        let sql = "SELECT watched_since AS value FROM defects WHERE workspace = $1 AND id = $2";
+        Ok(self.value(sql, &[&id]).await?.unwrap_or(RunId(0)))
+    }
+
+    pub async fn add_defect_change(&mut self, review: ReviewId, to: &Standing) -> Result<()> {
+        let row = values![review, to.status, to.severity, to.story, Joined(to.cases.clone())];
+        self.insert("defect_changes", "", [row]).await
+    }
+
+    pub async fn defect_change(&mut self, review: ReviewId) -> Result<Option<Standing>> {
+        let sql = "SELECT * FROM defect_changes WHERE workspace = $1 AND review = $2";
+        self.first(sql, &[&review], |row| {
+            Ok(Standing { cases: row.get::<Joined<_>>("cases")?.0, ..standing(row)? })
+        })
+        .await
+    }
+}
+
+fn defect(row: &Row) -> Result<Defect> {
+    let (title, description) = (row.get("title")?, row.get("description")?);
+    Ok(Defect { id: row.get("id")?, title, description, standing: standing(row)? })
+}
+
+fn standing(row: &Row) -> Result<Standing> {
+    let (status, severity) = (row.get("status")?, row.get("severity")?);
+    Ok(Standing { status, severity, story: row.get("story")?, cases: Vec::new() })
+}

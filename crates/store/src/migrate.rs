@@ -1,0 +1,33 @@
+//! Brings a database's schema up to date, in one transaction.
+
+use crate::{Access, Database, Error, Result, sql::Transaction};
+
+/// Add to the end. A released migration is never edited.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+
+pub(crate) async fn run(database: &Database) -> Result<()> {
+    // Nearly every start finds nothing to do, and should not wait for a writer to find that out.
+    let mut reader = database.begin_globally(Access::Read).await?;
+    let found = version(&mut reader).await;
+    reader.rollback().await?;
+    if found.is_ok_and(|found| found as usize == MIGRATIONS.len()) {
+        return Ok(());
+    }
+
+    let mut tx = database.begin_globally(Access::Write).await?;
+    tx.script("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)").await?;
+    let found = version(&mut tx).await?;
+    if found as usize > MIGRATIONS.len() {
+        return Err(Error::NewerSchema { found, known: MIGRATIONS.len() as u32 });
+    }
+    for (version, script) in (1u32..).zip(MIGRATIONS).skip(found as usize) {
+        tx.script(script).await?;
+        tx.execute("INSERT INTO migrations VALUES ($1)", &[&version]).await?;
+    }
+    tx.commit().await
+}
+
+async fn version(tx: &mut Transaction) -> Result<u32> {
+    let rows = tx.fetch("SELECT COUNT(*) AS applied FROM migrations", &[]).await?;
+    rows.first().map_or(Ok(0), |row| row.get("applied"))
+}

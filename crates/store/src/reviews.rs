@@ -1,0 +1,127 @@
+//! Reviews, their decisions, and agents' questions.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    Timestamp,
+    id::{Owner, ReviewId, SpecRef},
+    review::{Decision, Item, ReviewStatus},
+    verdict::Question,
+};
+
+use crate::{
+    Counter, Result, Space,
+    sql::{Row, values},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ReviewRecord {
+    pub id: ReviewId,
+    pub owner: Owner,
+    pub status: ReviewStatus,
+    /// Each with why it was raised.
+    pub items: BTreeMap<Item, String>,
+    pub raised_at: Timestamp,
+    pub decided_at: Option<Timestamp>,
+    pub decided_by: Option<String>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ReviewFilter {
+    pub id: Option<ReviewId>,
+    pub status: Option<ReviewStatus>,
+    pub owner: Option<Owner>,
+    pub after: Option<ReviewId>,
+    pub limit: Option<u32>,
+}
+
+impl Space {
+    pub async fn add_review(&mut self, owner: Owner, items: &BTreeMap<Item, String>, now: Timestamp) -> Result<ReviewId> {
+        let id = ReviewId(self.next(Counter::Review).await?);
+        let sql = "INSERT INTO reviews (workspace, id, owner, status, raised_at) VALUES ($1, $2, $3, $4, $5)";
+        self.execute(sql, &[&id, &owner, &ReviewStatus::Pending, &now]).await?;
+        let rows = items.iter().enumerate().map(|(i, (item, message))| {
+            values![id, i, item.code, item.subject, item.from, item.to, message]
+        });
+        self.insert("review_items", "", rows.collect::<Vec<_>>()).await?;
+        Ok(id)
+    }
+
+    /// Stores how a pending review ended. Its items never change.
+    pub async fn end_review(&mut self, review: &ReviewRecord) -> Result<()> {
+        let ReviewRecord { id, status, decided_at, decided_by, note, .. } = review;
+        let sql = "UPDATE reviews SET status = $3, decided_at = $4, decided_by = $5, note = $6
+                   WHERE workspace = $1 AND id = $2 AND status = 'pending'";
+        self.execute(sql, &[id, status, decided_at, decided_by, note]).await.map(drop)
+    }
+
+    pub async fn reviews(&mut self, filter: &ReviewFilter) -> Result<Vec<ReviewRecord>> {
+        let sql = "SELECT * FROM reviews WHERE workspace = $1 AND ($2 IS NULL OR id = $2)
+                   AND ($3 IS NULL OR status = $3) AND ($4 IS NULL OR owner = $4)
+                   AND id > $5 ORDER BY id LIMIT $6";
+        let (after, limit) = (filter.after.unwrap_or(ReviewId(0)), filter.limit.unwrap_or(u32::MAX));
+        let found = self.all(sql, &[&filter.id, &filter.status, &filter.owner, &after, &limit], review).await?;
+
+        let mut reviews: BTreeMap<_, _> = found.into_iter().map(|review| (review.id, review)).collect();
+        let ids: Vec<ReviewId> = reviews.keys().copied().collect();
+        let sql = "SELECT * FROM review_items WHERE workspace = $1 AND review IN (…)";
+        let read = |row: &Row| Ok((row.get("review")?, item(row)?, row.get("message")?));
+        for (id, item, message) in self.all_in(sql, &ids, read).await? {
+            reviews.entry(id).and_modify(|review| drop(review.items.insert(item, message)));
+        }
+        Ok(reviews.into_values().collect())
+    }
+
+    pub async fn decisions(&mut self) -> Result<Vec<Decision>> {
+        let sql = "SELECT review, owner, status, note, code, subject, from_text, to_text
+                   FROM reviews JOIN review_items items ON items.workspace = $1 AND items.review = id
+                   WHERE reviews.workspace = $1 AND status IN ('approved', 'rejected')";
+        self.all(sql, &[], |row| {
+            Ok(Decision {
+                review: row.get("review")?,
+                owner: row.get("owner")?,
+                item: item(row)?,
+                approved: row.get::<ReviewStatus>("status")? == ReviewStatus::Approved,
+                note: row.get::<Option<_>>("note")?.unwrap_or_default(),
+            })
+        })
+        .await
+    }
+
+    pub async fn add_question(&mut self, subject: SpecRef, question: &str) -> Result<()> {
+        let id = self.next(Counter::Question).await?;
+        self.insert("questions", "", [values![id, subject, question, false]]).await
+    }
+
+    pub async fn open_questions(&mut self) -> Result<Vec<(SpecRef, Question)>> {
+        let sql = "SELECT * FROM questions WHERE workspace = $1 AND answered = 0 ORDER BY id";
+        self.all(sql, &[], |row| {
+            Ok((row.get("subject")?, Question { number: row.get("id")?, text: row.get("question")? }))
+        })
+        .await
+    }
+
+    pub async fn mark_answered(&mut self, question: u32) -> Result<()> {
+        let sql = "UPDATE questions SET answered = 1 WHERE workspace = $1 AND id = $2";
+        self.execute(sql, &[&question]).await.map(drop)
+    }
+}
+
+fn review(row: &Row) -> Result<ReviewRecord> {
+    Ok(ReviewRecord {
+        id: row.get("id")?,
+        owner: row.get("owner")?,
+        status: row.get("status")?,
+        items: BTreeMap::new(),
+        raised_at: row.get("raised_at")?,
+        decided_at: row.get("decided_at")?,
+        decided_by: row.get("decided_by")?,
+        note: row.get("note")?,
+    })
+}
+
+fn item(row: &Row) -> Result<Item> {
+    let (from, to) = (row.get("from_text")?, row.get("to_text")?);
+    Ok(Item { code: row.get("code")?, subject: row.get("subject")?, from, to })
+}

@@ -1,0 +1,157 @@
+//! Runs, without their results.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    Timestamp,
+    git::{CommitId, TreeId},
+    id::{CaseId, RunId, SpecRef},
+    run::{Harness, RecordedBy, RunKind, Shard, SuiteRun},
+};
+
+use crate::{
+    Result, Space,
+    sql::{Row, values},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RunHead {
+    pub id: RunId,
+    pub kind: RunKind,
+    pub recorded_by: RecordedBy,
+    pub actor: String,
+    pub tree: Option<TreeId>,
+    pub commit: Option<CommitId>,
+    pub branch: Option<String>,
+    pub variant: String,
+    pub shard: Shard,
+    pub base: Option<BaseRecord>,
+    pub at: Timestamp,
+    pub suites: Vec<SuiteRun>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BaseRecord {
+    pub tree: TreeId,
+    pub commit: Option<CommitId>,
+}
+
+/// The newest run with a tree, among those of one kind, recorder and branch that concern a subject.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LastRun {
+    pub id: RunId,
+    pub kind: RunKind,
+    pub recorded_by: RecordedBy,
+    pub branch: Option<String>,
+    /// The case that it has a result for. None if it was run for the subject by name.
+    pub case: Option<CaseId>,
+}
+
+impl Space {
+    pub async fn add_run(&mut self, run: &RunHead, harness: &Harness) -> Result<()> {
+        let RunHead { id, kind, recorded_by, actor, tree, commit, branch, variant, shard, at, .. } = run;
+        let (base_tree, base_commit) = base_columns(run.base.as_ref());
+        let row = values![
+            id, kind, recorded_by, actor, tree, commit, branch, variant, shard, base_tree, base_commit, at
+        ];
+        self.insert("runs", "", [row]).await?;
+        let suites = run.suites.iter().enumerate().map(|(i, s)| values![id, i, s.name, s.ran, s.problem]);
+        self.insert("run_suites", "", suites.collect::<Vec<_>>()).await?;
+        let files = harness.iter().map(|(path, text)| values![id, path, text]);
+        self.insert("run_harness", "", files.collect::<Vec<_>>()).await
+    }
+
+    pub async fn add_run_subject(&mut self, run: RunId, subject: SpecRef, base: Option<&BaseRecord>) -> Result<()> {
+        let (tree, commit) = base_columns(base);
+        self.insert("run_subjects", crate::space::OR_IGNORE, [values![subject, run, tree, commit]]).await
+    }
+
+    pub async fn run(&mut self, id: RunId) -> Result<Option<RunHead>> {
+        let runs = self.all("SELECT * FROM runs WHERE workspace = $1 AND id = $2", &[&id], head).await?;
+        Ok(self.with_suites(runs).await?.pop())
+    }
+
+    /// Oldest first.
+    pub async fn runs_on(&mut self, trees: &[TreeId]) -> Result<Vec<RunHead>> {
+        let runs = self.all_in("SELECT * FROM runs WHERE workspace = $1 AND tree IN (…)", trees, head).await?;
+        self.with_suites(runs).await
+    }
+
+    async fn with_suites(&mut self, runs: Vec<RunHead>) -> Result<Vec<RunHead>> {
+        let mut runs: BTreeMap<RunId, RunHead> = runs.into_iter().map(|run| (run.id, run)).collect();
+        let ids: Vec<_> = runs.keys().copied().collect();
+        let sql = "SELECT * FROM run_suites WHERE workspace = $1 AND run IN (…) ORDER BY run, position";
+        let suite = |row: &Row| {
+            let suite = SuiteRun { name: row.get("name")?, ran: row.get("ran")?, problem: row.get("problem")? };
+            Ok((row.get("run")?, suite))
+        };
+        for (id, suite) in self.all_in(sql, &ids, suite).await? {
+            runs.entry(id).and_modify(|run| run.suites.push(suite));
+        }
+        Ok(runs.into_values().collect())
+    }
+
+    pub async fn harness(&mut self, run: RunId) -> Result<Harness> {
+        let sql = "SELECT path, fingerprint FROM run_harness WHERE workspace = $1 AND run = $2";
+        let files = self.all(sql, &[&run], |row| Ok((row.get("path")?, row.get("fingerprint")?)));
+        Ok(Harness::from_iter(files.await?))
+    }
+
+    /// The bases that runs gave `subject`, oldest first.
+    pub async fn bases_of(&mut self, subject: SpecRef) -> Result<Vec<(RunId, BaseRecord)>> {
+        let sql = "SELECT * FROM run_subjects WHERE workspace = $1 AND subject = $2 ORDER BY run";
+        let bases = self.all(sql, &[&subject], |row| Ok((row.get("run")?, base(row)?))).await?;
+        Ok(bases.into_iter().filter_map(|(run, base)| Some((run, base?))).collect())
+    }
+
+    /// The base of the workspace's first run that had one.
+    pub async fn first_base(&mut self) -> Result<Option<BaseRecord>> {
+        let sql = "SELECT * FROM runs WHERE workspace = $1 AND base_tree IS NOT NULL ORDER BY id LIMIT 1";
+        Ok(self.first(sql, &[], base).await?.flatten())
+    }
+
+    pub async fn last_runs(&mut self, subject: SpecRef, cases: &[CaseId]) -> Result<Vec<LastRun>> {
+        let grouped = |case: &str, table: &str, condition: &str| {
+            format!(
+                "SELECT MAX(id) AS id, kind, recorded_by, branch, {case} AS case_id
+                 FROM {table} t JOIN runs ON runs.workspace = $1 AND runs.id = t.run
+                 WHERE t.workspace = $1 AND {condition} AND tree IS NOT NULL
+                 GROUP BY kind, recorded_by, branch, 5"
+            )
+        };
+        let read = |row: &Row| {
+            let (kind, recorded_by) = (row.get("kind")?, row.get("recorded_by")?);
+            Ok(LastRun { id: row.get("id")?, kind, recorded_by, branch: row.get("branch")?, case: row.get("case_id")? })
+        };
+        let named = grouped("CAST(NULL AS BIGINT)", "run_subjects", "subject = $2");
+        let mut runs = self.all(&named, &[&subject], read).await?;
+        runs.extend(self.all_in(&grouped("case_id", "links", "case_id IN (…)"), cases, read).await?);
+        Ok(runs)
+    }
+}
+
+fn base_columns(base: Option<&BaseRecord>) -> (Option<TreeId>, Option<CommitId>) {
+    (base.map(|base| base.tree.clone()), base.and_then(|base| base.commit.clone()))
+}
+
+fn base(row: &Row) -> Result<Option<BaseRecord>> {
+    let (tree, commit): (Option<TreeId>, _) = (row.get("base_tree")?, row.get("base_commit")?);
+    Ok(tree.map(|tree| BaseRecord { tree, commit }))
+}
+
+fn head(row: &Row) -> Result<RunHead> {
+    Ok(RunHead {
+        id: row.get("id")?,
+        kind: row.get("kind")?,
+        recorded_by: row.get("recorded_by")?,
+        actor: row.get("actor")?,
+        tree: row.get("tree")?,
+        commit: row.get("commit_id")?,
+        branch: row.get("branch")?,
+        variant: row.get("variant")?,
+        shard: row.get("shard")?,
+        base: base(row)?,
+        at: row.get("created_at")?,
+        suites: Vec::new(),
+    })
+}

@@ -1,0 +1,128 @@
+//! A transaction within one workspace.
+
+use crate::{
+    Result, WorkspaceKey,
+    sql::{FromSql, Params, Row, ToSql, Transaction, Value},
+};
+
+/// In its statements `$1` is the workspace, and the given parameters begin at `$2`.
+/// Dropping it rolls back.
+pub struct Space {
+    pub(crate) tx: Transaction,
+    workspace: WorkspaceKey,
+}
+
+greenproof_core::keyword! {
+    /// What a workspace numbers.
+    Counter {
+        Feature = "feature",
+        Story = "story",
+        Case = "case",
+        Revision = "revision",
+        Work = "work",
+        Run = "run",
+        Defect = "defect",
+        Release = "release",
+        Removal = "removal",
+        Shipment = "shipment",
+        Review = "review",
+        Question = "question",
+        Activity = "activity",
+    }
+}
+
+impl Space {
+    pub(crate) fn new(tx: Transaction, workspace: WorkspaceKey) -> Self {
+        Self { tx, workspace }
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.tx.commit().await
+    }
+
+    pub async fn next(&mut self, counter: Counter) -> Result<u32> {
+        self.reserve(counter, 1).await
+    }
+
+    /// Takes `count` numbers, and returns the first.
+    pub async fn reserve(&mut self, counter: Counter, count: u32) -> Result<u32> {
+        let sql = "INSERT INTO counters VALUES ($1, $2, $3)
+                   ON CONFLICT (workspace, name) DO UPDATE SET value = counters.value + $3
+                   RETURNING value";
+        let last: Option<u32> = self.value(sql, &[&counter.to_string(), &count]).await?;
+        Ok(last.unwrap_or(count) + 1 - count)
+    }
+
+    /// The last number that was taken, or 0.
+    pub async fn last(&mut self, counter: Counter) -> Result<u32> {
+        let sql = "SELECT value FROM counters WHERE workspace = $1 AND name = $2";
+        Ok(self.value(sql, &[&counter.to_string()]).await?.unwrap_or(0))
+    }
+
+    pub(crate) async fn execute(&mut self, sql: &str, params: Params<'_>) -> Result<u64> {
+        self.tx.execute(sql, &scoped(&self.workspace, sql, params)).await
+    }
+
+    pub(crate) async fn all<T>(
+        &mut self,
+        sql: &str,
+        params: Params<'_>,
+        read: impl Fn(&Row) -> Result<T> + Send,
+    ) -> Result<Vec<T>> {
+        self.tx.fetch(sql, &scoped(&self.workspace, sql, params)).await?.iter().map(read).collect()
+    }
+
+    pub(crate) async fn first<T>(
+        &mut self,
+        sql: &str,
+        params: Params<'_>,
+        read: impl Fn(&Row) -> Result<T> + Send,
+    ) -> Result<Option<T>> {
+        Ok(self.all(sql, params, read).await?.into_iter().next())
+    }
+
+    /// The column `value` of the first row.
+    pub(crate) async fn value<T: FromSql>(&mut self, sql: &str, params: Params<'_>) -> Result<Option<T>> {
+        self.first(sql, params, |row| row.get("value")).await
+    }
+
+    /// As [`Self::all`], with `IN (…)` standing for `keys`. Rows are ordered only among those of one key.
+    pub(crate) async fn all_in<K: ToSql, T>(
+        &mut self,
+        sql: &str,
+        keys: &[K],
+        read: impl Fn(&Row) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        for keys in keys.chunks(200) {
+            let places: Vec<_> = (2..keys.len() + 2).map(|n| format!("${n}")).collect();
+            let params: Vec<&dyn ToSql> = keys.iter().map(|key| key as &dyn ToSql).collect();
+            found.extend(self.all(&sql.replace('…', &places.join(",")), &params, &read).await?);
+        }
+        Ok(found)
+    }
+
+    /// Inserts rows that hold every column of `table` after `workspace`, in the table's order.
+    pub(crate) async fn insert(
+        &mut self,
+        table: &str,
+        on_conflict: &str,
+        rows: impl IntoIterator<Item = Vec<Value>, IntoIter: Send>,
+    ) -> Result<()> {
+        let workspace = self.workspace.to_sql();
+        let rows = rows.into_iter().map(move |mut row| {
+            row.insert(0, workspace.clone());
+            row
+        });
+        self.tx.insert(&format!("INSERT INTO {table}"), on_conflict, rows).await
+    }
+}
+
+pub(crate) const OR_IGNORE: &str = "ON CONFLICT DO NOTHING";
+
+fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec<&'a dyn ToSql> {
+    // SQLite would take a missing parameter for null, and an unused one in silence.
+    let uses = |n: usize| sql.contains(&format!("${n}"));
+    debug_assert!(uses(1) && uses(params.len() + 1) && !uses(params.len() + 2), "{sql}");
+    std::iter::once(workspace as &dyn ToSql).chain(params.iter().copied()).collect()
+}

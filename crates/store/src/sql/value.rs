@@ -1,0 +1,155 @@
+//! How the model's types are written to columns and read back.
+
+use std::{fmt::Display, str::FromStr};
+
+use greenproof_core::{
+    Timestamp,
+    defect::DefectStatus,
+    git::{CommitId, TreeId},
+    id::*,
+    report::Outcome,
+    review::ReviewStatus,
+    policy::RedProofRule,
+    run::{RecordedBy, RedProof, RunKind, Shard},
+    spec::{Execution, Level, StoryKind},
+    text::{Fingerprint, Reach},
+    verdict::Code,
+};
+
+use crate::WorkspaceKey;
+
+/// PostgreSQL needs to know the type even of a null.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Value {
+    Integer(Option<i64>),
+    Text(Option<String>),
+}
+
+pub(crate) trait ToSql: Sync {
+    fn to_sql(&self) -> Value;
+}
+
+pub(crate) trait FromSql: Sized {
+    const NULL: Value;
+
+    fn from_sql(value: Value) -> Result<Self, String>;
+}
+
+impl<T: ToSql + ?Sized> ToSql for &T {
+    fn to_sql(&self) -> Value {
+        T::to_sql(self)
+    }
+}
+
+impl<T: ToSql + FromSql> ToSql for Option<T> {
+    fn to_sql(&self) -> Value {
+        self.as_ref().map_or(T::NULL, T::to_sql)
+    }
+}
+
+impl<T: FromSql> FromSql for Option<T> {
+    const NULL: Value = T::NULL;
+
+    fn from_sql(value: Value) -> Result<Self, String> {
+        if value == T::NULL { Ok(None) } else { T::from_sql(value).map(Some) }
+    }
+}
+
+impl ToSql for str {
+    fn to_sql(&self) -> Value {
+        // PostgreSQL refuses NUL. Arguments that hold one never get here, but a file's text may.
+        let text = if self.contains('\0') { self.replace('\0', "\u{fffd}") } else { self.to_owned() };
+        Value::Text(Some(text))
+    }
+}
+
+impl ToSql for String {
+    fn to_sql(&self) -> Value {
+        self.as_str().to_sql()
+    }
+}
+
+impl FromSql for String {
+    const NULL: Value = Value::Text(None);
+
+    fn from_sql(value: Value) -> Result<Self, String> {
+        match value {
+            Value::Text(Some(text)) => Ok(text),
+            other => Err(format!("{other:?} is no text")),
+        }
+    }
+}
+
+macro_rules! as_integer {
+    ($($type:ty: $write:expr, $read:expr;)+) => {$(
+        impl ToSql for $type {
+            fn to_sql(&self) -> Value {
+                let write: fn($type) -> i64 = $write;
+                Value::Integer(Some(write(*self)))
+            }
+        }
+
+        impl FromSql for $type {
+            const NULL: Value = Value::Integer(None);
+
+            fn from_sql(value: Value) -> Result<Self, String> {
+                let read: fn(i64) -> Option<$type> = $read;
+                let number = if let Value::Integer(number) = value { number } else { None };
+                number.and_then(read).ok_or_else(|| format!("{value:?} is out of range"))
+            }
+        }
+    )+};
+}
+
+macro_rules! as_number {
+    ($($id:ident),+) => {
+        as_integer!($($id: |id| id.0.into(), |n| n.try_into().ok().map($id);)+);
+    };
+}
+
+macro_rules! as_text {
+    ($($type:ty),+) => {$(
+        impl ToSql for $type {
+            fn to_sql(&self) -> Value {
+                Value::Text(Some(self.to_string()))
+            }
+        }
+
+        impl FromSql for $type {
+            const NULL: Value = Value::Text(None);
+
+            fn from_sql(value: Value) -> Result<Self, String> {
+                String::from_sql(value)?.parse().map_err(|error| format!("{error}"))
+            }
+        }
+    )+};
+}
+
+as_integer! {
+    u32: i64::from, |n| n.try_into().ok();
+    usize: |n| n as i64, |n| n.try_into().ok();
+    bool: i64::from, |n| Some(n != 0);
+    Timestamp: Timestamp::millis, |n| Some(Timestamp::from_millis(n));
+}
+as_number!(WorkspaceKey, FeatureId, StoryId, CaseId, DefectId, ReleaseId, RunId, ReviewId);
+as_text!(SpecRef, Owner, TreeId, CommitId, Fingerprint, Shard, Outcome, RunKind, RecordedBy);
+as_text!(RedProof, RedProofRule, StoryKind, Execution, Level, DefectStatus, ReviewStatus, Code, Reach);
+
+/// A list of words in one column.
+pub(crate) struct Joined<T>(pub Vec<T>);
+
+impl<T: Display + Sync> ToSql for Joined<T> {
+    fn to_sql(&self) -> Value {
+        Value::Text(Some(self.0.iter().map(T::to_string).collect::<Vec<_>>().join(" ")))
+    }
+}
+
+impl<T: FromStr<Err: Display>> FromSql for Joined<T> {
+    const NULL: Value = Value::Text(None);
+
+    fn from_sql(value: Value) -> Result<Self, String> {
+        let text = String::from_sql(value)?;
+        let words = text.split_whitespace().map(|word| word.parse().map_err(|e| format!("{e}")));
+        words.collect::<Result<_, _>>().map(Self)
+    }
+}

@@ -1,0 +1,73 @@
+//! A workspace's settings.
+
+use greenproof_core::{Timestamp, policy::Policy, text::Fingerprint};
+
+use crate::{Result, Space, sql::values};
+
+impl Space {
+    pub async fn policy(&mut self) -> Result<Policy> {
+        let sql = "SELECT pattern FROM exempt_paths WHERE workspace = $1 ORDER BY position";
+        let exempt_paths: Vec<String> = self.all(sql, &[], |row| row.get("pattern")).await?;
+        let policy = self.first("SELECT * FROM policies WHERE workspace = $1", &[], |row| {
+            Ok(Policy {
+                spec_enforcement: row.get("spec_enforcement")?,
+                require_acceptance_criteria: row.get("require_acceptance_criteria")?,
+                require_review: row.get("require_review")?,
+                require_red_proof: row.get("require_red_proof")?,
+                lock_tests: row.get("lock_tests")?,
+                minimum_evidence: row.get("minimum_evidence")?,
+                exempt_paths: exempt_paths.clone(),
+                allow_chores: row.get("allow_chores")?,
+                default_branch: row.get("default_branch")?,
+            })
+        });
+        Ok(policy.await?.unwrap_or_default())
+    }
+
+    pub async fn set_policy(&mut self, policy: &Policy) -> Result<()> {
+        self.execute("DELETE FROM policies WHERE workspace = $1", &[]).await?;
+        self.execute("DELETE FROM exempt_paths WHERE workspace = $1", &[]).await?;
+        let row = values![
+            policy.spec_enforcement,
+            policy.require_acceptance_criteria,
+            policy.require_review,
+            policy.require_red_proof,
+            policy.lock_tests,
+            policy.minimum_evidence,
+            policy.allow_chores,
+            policy.default_branch,
+        ];
+        self.insert("policies", "", [row]).await?;
+        let paths = policy.exempt_paths.iter().enumerate().map(|(i, glob)| values![i, glob]);
+        self.insert("exempt_paths", "", paths.collect::<Vec<_>>()).await
+    }
+
+    pub async fn trusted_config(&mut self) -> Result<Option<Fingerprint>> {
+        let sql = "SELECT trusted_config AS value FROM workspaces WHERE id = $1";
+        Ok(self.value(sql, &[]).await?.flatten())
+    }
+
+    /// Does nothing if a configuration is trusted already.
+    pub async fn trust_first_config(&mut self, config: Fingerprint) -> Result<()> {
+        let sql = "UPDATE workspaces SET trusted_config = $2 WHERE id = $1 AND trusted_config IS NULL";
+        self.execute(sql, &[&config]).await.map(drop)
+    }
+
+    pub async fn quarantine(&mut self, pattern: &str, until: Timestamp) -> Result<()> {
+        let update = "ON CONFLICT (workspace, pattern) DO UPDATE SET ends_at = excluded.ends_at";
+        self.insert("quarantines", update, [values![pattern, until]]).await
+    }
+
+    pub async fn quarantined(&mut self, now: Timestamp) -> Result<Vec<String>> {
+        let sql = "SELECT pattern FROM quarantines WHERE workspace = $1 AND ends_at > $2";
+        self.all(sql, &[&now], |row| row.get("pattern")).await
+    }
+
+    /// The secret that signs for every workspace of this database: `fresh`, if there was none.
+    pub async fn signing_key(&mut self, fresh: String, now: Timestamp) -> Result<String> {
+        let sql = "INSERT INTO signing_keys VALUES (1, $1, $2)
+                   ON CONFLICT (id) DO UPDATE SET id = excluded.id RETURNING secret";
+        let rows = self.tx.fetch(sql, &[&fresh, &now]).await?;
+        rows.first().map_or(Ok(fresh), |row| row.get("secret"))
+    }
+}
