@@ -1,1 +1,38 @@
+//! Finds the tests in source files and fingerprints them. Bytes in, core types out: no I/O.
+//!
+//! A file passes through four steps. `tree` parses it, `tokens` hashes code without its layout,
+//! `outline` sorts each language's code into tests, helpers and hooks, and `cover` gathers what
+//! each test depends on. Where a step gives up, `whole` lets the whole file stand in.
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
 
+mod checks;
+mod cover;
+mod file;
+mod harness;
+mod index;
+mod language;
+mod new_names;
+mod outline;
+mod splice;
+mod tokens;
+mod tree;
+mod whole;
+
+pub use file::{Definition, TestFile};
+pub use harness::{harness, is_manifest};
+pub use index::{Index, Located};
+pub use language::mixes_code_and_tests;
+pub use new_names::new_names;
+pub use splice::splice;
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($pattern).expect("the pattern is a valid constant")
+        });
+        &*PATTERN
+    }};
+}
+use pattern;

@@ -1,0 +1,184 @@
+//! Whether code checks anything.
+//!
+//! A wrong "no" makes honest work wait for a person, so anything that looks like a check is one.
+//! Only the well-known assertions are held to having something other than constants to check.
+
+use crate::{language::Language, pattern, tree::Node};
+
+pub fn checks(language: Language, node: &Node<'_>) -> bool {
+    search(language, node, false)
+}
+
+/// Whether a test's attributes do its checking, as `#[should_panic]` does.
+pub fn head_checks(language: Language, head: &Node<'_>, body: Option<&Node<'_>>) -> bool {
+    let Some(body) = body else { return checks(language, head) };
+    let is_body = |node: &Node<'_>| std::ptr::addr_eq(node, body);
+    head.descendants_through(|node| !is_body(node)).any(|node| {
+        node.is_identifier() && (expects_failure(node.text) || node.text == "ExpectedResult")
+            || node.kind == "element_value_pair" && node.text_of("key") == "expected"
+    })
+}
+
+/// An attribute or modifier with which a test passes by failing.
+pub fn expects_failure(name: &str) -> bool {
+    matches!(
+        name,
+        "should_panic" | "xfail" | "expectedFailure" | "fails" | "failing" | "ExpectedException"
+    )
+}
+
+/// Whether a module's name says that it holds helpers for tests, which may assert out of sight.
+pub fn is_test_support(module: &str) -> bool {
+    pattern!("(?i)helper|common|support|conftest|harness|test.?util|^utils?$|^testing$")
+        .is_match(module)
+}
+
+fn search(language: Language, node: &Node<'_>, in_branch: bool) -> bool {
+    if is_plain_assertion(node) {
+        // `assert False` in a branch checks that the branch is not taken.
+        let is_false =
+            |node: &Node<'_>| node.text.eq_ignore_ascii_case("false") || node.text == "0";
+        return has_variable(node) || in_branch && node.descendants().any(is_false);
+    }
+    match node.kind {
+        "raise_statement" | "throw_statement" | "throw_expression" | "try_expression" => true,
+        "macro_invocation" if !is_inert_macro(node.text_of("macro")) => true,
+        "?" => language == Language::Rust,
+        // Whoever is handed Go's `t`, or a callback's `done`, can fail the test.
+        "argument_list" | "arguments" if node.named().any(|a| matches!(a.text, "t" | "done")) => {
+            true
+        }
+        "call_expression" if node.text_of("function") == "done" => {
+            node.get("arguments").is_some_and(|arguments| arguments.named().next().is_some())
+        }
+        _ if node.is_identifier() => is_check_word(language, node.text),
+        kind => {
+            let in_branch = in_branch
+                || ["if_", "try_", "match_", "for_", "switch_"].iter().any(|k| kind.starts_with(k));
+            // A function's own name, such as `should_add`, checks nothing.
+            let is_own_name =
+                |child: &Node<'_>| child.field == "name" && node.get("body").is_some();
+            let mut children = node.children.iter().filter(|child| !is_own_name(child));
+            children.any(|child| search(language, child, in_branch))
+        }
+    }
+}
+
+fn is_plain_assertion(node: &Node<'_>) -> bool {
+    match node.kind {
+        "assert_statement" => true,
+        "call"
+        | "call_expression"
+        | "macro_invocation"
+        | "method_invocation"
+        | "invocation_expression" => {
+            let callee = node.text.split('(').next().unwrap_or("");
+            let mut words = callee.split(['.', '!']).map(str::trim);
+            match (words.next().unwrap_or(""), words.next().unwrap_or("")) {
+                (_, second) if second.to_lowercase().starts_with("fail") => false,
+                ("expect", "assertions" | "hasAssertions" | "unreachable") => false,
+                ("self" | "t", second) => is_assertion_name(second),
+                (first, _) => is_assertion_name(first),
+            }
+        }
+        _ => false,
+    }
+}
+
+fn is_assertion_name(name: &str) -> bool {
+    matches!(
+        name,
+        "assert"
+            | "assert_eq"
+            | "assert_ne"
+            | "debug_assert"
+            | "expect"
+            | "Assert"
+            | "Assertions"
+            | "assertTrue"
+            | "assertFalse"
+            | "assertEqual"
+            | "assertEquals"
+            | "assertNotEqual"
+            | "assertNotEquals"
+            | "assertIs"
+            | "assertIsNone"
+            | "assertIsNotNone"
+            | "assertIn"
+            | "assertNull"
+            | "assertNotNull"
+            | "assertSame"
+            | "assertThat"
+            | "ok"
+            | "is"
+            | "equal"
+            | "strictEqual"
+            | "deepEqual"
+            | "pass"
+    )
+}
+
+fn has_variable(node: &Node<'_>) -> bool {
+    // The message of `assert True, message` is not what is checked.
+    if node.kind == "assert_statement" {
+        return node.named().next().is_some_and(|claim| claim.identifiers().next().is_some());
+    }
+    let arguments = node.start + node.text.find('(').unwrap_or(0);
+    let mut before = ["", ""];
+    node.descendants().filter(|node| node.children.is_empty()).any(|leaf| {
+        let is_method = before[1] == "." && !matches!(before[0], "self" | "this");
+        let is_callee = leaf.start < arguments || is_assertion_name(leaf.text) && before[1] == ".";
+        before = [before[1], leaf.text];
+        leaf.is_identifier() && !is_method && !is_callee && !matches!(leaf.text, "t" | "Is")
+    })
+}
+
+fn is_inert_macro(name: &str) -> bool {
+    matches!(name, "println" | "eprintln" | "print" | "eprint" | "dbg" | "format" | "vec" | "todo")
+}
+
+fn is_check_word(language: Language, name: &str) -> bool {
+    // A word of a name in snake_case or camelCase: `expect`, but not `expected`.
+    let word = pattern!(
+        r"(?x-u)
+          (?: (?:^|_) (?: assert[a-z]* | expect | should | must | verify | check | ensure | validate
+                        | raises | warns | fail | throws | rejects | snapshot | unwrap | panic | approve )
+            | Assert[a-z]* | Expect | Should | Must | Verify | Check | Throws | Thrown | Snapshot | Received )
+          (?: $ | [_A-Z0-9] )
+        | ^ (?: get | find ) (?: All )? By | ^ waitFor | ^ deprecated_call $ | ^ Fail"
+    );
+    word.is_match(name)
+        || match language {
+            Language::Go => matches!(
+                name,
+                "Error"
+                    | "Errorf"
+                    | "Fatal"
+                    | "Fatalf"
+                    | "require"
+                    | "Require"
+                    | "Equal"
+                    | "NoError"
+            ),
+            // The assertions of AVA, tap and tape that are not among the plain ones.
+            Language::JavaScript => matches!(
+                name,
+                "same"
+                    | "strictSame"
+                    | "notOk"
+                    | "truthy"
+                    | "falsy"
+                    | "true"
+                    | "false"
+                    | "not"
+                    | "like"
+                    | "match"
+                    | "regex"
+                    | "error"
+                    | "plan"
+                    | "notEqual"
+                    | "deepStrictEqual"
+            ),
+            _ => false,
+        }
+}

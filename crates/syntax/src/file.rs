@@ -1,0 +1,170 @@
+//! The tests of one source file.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use greenproof_core::{
+    report::TestName,
+    text::{Fingerprint, Text},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    cover::{Covered, cover},
+    language::{Language, RustPlace},
+    outline::{Extent, FILE, Outline, rust},
+    tree::{Node, Tree},
+    whole,
+};
+
+/// A file's tests. It depends on the path and the bytes alone, so it can be cached by both.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestFile {
+    path: String,
+    is_parsed: bool,
+    tests: Vec<Definition>,
+    /// Other names of tests, each with its place in `tests`.
+    pub(crate) display_names: Vec<(String, usize)>,
+    /// Stands in for a test that is not among `tests`.
+    pub(crate) whole: Definition,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Definition {
+    /// As near to the reported name as the source tells. A computed title keeps its placeholders.
+    pub name: TestName,
+    /// What the runner takes to run it: a pytest node id, a Rust test's path, a Go function,
+    /// a Java or C# class, or else the file's path.
+    pub selector: String,
+    pub text: Text,
+    /// The identifiers and modules that the test and all that it covers mention, sorted.
+    pub names: Vec<String>,
+}
+
+/// The class of a Rust doc test's definition.
+pub const DOC_TEST: &str = "doc";
+
+impl TestFile {
+    /// Never fails: the whole file stands in where its tests cannot be told apart.
+    pub fn parse(path: &str, bytes: &[u8]) -> Self {
+        Self::from_tree(path, bytes).unwrap_or_else(|| Self::of_whole(path, whole::by_lines(bytes)))
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub fn tests(&self) -> &[Definition] {
+        &self.tests
+    }
+
+    /// False when the whole file stands in for each of its tests.
+    pub fn is_parsed(&self) -> bool {
+        self.is_parsed
+    }
+
+    fn of_whole(path: &str, text: Text) -> Self {
+        let whole = Definition {
+            name: TestName { file: path.into(), ..TestName::default() },
+            selector: path.into(),
+            names: whole::words(&text.source).into_iter().map(String::from).collect(),
+            text,
+        };
+        Self { path: path.into(), is_parsed: false, tests: vec![], display_names: vec![], whole }
+    }
+
+    fn from_tree(path: &str, bytes: &[u8]) -> Option<Self> {
+        let tree = Tree::parse(path, bytes)?;
+        let root = tree.root()?;
+        let extent = extent(path, &tree, &root);
+        let outline = Outline::of(&tree, &root, extent);
+        let covered = cover(&outline)?;
+        let mut file = Self::of_whole(path, whole::by_items(&outline, extent));
+        file.is_parsed = true;
+        let mut places = HashMap::new();
+        for covered in covered {
+            let (name, selector) = identify(path, &outline, &covered);
+            let Covered { text, names, test, .. } = covered;
+            let place = match places.entry(name.clone()) {
+                Entry::Vacant(place) => {
+                    file.tests.push(Definition { name, selector, text, names });
+                    *place.insert(file.tests.len() - 1)
+                }
+                Entry::Occupied(place) => {
+                    file.tests[*place.get()].absorb(text, names, outline.language);
+                    *place.get()
+                }
+            };
+            file.display_names.extend(test.display_name.map(|name| (name.into(), place)));
+        }
+        for test in &mut file.tests {
+            test.names.sort_unstable();
+            test.names.dedup();
+        }
+        Some(file)
+    }
+}
+
+impl Definition {
+    /// Takes in a second test of the same name, since no report tells the two apart.
+    fn absorb(&mut self, other: Text, names: Vec<String>, language: Language) {
+        let Text { fingerprint, source, shape } = &mut self.text;
+        let first = *fingerprint;
+        *fingerprint = Fingerprint::of([first, other.fingerprint]);
+        source.push('\n');
+        source.push_str(&other.source);
+        self.names.extend(names);
+        if language == Language::Python {
+            // The second replaces the first.
+            shape.earlier.clear();
+            shape.checks_nothing = other.shape.checks_nothing;
+        } else {
+            let shorter = other.shape.earlier.iter().map(|text| Fingerprint::of([first, *text]));
+            shape.earlier = shorter.chain([first]).collect();
+            shape.checks_nothing &= other.shape.checks_nothing;
+        }
+    }
+}
+
+pub fn extent(path: &str, tree: &Tree<'_>, root: &Node<'_>) -> Extent {
+    if tree.language == Language::Rust { rust::extent(path, root) } else { Extent::Everything }
+}
+
+/// A test's name and its selector.
+pub fn identify(
+    path: &str,
+    outline: &Outline<'_>,
+    covered: &Covered<'_, '_>,
+) -> (TestName, String) {
+    let scopes = outline.path(covered.scope);
+    let label = covered.item.label.as_str();
+    let join = |head: &[&str], tail: &[&str], separator| {
+        let parts = head.iter().chain(&scopes).chain(tail).filter(|part| !part.is_empty());
+        parts.copied().collect::<Vec<_>>().join(separator)
+    };
+    let (class, name, selector) = match outline.language {
+        Language::Python => {
+            let module = path.trim_end_matches(".py").replace('/', ".");
+            (join(&[&module], &[], "."), label.into(), join(&[path], &[label], "::"))
+        }
+        Language::JavaScript => (scopes.join(" > "), label.into(), path.into()),
+        Language::Rust => {
+            let name = join(&RustPlace::of(path).modules, &[label], "::");
+            if covered.test.is_doc_test {
+                (DOC_TEST.into(), name, path.into())
+            } else {
+                (String::new(), name.clone(), name)
+            }
+        }
+        Language::Go => {
+            (String::new(), label.into(), label.split('/').next().unwrap_or(label).into())
+        }
+        Language::Java | Language::CSharp => {
+            let nested = if outline.language == Language::Java { "$" } else { "+" };
+            let class = scopes.join(nested).replace(".+", ".");
+            let package = &outline.scopes[FILE].name;
+            let class = if package.is_empty() { class } else { format!("{package}.{class}") };
+            (class.clone(), label.into(), class)
+        }
+    };
+    (TestName { file: path.into(), class, name }, selector)
+}

@@ -1,0 +1,212 @@
+//! The settings that steer tests, picked out of manifests and configuration files.
+
+use std::collections::BTreeMap;
+
+use quick_xml::events::Event;
+use serde_json::Value;
+
+use crate::{language::file_name, pattern};
+
+/// Values by name, written so that layout and comments make no difference.
+type Settings = BTreeMap<String, String>;
+
+/// Whether the file is a dependency manifest or a lock file.
+pub fn is_manifest(path: &str) -> bool {
+    pattern!(
+        r"(?x) ^(?: package\.json | (package-lock|npm-shrinkwrap|packages\.lock)\.json | bun\.lockb?
+            | pnpm-(lock|workspace)\.yaml | Cargo\.toml | pyproject\.toml | setup\.(cfg|py) | tox\.ini
+            | Pipfile | (requirements|constraints).*\.(txt|in) | pylock.*\.toml | go\.(mod|sum|work)
+            | go\.work\.sum | pom\.xml | (build|settings)\.gradle(\.kts)? | libs\.versions\.toml
+            | Directory\.(Build|Packages)\.props | Gemfile | composer\.json
+            | .+\.(lock|lockfile|csproj) )$"
+    )
+    .is_match(file_name(path))
+}
+
+/// `None` for a file of another kind, and for one that does not parse.
+pub fn settings(path: &str, bytes: &[u8]) -> Option<Settings> {
+    let name = file_name(path);
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{feff}');
+    let toml = || serde_json::to_value(toml::from_str::<toml::Table>(text).ok()?).ok();
+    Some(match name {
+        ".greenproof.toml" => greenproof(&toml()?),
+        "package.json" => package(&serde_json::from_str(text).ok()?),
+        "composer.json" => pick(&serde_json::from_str(text).ok()?, &["/scripts/test"]),
+        "pyproject.toml" => {
+            pick(&toml()?, &["/tool/pytest", "/tool/tox", "/project/entry-points/pytest11"])
+        }
+        "Cargo.toml" => cargo(&toml()?),
+        "setup.cfg" | "tox.ini" => ini(text),
+        // Even an empty one hides the settings of other files.
+        "pytest.ini" => ini(text).into_iter().chain([(name.into(), "present".into())]).collect(),
+        "build.gradle" | "build.gradle.kts" => gradle(text),
+        _ if name == "pom.xml" || name.ends_with(".csproj") || name == "Directory.Build.props" => {
+            xml(text)?
+        }
+        _ if is_manifest(path) => Settings::new(),
+        _ if name.ends_with(".toml") && !path.contains("fixtures/") => {
+            Settings::from([(name.into(), canonical(&toml()?))])
+        }
+        _ => return None,
+    })
+}
+
+fn greenproof(file: &Value) -> Settings {
+    let mut settings = Settings::new();
+    for (key, value) in file.as_object().into_iter().flatten() {
+        let suites: Vec<(String, &Value)> = match value {
+            Value::Array(suites) if key.starts_with("suite") => {
+                let name = |suite: &Value| suite["name"].as_str().unwrap_or("").to_owned();
+                suites.iter().map(|suite| (format!("{key}.{}", name(suite)), suite)).collect()
+            }
+            Value::Object(suites) if key.starts_with("suite") => {
+                suites.iter().map(|(name, suite)| (format!("{key}.{name}"), suite)).collect()
+            }
+            _ => vec![(key.clone(), value)],
+        };
+        for (name, value) in suites {
+            settings.entry(name).or_default().push_str(&canonical(value));
+        }
+    }
+    settings
+}
+
+fn package(file: &Value) -> Settings {
+    let mut settings = pick(file, &["/jest", "/mocha", "/ava", "/tap", "/vitest", "/jasmine"]);
+    let script = |name: &str| file["scripts"].get(name)?.as_str();
+    // `npm test` runs these, and through them any script that they name.
+    let mut pending = vec!["pretest", "test", "posttest"];
+    let names = file["scripts"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    pending.extend(names.filter(|name| name.starts_with("test:")));
+    while let Some(name) = pending.pop() {
+        if let Some(command) = script(name)
+            && settings.insert(format!("scripts.{name}"), command.into()).is_none()
+        {
+            pending.extend(command.split([' ', '&', ';', '"', '\'']));
+        }
+    }
+    settings
+}
+
+fn cargo(file: &Value) -> Settings {
+    let mut settings = pick(
+        file,
+        &["/package/autotests", "/profile/test", "/lib/test", "/lib/doctest", "/lib/harness"],
+    );
+    for kind in ["test", "bin"] {
+        for target in file[kind].as_array().into_iter().flatten() {
+            if kind == "test" || target.get("test").or(target.get("harness")).is_some() {
+                let name = format!("{kind}.{}", target["name"].as_str().unwrap_or(""));
+                settings.entry(name).or_default().push_str(&canonical(target));
+            }
+        }
+    }
+    settings
+}
+
+fn pick(file: &Value, pointers: &[&str]) -> Settings {
+    let setting =
+        |pointer: &&str| Some((pointer[1..].replace('/', "."), canonical(file.pointer(pointer)?)));
+    pointers.iter().filter_map(setting).collect()
+}
+
+fn canonical(value: &Value) -> String {
+    let mut value = value.clone();
+    value.sort_all_objects();
+    format!("{value:#}")
+}
+
+fn ini(text: &str) -> Settings {
+    let mut settings = Settings::new();
+    let (mut section, mut key) = ("", "");
+    for line in text.lines() {
+        let mut value = line.trim();
+        if value.is_empty() || value.starts_with(['#', ';']) {
+            continue;
+        } else if let Some(header) = line.strip_prefix('[') {
+            section = header.split(']').next().unwrap_or("");
+            continue;
+        } else if !line.starts_with([' ', '\t']) {
+            (key, value) = value.split_once(['=', ':']).unwrap_or((value, ""));
+        }
+        let steers =
+            matches!(section, "pytest" | "tool:pytest" | "testenv") && key.trim() != "deps";
+        if steers && key.len() < 200 {
+            let setting = settings.entry(format!("{section}.{}", key.trim())).or_default();
+            value.split_whitespace().for_each(|word| setting.extend([word, " "]));
+        }
+    }
+    settings
+}
+
+/// The blocks and lines that configure test tasks. A build script is a program, so this goes by
+/// its looks.
+fn gradle(text: &str) -> Settings {
+    let begins = pattern!(
+        r#"^(tasks\.)?test *[{.]|^tasks?\b.*([<( ]Test\b|["']test["'])|^testing *\{|startParameter"#
+    );
+    let (mut lines, mut depth) = (Vec::new(), 0);
+    for line in text.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with("//")) {
+        if depth > 0 || begins.is_match(line) {
+            depth = (depth + line.matches('{').count()).saturating_sub(line.matches('}').count());
+            lines.push(line);
+        }
+    }
+    Settings::from_iter((!lines.is_empty()).then(|| ("test".into(), lines.join("\n"))))
+}
+
+/// The configuration of Maven's test plugins, and the properties that Maven and MSBuild read.
+fn xml(text: &str) -> Option<Settings> {
+    let property = pattern!(
+        r"(?x)^(?: skip(Tests|ITs) | maven\.test\..* | (surefire|failsafe)\..* | test | groups
+            | excludedGroups | argLine | test(Source)?Directory | testFailureIgnore
+            | IsTestProject | VSTest.* | RunSettingsFilePath )$"
+    );
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut settings = Settings::new();
+    // The elements that are open, each with the place where its content begins.
+    let mut open: Vec<(String, usize)> = Vec::new();
+    let mut plugin = "";
+    loop {
+        let before = reader.buffer_position() as usize;
+        match reader.read_event().ok()? {
+            Event::Start(_) if open.len() > 64 => return None,
+            Event::Start(element) => {
+                let name = element.name().as_ref().to_owned();
+                open.push((name, reader.buffer_position() as usize));
+            }
+            Event::End(_) => {
+                let (name, start) = open.pop()?;
+                let content = text.get(start..before)?.trim();
+                let parent = open.last().map_or("", |(parent, _)| parent);
+                let key = match (parent, name.as_str()) {
+                    ("plugin", "artifactId") => {
+                        plugin = content;
+                        continue;
+                    }
+                    (_, "plugin") => {
+                        plugin = "";
+                        continue;
+                    }
+                    ("plugin", "configuration" | "executions")
+                        if matches!(plugin, "maven-surefire-plugin" | "maven-failsafe-plugin") =>
+                    {
+                        format!("{plugin}.{name}")
+                    }
+                    ("properties" | "build" | "PropertyGroup", _)
+                        if property.is_match(&name) && !name.ends_with("version") =>
+                    {
+                        name
+                    }
+                    _ => continue,
+                };
+                let content = pattern!(r"(?s)<!--.*?-->").replace_all(content, "");
+                let content = pattern!(r"[ \t\r\n]*([<>])[ \t\r\n]*").replace_all(&content, "$1");
+                settings.entry(key).or_default().push_str(&content);
+            }
+            Event::Eof => return open.is_empty().then_some(settings),
+            _ => {}
+        }
+    }
+}

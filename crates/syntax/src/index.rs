@@ -1,0 +1,204 @@
+//! From a name as a runner reported it to the test's definition.
+//!
+//! A report does not say which language it is about, so each language is asked in turn. Every
+//! answer comes from hash maps that are filled once.
+
+mod dotted;
+mod go;
+mod javascript;
+mod rust;
+
+use std::{collections::HashMap, sync::OnceLock};
+
+use greenproof_core::{report::TestName, text::Text};
+
+use crate::{
+    TestFile,
+    language::{Language, stem},
+    whole,
+};
+
+/// The test files of one suite, with paths relative to its folder.
+#[derive(Debug)]
+pub struct Index {
+    files: Vec<TestFile>,
+    paths: Paths,
+    dotted: dotted::Names,
+    go: go::Names,
+    javascript: javascript::Names,
+    rust: rust::Names,
+    /// The files without known tests, by the words in them. Few suites need it.
+    words: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Located<'a> {
+    pub file: &'a str,
+    pub selector: &'a str,
+    pub text: &'a Text,
+    pub names: &'a [String],
+}
+
+/// A test of a file, or the whole file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Place {
+    file: usize,
+    test: Option<usize>,
+}
+
+impl Place {
+    fn whole(file: usize) -> Self {
+        Self { file, test: None }
+    }
+
+    fn test(file: usize, test: usize) -> Self {
+        Self { file, test: Some(test) }
+    }
+}
+
+impl Index {
+    pub fn new(files: Vec<TestFile>) -> Self {
+        let mut index = Self {
+            files: Vec::new(),
+            paths: Paths::default(),
+            dotted: Default::default(),
+            go: Default::default(),
+            javascript: Default::default(),
+            rust: Default::default(),
+            words: OnceLock::new(),
+        };
+        for (id, file) in files.iter().enumerate() {
+            index.paths.add(id, file.path());
+            match Language::of(file.path()) {
+                Some(Language::Rust) => index.rust.add(id, file),
+                Some(Language::Go) => index.go.add(id, file),
+                Some(Language::JavaScript) => index.javascript.add(id, file),
+                language => index.dotted.add(id, file, language),
+            }
+        }
+        Self { files, ..index }
+    }
+
+    pub fn files(&self) -> &[TestFile] {
+        &self.files
+    }
+
+    /// `None` when no file is known to hold the test, or when several could equally well.
+    pub fn locate(&self, test: &TestName) -> Option<Located<'_>> {
+        let place = self.place(test)?;
+        let file = &self.files[place.file];
+        let found = place.test.map_or(&file.whole, |test| &file.tests()[test]);
+        Some(Located {
+            file: file.path(),
+            selector: &found.selector,
+            text: &found.text,
+            names: &found.names,
+        })
+    }
+
+    fn place(&self, test: &TestName) -> Option<Place> {
+        // Vitest gives the file as the class; a file that fails to load is often the name.
+        let file =
+            [&test.file, &test.class, &test.name].into_iter().find_map(|p| self.paths.find(p));
+        if let Some(file) = file {
+            let found = match Language::of(self.files[file].path()) {
+                Some(Language::Rust) => self.rust.find_in(file, test),
+                Some(Language::Go) => self.go.find(test),
+                Some(Language::JavaScript) => self.javascript.find(Some(file), test),
+                Some(_) => self.dotted.find(test).or_else(|| self.dotted.find_in(file, test)),
+                None => None,
+            };
+            return Some(found.unwrap_or(Place::whole(file)));
+        }
+        (self.dotted.find(test))
+            .or_else(|| self.go.find(test))
+            .or_else(|| self.rust.find(test))
+            .or_else(|| self.javascript.find(None, test))
+            .or_else(|| self.dotted.find_file(test))
+            .or_else(|| self.rust.find_file(test))
+            .or_else(|| self.find_by_text(test))
+    }
+
+    /// A script that prints TAP has the names of its tests in it.
+    fn find_by_text(&self, test: &TestName) -> Option<Place> {
+        let words = self.words.get_or_init(|| {
+            let mut words: HashMap<String, Vec<usize>> = HashMap::new();
+            let files = self.files.iter().enumerate().filter(|(_, file)| file.tests().is_empty());
+            for (id, file) in files {
+                file.whole.names.iter().for_each(|w| words.entry(w.clone()).or_default().push(id));
+            }
+            words
+        });
+        // Go's subtests and Rust's modules are not written where the test's own name is.
+        let own_name = test.name.rsplit("::").next().and_then(|name| name.split('/').next());
+        [Some(test.name.as_str()), own_name].into_iter().flatten().find_map(|name| {
+            let lists = whole::words(name).into_iter().map(|word| words.get(word));
+            let rarest = lists.min_by_key(|files| files.map_or(0, Vec::len))??;
+            let holders =
+                rarest.iter().filter(|id| self.files[**id].whole.text.source.contains(name));
+            let best = holders.min_by_key(|id| {
+                let file = &self.files[**id];
+                let path = file.path();
+                let is_for_tests = path.contains("test") || path.contains("spec");
+                (stem(path) != stem(&test.class), file.is_parsed(), !is_for_tests, path)
+            });
+            best.copied().map(Place::whole)
+        })
+    }
+}
+
+#[derive(Debug, Default)]
+struct Paths {
+    exact: HashMap<String, usize>,
+    endings: Unique<usize>,
+}
+
+impl Paths {
+    fn add(&mut self, id: usize, path: &str) {
+        self.exact.insert(path.into(), id);
+        endings(path, '/').for_each(|ending| self.endings.add(ending.into(), id));
+    }
+
+    /// The reported path may begin above the suite's folder, or below it.
+    fn find(&self, reported: &str) -> Option<usize> {
+        (self.exact.get(reported).copied())
+            .or_else(|| self.endings.get(reported))
+            .or_else(|| endings(reported, '/').find_map(|ending| self.exact.get(ending).copied()))
+    }
+}
+
+/// A map in which a key with two values has none: a wrong text is worse than no text.
+#[derive(Debug)]
+struct Unique<V>(HashMap<String, Option<V>>);
+
+impl<V> Default for Unique<V> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<V: Copy + PartialEq> Unique<V> {
+    fn add(&mut self, key: String, value: V) {
+        let known = self.0.entry(key).or_insert(Some(value));
+        *known = known.filter(|known| *known == value);
+    }
+
+    fn get(&self, key: &str) -> Option<V> {
+        *self.0.get(key)?
+    }
+}
+
+/// No real name has more segments, and the bound keeps lookups linear in a name's length.
+const MAX_SEGMENTS: usize = 32;
+
+/// `a/b/c`, `b/c`, `c`.
+fn endings(path: &str, separator: char) -> impl Iterator<Item = &str> {
+    let rest = move |path: &&str| path.find(separator);
+    std::iter::successors(Some(path), move |path| Some(&path[rest(path)? + 1..])).take(MAX_SEGMENTS)
+}
+
+/// `a::b::c`, `a::b`, `a`.
+fn beginnings<'a>(path: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
+    std::iter::successors(Some(path), move |path| Some(path.rsplit_once(separator)?.0))
+        .take(MAX_SEGMENTS)
+}

@@ -1,0 +1,112 @@
+//! JavaScript's tests, reported by their titles.
+//!
+//! Runners join the titles of blocks with ` > ` or with a space, so all are compared with spaces.
+
+use std::collections::HashMap;
+
+use greenproof_core::report::TestName;
+
+use super::{Place, Unique, beginnings};
+use crate::{TestFile, pattern};
+
+#[derive(Debug, Default)]
+pub struct Names {
+    by_file: HashMap<usize, Titles>,
+    /// For reports that name no file.
+    all: Titles,
+}
+
+#[derive(Debug, Default)]
+struct Titles {
+    /// With the titles of the blocks around the test.
+    full: Unique<Place>,
+    own: Unique<Place>,
+    /// Computed titles, by one word that every title made from them has, or by the empty one.
+    patterns: HashMap<String, Vec<Pattern>>,
+}
+
+#[derive(Debug)]
+struct Pattern {
+    /// The fixed text between the placeholders.
+    literals: Vec<String>,
+    place: Place,
+}
+
+impl Names {
+    pub fn add(&mut self, id: usize, file: &TestFile) {
+        for (index, test) in file.tests().iter().enumerate() {
+            let place = Place::test(id, index);
+            self.by_file.entry(id).or_default().add(&test.name, place, true);
+            self.all.add(&test.name, place, false);
+        }
+    }
+
+    pub fn find(&self, file: Option<usize>, test: &TestName) -> Option<Place> {
+        let titles = match file {
+            Some(file) => self.by_file.get(&file)?,
+            None => Some(&self.all).filter(|_| !self.by_file.is_empty())?,
+        };
+        // The class is the blocks around the test, or else something that the name repeats.
+        let full = [spaced(&format!("{} {}", test.class, test.name)), spaced(&test.name)];
+        let own = test.name.rsplit(" > ").next().unwrap_or("");
+        let parents = || [&test.class, &test.name].into_iter().flat_map(|t| beginnings(t, " > "));
+        (full.iter().find_map(|title| titles.full.get(title)))
+            .or_else(|| titles.matching(&full))
+            // A subtest is part of the test that starts it.
+            .or_else(|| parents().find_map(|parent| titles.full.get(&spaced(parent))))
+            // A function that defines tests may be called in any block.
+            .or_else(|| titles.own.get(&spaced(own)))
+    }
+}
+
+impl Titles {
+    fn add(&mut self, test: &TestName, place: Place, may_match_anything: bool) {
+        let full = spaced(&format!("{} {}", test.class, test.name));
+        let placeholder = pattern!(r"%[sdifjoOpc#$]|\$\{[^}]*\}|\$[A-Za-z0-9_#][A-Za-z0-9_.]*");
+        let literals: Vec<_> =
+            placeholder.split(&full).map(|text| text.replace("%%", "%")).collect();
+        if literals.len() > 1 && (may_match_anything || !literals.concat().trim().is_empty()) {
+            let marked = placeholder.replace_all(&full, "%");
+            let words = marked.split(' ').filter(|word| !word.contains('%'));
+            let rarest = words.min_by_key(|word| self.patterns.get(*word).map_or(0, Vec::len));
+            let patterns = self.patterns.entry(rarest.unwrap_or("").into()).or_default();
+            patterns.push(Pattern { literals, place });
+        }
+        self.full.add(full, place);
+        self.own.add(spaced(&test.name), place);
+    }
+
+    /// The pattern that fixes the most of one of the titles, if only one does.
+    fn matching(&self, titles: &[String]) -> Option<Place> {
+        let mut matches = Vec::new();
+        for title in titles {
+            let words: std::collections::HashSet<_> = title.split(' ').chain([""]).collect();
+            let patterns = words.into_iter().filter_map(|word| self.patterns.get(word)).flatten();
+            matches.extend(patterns.filter(|pattern| pattern.matches(title)));
+        }
+        let fixed = |pattern: &Pattern| pattern.literals.iter().map(String::len).sum::<usize>();
+        let best = matches.iter().max_by_key(|pattern| fixed(pattern))?;
+        let is_alone = matches.iter().all(|p| fixed(p) < fixed(best) || p.place == best.place);
+        is_alone.then_some(best.place)
+    }
+}
+
+impl Pattern {
+    fn matches(&self, title: &str) -> bool {
+        let [first, middle @ .., last] = &self.literals[..] else { return false };
+        let inner = title.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+        let skip =
+            |rest: &'_ str, literal: &String| rest.find(literal).map(|at| at + literal.len());
+        inner.is_some_and(|inner| {
+            middle
+                .iter()
+                .try_fold(inner, |rest, literal| rest.get(skip(rest, literal)?..))
+                .is_some()
+        })
+    }
+}
+
+fn spaced(title: &str) -> String {
+    let words = title.split_whitespace().filter(|word| !matches!(*word, ">" | "›"));
+    words.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,86 @@
+//! What a path says about a file.
+
+/// Whether product code may live in this file beside tests: Rust outside `tests/`.
+pub fn mixes_code_and_tests(path: &str) -> bool {
+    Language::of(path) == Some(Language::Rust) && !path.split('/').any(|part| part == "tests")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Language {
+    Rust,
+    Python,
+    /// With TypeScript and JSX, whose trees have the same shape.
+    JavaScript,
+    Go,
+    Java,
+    CSharp,
+}
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        Self::with_grammar(path).map(|(language, _)| language)
+    }
+
+    pub fn with_grammar(path: &str) -> Option<(Self, tree_sitter::Language)> {
+        let (language, grammar) = match path.rsplit_once('.')?.1 {
+            "rs" => (Self::Rust, tree_sitter_rust::LANGUAGE),
+            "py" => (Self::Python, tree_sitter_python::LANGUAGE),
+            "js" | "jsx" | "mjs" | "cjs" => (Self::JavaScript, tree_sitter_javascript::LANGUAGE),
+            "ts" | "mts" | "cts" => (Self::JavaScript, tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
+            "tsx" => (Self::JavaScript, tree_sitter_typescript::LANGUAGE_TSX),
+            "go" => (Self::Go, tree_sitter_go::LANGUAGE),
+            "java" => (Self::Java, tree_sitter_java::LANGUAGE),
+            "cs" => (Self::CSharp, tree_sitter_c_sharp::LANGUAGE),
+            _ => return None,
+        };
+        Some((language, grammar.into()))
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The file's name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.split_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// Where a Rust file stands in its package, by Cargo's conventions.
+pub struct RustPlace<'a> {
+    /// The name of the package's folder; empty for a package at the root.
+    pub package: &'a str,
+    /// The test or binary target; `None` for the library or `src/main.rs`.
+    pub target: Option<&'a str>,
+    pub modules: Vec<&'a str>,
+}
+
+impl<'a> RustPlace<'a> {
+    pub fn of(path: &'a str) -> Self {
+        let parts: Vec<&str> = path.strip_suffix(".rs").unwrap_or(path).split('/').collect();
+        let folders = &parts[..parts.len() - 1];
+        let root = (folders.iter().rposition(|part| *part == "src")).or_else(|| {
+            folders.iter().position(|part| matches!(*part, "tests" | "benches" | "examples"))
+        });
+        let (above, below) = parts.split_at(root.unwrap_or(folders.len()));
+        let (target, modules) = match below {
+            ["src", "bin", target, rest @ ..] => (Some(*target), rest),
+            ["src", rest @ ..] => (None, rest),
+            // A folder with a `mod.rs` is no target of its own, but a module of one.
+            [_, _, "mod"] => (None, &below[1..]),
+            [_, target, rest @ ..] => (Some(*target), rest),
+            _ => (None, below),
+        };
+        let modules = match modules {
+            ["lib" | "main"] => &[],
+            [modules @ .., "mod"] => modules,
+            _ => modules,
+        };
+        Self { package: above.last().copied().unwrap_or(""), target, modules: modules.to_vec() }
+    }
+}

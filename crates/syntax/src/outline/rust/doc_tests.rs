@@ -1,0 +1,73 @@
+//! The fenced examples in doc comments, named after the item that they document.
+
+use std::ops::Range;
+
+use greenproof_core::text::Fingerprint;
+
+use super::entries;
+use crate::{
+    outline::{FILE, Outline, Role, Step, Test},
+    pattern,
+    tokens::{Name, Piece},
+    tree::Node,
+};
+
+pub fn outline<'a>(out: &mut Outline<'a>, root: &'a Node<'a>) {
+    if out.source.contains("```") {
+        container(out, root, 0..out.source.len(), "");
+    }
+}
+
+fn container<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, range: Range<usize>, path: &str) {
+    let entries = entries(body);
+    let first = entries.iter().find(|entry| entry.item.kind != "inner_attribute_item");
+    add(out, range.start..first.map_or(range.end, |entry| entry.item.start), "//!", path);
+    let mut previous_end = range.start;
+    for entry in &entries {
+        let item = entry.item;
+        let name = match item.kind {
+            "impl_item" => item.get("type").and_then(|t| t.identifiers().next()).unwrap_or(""),
+            _ => item.text_of("name"),
+        };
+        let path = if path.is_empty() { name.into() } else { format!("{path}::{name}") };
+        add(out, previous_end..item.start, "///", &path);
+        if let Some(body) = item.get("body").filter(|_| item.kind != "function_item") {
+            container(out, body, body.range(), &path);
+        }
+        previous_end = item.end();
+    }
+}
+
+fn add(out: &mut Outline<'_>, comments: Range<usize>, marker: &str, path: &str) {
+    let text = out.source.get(comments.clone()).unwrap_or("");
+    let (mut steps, mut shown) = (Vec::new(), Vec::new());
+    let (mut in_fence, mut passes_by_failing) = (false, false);
+    for line in text.lines().filter_map(|line| line.trim_start().strip_prefix(marker)) {
+        let code = line.trim();
+        let is_fence = code.starts_with("```");
+        in_fence ^= is_fence;
+        if !in_fence && !is_fence {
+            continue;
+        }
+        shown.push(line.strip_prefix(' ').unwrap_or(line));
+        passes_by_failing |= is_fence && pattern!("should_panic|compile_fail").is_match(code);
+        if code.is_empty() || code.starts_with("//") || matches!(code, "```" | "```rust") {
+            continue;
+        }
+        let words = pattern!("[A-Za-z_][A-Za-z0-9_]*").find_iter(code);
+        let piece = Piece {
+            hash: Fingerprint::of([code]),
+            mentions: words.map(|word| Name::Member(word.as_str())).collect(),
+            checks: passes_by_failing || pattern!(r"assert|unwrap|expect|panic|\?").is_match(code),
+        };
+        let declares = pattern!("^(# *)?(fn|use|const|static|struct|impl|mod) ").is_match(code);
+        steps.push(Step { piece, only_adds: !passes_by_failing && !declares });
+    }
+    if !steps.is_empty() {
+        let head = Piece { hash: Fingerprint::of(["doc"]), mentions: Vec::new(), checks: false };
+        let test = Test { steps, is_doc_test: true, ..Test::default() };
+        let item = out.push(FILE, Role::Test(test), head, comments.start..comments.start);
+        item.label = path.into();
+        item.source = shown.join("\n").into();
+    }
+}

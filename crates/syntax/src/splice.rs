@@ -1,0 +1,172 @@
+//! Builds the file that runs today's tests on the base's code.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
+
+use crate::{
+    cover::cover,
+    file::{extent, identify},
+    language::{Language, mixes_code_and_tests},
+    outline::{Extent, Outline, Role, rust},
+    tree::{Node, Tree},
+    whole,
+};
+
+/// The file to run on the base's code for a red proof.
+///
+/// A file of tests alone is the `current` one. A Rust file that also holds product code is the
+/// `base` with the current test items in place of its own. With `keep`, the tests whose selectors
+/// are not listed are left out. `None` when a file that has to be taken apart does not parse.
+pub fn splice(
+    path: &str,
+    base: Option<&[u8]>,
+    current: &[u8],
+    keep: Option<&[String]>,
+) -> Option<Vec<u8>> {
+    let current = match keep {
+        // Where the file is the only selector, listing it keeps all of it, parsed or not.
+        Some(keep) if !keep.iter().any(|selector| selector == path) => {
+            keep_only(path, current, keep)?.into_bytes()
+        }
+        _ => current.to_vec(),
+    };
+    if !mixes_code_and_tests(path) {
+        return Some(current);
+    }
+    let tree = Tree::parse(path, &current)?;
+    let root = tree.root()?;
+    if extent(path, &tree, &root) == Extent::Everything {
+        return Some(tree.source.into());
+    }
+    let base = Tree::parse(path, base.unwrap_or_default())?;
+    let base_root = base.root()?;
+    let mut edits = Vec::new();
+    remove_test_items(&base_root, &mut edits);
+    graft(Some(&base_root), &root, tree.source, base.source, &mut edits);
+    Some(apply(base.source, edits).into_bytes())
+}
+
+type Edit = (Range<usize>, String);
+
+fn keep_only(path: &str, bytes: &[u8], keep: &[String]) -> Option<String> {
+    let tree = Tree::parse(path, bytes)?;
+    let root = tree.root()?;
+    let outline = Outline::of(&tree, &root, extent(path, &tree, &root));
+    let keep: HashSet<&String> = keep.iter().collect();
+    // An inherited test stays if any class that runs it is listed.
+    let mut is_kept: HashMap<Range<usize>, bool> = HashMap::new();
+    for covered in cover(&outline)? {
+        let (_, selector) = identify(path, &outline, &covered);
+        *is_kept.entry(covered.item.range.clone()).or_default() |= keep.contains(&selector);
+    }
+    let left_out: HashSet<_> =
+        is_kept.into_iter().filter(|(_, kept)| !kept).map(|(range, _)| range).collect();
+    let filler = match tree.language {
+        Language::Python => "pass",
+        Language::JavaScript => "void 0",
+        _ => "",
+    };
+    let mut edits: Vec<Edit> =
+        left_out.iter().map(|range| (range.clone(), filler.into())).collect();
+
+    // In Go an unused import does not compile.
+    if tree.language == Language::Go {
+        let mentions = |of_left_out: bool| -> HashSet<_> {
+            let items = outline.items.iter().filter(|i| left_out.contains(&i.range) == of_left_out);
+            items.flat_map(whole::pieces).flat_map(|piece| &piece.mentions).collect()
+        };
+        let (gone, staying) = (mentions(true), mentions(false));
+        for import in outline.items.iter().filter(|item| matches!(item.role, Role::Import)) {
+            if import.defines.iter().all(|name| gone.contains(name) && !staying.contains(name)) {
+                edits.push((import.range.clone(), "_ \"testing\"".into()));
+            }
+        }
+    }
+    Some(apply(tree.source, edits))
+}
+
+/// Moves the test items of one module or `impl` of the current file into its twin in the base.
+/// Without a twin, it returns them.
+fn graft<'a>(
+    base: Option<&'a Node<'a>>,
+    current: &'a Node<'a>,
+    source: &str,
+    base_source: &str,
+    edits: &mut Vec<Edit>,
+) -> String {
+    let mut twins = HashMap::new();
+    for entry in base.map(rust::entries).unwrap_or_default() {
+        if let Some(body) = container(&entry) {
+            twins.entry(header(&entry)).or_insert(body);
+        }
+    }
+    let mut items = String::new();
+    for entry in rust::entries(current) {
+        if entry.is_test_code() {
+            // Helpers of the tests that were left out must not trip `#![deny(warnings)]`.
+            items += "\n#[allow(unused)]\n";
+            items += source.get(entry.start()..entry.item.end()).unwrap_or("");
+            items += if entry.item.kind == "macro_invocation" && !items.ends_with('}') {
+                ";\n"
+            } else {
+                "\n"
+            };
+        } else if let Some(body) = container(&entry) {
+            let header = header(&entry);
+            let inner = graft(twins.get(&header).copied(), body, source, base_source, edits);
+            if !inner.is_empty() {
+                items += &format!("\n{header} {{{inner}}}\n");
+            }
+        }
+    }
+    let Some(base) = base else { return items };
+    let end = if base.kind == "source_file" { base_source.len() } else { base.end() - 1 };
+    edits.push((end..end, items));
+    String::new()
+}
+
+fn remove_test_items<'a>(body: &'a Node<'a>, edits: &mut Vec<Edit>) {
+    for entry in rust::entries(body) {
+        if entry.is_test_code() {
+            edits.push((entry.start()..entry.item.end(), String::new()));
+        } else if let Some(body) = container(&entry) {
+            remove_test_items(body, edits);
+        }
+    }
+}
+
+fn container<'a>(entry: &rust::Entry<'a>) -> Option<&'a Node<'a>> {
+    let is_container = matches!(entry.item.kind, "mod_item" | "impl_item") && !entry.is_test_code();
+    entry.item.get("body").filter(|_| is_container)
+}
+
+/// `mod cart` or `impl Cart`, whatever its visibility.
+fn header(entry: &rust::Entry<'_>) -> String {
+    let parts = entry.item.children.iter();
+    let parts = parts.filter(|part| part.field != "body" && part.kind != "visibility_modifier");
+    parts.map(|part| part.text).collect::<Vec<_>>().join(" ")
+}
+
+fn apply(source: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut result, mut done) = (String::new(), 0);
+    for (range, replacement) in edits {
+        let before = source.get(done..range.start).unwrap_or("");
+        result += if range.is_empty() { before } else { without_doc_comment(before) };
+        result += &replacement;
+        done = done.max(range.end);
+    }
+    result + source.get(done..).unwrap_or("")
+}
+
+/// A doc comment whose item is gone does not compile.
+fn without_doc_comment(mut text: &str) -> &str {
+    while let Some((rest, line)) = text.trim_end().rsplit_once('\n').or(Some(("", text)))
+        && line.trim_start().starts_with("///")
+    {
+        text = &text[..rest.len() + usize::from(!rest.is_empty())];
+    }
+    text
+}

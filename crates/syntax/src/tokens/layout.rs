@@ -1,0 +1,88 @@
+//! The punctuation that formatters add and remove.
+
+use crate::{language::Language, tree::Node};
+
+/// The children of `node` that no formatter would add or remove.
+pub fn significant<'a>(
+    language: Language,
+    node: &'a Node<'a>,
+    parent: &Node<'_>,
+    previous: Option<&Node<'_>>,
+) -> Vec<&'a Node<'a>> {
+    if node.kind == "token_tree" {
+        return macro_tokens(node, previous);
+    }
+    let optional = optional_punctuation(language, node, parent);
+    let keep = |(index, child): &(usize, &Node<'_>)| match child.kind {
+        kind if optional.contains(&kind) && !child.is_named => false,
+        "," => !is_trailing(node, *index),
+        ";" => matches!(node.kind, "array_expression" | "for_statement" | "for_clause"),
+        "|" => *index > 0 || !matches!(node.kind, "union_type" | "or_pattern"),
+        "empty_statement" => node.kind == "for_statement",
+        // `class A():` and `new A()`
+        "argument_list" | "arguments" if child.named().next().is_none() => {
+            !matches!(node.kind, "class_definition" | "new_expression")
+        }
+        "jsx_expression" => !matches!(child.text, "{\" \"}" | "{' '}"),
+        _ => !child.text.trim().is_empty(),
+    };
+    node.children.iter().enumerate().filter(keep).map(|(_, child)| child).collect()
+}
+
+/// Whether the node's extent is part of the hash. A node around a single child adds nothing,
+/// which is what makes redundant parentheses and braces vanish.
+pub fn is_bracketed(node: &Node<'_>, children: &[&Node<'_>]) -> bool {
+    match node.kind {
+        "token_tree" => false,
+        "tuple" | "tuple_pattern" | "expression_list" | "pattern_list" => {
+            children.len() != 1 || node.child(",").is_some()
+        }
+        _ => children.len() > 1,
+    }
+}
+
+fn optional_punctuation(
+    language: Language,
+    node: &Node<'_>,
+    parent: &Node<'_>,
+) -> &'static [&'static str] {
+    match node.kind {
+        "parenthesized_expression" | "parenthesized_type" | "with_clause" => &["(", ")"],
+        "tuple" | "tuple_pattern" if language == Language::Python => &["(", ")"],
+        "import_from_statement" => &["(", ")"],
+        "formal_parameters" if parent.kind == "arrow_function" => &["(", ")"],
+        "parameter_list" if node.field == "result" => &["(", ")"],
+        "block"
+            if matches!(parent.kind, "closure_expression" | "match_arm")
+                && node.named().count() == 1 =>
+        {
+            &["{", "}"]
+        }
+        "object_type" | "interface_body" => &[","],
+        _ => &[],
+    }
+}
+
+fn is_trailing(node: &Node<'_>, comma: usize) -> bool {
+    // After another comma it makes a hole in a JavaScript array.
+    let follows_comma = node.children[..comma].last().is_some_and(|last| last.kind == ",");
+    let next = node.children.get(comma + 1);
+    !follows_comma && next.is_none_or(|next| matches!(next.kind, ")" | "]" | "}" | ">"))
+}
+
+/// The arguments of a Rust macro have no grammar, yet rustfmt formats them as expressions.
+fn macro_tokens<'a>(node: &'a Node<'a>, previous: Option<&Node<'_>>) -> Vec<&'a Node<'a>> {
+    let is_body = |tree: &Node<'_>, previous: Option<&Node<'_>>| {
+        tree.text.starts_with('{')
+            && previous.is_some_and(|previous| matches!(previous.text, "|" | "||" | "=>"))
+    };
+    let has_optional_braces = is_body(node, previous) && node.child(";").is_none();
+    // An arm's comma comes and goes with its braces.
+    let holds_arms = node.text.starts_with('{') && node.child("=>").is_some();
+    let keep = |(index, child): &(usize, &Node<'_>)| match child.kind {
+        "{" | "}" => !has_optional_braces,
+        "," => !holds_arms && !is_trailing(node, *index),
+        _ => true,
+    };
+    node.children.iter().enumerate().filter(keep).map(|(_, child)| child).collect()
+}

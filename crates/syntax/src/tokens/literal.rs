@@ -1,0 +1,113 @@
+//! Literals by their value, since formatters change how they are written.
+
+use crate::{language::Language, pattern, tree::Node};
+
+pub enum Part<'a> {
+    /// Hashed like an identifier, so that `{ "a": 1 }` equals `{ a: 1 }`.
+    Word(String),
+    Text(String),
+    /// An interpolation.
+    Code(&'a Node<'a>),
+}
+
+/// `None` when the node is no literal.
+pub fn parts<'a>(
+    language: Language,
+    node: &'a Node<'a>,
+    parent: &Node<'_>,
+) -> Option<Vec<Part<'a>>> {
+    Some(match node.kind {
+        _ if !node.is_named => return None,
+        "string" if language == Language::Python => python_string(std::iter::once(node)),
+        "concatenated_string" => python_string(node.named()),
+        "string" if matches!(node.field, "key" | "name" | "property") => {
+            vec![Part::Word(javascript_string(node))]
+        }
+        "string" => vec![Part::Text(javascript_string(node))],
+        "template_string" => template(node, parent.text_of("function").ends_with(".each")),
+        "jsx_text" => node.text.split_whitespace().map(|word| Part::Text(word.into())).collect(),
+        "number" | "integer" | "float" | "int_literal" | "float_literal" => {
+            vec![Part::Word(number(language, node))]
+        }
+        "string_literal"
+        | "raw_string_literal"
+        | "interpreted_string_literal"
+        | "verbatim_string_literal"
+        | "character_literal"
+        | "regex_pattern"
+        | "string_content" => {
+            vec![Part::Text(node.text.replace("\r\n", "\n"))]
+        }
+        _ => return None,
+    })
+}
+
+pub fn javascript_string(node: &Node<'_>) -> String {
+    unescape_quotes(node.text.get(1..node.text.len().saturating_sub(1)).unwrap_or(""))
+}
+
+/// Adjacent strings are one string: ruff joins them when they fit on a line.
+fn python_string<'a>(strings: impl Iterator<Item = &'a Node<'a>>) -> Vec<Part<'a>> {
+    let (mut parts, mut text, mut kind) = (Vec::new(), String::new(), "str");
+    for string in strings {
+        let prefix = string.children.first().map_or("", |start| start.text).to_lowercase();
+        if prefix.contains('b') {
+            kind = "bytes";
+        }
+        for child in &string.children {
+            match child.kind {
+                "string_start" | "string_end" => {}
+                "interpolation" => {
+                    parts.extend([Part::Text(std::mem::take(&mut text)), Part::Code(child)]);
+                }
+                _ => text.push_str(&python_content(child.text, &prefix)),
+            }
+        }
+    }
+    parts.extend([Part::Text(text), Part::Word(kind.into())]);
+    parts
+}
+
+fn python_content(text: &str, prefix: &str) -> String {
+    let text = if prefix.contains('r') {
+        text.replace("\r\n", "\n").replace('\\', r"\\")
+    } else {
+        unescape_quotes(text)
+    };
+    if prefix.contains('f') { text.replace("{{", "{").replace("}}", "}") } else { text }
+}
+
+/// Prettier aligns the columns of an `.each` table, so there the spaces do not count.
+fn template<'a>(node: &'a Node<'a>, is_table: bool) -> Vec<Part<'a>> {
+    let part = |child: &'a Node<'a>| match child.kind {
+        "template_substitution" => Part::Code(child),
+        _ if is_table => Part::Text(child.text.split_whitespace().collect()),
+        _ => Part::Text(child.text.replace("\r\n", "\n")),
+    };
+    let parts = node.children.iter().map(part);
+    parts.filter(|part| !matches!(part, Part::Text(text) if text.is_empty())).collect()
+}
+
+fn unescape_quotes(text: &str) -> String {
+    let escape =
+        pattern!(r#"\\(?:[\\'"]|x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})|\r\n"#);
+    let plain = escape.replace_all(text, |found: &regex::Captures<'_>| match &found[0] {
+        r"\'" => "'".into(),
+        "\\\"" => "\"".into(),
+        "\r\n" => "\n".into(),
+        other => format!("{}{}", &other[..2], other[2..].to_lowercase()),
+    });
+    plain.into_owned()
+}
+
+fn number(language: Language, node: &Node<'_>) -> String {
+    let text = node.text.to_lowercase();
+    match text.parse::<f64>() {
+        // In JavaScript `1.0` is `1`. Elsewhere they differ in type.
+        Ok(value) if text.contains(['.', 'e']) && language == Language::JavaScript => {
+            value.to_string()
+        }
+        Ok(value) if text.contains(['.', 'e']) => format!("{value:?}"),
+        _ => text,
+    }
+}

@@ -1,0 +1,172 @@
+//! A syntax tree without comments, of bounded size and depth.
+//!
+//! The rest of the crate recurses over it freely: the depth is checked here, once.
+
+use std::ops::{ControlFlow, Range};
+
+use tree_sitter::{ParseOptions, ParseState, Parser, TreeCursor};
+
+use crate::language::Language;
+
+const MAX_BYTES: usize = 1 << 20;
+const MAX_DEPTH: usize = 250;
+
+pub struct Tree<'a> {
+    pub language: Language,
+    pub source: &'a str,
+    tree: tree_sitter::Tree,
+}
+
+impl<'a> Tree<'a> {
+    /// `None` for another language, a huge file or a syntax error.
+    pub fn parse(path: &str, bytes: &'a [u8]) -> Option<Self> {
+        let (language, grammar) = Language::with_grammar(path)?;
+        let source = str::from_utf8(bytes).ok().filter(|_| bytes.len() <= MAX_BYTES)?;
+        let mut parser = Parser::new();
+        parser.set_language(&grammar).ok()?;
+        // Recovery from errors can take quadratic time. A count, unlike a clock, ends it at the
+        // same place on every machine. tree-sitter reports once in a hundred operations.
+        let mut reports = 0..1000 + bytes.len() / 10;
+        let mut progress = |_: &ParseState| match reports.next() {
+            Some(_) => ControlFlow::Continue(()),
+            None => ControlFlow::Break(()),
+        };
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        let mut read = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
+        let tree = parser.parse_with_options(&mut read, None, Some(options))?;
+        (!tree.root_node().has_error()).then_some(Self { language, source, tree })
+    }
+
+    /// `None` when the code is nested too deeply.
+    pub fn root(&self) -> Option<Node<'_>> {
+        self.node(&mut self.tree.walk(), 0)
+    }
+
+    fn node<'t>(&'t self, cursor: &mut TreeCursor<'t>, depth: usize) -> Option<Node<'t>> {
+        let raw = cursor.node();
+        let mut node = Node {
+            kind: raw.kind(),
+            field: cursor.field_name().unwrap_or(""),
+            is_named: raw.is_named(),
+            start: raw.start_byte(),
+            text: self.source.get(raw.byte_range()).filter(|_| depth <= MAX_DEPTH)?,
+            children: Vec::new(),
+        };
+        if !cursor.goto_first_child() {
+            return Some(node);
+        }
+        let mut covered = node.start;
+        loop {
+            let child = self.node(cursor, depth + 1)?;
+            node.children.extend(self.gap(covered..child.start));
+            covered = child.end();
+            if !child.is_remark() {
+                node.children.push(child);
+            }
+            if !cursor.goto_next_sibling() {
+                break;
+            }
+        }
+        cursor.goto_parent();
+        node.children.extend(self.gap(covered..node.end()));
+        Some(node)
+    }
+
+    /// Grammars hide some tokens. No text but layout may escape a fingerprint, so they get a node.
+    fn gap(&self, range: Range<usize>) -> Option<Node<'a>> {
+        let (start, text) = (range.start, self.source.get(range)?);
+        let is_layout = text.chars().all(|c| c.is_whitespace() || matches!(c, '\\' | '\u{feff}'));
+        let gap = Node { kind: "gap", field: "", is_named: false, start, text, children: vec![] };
+        (!is_layout).then_some(gap)
+    }
+}
+
+#[derive(Debug)]
+pub struct Node<'a> {
+    pub kind: &'a str,
+    /// The role that the node has in its parent, or empty.
+    pub field: &'a str,
+    /// False for keywords and punctuation.
+    pub is_named: bool,
+    pub start: usize,
+    pub text: &'a str,
+    pub children: Vec<Node<'a>>,
+}
+
+impl<'a> Node<'a> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
+    pub fn get(&self, field: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.field == field)
+    }
+
+    /// The text of a field, or empty.
+    pub fn text_of(&self, field: &str) -> &'a str {
+        self.get(field).map_or("", |child| child.text)
+    }
+
+    pub fn child(&self, kind: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.kind == kind)
+    }
+
+    pub fn named(&self) -> impl DoubleEndedIterator<Item = &Self> {
+        self.children.iter().filter(|child| child.is_named)
+    }
+
+    /// This node and all below it, in the order of the source.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        self.descendants_through(|_| true)
+    }
+
+    /// Like [`Self::descendants`], but looks only inside the nodes that `enter` accepts.
+    pub fn descendants_through(
+        &self,
+        enter: impl Fn(&Self) -> bool,
+    ) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            let node = stack.pop()?;
+            if enter(node) {
+                stack.extend(node.children.iter().rev());
+            }
+            Some(node)
+        })
+    }
+
+    pub fn is_identifier(&self) -> bool {
+        self.children.is_empty()
+            && (self.kind.ends_with("identifier")
+                || matches!(
+                    self.kind,
+                    "shorthand_property_identifier_pattern" | "implicit_parameter"
+                ))
+    }
+
+    pub fn identifiers(&self) -> impl Iterator<Item = &'a str> {
+        self.descendants().filter(|node| node.is_identifier()).map(|node| node.text)
+    }
+
+    /// The text of a simple string literal, without its quotes.
+    pub fn unquoted(&self) -> &'a str {
+        self.text.trim_matches(['"', '\'', '`'])
+    }
+
+    fn is_remark(&self) -> bool {
+        let is_docstring = self.kind == "expression_statement"
+            && matches!(&self.children[..], [only] if only.kind == "string"
+                && only.child("string_start").is_some()
+                && only.child("interpolation").is_none());
+        is_docstring
+            || self.kind.ends_with("comment")
+            || matches!(
+                self.kind,
+                "line_continuation" | "preproc_region" | "preproc_endregion" | "hash_bang_line"
+            )
+    }
+}
