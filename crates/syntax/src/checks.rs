@@ -49,15 +49,17 @@ fn search(language: Language, node: &Node<'_>, in_branch: bool) -> bool {
             true
         }
         "call_expression" if node.text_of("function") == "done" => {
-            node.get("arguments").is_some_and(|arguments| arguments.named().next().is_some())
+            in_branch || node.text_of("arguments") != "()"
         }
+        // A test that ends only in one branch checks that the branch is taken.
+        "call_expression" if in_branch && node.text == "t.end()" => true,
         _ if node.is_identifier() => is_check_word(language, node.text),
         kind => {
             let in_branch = in_branch
                 || ["if_", "try_", "match_", "for_", "switch_"].iter().any(|k| kind.starts_with(k));
             // A function's own name, such as `should_add`, checks nothing.
-            let is_own_name =
-                |child: &Node<'_>| child.field == "name" && node.get("body").is_some();
+            let has_body = node.get("body").is_some();
+            let is_own_name = |child: &Node<'_>| has_body && child.field == "name";
             let mut children = node.children.iter().filter(|child| !is_own_name(child));
             children.any(|child| search(language, child, in_branch))
         }
@@ -124,12 +126,15 @@ fn has_variable(node: &Node<'_>) -> bool {
         return node.named().next().is_some_and(|claim| claim.identifiers().next().is_some());
     }
     let arguments = node.start + node.text.find('(').unwrap_or(0);
+    let is_testify = pattern!(r"^assert\.[A-Z]").is_match(node.text);
     let mut before = ["", ""];
     node.descendants().filter(|node| node.children.is_empty()).any(|leaf| {
         let is_method = before[1] == "." && !matches!(before[0], "self" | "this");
         let is_callee = leaf.start < arguments || is_assertion_name(leaf.text) && before[1] == ".";
+        // testify's first argument, and NUnit's constraints.
+        let is_idiom = leaf.text == "Is" || leaf.text == "t" && is_testify;
         before = [before[1], leaf.text];
-        leaf.is_identifier() && !is_method && !is_callee && !matches!(leaf.text, "t" | "Is")
+        leaf.is_identifier() && !is_method && !is_callee && !is_idiom
     })
 }
 
@@ -160,6 +165,8 @@ fn is_check_word(language: Language, name: &str) -> bool {
                     | "Equal"
                     | "NoError"
             ),
+            // A path into the crate's own test code.
+            Language::Rust => name == "tests" || is_test_support(name),
             // The assertions of AVA, tap and tape that are not among the plain ones.
             Language::JavaScript => matches!(
                 name,

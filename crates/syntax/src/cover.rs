@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Tests times helpers is quadratic, so a file gets this many steps and bytes of text.
-const BUDGET: usize = 32 << 20;
+pub const BUDGET: usize = 32 << 20;
 /// What a lookup costs of the budget, against one byte of text.
 const LOOKUP: usize = 4;
 
@@ -115,6 +115,8 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
     fn new(table: &'w Table<'o, 'a>, scope: usize, budget: &'w mut usize) -> Option<Self> {
         let mut visible = Vec::new();
         for scope in table.outline.enclosing(scope) {
+            // The scope's name is copied into that of each test.
+            *budget = budget.checked_sub(table.outline.scopes[scope].name.len())?;
             visible.extend(table.lineage(scope, budget)?);
         }
         let (followed, reached, names) = Default::default();

@@ -80,6 +80,11 @@ impl TestFile {
         let covered = cover(&outline)?;
         let mut file = Self::of_whole(path, whole::by_items(&outline, extent));
         file.is_parsed = true;
+        if matches!(outline.language, Language::Java | Language::CSharp)
+            && let Some(first) = outline.scopes.iter().skip(1).position(|s| !s.name.ends_with('.'))
+        {
+            file.whole.selector = qualified_class(&outline, first + 1);
+        }
         let mut places = HashMap::new();
         for covered in covered {
             let (name, selector) = identify(path, &outline, &covered);
@@ -159,12 +164,16 @@ pub fn identify(
             (String::new(), label.into(), label.split('/').next().unwrap_or(label).into())
         }
         Language::Java | Language::CSharp => {
-            let nested = if outline.language == Language::Java { "$" } else { "+" };
-            let class = scopes.join(nested).replace(".+", ".");
-            let package = &outline.scopes[FILE].name;
-            let class = if package.is_empty() { class } else { format!("{package}.{class}") };
+            let class = qualified_class(outline, covered.scope);
             (class.clone(), label.into(), class)
         }
     };
     (TestName { file: path.into(), class, name }, selector)
+}
+
+fn qualified_class(outline: &Outline<'_>, scope: usize) -> String {
+    let nested = if outline.language == Language::Java { "$" } else { "+" };
+    let class = outline.path(scope).join(nested).replace(".+", ".");
+    let package = &outline.scopes[FILE].name;
+    if package.is_empty() { class } else { format!("{package}.{class}") }
 }

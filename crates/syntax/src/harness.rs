@@ -10,6 +10,7 @@ use greenproof_core::text::{Fingerprint, Part, Reach, Shape, Text};
 pub use manifest::is_manifest;
 
 use crate::{
+    cover,
     language::{Language, file_name},
     outline::{Extent, Outline, Role},
     pattern,
@@ -46,7 +47,7 @@ fn code(path: &str, bytes: &[u8]) -> Option<Parts> {
     let defined: HashSet<&Name<'_>> = outline.items.iter().flat_map(|item| &item.defines).collect();
     let mentions = outline.items.iter().flat_map(whole::pieces).flat_map(|piece| &piece.mentions);
     let mentioned: HashSet<&Name<'_>> = mentions.collect();
-    let mut parts = Parts::default();
+    let (mut parts, mut budget) = (Parts::default(), cover::BUDGET);
     for item in &outline.items {
         let reach = match item.role {
             Role::Acts => Reach::Acts,
@@ -79,7 +80,9 @@ fn code(path: &str, bytes: &[u8]) -> Option<Parts> {
         };
         let mut name = outline.path(item.scope);
         name.push(&label);
-        parts.add(name.join("."), hash, reach);
+        let name = name.join(".");
+        budget = budget.checked_sub(name.len())?;
+        parts.add(name, hash, reach);
     }
     Some(parts)
 }

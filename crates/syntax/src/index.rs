@@ -13,7 +13,7 @@ use std::{collections::HashMap, sync::OnceLock};
 use greenproof_core::{report::TestName, text::Text};
 
 use crate::{
-    TestFile,
+    Definition, TestFile,
     language::{Language, stem},
     whole,
 };
@@ -87,13 +87,12 @@ impl Index {
     pub fn locate(&self, test: &TestName) -> Option<Located<'_>> {
         let place = self.place(test)?;
         let file = &self.files[place.file];
-        let found = place.test.map_or(&file.whole, |test| &file.tests()[test]);
-        Some(Located {
-            file: file.path(),
-            selector: &found.selector,
-            text: &found.text,
-            names: &found.names,
-        })
+        let own = place.test.map_or(&file.whole, |test| &file.tests()[test]);
+        // A test that is inherited from another file runs here, but its text is there.
+        let inherited =
+            place.test.is_none().then(|| self.dotted.inherited(&self.files, file, test));
+        let Definition { text, names, .. } = inherited.flatten().unwrap_or(own);
+        Some(Located { file: file.path(), selector: &own.selector, text, names })
     }
 
     fn place(&self, test: &TestName) -> Option<Place> {

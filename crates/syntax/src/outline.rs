@@ -14,7 +14,7 @@ use crate::{
     checks,
     language::Language,
     pattern,
-    tokens::{Name, Piece, Reader, binding},
+    tokens::{Name, Piece, Reader, binding, layout},
     tree::{Node, Tree},
 };
 
@@ -168,7 +168,7 @@ impl<'a> Outline<'a> {
         let passes_by_failing = head.checks;
         let mut mentioned: HashSet<Name<'_>> = HashSet::new();
         let mut steps = Vec::new();
-        for statement in code.statements {
+        for statement in layout::sort_imports(code.statements) {
             let shadows = binding::hoisted(self.language, statement)
                 .iter()
                 .any(|name| mentioned.contains(&Name::Free(name)));
@@ -218,6 +218,12 @@ fn span(nodes: &[&Node<'_>]) -> Range<usize> {
     nodes.first().map_or(0, |first| first.start)..nodes.last().map_or(0, |last| last.end())
 }
 
+/// Whether a mark or a tag holds a case id, and runs no code of its own that could hide there.
+fn only_labels(node: &Node<'_>) -> bool {
+    let calls = node.descendants().filter(|node| matches!(node.kind, "call" | "call_expression"));
+    has_case_id(node) && calls.count() <= 1
+}
+
 fn has_case_id(node: &Node<'_>) -> bool {
     pattern!("(^|[^A-Za-z])[Tt][Cc][-_]?[0-9]").is_match(node.text)
 }
@@ -225,21 +231,14 @@ fn has_case_id(node: &Node<'_>) -> bool {
 /// Whether evaluating a constant's value changes something else, as `patch(…).start()` does.
 fn mutates(value: &Node<'_>) -> bool {
     value.descendants_through(|node| !binding::is_function(node)).any(|node| {
-        matches!(node.kind, "assignment_expression")
-            || node.is_identifier()
-                && matches!(
-                    node.text,
-                    "setattr"
-                        | "exec"
-                        | "start"
-                        | "importorskip"
-                        | "spyOn"
-                        | "stub"
-                        | "stubGlobal"
-                        | "mock"
-                        | "doMock"
-                        | "useFakeTimers"
-                        | "defineProperty"
-                )
+        let callee = node.text_of("function");
+        let has_arguments = node.text_of("arguments") != "()";
+        node.kind == "assignment_expression"
+            || matches!(callee, "setattr" | "exec" | "eval")
+            || match callee.rsplit_once('.').map_or("", |(_, method)| method) {
+                "start" | "importorskip" | "spyOn" | "stubGlobal" | "useFakeTimers" => true,
+                "stub" | "mock" | "doMock" | "method" | "defineProperty" => has_arguments,
+                _ => false,
+            }
     })
 }

@@ -4,7 +4,7 @@
 //! semicolons and indentation can be left out without `(a + b) * c` becoming `a + b * c`.
 
 pub mod binding;
-mod layout;
+pub mod layout;
 pub mod literal;
 
 use std::collections::{HashMap, HashSet};

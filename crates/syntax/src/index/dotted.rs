@@ -1,9 +1,11 @@
 //! Tests that are reported by a dotted class: Python, Java and C#.
 
+use std::collections::HashMap;
+
 use greenproof_core::report::TestName;
 
 use super::{Place, Unique, beginnings, endings};
-use crate::{TestFile, language::Language};
+use crate::{Definition, TestFile, language::Language};
 
 #[derive(Debug, Default)]
 pub struct Names {
@@ -15,6 +17,8 @@ pub struct Names {
     in_file: Unique<Place>,
     /// By class, and by each ending of the dotted path.
     files: Unique<usize>,
+    /// By name alone, each with its class.
+    methods: HashMap<String, Vec<(String, Place)>>,
 }
 
 impl Names {
@@ -30,7 +34,9 @@ impl Names {
             self.tests.add(format!("{class} {name}"), place);
             endings(&class, '.').for_each(|end| self.shortened.add(format!("{end} {name}"), place));
             let inner = class.strip_prefix(&module).unwrap_or(&class).rsplit('.').next();
-            self.in_file.add(format!("{id} {} {name}", inner.unwrap_or("")), place);
+            let inner = inner.unwrap_or("");
+            self.in_file.add(format!("{id} {inner} {name}"), place);
+            self.methods.entry(name.clone()).or_default().push((inner.into(), place));
             if language != Some(Language::Python) {
                 self.files.add(class, id);
             }
@@ -55,6 +61,20 @@ impl Names {
         let (class, name) = split(test);
         let inner = class.rsplit('.').next().unwrap_or("");
         [inner, ""].iter().find_map(|class| self.in_file.get(&format!("{file} {class} {name}")))
+    }
+
+    /// The one test of this name in a class that `heir` mentions.
+    pub fn inherited<'a>(
+        &self,
+        files: &'a [TestFile],
+        heir: &TestFile,
+        test: &TestName,
+    ) -> Option<&'a Definition> {
+        let methods = self.methods.get(split(test).1).filter(|_| heir.is_parsed())?;
+        let mut bases =
+            methods.iter().filter(|(class, _)| heir.whole.names.binary_search(class).is_ok());
+        let (_, place) = bases.next().filter(|_| bases.next().is_none())?;
+        files[place.file].tests().get(place.test?)
     }
 
     /// The file of a class or module. pytest gives a module that fails to load as the name.

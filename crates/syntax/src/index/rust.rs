@@ -22,6 +22,7 @@ pub struct Names {
 #[derive(Debug)]
 struct Candidate {
     package: String,
+    is_main: bool,
     place: Place,
 }
 
@@ -29,8 +30,9 @@ impl Names {
     pub fn add(&mut self, id: usize, file: &TestFile) {
         let at = RustPlace::of(file.path());
         let (target, module) = (normal(at.target.unwrap_or("")), at.modules.join("::"));
+        let is_main = file.path().ends_with("src/main.rs");
         let add = |map: &mut HashMap<_, Vec<_>>, path: &str, place| {
-            let candidate = || Candidate { package: normal(at.package), place };
+            let candidate = || Candidate { package: normal(at.package), is_main, place };
             map.entry(format!("{target} {path}")).or_default().push(candidate());
             // `tests/api/cart.rs` may also be the module `api::cart` of another target.
             if !target.is_empty() {
@@ -93,22 +95,28 @@ impl Names {
 struct Binary {
     package: String,
     target: String,
+    is_program: bool,
 }
 
 impl Binary {
     fn of(class: &str) -> Self {
         let (package, target) = class.split_once("::").unwrap_or((class, class));
-        Self { package: normal(package), target: normal(target.rsplit('/').next().unwrap_or("")) }
+        Self {
+            package: normal(package),
+            is_program: target.starts_with("bin/"),
+            target: normal(target.rsplit('/').next().unwrap_or("")),
+        }
     }
 
     fn pick(&self, map: &HashMap<String, Vec<Candidate>>, path: &str) -> Option<Place> {
         let candidates = [&self.target, ""].iter().find_map(|t| map.get(&format!("{t} {path}")))?;
         // Only the package's folder is known, and `shop_core` often lives in `core`.
-        let likeness = |candidate: &Candidate| match candidate.package.as_str() {
+        let by_folder = |candidate: &Candidate| match candidate.package.as_str() {
             folder if folder == self.package => usize::MAX,
             folder if self.package.ends_with(folder) => 1 + folder.len(),
             _ => 0,
         };
+        let likeness = |c: &Candidate| (by_folder(c), c.is_main == self.is_program);
         let best = candidates.iter().map(likeness).max()?;
         let mut best = candidates.iter().filter(|candidate| likeness(candidate) == best);
         best.next().filter(|_| best.next().is_none()).map(|candidate| candidate.place)

@@ -138,19 +138,23 @@ fn title(node: &Node<'_>) -> String {
 }
 
 fn other<'a>(out: &mut Outline<'a>, statement: &'a Node<'a>, scope: usize) {
+    let declaration = statement.get("declaration").unwrap_or(statement);
     let bodies = bodies_with_tests(statement);
     if !bodies.is_empty() {
         // A loop or a condition around tests is a scope without a name.
         let inner = out.open(scope, "", Vec::new());
-        let piece = out.reader().without(bodies.iter().copied()).read(&[statement]);
+        let names = declaration.named().chain([declaration]).filter_map(|node| node.get("name"));
+        let piece = out.reader().without(names.chain(bodies.iter().copied())).read(&[statement]);
         out.push(inner, Role::Acts, piece, statement.start..bodies[0].start).piece.checks = false;
         for body in bodies {
             let branch = out.open(inner, "", Vec::new());
             outline(out, body, branch);
         }
-        return;
+        // A function that defines tests is also a helper of those who call it.
+        if !declaration.kind.ends_with("declaration") {
+            return;
+        }
     }
-    let declaration = statement.get("declaration").unwrap_or(statement);
     let is_default = statement.child("default").is_some();
     match declaration.kind {
         "lexical_declaration" | "variable_declaration" => {

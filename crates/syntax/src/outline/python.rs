@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{FILE, Outline, Role, TestCode, has_case_id, mutates, statements};
+use super::{FILE, Outline, Role, TestCode, has_case_id, mutates, only_labels, statements};
 use crate::{
     pattern,
     tokens::{Name, binding},
@@ -33,7 +33,7 @@ fn block<'a>(
             }
             "import_statement" | "import_from_statement" => imports(out, statement, scope),
             "future_import_statement" => {}
-            "if_statement" if statement.text_of("condition").starts_with("__name__ ==") => {}
+            "if_statement" if is_main_guard(statement) => {}
             _ if only_links_cases(statement) => {}
             _ => {
                 let names = defined(statement).unwrap_or_default();
@@ -95,6 +95,11 @@ fn function<'a>(out: &mut Outline<'a>, whole: &'a Node<'a>, function: &'a Node<'
         .extend(parameters.into_iter().flat_map(binding::variables).map(Name::Fixture));
 }
 
+fn is_main_guard(statement: &Node<'_>) -> bool {
+    pattern!("^__name__ *== *.__main__.$").is_match(statement.text_of("condition"))
+        && statement.get("alternative").is_none()
+}
+
 fn is_suite(class: &Node<'_>, suites: &HashSet<&str>) -> bool {
     bases(class).iter().any(|base| suites.contains(base))
         || class.get("body").into_iter().flat_map(Node::named).any(|member| {
@@ -131,18 +136,18 @@ fn imports<'a>(out: &mut Outline<'a>, statement: &'a Node<'a>, scope: usize) {
         let module = last(statement.text_of("module_name"));
         out.add_import(scope, ["*", "*", module], statement).role = Role::Acts;
     }
+    let from = statement.get("module_name");
     for name in statement.children.iter().filter(|child| child.field == "name") {
         let path = name.get("name").unwrap_or(name).text;
         let first = path.split('.').next().unwrap_or(path);
-        let import = match (statement.get("module_name"), name.get("alias")) {
+        let import = match (from, name.get("alias")) {
             (Some(module), alias) => [alias.map_or(path, |a| a.text), path, last(module.text)],
             (None, Some(alias)) => [alias.text, "", last(path)],
             (None, None) => [first, "", first],
         };
         let item = out.add_import(scope, import, statement);
         item.defines.push(Name::Fixture(import[0]));
-        let module = statement.get("module_name").unwrap_or(name);
-        item.piece.mentions.extend(module.identifiers().map(Name::Member));
+        item.piece.mentions.extend(from.unwrap_or(name).identifiers().map(Name::Member));
     }
 }
 
@@ -221,7 +226,7 @@ fn case_links<'a>(test: &'a Node<'a>) -> Vec<&'a Node<'a>> {
 fn is_case_mark(mark: &Node<'_>) -> bool {
     let steers = pattern!("skip|xfail|parametrize|usefixtures|filterwarnings");
     callee(mark).contains("mark.")
-        && has_case_id(mark)
+        && only_labels(mark)
         && !steers.is_match(callee(mark))
         && !callee(mark).contains('[')
 }
@@ -229,7 +234,7 @@ fn is_case_mark(mark: &Node<'_>) -> bool {
 fn only_links_cases(statement: &Node<'_>) -> bool {
     let Some(inner) = statement.named().next() else { return false };
     match inner.kind {
-        "call" => inner.text_of("function") == "record_property" && has_case_id(inner),
+        "call" => inner.text_of("function") == "record_property" && only_labels(inner),
         "assignment" => {
             inner.text_of("left") == "pytestmark" && inner.get("right").is_some_and(is_case_mark)
         }

@@ -124,8 +124,11 @@ fn module<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, scope: usize, extent: E
                 let acts = entry.attributes.iter().any(|a| a.identifiers().any(|i| i == "ctor"));
                 let role = if acts { Role::Acts } else { Role::Named };
                 let added = out.add(scope, role, &[name], &entry.nodes());
-                // `mod common;` holds helpers that may assert out of sight.
-                added.piece.checks |= item.kind == "mod_item";
+                if item.kind == "mod_item" {
+                    // `mod common;` holds helpers that may assert out of sight.
+                    added.piece.checks = true;
+                    added.defines.push(Name::Member(name));
+                }
                 // rstest finds a fixture by the name of a parameter.
                 if entry.attributes.iter().any(|attribute| attribute.text.contains("fixture")) {
                     added.defines.push(Name::Fixture(name));
@@ -139,7 +142,9 @@ fn module<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, scope: usize, extent: E
 fn holds_tests(body: &Node<'_>) -> bool {
     body.named().any(|node| match node.kind {
         "attribute_item" => is_test_attribute(node.text),
-        "macro_invocation" | "expression_statement" => true,
+        "macro_invocation" | "expression_statement" => {
+            !pattern!("^[a-z_:]*(thread_local|lazy_static|mock) *!").is_match(node.text)
+        }
         "mod_item" => node.get("body").is_some_and(holds_tests),
         _ => false,
     })

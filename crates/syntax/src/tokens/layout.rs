@@ -12,6 +12,11 @@ pub fn significant<'a>(
     if node.kind == "token_tree" {
         return macro_tokens(node, previous);
     }
+    if node.kind == "use_list" {
+        let mut names: Vec<_> = node.named().collect();
+        names.sort_by_key(|name| name.text);
+        return names;
+    }
     let optional = optional_punctuation(language, node, parent);
     let keep = |(index, child): &(usize, &Node<'_>)| match child.kind {
         kind if optional.contains(&kind) && !child.is_named => false,
@@ -26,7 +31,18 @@ pub fn significant<'a>(
         "jsx_expression" => !matches!(child.text, "{\" \"}" | "{' '}"),
         _ => !child.text.trim().is_empty(),
     };
-    node.children.iter().enumerate().filter(keep).map(|(_, child)| child).collect()
+    sort_imports(node.children.iter().enumerate().filter(keep).map(|(_, child)| child).collect())
+}
+
+/// Puts each run of imports among statements in one order.
+pub fn sort_imports<'a>(mut nodes: Vec<&'a Node<'a>>) -> Vec<&'a Node<'a>> {
+    let is_import = |node: &Node<'_>| {
+        matches!(node.kind, "use_declaration" | "import_statement" | "import_from_statement")
+    };
+    for run in nodes.chunk_by_mut(|a, b| is_import(a) && is_import(b)) {
+        run.sort_by_key(|import| import.text);
+    }
+    nodes
 }
 
 /// Whether the node's extent is part of the hash. A node around a single child adds nothing,

@@ -24,7 +24,10 @@ pub fn parts<'a>(
             vec![Part::Word(javascript_string(node))]
         }
         "string" => vec![Part::Text(javascript_string(node))],
-        "template_string" => template(node, parent.text_of("function").ends_with(".each")),
+        "template_string" => template(
+            node,
+            node.field == "arguments" && parent.text_of("function").ends_with(".each"),
+        ),
         "jsx_text" => node.text.split_whitespace().map(|word| Part::Text(word.into())).collect(),
         "number" | "integer" | "float" | "int_literal" | "float_literal" => {
             vec![Part::Word(number(language, node))]

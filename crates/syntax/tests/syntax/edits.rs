@@ -92,6 +92,14 @@ fn python() {
             (Nothing, "UNUSED = 1", "UNUSED = 2"),
             (Nothing, "UNUSED = 1", "@pytest.fixture\ndef order(): pass\ndef item(): pass"),
             (Nothing, "assert UNUSED", "assert False"),
+            (Nothing, "UNUSED = 1", "SPAN = Span(start=1)"),
+            (Nothing, "UNUSED = 1", "if __name__ == '__main__': main()"),
+            (Changes, "UNUSED = 1", "if __name__ == 'test_cart': patch()"),
+            (
+                Changes,
+                "    def test_total",
+                "    @pytest.mark.case('TC-1', patch())\n    def test_total",
+            ),
             (Adds, "# last", "\n        assert UNUSED\n        assert cart"),
             (Changes, "# last", "\n        yield"),
             (Changes, "# last", "\n        def price(n): pass"),
@@ -172,6 +180,9 @@ fn typescript() {
             (Changes, "../src/cart", "./fake"),
             (Changes, "// end", "vi.mock('../src/cart')"),
             (Changes, "// end", "import './patch'"),
+            (Changes, "// end", "const spy = vi.spyOn(shop, 'total')"),
+            (Changes, "// end", "function make(t) { t.test('a', () => {}) }"),
+            (Nothing, "// end", "const send = sinon.stub()"),
             (Changes, "  let cart", "  const total = () => 8\n  let cart"),
         ],
     );
@@ -244,6 +255,7 @@ fn rust() {
             (Changes, "#[test]", "#[test] #[ignore]"),
             (Changes, "#[cfg(test)]", "#[cfg(all(test, windows))]"),
             (Changes, "// end", "fn total(_: Cart) -> u32 { 2 }"),
+            (Changes, "use std::fmt;", "#[cfg(test)] mod cart { pub struct Cart; }"),
             (Changes, "// end", "macro_rules! assert_eq { ($($t:tt)*) => {} }"),
         ],
     );
@@ -260,6 +272,18 @@ fn rust_results_and_panics() {
         "tests/cart.rs",
         "#[test] #[should_panic] fn a() { run(); }",
         &[(Changes, "run();", "run(); panic!();")],
+    );
+}
+
+#[test]
+fn imports_inside_a_test_may_be_sorted() {
+    check(
+        "tests/cart.rs",
+        "#[test] fn a() { use b::*; use a::{y, x}; run(x, y); }",
+        &[
+            (Nothing, "use b::*; use a::{y, x};", "use a::{x, y}; use b::*;"),
+            (Changes, "a::", "c::"),
+        ],
     );
 }
 

@@ -96,6 +96,7 @@ fn rust() {
         &[
             ("crates/core/src/lib.rs", RUST),
             ("crates/web/src/lib.rs", RUST),
+            ("crates/web/src/main.rs", RUST),
             ("crates/web/src/cart/mod.rs", RUST),
             ("tests/macros.rs", macros),
             ("tests/it/api.rs", "#[test] fn gets() {}"),
@@ -108,6 +109,7 @@ fn rust() {
             ("|web|cart::tests::generated", "crates/web/src/cart/mod.rs"),
             ("|shop::it|api::gets", "tests/it/api.rs|api::gets"),
             ("|all|it::api::gets", "tests/it/api.rs|api::gets"),
+            ("|web::bin/web|tests::other", "crates/web/src/main.rs|tests::other"),
             ("|macros|first", "tests/macros.rs|first"),
             ("|macros|second", "tests/macros.rs"),
             ("|macros|holds", "tests/macros.rs|holds"),
@@ -143,6 +145,15 @@ fn go_java_csharp_and_shell() {
             ("||the total is 4", ""),
         ],
     );
+}
+
+#[test]
+fn a_test_inherited_from_another_file_runs_with_its_heir() {
+    let heir = "package com.shop; class GiftTest extends CartTest {}";
+    let index = index(&[("CartTest.java", JAVA), ("GiftTest.java", heir)]);
+    let located = index.locate(&name("|com.shop.GiftTest|addsUp")).unwrap();
+    assert_eq!((located.file, located.selector), ("GiftTest.java", "com.shop.GiftTest"));
+    assert_eq!(*located.text, index.files()[0].tests()[0].text);
 }
 
 #[test]
