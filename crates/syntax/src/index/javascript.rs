@@ -81,8 +81,10 @@ impl Titles {
         let mut matches = Vec::new();
         for title in titles {
             let words: std::collections::HashSet<_> = title.split(' ').chain([""]).collect();
+            // An empty last value leaves a space, which has been trimmed.
+            let padded = format!("{title} ");
             let patterns = words.into_iter().filter_map(|word| self.patterns.get(word)).flatten();
-            matches.extend(patterns.filter(|pattern| pattern.matches(title)));
+            matches.extend(patterns.filter(|p| p.matches(title) || p.matches(&padded)));
         }
         let fixed = |pattern: &Pattern| pattern.literals.iter().map(String::len).sum::<usize>();
         let best = matches.iter().max_by_key(|pattern| fixed(pattern))?;

@@ -291,6 +291,11 @@ fn imports_inside_a_test_may_be_sorted() {
 fn rust_doc_tests() {
     check(
         "src/lib.rs",
+        "/*!\nA shop.\n```\nassert!(open());\n```\n*/\n",
+        &[(Nothing, "A shop.", "The shop."), (Changes, "open()", "true")],
+    );
+    check(
+        "src/lib.rs",
         "/// Adds.\n/// ```\n/// assert_eq!(total(), 1);\n/// ```\npub fn total() -> u32 { 1 }\n",
         &[(Nothing, "Adds.", "Sums."), (Nothing, "{ 1 }", "{ 2 }"), (Changes, "(), 1", "(), 2")],
     );

@@ -77,6 +77,7 @@ fn javascript() {
             ("|test|adds up", adds),
             ("b.test.js|size 1|costs 4.5", "b.test.js|costs $price"),
             ("||row 7", "b.test.js|row ${n}"),
+            ("||row ", "b.test.js|row ${n}"),
             ("||row one", "b.test.js|row one"),
             ("|parent|child", "b.test.js|parent"),
             ("c.test.js||twin", "c.test.js|twin"),

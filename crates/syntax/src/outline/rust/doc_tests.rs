@@ -21,7 +21,7 @@ pub fn outline<'a>(out: &mut Outline<'a>, root: &'a Node<'a>) {
 fn container<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, range: Range<usize>, path: &str) {
     let entries = entries(body);
     let first = entries.iter().find(|entry| entry.item.kind != "inner_attribute_item");
-    add(out, range.start..first.map_or(range.end, |entry| entry.item.start), "//!", path);
+    add(out, range.start..first.map_or(range.end, |entry| entry.item.start), ["//!", "/*!"], path);
     let mut previous_end = range.start;
     for entry in &entries {
         let item = entry.item;
@@ -30,7 +30,7 @@ fn container<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, range: Range<usize>,
             _ => item.text_of("name"),
         };
         let path = if path.is_empty() { name.into() } else { format!("{path}::{name}") };
-        add(out, previous_end..item.start, "///", &path);
+        add(out, previous_end..item.start, ["///", "/**"], &path);
         if let Some(body) = item.get("body").filter(|_| item.kind != "function_item") {
             container(out, body, body.range(), &path);
         }
@@ -38,11 +38,11 @@ fn container<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, range: Range<usize>,
     }
 }
 
-fn add(out: &mut Outline<'_>, comments: Range<usize>, marker: &str, path: &str) {
+fn add(out: &mut Outline<'_>, comments: Range<usize>, markers: [&str; 2], path: &str) {
     let text = out.source.get(comments.clone()).unwrap_or("");
     let (mut steps, mut shown) = (Vec::new(), Vec::new());
     let (mut in_fence, mut passes_by_failing) = (false, false);
-    for line in text.lines().filter_map(|line| line.trim_start().strip_prefix(marker)) {
+    for line in doc_lines(text, markers) {
         let code = line.trim();
         let is_fence = code.starts_with("```");
         in_fence ^= is_fence;
@@ -70,4 +70,19 @@ fn add(out: &mut Outline<'_>, comments: Range<usize>, marker: &str, path: &str) 
         item.label = path.into();
         item.source = shown.join("\n").into();
     }
+}
+
+/// The lines of the doc comments in a text, without their markers.
+fn doc_lines<'a>(text: &'a str, [line_marker, block_marker]: [&str; 2]) -> Vec<&'a str> {
+    let mut in_block = false;
+    let content = |line: &'a str| {
+        let trimmed = line.trim_start();
+        let opened = trimmed.strip_prefix(block_marker);
+        if opened.is_none() && !in_block {
+            return trimmed.strip_prefix(line_marker);
+        }
+        in_block = !line.trim_end().ends_with("*/");
+        opened.or(trimmed.strip_prefix("* ")).or(Some(line))
+    };
+    text.lines().filter_map(content).collect()
 }
