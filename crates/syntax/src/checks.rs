@@ -19,12 +19,10 @@ pub fn head_checks(language: Language, head: &Node<'_>, body: Option<&Node<'_>>)
     })
 }
 
-/// An attribute or modifier with which a test passes by failing.
+/// An attribute or modifier with which a test passes by failing. pytest's `xfail` is none:
+/// it reports a skip.
 pub fn expects_failure(name: &str) -> bool {
-    matches!(
-        name,
-        "should_panic" | "xfail" | "expectedFailure" | "fails" | "failing" | "ExpectedException"
-    )
+    matches!(name, "should_panic" | "expectedFailure" | "fails" | "failing" | "ExpectedException")
 }
 
 /// Whether a module's name says that it holds helpers for tests, which may assert out of sight.

@@ -254,6 +254,7 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
     }
 }
 
+/// An import for its effect binds no name, or `_`, or `*`.
 fn is_import(item: &Item<'_>) -> bool {
     !item.defines.is_empty() && matches!(item.label.as_str(), "" | "_" | "*")
 }

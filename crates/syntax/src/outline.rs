@@ -150,6 +150,8 @@ impl<'a> Outline<'a> {
         [local, imported, module]: [&'a str; 3],
         statement: &Node<'a>,
     ) -> &mut Item<'a> {
+        // It is hashed once for each imported name, and no file's name is longer.
+        let module = &module[..module.floor_char_boundary(255)];
         let piece = Piece {
             hash: Fingerprint::of(["import", local, imported, module]),
             mentions: vec![Name::Member(imported), Name::Member(module)],

@@ -136,18 +136,23 @@ fn imports<'a>(out: &mut Outline<'a>, statement: &'a Node<'a>, scope: usize) {
         let module = last(statement.text_of("module_name"));
         out.add_import(scope, ["*", "*", module], statement).role = Role::Acts;
     }
-    let from = statement.get("module_name");
+    let from = statement.get("module_name").map(|module| last(module.text));
+    // Each name gets a copy, so the path is cut at a length that no real one has.
+    let packages = statement.get("module_name").into_iter().flat_map(Node::identifiers).take(16);
+    let packages: Vec<_> = packages.map(Name::Member).collect();
     for name in statement.children.iter().filter(|child| child.field == "name") {
         let path = name.get("name").unwrap_or(name).text;
         let first = path.split('.').next().unwrap_or(path);
         let import = match (from, name.get("alias")) {
-            (Some(module), alias) => [alias.map_or(path, |a| a.text), path, last(module.text)],
+            (Some(module), alias) => [alias.map_or(path, |a| a.text), path, module],
             (None, Some(alias)) => [alias.text, "", last(path)],
             (None, None) => [first, "", first],
         };
         let item = out.add_import(scope, import, statement);
         item.defines.push(Name::Fixture(import[0]));
-        item.piece.mentions.extend(from.unwrap_or(name).identifiers().map(Name::Member));
+        item.piece
+            .mentions
+            .extend(packages.iter().copied().chain(name.identifiers().map(Name::Member)));
     }
 }
 

@@ -276,6 +276,15 @@ fn rust_results_and_panics() {
 }
 
 #[test]
+fn a_test_with_a_row_that_is_known_to_fail_may_grow() {
+    check(
+        "test_a.py",
+        "@pytest.mark.parametrize('n', [param(1, marks=pytest.mark.xfail)])\ndef test_a(n): f(n)",
+        &[(Adds, "f(n)", "f(n); assert n")],
+    );
+}
+
+#[test]
 fn imports_inside_a_test_may_be_sorted() {
     check(
         "tests/cart.rs",

@@ -83,6 +83,13 @@ fn deep_and_huge_files_stand_in_whole() {
 }
 
 #[test]
+fn many_names_from_a_long_path_do_not_multiply() {
+    let source =
+        format!("from {}a import {}b\ndef test_a(): b", "a.".repeat(20_000), "a,".repeat(20_000));
+    assert_eq!(TestFile::parse("test_a.py", source.as_bytes()).tests()[0].names, ["a", "b"]);
+}
+
+#[test]
 fn a_file_whose_tests_all_share_a_huge_helper_stands_in_whole() {
     let tests: String = (0..200).map(|n| format!("def test_{n}(): assert A\n")).collect();
     let source = format!("A = '{}'\n{tests}", "a".repeat(500_000));
