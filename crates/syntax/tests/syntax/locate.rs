@@ -3,7 +3,7 @@
 use greenproof_core::report::TestName;
 use greenproof_syntax::{Index, TestFile};
 
-use crate::edits::{CSHARP, GO, JAVA, PYTHON, RUST, TYPESCRIPT};
+use crate::samples::{CSHARP, GO, JAVA, PYTHON, RUST, TYPESCRIPT};
 
 fn index(files: &[(&str, &str)]) -> Index {
     Index::new(files.iter().map(|(path, text)| TestFile::parse(path, text.as_bytes())).collect())

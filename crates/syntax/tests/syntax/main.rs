@@ -6,3 +6,4 @@ mod harness;
 mod locate;
 mod red_proof;
 mod robustness;
+mod samples;

@@ -2,7 +2,7 @@
 
 use greenproof_syntax::{TestFile, mixes_code_and_tests, new_names, splice};
 
-use crate::edits::{GO, PYTHON};
+use crate::samples::{GO, PYTHON};
 
 /// The spliced file on one line.
 fn spliced(path: &str, base: Option<&str>, current: &str, keep: Option<&str>) -> Option<String> {

@@ -4,7 +4,7 @@ use greenproof_core::report::TestName;
 use greenproof_syntax::{Index, TestFile, harness, new_names, splice};
 use proptest::{prelude::*, sample::Index as At, test_runner::RngSeed};
 
-use crate::edits::{CSHARP, GO, JAVA, PYTHON, RUST, TYPESCRIPT};
+use crate::samples::{CSHARP, GO, JAVA, PYTHON, RUST, TYPESCRIPT};
 
 const SAMPLES: [(&str, &str); 9] = [
     ("test_a.py", PYTHON),
