@@ -20,7 +20,9 @@ pub fn parse_input<O: Operation>(mut input: Value) -> Result<O> {
         let cause = error.inner().to_string().replace(" field `", " argument `");
         let message = match error.path().to_string().as_str() {
             "." => format!("{name} was called with a {cause}."),
-            _ if cause.starts_with("unknown argument") => format!("{name} was called with an {cause}."),
+            _ if cause.starts_with("unknown argument") => {
+                format!("{name} was called with an {cause}.")
+            }
             path => format!("The argument `{path}` of {name} is wrong: {cause}."),
         };
         Error::invalid(message).hint("Correct the arguments, and call it again.")
@@ -29,14 +31,17 @@ pub fn parse_input<O: Operation>(mut input: Value) -> Result<O> {
 
 /// Applies the limits that hold for every argument. Drops nulls, which models send for "not given".
 fn tidy(value: &mut Value, argument: &str, depth: usize) -> Result<()> {
-    let too_large = |what: String| Err(ErrorCode::TooLarge.because(format!("`{argument}` {what}.")));
+    let too_large =
+        |what: String| Err(ErrorCode::TooLarge.because(format!("`{argument}` {what}.")));
     match value {
         _ if depth > MAX_NESTING => too_large(format!("is nested more than {MAX_NESTING} deep")),
         Value::Array(items) if items.len() > MAX_BATCH => {
             too_large(format!("has {} items, and the limit is {MAX_BATCH}", items.len()))
                 .map_err(|error| error.hint("Send them in several calls."))
         }
-        Value::Array(items) => items.iter_mut().try_for_each(|item| tidy(item, argument, depth + 1)),
+        Value::Array(items) => {
+            items.iter_mut().try_for_each(|item| tidy(item, argument, depth + 1))
+        }
         Value::Object(fields) => {
             fields.retain(|_, value| !value.is_null());
             fields.iter_mut().try_for_each(|(name, value)| tidy(value, name, depth + 1))

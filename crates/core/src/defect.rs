@@ -46,9 +46,14 @@ impl Standing {
         self.blocks() && (weakened || new.story != self.story || new.cases != self.cases)
     }
 
+    /// What a verdict on the defect depends on.
+    pub fn scope(&self) -> Text {
+        Text::verbatim(self.cases.iter().map(|id| format!("Case: {id}\n")).collect())
+    }
+
     pub fn wording(&self) -> Text {
         let story = self.story.map_or("none".into(), |id| id.to_string());
-        let cases: String = self.cases.iter().map(|id| format!("Case: {id}\n")).collect();
+        let cases = self.scope().source;
         let Self { status, severity, .. } = self;
         Text::verbatim(format!("Status: {status}\nSeverity: {severity}\nStory: {story}\n{cases}"))
     }

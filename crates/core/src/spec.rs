@@ -77,7 +77,7 @@ pub struct Case {
     pub tags: Vec<String>,
     pub test_ids: Vec<String>,
     pub archived: bool,
-    /// A person wrote this version.
+    /// A person wrote this wording.
     pub by_person: bool,
 }
 

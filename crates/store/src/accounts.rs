@@ -40,6 +40,10 @@ impl Accounts {
         Space::new(self.0, workspace)
     }
 
+    pub async fn finish(self) -> Result<()> {
+        self.0.commit().await
+    }
+
     pub async fn add_workspace(
         &mut self,
         space_id: &str,
@@ -108,7 +112,11 @@ impl Accounts {
 }
 
 fn workspace(row: &Row) -> Result<Workspace> {
-    Ok(Workspace { key: row.get("workspace")?, space_id: row.get("space_id")?, name: row.get("name")? })
+    Ok(Workspace {
+        key: row.get("workspace")?,
+        space_id: row.get("space_id")?,
+        name: row.get("name")?,
+    })
 }
 
 fn user(row: &Row) -> Result<Option<User>> {

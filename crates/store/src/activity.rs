@@ -17,7 +17,8 @@ pub struct ActivityRecord {
 
 impl Space {
     pub async fn add_activity(&mut self, entry: ActivityRecord) -> Result<()> {
-        let ActivityRecord { id, at, actor, role, agent, process, operation, subject, summary } = entry;
+        let ActivityRecord { id, at, actor, role, agent, process, operation, subject, summary } =
+            entry;
         let row = values![id, at, actor, role, agent, process, operation, subject, summary];
         self.insert("activity", "", [row]).await
     }

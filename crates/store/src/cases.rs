@@ -31,16 +31,39 @@ impl Space {
         let (mut heads, mut versions, mut steps, mut tags, mut globs) =
             (vec![], vec![], vec![], vec![], vec![]);
         for case in cases {
-            let Case { id, version, story, title, preconditions, execution, priority, archived, .. } = case;
+            let Case {
+                id,
+                version,
+                story,
+                title,
+                preconditions,
+                execution,
+                priority,
+                archived,
+                ..
+            } = case;
             heads.push(values![id, version, story, archived, case.by_person, search_text(case)]);
             versions.push(values![
-                id, version, revision, story, title, preconditions, execution, priority, archived, case.by_person
+                id,
+                version,
+                revision,
+                story,
+                title,
+                preconditions,
+                execution,
+                priority,
+                archived,
+                case.by_person
             ]);
             let each_step = case.steps.iter().enumerate();
-            steps.extend(each_step.map(|(i, step)| values![id, version, i, step.action, step.expected]));
+            steps.extend(
+                each_step.map(|(i, step)| values![id, version, i, step.action, step.expected]),
+            );
             let each_tag = case.tags.iter().enumerate();
             tags.extend(each_tag.map(|(i, tag)| values![id, version, i, tag, tag.to_lowercase()]));
-            globs.extend(case.test_ids.iter().enumerate().map(|(i, glob)| values![id, version, i, glob]));
+            globs.extend(
+                case.test_ids.iter().enumerate().map(|(i, glob)| values![id, version, i, glob]),
+            );
         }
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET version = excluded.version,
                       story = excluded.story, archived = excluded.archived,
@@ -62,10 +85,14 @@ impl Space {
             )
         };
         let found = self.all_in(&current("case_versions", "case_id"), ids, case).await?;
-        let mut cases: BTreeMap<CaseId, Case> = found.into_iter().map(|case| (case.id, case)).collect();
+        let mut cases: BTreeMap<CaseId, Case> =
+            found.into_iter().map(|case| (case.id, case)).collect();
 
         let step = |row: &Row| {
-            Ok((row.get("case_id")?, Step { action: row.get("action")?, expected: row.get("expected")? }))
+            Ok((
+                row.get("case_id")?,
+                Step { action: row.get("action")?, expected: row.get("expected")? },
+            ))
         };
         for (id, step) in self.all_in(&current("case_steps", "position"), ids, step).await? {
             cases.entry(id).and_modify(|case| case.steps.push(step));
@@ -74,7 +101,9 @@ impl Space {
         for (id, tag) in self.all_in(&current("case_tags", "position"), ids, word("tag")).await? {
             cases.entry(id).and_modify(|case| case.tags.push(tag));
         }
-        for (id, glob) in self.all_in(&current("case_test_ids", "position"), ids, word("pattern")).await? {
+        for (id, glob) in
+            self.all_in(&current("case_test_ids", "position"), ids, word("pattern")).await?
+        {
             cases.entry(id).and_modify(|case| case.test_ids.push(glob));
         }
         Ok(cases.into_values().collect())
@@ -93,7 +122,8 @@ impl Space {
 
         let mut params: Vec<&dyn ToSql> = vec![&filter.story, &tag, &after, &limit];
         // Spelt out, so that the index on the story is used when there is one.
-        let mut conditions = if filter.story.is_some() { "story = $2" } else { "$2 IS NULL" }.to_owned();
+        let mut conditions =
+            if filter.story.is_some() { "story = $2" } else { "$2 IS NULL" }.to_owned();
         for pattern in &patterns {
             params.push(pattern);
             conditions += &format!(" AND search_text LIKE ${} ESCAPE '!'", params.len() + 1);
@@ -137,7 +167,8 @@ impl Space {
     }
 
     pub async fn protect_cases(&mut self, ids: &[CaseId]) -> Result<()> {
-        let sql = "UPDATE cases SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
+        let sql =
+            "UPDATE cases SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
         self.all_in(sql, ids, |_| Ok(())).await.map(drop)
     }
 
@@ -161,7 +192,9 @@ fn is_version_at(revision: u32) -> String {
 fn search_text(case: &Case) -> String {
     let steps = case.steps.iter().flat_map(|step| [&step.action, &step.expected]);
     let texts = [&case.title, &case.preconditions].into_iter().chain(steps).chain(&case.tags);
-    texts.fold(format!("{} tc-{}", case.id, case.id.0), |all, text| all + "\n" + text).to_lowercase()
+    texts
+        .fold(format!("{} tc-{}", case.id, case.id.0), |all, text| all + "\n" + text)
+        .to_lowercase()
 }
 
 fn case(row: &Row) -> Result<Case> {

@@ -14,15 +14,29 @@ use crate::{
 
 impl Space {
     /// The first report of a tree stands.
-    pub async fn add_tree(&mut self, tree: &TreeId, exemption: Fingerprint, code: Fingerprint) -> Result<()> {
+    pub async fn add_tree(
+        &mut self,
+        tree: &TreeId,
+        exemption: Fingerprint,
+        code: Fingerprint,
+    ) -> Result<()> {
         self.insert("trees", crate::space::OR_IGNORE, [values![tree, exemption, code]]).await
     }
 
-    /// The reported trees that differ from `tree` only in exempt paths. Empty if it was not reported.
-    pub async fn trees_like(&mut self, tree: &TreeId, exemption: Fingerprint) -> Result<Vec<TreeId>> {
-        let sql = "SELECT tree FROM trees WHERE workspace = $1 AND exemption = $3 AND code =
-                   (SELECT code FROM trees WHERE workspace = $1 AND tree = $2 AND exemption = $3)";
-        self.all(sql, &[tree, &exemption], |row| row.get("tree")).await
+    /// The digest of a reported tree without its exempt paths.
+    pub async fn code_of(
+        &mut self,
+        tree: &TreeId,
+        exemption: Fingerprint,
+    ) -> Result<Option<Fingerprint>> {
+        let sql =
+            "SELECT code AS value FROM trees WHERE workspace = $1 AND tree = $2 AND exemption = $3";
+        self.value(sql, &[tree, &exemption]).await
+    }
+
+    pub async fn trees_with(&mut self, code: Fingerprint) -> Result<Vec<TreeId>> {
+        let sql = "SELECT DISTINCT tree FROM trees WHERE workspace = $1 AND code = $2";
+        self.all(sql, &[&code], |row| row.get("tree")).await
     }
 
     /// Stores distinct commits. What a person traced stays.
@@ -31,10 +45,19 @@ impl Space {
             let (parents, refs) = (Joined(commit.parents.clone()), Joined(commit.refs.clone()));
             let DiffFacts { exempt_under, clean_merge, reverts } = diff;
             values![
-                commit.id, commit.tree, parents, commit.subject, refs, exempt_under, clean_merge, reverts, traced_to
+                commit.id,
+                commit.tree,
+                parents,
+                commit.subject,
+                refs,
+                exempt_under,
+                clean_merge,
+                reverts,
+                traced_to
             ]
         };
-        let update = "ON CONFLICT (workspace, id) DO UPDATE SET exempt_under = excluded.exempt_under,
+        let update =
+            "ON CONFLICT (workspace, id) DO UPDATE SET exempt_under = excluded.exempt_under,
                       clean_merge = excluded.clean_merge, reverts = excluded.reverts";
         self.insert("commits", update, commits.iter().map(row).collect::<Vec<_>>()).await
     }

@@ -62,7 +62,8 @@ impl Database {
         if let Some(folder) = path.parent() {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         }
-        let private = |path: &Path| OpenOptions::new().append(true).create(true).mode(0o600).open(path);
+        let private =
+            |path: &Path| OpenOptions::new().append(true).create(true).mode(0o600).open(path);
 
         // Switching a new file to WAL fails at once, without waiting, if another process is doing so.
         let turn = private(&path.with_extension("lock"))?;

@@ -36,8 +36,14 @@ impl Space {
                           THEN defects.watched_since ELSE excluded.watched_since END";
         let row = values![id, title, description, status, severity, story, newest_run];
         self.insert("defects", update, [row]).await?;
-        self.execute("DELETE FROM defect_cases WHERE workspace = $1 AND defect = $2", &[id]).await?;
-        self.insert("defect_cases", "", cases.iter().map(|case| values![id, case]).collect::<Vec<_>>()).await
+        self.execute("DELETE FROM defect_cases WHERE workspace = $1 AND defect = $2", &[id])
+            .await?;
+        self.insert(
+            "defect_cases",
+            "",
+            cases.iter().map(|case| values![id, case]).collect::<Vec<_>>(),
+        )
+        .await
     }
 
     pub async fn defects(&mut self, filter: &DefectFilter) -> Result<Vec<Defect>> {
@@ -48,13 +54,16 @@ impl Space {
                        ON cases.workspace = $1 AND cases.id = case_id
                        WHERE defect_cases.workspace = $1 AND cases.story = $5))
                    AND id > $6 ORDER BY id LIMIT $7";
-        let (after, limit) = (filter.after.unwrap_or(DefectId(0)), filter.limit.unwrap_or(u32::MAX));
+        let (after, limit) =
+            (filter.after.unwrap_or(DefectId(0)), filter.limit.unwrap_or(u32::MAX));
         let DefectFilter { id, status, severity, story, .. } = filter;
         let found = self.all(sql, &[id, status, severity, story, &after, &limit], defect).await?;
 
-        let mut defects: BTreeMap<_, _> = found.into_iter().map(|defect| (defect.id, defect)).collect();
+        let mut defects: BTreeMap<_, _> =
+            found.into_iter().map(|defect| (defect.id, defect)).collect();
         let ids: Vec<DefectId> = defects.keys().copied().collect();
-        let sql = "SELECT * FROM defect_cases WHERE workspace = $1 AND defect IN (…) ORDER BY case_id";
+        let sql =
+            "SELECT * FROM defect_cases WHERE workspace = $1 AND defect IN (…) ORDER BY case_id";
         let links = self.all_in(sql, &ids, |row| Ok((row.get("defect")?, row.get("case_id")?)));
         for (id, case) in links.await? {
             defects.entry(id).and_modify(|defect| defect.standing.cases.push(case));

@@ -18,7 +18,9 @@ impl Error {
         const SQLITE_BUSY: &str = "5";
         match self {
             Self::Sql(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
-            Self::Sql(sqlx::Error::Database(error)) => error.code().is_some_and(|c| c == SQLITE_BUSY),
+            Self::Sql(sqlx::Error::Database(error)) => {
+                error.code().is_some_and(|c| c == SQLITE_BUSY)
+            }
             _ => false,
         }
     }

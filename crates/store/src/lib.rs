@@ -33,7 +33,7 @@ pub use self::{
     error::{Error, Result},
     proofs::ProofRecord,
     releases::{ReleaseRecord, ShipmentRecord},
-    results::ResultRecord,
+    results::{PastOutcome, ResultRecord},
     reviews::{ReviewFilter, ReviewRecord},
     runs::{BaseRecord, LastRun, RunHead},
     space::{Counter, Space},

@@ -41,16 +41,22 @@ impl Space {
             let (case, run, text) = (row.get("case_id")?, row.get("run")?, row.get("fingerprint")?);
             Ok((Lock { case, run, key: test_key(row)?, text }, row.get("failed")?))
         };
-        self.all_in("SELECT * FROM locks WHERE workspace = $1 AND case_id IN (…)", cases, read).await
+        self.all_in("SELECT * FROM locks WHERE workspace = $1 AND case_id IN (…)", cases, read)
+            .await
     }
 
-    pub async fn add_red_proofs(&mut self, run: RunId, proofs: &[(Fingerprint, RedProof)]) -> Result<()> {
+    pub async fn add_red_proofs(
+        &mut self,
+        run: RunId,
+        proofs: &[(Fingerprint, RedProof)],
+    ) -> Result<()> {
         let rows: Vec<_> = proofs.iter().map(|(text, proof)| values![text, run, proof]).collect();
         self.insert("red_proofs", OR_IGNORE, rows).await
     }
 
     pub async fn red_proofs(&mut self, texts: &[Fingerprint]) -> Result<Vec<ProofRecord>> {
-        let sql = "SELECT DISTINCT fingerprint, red_proofs.kind AS proof, runs.kind, recorded_by, tree
+        let sql =
+            "SELECT DISTINCT fingerprint, red_proofs.kind AS proof, runs.kind, recorded_by, tree
                    FROM red_proofs JOIN runs ON runs.workspace = $1 AND runs.id = run
                    WHERE red_proofs.workspace = $1 AND fingerprint IN (…) AND tree IS NOT NULL";
         self.all_in(sql, texts, |row| {

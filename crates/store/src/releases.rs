@@ -39,8 +39,10 @@ impl Space {
         let ReleaseRecord { id, name, stories, removals } = release;
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name";
         self.insert("releases", update, [values![id, name]]).await?;
-        self.execute("DELETE FROM release_stories WHERE workspace = $1 AND release_id = $2", &[id]).await?;
-        let mut rows: Vec<_> = stories.iter().map(|story| values![id, story, None::<u32>]).collect();
+        self.execute("DELETE FROM release_stories WHERE workspace = $1 AND release_id = $2", &[id])
+            .await?;
+        let mut rows: Vec<_> =
+            stories.iter().map(|story| values![id, story, None::<u32>]).collect();
         rows.extend(removals.iter().map(|removal| values![id, removal.story, removal.revision]));
         self.insert("release_stories", "", rows).await
     }
@@ -48,7 +50,8 @@ impl Space {
     /// The releases from `first` on.
     pub async fn releases(&mut self, first: ReleaseId, limit: u32) -> Result<Vec<ReleaseRecord>> {
         let sql = "SELECT * FROM releases WHERE workspace = $1 AND id >= $2 ORDER BY id LIMIT $3";
-        let heads = self.all(sql, &[&first, &limit], |row| Ok((row.get("id")?, row.get("name")?))).await?;
+        let heads =
+            self.all(sql, &[&first, &limit], |row| Ok((row.get("id")?, row.get("name")?))).await?;
         let mut releases = Vec::new();
         for (id, name) in heads {
             let mut release = ReleaseRecord { id, name, stories: Vec::new(), removals: Vec::new() };
@@ -65,10 +68,34 @@ impl Space {
         Ok(releases)
     }
 
-    pub async fn add_shipment(&mut self, release: ReleaseId, shipment: &ShipmentRecord) -> Result<()> {
+    pub async fn add_shipment(
+        &mut self,
+        release: ReleaseId,
+        shipment: &ShipmentRecord,
+    ) -> Result<()> {
         let number = self.next(Counter::Shipment).await?;
-        let ShipmentRecord { at, by, commit, tree, override_reason, statement, signature, public_key } = shipment;
-        let row = values![release, number, at, by, commit, tree, override_reason, statement, signature, public_key];
+        let ShipmentRecord {
+            at,
+            by,
+            commit,
+            tree,
+            override_reason,
+            statement,
+            signature,
+            public_key,
+        } = shipment;
+        let row = values![
+            release,
+            number,
+            at,
+            by,
+            commit,
+            tree,
+            override_reason,
+            statement,
+            signature,
+            public_key
+        ];
         self.insert("shipments", "", [row]).await
     }
 

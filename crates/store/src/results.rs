@@ -3,7 +3,7 @@
 use greenproof_core::{
     id::{CaseId, RunId},
     report::{Outcome, Summary, TestName},
-    run::{Link, Observation, TestKey},
+    run::{Link, Observation, RecordedBy, RunKind, TestKey},
 };
 
 use crate::{
@@ -19,20 +19,44 @@ pub struct ResultRecord {
     pub observation: Observation,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PastOutcome {
+    pub run: RunId,
+    pub kind: RunKind,
+    pub recorded_by: RecordedBy,
+    pub outcome: Outcome,
+}
+
 impl Space {
     pub async fn add_results(&mut self, run: RunId, results: &[ResultRecord]) -> Result<()> {
         let row = move |index: usize| -> Vec<Value> {
             let ResultRecord { position, duration_ms, observation: seen } = &results[index];
             let TestName { file, class, name } = &seen.key.test;
             values![
-                run, position, seen.key.suite, file, class, name, seen.outcome, seen.flaky,
-                seen.load_failure, duration_ms, seen.message, seen.reproduce, seen.text,
+                run,
+                position,
+                seen.key.suite,
+                file,
+                class,
+                name,
+                seen.outcome,
+                seen.flaky,
+                seen.load_failure,
+                duration_ms,
+                seen.message,
+                seen.reproduce,
+                seen.text,
             ]
         };
         self.insert("results", "", (0..results.len()).map(row)).await?;
         let mut links = Vec::new();
         for ResultRecord { position, observation, .. } in results {
-            links.extend(observation.links.iter().map(|link| values![run, position, link.case, link.version]));
+            links.extend(
+                observation
+                    .links
+                    .iter()
+                    .map(|link| values![run, position, link.case, link.version]),
+            );
         }
         self.insert("links", "", links).await
     }
@@ -43,7 +67,8 @@ impl Space {
 
     /// Only those that link to a case.
     pub async fn linked_results(&mut self, run: RunId) -> Result<Vec<ResultRecord>> {
-        let linked = "AND position IN (SELECT position FROM links WHERE workspace = $1 AND run = $2)";
+        let linked =
+            "AND position IN (SELECT position FROM links WHERE workspace = $1 AND run = $2)";
         self.select_results(linked, &[&run]).await
     }
 
@@ -60,9 +85,15 @@ impl Space {
         self.select_results(page, &[&run, &failures_only, &after, &limit]).await
     }
 
-    async fn select_results(&mut self, condition: &str, params: Params<'_>) -> Result<Vec<ResultRecord>> {
+    async fn select_results(
+        &mut self,
+        condition: &str,
+        params: Params<'_>,
+    ) -> Result<Vec<ResultRecord>> {
         let from = |table| {
-            format!("SELECT * FROM {table} WHERE workspace = $1 AND run = $2 {condition} ORDER BY position")
+            format!(
+                "SELECT * FROM {table} WHERE workspace = $1 AND run = $2 {condition} ORDER BY position"
+            )
         };
         let mut results = self.all(&from("results"), params, result).await?;
         let link = |row: &Row| {
@@ -88,17 +119,24 @@ impl Space {
         Ok(summary)
     }
 
-    /// Every outcome that these cases' tests have had, with its run.
-    pub async fn outcomes_of(&mut self, cases: &[CaseId]) -> Result<Vec<(RunId, Outcome)>> {
-        let sql = "SELECT DISTINCT links.run, outcome FROM links JOIN results
-                   ON results.workspace = $1 AND results.run = links.run AND results.position = links.position
-                   WHERE links.workspace = $1 AND case_id IN (…)";
-        self.all_in(sql, cases, |row| Ok((row.get("run")?, row.get("outcome")?))).await
+    /// Every outcome that these cases' tests have had on some tree.
+    pub async fn outcomes_of(&mut self, cases: &[CaseId]) -> Result<Vec<PastOutcome>> {
+        let sql = "SELECT DISTINCT runs.id, kind, recorded_by, outcome FROM links
+                   JOIN runs ON runs.workspace = $1 AND runs.id = links.run
+                   JOIN results ON results.workspace = $1 AND results.run = links.run
+                       AND results.position = links.position
+                   WHERE links.workspace = $1 AND case_id IN (…) AND tree IS NOT NULL";
+        self.all_in(sql, cases, |row| {
+            let (kind, recorded_by) = (row.get("kind")?, row.get("recorded_by")?);
+            Ok(PastOutcome { run: row.get("id")?, kind, recorded_by, outcome: row.get("outcome")? })
+        })
+        .await
     }
 }
 
 pub(crate) fn test_key(row: &Row) -> Result<TestKey> {
-    let test = TestName { file: row.get("file")?, class: row.get("class")?, name: row.get("name")? };
+    let test =
+        TestName { file: row.get("file")?, class: row.get("class")?, name: row.get("name")? };
     Ok(TestKey { suite: row.get("suite")?, test })
 }
 
@@ -113,5 +151,9 @@ fn result(row: &Row) -> Result<ResultRecord> {
         text: row.get("fingerprint")?,
         links: Vec::new(),
     };
-    Ok(ResultRecord { position: row.get("position")?, duration_ms: row.get("duration_ms")?, observation })
+    Ok(ResultRecord {
+        position: row.get("position")?,
+        duration_ms: row.get("duration_ms")?,
+        observation,
+    })
 }

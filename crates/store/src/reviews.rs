@@ -37,7 +37,12 @@ pub struct ReviewFilter {
 }
 
 impl Space {
-    pub async fn add_review(&mut self, owner: Owner, items: &BTreeMap<Item, String>, now: Timestamp) -> Result<ReviewId> {
+    pub async fn add_review(
+        &mut self,
+        owner: Owner,
+        items: &BTreeMap<Item, String>,
+        now: Timestamp,
+    ) -> Result<ReviewId> {
         let id = ReviewId(self.next(Counter::Review).await?);
         let sql = "INSERT INTO reviews (workspace, id, owner, status, raised_at) VALUES ($1, $2, $3, $4, $5)";
         self.execute(sql, &[&id, &owner, &ReviewStatus::Pending, &now]).await?;
@@ -60,10 +65,14 @@ impl Space {
         let sql = "SELECT * FROM reviews WHERE workspace = $1 AND ($2 IS NULL OR id = $2)
                    AND ($3 IS NULL OR status = $3) AND ($4 IS NULL OR owner = $4)
                    AND id > $5 ORDER BY id LIMIT $6";
-        let (after, limit) = (filter.after.unwrap_or(ReviewId(0)), filter.limit.unwrap_or(u32::MAX));
-        let found = self.all(sql, &[&filter.id, &filter.status, &filter.owner, &after, &limit], review).await?;
+        let (after, limit) =
+            (filter.after.unwrap_or(ReviewId(0)), filter.limit.unwrap_or(u32::MAX));
+        let found = self
+            .all(sql, &[&filter.id, &filter.status, &filter.owner, &after, &limit], review)
+            .await?;
 
-        let mut reviews: BTreeMap<_, _> = found.into_iter().map(|review| (review.id, review)).collect();
+        let mut reviews: BTreeMap<_, _> =
+            found.into_iter().map(|review| (review.id, review)).collect();
         let ids: Vec<ReviewId> = reviews.keys().copied().collect();
         let sql = "SELECT * FROM review_items WHERE workspace = $1 AND review IN (…)";
         let read = |row: &Row| Ok((row.get("review")?, item(row)?, row.get("message")?));
@@ -97,7 +106,10 @@ impl Space {
     pub async fn open_questions(&mut self) -> Result<Vec<(SpecRef, Question)>> {
         let sql = "SELECT * FROM questions WHERE workspace = $1 AND answered = 0 ORDER BY id";
         self.all(sql, &[], |row| {
-            Ok((row.get("subject")?, Question { number: row.get("id")?, text: row.get("question")? }))
+            Ok((
+                row.get("subject")?,
+                Question { number: row.get("id")?, text: row.get("question")? },
+            ))
         })
         .await
     }

@@ -49,40 +49,69 @@ pub struct LastRun {
 
 impl Space {
     pub async fn add_run(&mut self, run: &RunHead, harness: &Harness) -> Result<()> {
-        let RunHead { id, kind, recorded_by, actor, tree, commit, branch, variant, shard, at, .. } = run;
+        let RunHead {
+            id, kind, recorded_by, actor, tree, commit, branch, variant, shard, at, ..
+        } = run;
         let (base_tree, base_commit) = base_columns(run.base.as_ref());
         let row = values![
-            id, kind, recorded_by, actor, tree, commit, branch, variant, shard, base_tree, base_commit, at
+            id,
+            kind,
+            recorded_by,
+            actor,
+            tree,
+            commit,
+            branch,
+            variant,
+            shard,
+            base_tree,
+            base_commit,
+            at
         ];
         self.insert("runs", "", [row]).await?;
-        let suites = run.suites.iter().enumerate().map(|(i, s)| values![id, i, s.name, s.ran, s.problem]);
+        let suites =
+            run.suites.iter().enumerate().map(|(i, s)| values![id, i, s.name, s.ran, s.problem]);
         self.insert("run_suites", "", suites.collect::<Vec<_>>()).await?;
         let files = harness.iter().map(|(path, text)| values![id, path, text]);
         self.insert("run_harness", "", files.collect::<Vec<_>>()).await
     }
 
-    pub async fn add_run_subject(&mut self, run: RunId, subject: SpecRef, base: Option<&BaseRecord>) -> Result<()> {
+    pub async fn add_run_subject(
+        &mut self,
+        run: RunId,
+        subject: SpecRef,
+        base: Option<&BaseRecord>,
+    ) -> Result<()> {
         let (tree, commit) = base_columns(base);
-        self.insert("run_subjects", crate::space::OR_IGNORE, [values![subject, run, tree, commit]]).await
+        self.insert("run_subjects", crate::space::OR_IGNORE, [values![subject, run, tree, commit]])
+            .await
     }
 
     pub async fn run(&mut self, id: RunId) -> Result<Option<RunHead>> {
-        let runs = self.all("SELECT * FROM runs WHERE workspace = $1 AND id = $2", &[&id], head).await?;
+        let runs =
+            self.all("SELECT * FROM runs WHERE workspace = $1 AND id = $2", &[&id], head).await?;
         Ok(self.with_suites(runs).await?.pop())
     }
 
     /// Oldest first.
     pub async fn runs_on(&mut self, trees: &[TreeId]) -> Result<Vec<RunHead>> {
-        let runs = self.all_in("SELECT * FROM runs WHERE workspace = $1 AND tree IN (…)", trees, head).await?;
+        let runs = self
+            .all_in("SELECT * FROM runs WHERE workspace = $1 AND tree IN (…)", trees, head)
+            .await?;
         self.with_suites(runs).await
     }
 
     async fn with_suites(&mut self, runs: Vec<RunHead>) -> Result<Vec<RunHead>> {
-        let mut runs: BTreeMap<RunId, RunHead> = runs.into_iter().map(|run| (run.id, run)).collect();
+        let mut runs: BTreeMap<RunId, RunHead> =
+            runs.into_iter().map(|run| (run.id, run)).collect();
         let ids: Vec<_> = runs.keys().copied().collect();
-        let sql = "SELECT * FROM run_suites WHERE workspace = $1 AND run IN (…) ORDER BY run, position";
+        let sql =
+            "SELECT * FROM run_suites WHERE workspace = $1 AND run IN (…) ORDER BY run, position";
         let suite = |row: &Row| {
-            let suite = SuiteRun { name: row.get("name")?, ran: row.get("ran")?, problem: row.get("problem")? };
+            let suite = SuiteRun {
+                name: row.get("name")?,
+                ran: row.get("ran")?,
+                problem: row.get("problem")?,
+            };
             Ok((row.get("run")?, suite))
         };
         for (id, suite) in self.all_in(sql, &ids, suite).await? {
@@ -93,8 +122,9 @@ impl Space {
 
     pub async fn harness(&mut self, run: RunId) -> Result<Harness> {
         let sql = "SELECT path, fingerprint FROM run_harness WHERE workspace = $1 AND run = $2";
-        let files = self.all(sql, &[&run], |row| Ok((row.get("path")?, row.get("fingerprint")?)));
-        Ok(Harness::from_iter(files.await?))
+        let files =
+            self.all(sql, &[&run], |row| Ok((row.get("path")?, row.get("fingerprint")?))).await?;
+        Ok(Harness::from_iter(files))
     }
 
     /// The bases that runs gave `subject`, oldest first.
@@ -104,9 +134,15 @@ impl Space {
         Ok(bases.into_iter().filter_map(|(run, base)| Some((run, base?))).collect())
     }
 
+    pub async fn subjects_with_a_base(&mut self) -> Result<Vec<SpecRef>> {
+        let sql = "SELECT DISTINCT subject FROM run_subjects WHERE workspace = $1 AND base_tree IS NOT NULL";
+        self.all(sql, &[], |row| row.get("subject")).await
+    }
+
     /// The base of the workspace's first run that had one.
     pub async fn first_base(&mut self) -> Result<Option<BaseRecord>> {
-        let sql = "SELECT * FROM runs WHERE workspace = $1 AND base_tree IS NOT NULL ORDER BY id LIMIT 1";
+        let sql =
+            "SELECT * FROM runs WHERE workspace = $1 AND base_tree IS NOT NULL ORDER BY id LIMIT 1";
         Ok(self.first(sql, &[], base).await?.flatten())
     }
 
@@ -121,11 +157,19 @@ impl Space {
         };
         let read = |row: &Row| {
             let (kind, recorded_by) = (row.get("kind")?, row.get("recorded_by")?);
-            Ok(LastRun { id: row.get("id")?, kind, recorded_by, branch: row.get("branch")?, case: row.get("case_id")? })
+            Ok(LastRun {
+                id: row.get("id")?,
+                kind,
+                recorded_by,
+                branch: row.get("branch")?,
+                case: row.get("case_id")?,
+            })
         };
         let named = grouped("CAST(NULL AS BIGINT)", "run_subjects", "subject = $2");
         let mut runs = self.all(&named, &[&subject], read).await?;
-        runs.extend(self.all_in(&grouped("case_id", "links", "case_id IN (…)"), cases, read).await?);
+        runs.extend(
+            self.all_in(&grouped("case_id", "links", "case_id IN (…)"), cases, read).await?,
+        );
         Ok(runs)
     }
 }

@@ -40,6 +40,10 @@ impl Space {
         self.tx.commit().await
     }
 
+    pub async fn rollback(self) -> Result<()> {
+        self.tx.rollback().await
+    }
+
     pub async fn next(&mut self, counter: Counter) -> Result<u32> {
         self.reserve(counter, 1).await
     }
@@ -82,7 +86,11 @@ impl Space {
     }
 
     /// The column `value` of the first row.
-    pub(crate) async fn value<T: FromSql>(&mut self, sql: &str, params: Params<'_>) -> Result<Option<T>> {
+    pub(crate) async fn value<T: FromSql>(
+        &mut self,
+        sql: &str,
+        params: Params<'_>,
+    ) -> Result<Option<T>> {
         self.first(sql, params, |row| row.get("value")).await
     }
 

@@ -22,15 +22,21 @@ impl Space {
         self.first("SELECT * FROM features WHERE workspace = $1 AND id = $2", &[&id], feature).await
     }
 
-    pub async fn features(&mut self, parent: Option<FeatureId>, after: FeatureId) -> Result<Vec<Feature>> {
+    pub async fn features(
+        &mut self,
+        parent: Option<FeatureId>,
+        after: FeatureId,
+    ) -> Result<Vec<Feature>> {
         let sql = "SELECT * FROM features
                    WHERE workspace = $1 AND ($2 IS NULL OR parent = $2) AND id > $3 ORDER BY id";
         self.all(sql, &[&parent, &after], feature).await
     }
 
     pub async fn put_story(&mut self, story: &Story) -> Result<()> {
-        let Story { id, feature, kind, title, description, by_person, protected, shipped, retired } = story;
-        let row = values![id, feature, kind, title, description, by_person, protected, shipped, retired];
+        let Story { id, feature, kind, title, description, by_person, protected, shipped, retired } =
+            story;
+        let row =
+            values![id, feature, kind, title, description, by_person, protected, shipped, retired];
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET feature = excluded.feature,
                       title = excluded.title, description = excluded.description,
                       by_person = excluded.by_person, protected = excluded.protected,
@@ -54,29 +60,44 @@ impl Space {
     }
 
     pub async fn protect_stories(&mut self, ids: &[StoryId]) -> Result<()> {
-        let sql = "UPDATE stories SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
+        let sql =
+            "UPDATE stories SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
         self.all_in(sql, ids, |_| Ok(())).await.map(drop)
     }
 
     /// Keeps what `subject` said, unless an earlier wording of it is kept for `owner`.
-    pub async fn keep_wording(&mut self, owner: SpecRef, subject: SpecRef, was: Fingerprint) -> Result<()> {
+    pub async fn keep_wording(
+        &mut self,
+        owner: SpecRef,
+        subject: SpecRef,
+        was: Fingerprint,
+    ) -> Result<()> {
         self.insert("protected_wordings", OR_IGNORE, [values![owner, subject, was]]).await
     }
 
     pub async fn forget_wording(&mut self, owner: SpecRef, subject: SpecRef) -> Result<()> {
-        let sql = "DELETE FROM protected_wordings WHERE workspace = $1 AND owner = $2 AND subject = $3";
+        let sql =
+            "DELETE FROM protected_wordings WHERE workspace = $1 AND owner = $2 AND subject = $3";
         self.execute(sql, &[&owner, &subject]).await.map(drop)
     }
 
     /// The wordings kept for `owner`, by subject.
-    pub async fn wordings_kept_for(&mut self, owner: SpecRef) -> Result<Vec<(SpecRef, Fingerprint)>> {
-        let sql = "SELECT * FROM protected_wordings WHERE workspace = $1 AND owner = $2 ORDER BY subject";
+    pub async fn wordings_kept_for(
+        &mut self,
+        owner: SpecRef,
+    ) -> Result<Vec<(SpecRef, Fingerprint)>> {
+        let sql =
+            "SELECT * FROM protected_wordings WHERE workspace = $1 AND owner = $2 ORDER BY subject";
         self.all(sql, &[&owner], |row| Ok((row.get("subject")?, row.get("fingerprint")?))).await
     }
 
     /// The wordings kept of `subject`, by owner.
-    pub async fn wordings_kept_of(&mut self, subject: SpecRef) -> Result<Vec<(SpecRef, Fingerprint)>> {
-        let sql = "SELECT * FROM protected_wordings WHERE workspace = $1 AND subject = $2 ORDER BY owner";
+    pub async fn wordings_kept_of(
+        &mut self,
+        subject: SpecRef,
+    ) -> Result<Vec<(SpecRef, Fingerprint)>> {
+        let sql =
+            "SELECT * FROM protected_wordings WHERE workspace = $1 AND subject = $2 ORDER BY owner";
         self.all(sql, &[&subject], |row| Ok((row.get("owner")?, row.get("fingerprint")?))).await
     }
 }

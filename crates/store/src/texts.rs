@@ -18,10 +18,18 @@ impl Space {
         let mut known = BTreeSet::<Fingerprint>::from_iter(stored);
 
         let (mut rows, mut parts) = (Vec::new(), Vec::new());
-        for Text { fingerprint, source, shape } in texts.iter().filter(|t| known.insert(t.fingerprint)) {
-            rows.push(values![fingerprint, source, Joined(shape.earlier.clone()), shape.checks_nothing]);
+        for Text { fingerprint, source, shape } in
+            texts.iter().filter(|t| known.insert(t.fingerprint))
+        {
+            rows.push(values![
+                fingerprint,
+                source,
+                Joined(shape.earlier.clone()),
+                shape.checks_nothing
+            ]);
             let each = shape.parts.iter().enumerate();
-            parts.extend(each.map(|(i, p)| values![fingerprint, i, p.name, p.fingerprint, p.reach]));
+            parts
+                .extend(each.map(|(i, p)| values![fingerprint, i, p.name, p.fingerprint, p.reach]));
         }
         self.insert("texts", "", rows).await?;
         self.insert("text_parts", "", parts).await
@@ -31,7 +39,8 @@ impl Space {
         let sql = "SELECT fingerprint, earlier, checks_nothing FROM texts
                    WHERE workspace = $1 AND fingerprint IN (…)";
         let shape = |row: &Row| {
-            let (earlier, checks_nothing) = (row.get::<Joined<_>>("earlier")?.0, row.get("checks_nothing")?);
+            let (earlier, checks_nothing) =
+                (row.get::<Joined<_>>("earlier")?.0, row.get("checks_nothing")?);
             Ok((row.get("fingerprint")?, Shape { earlier, checks_nothing, parts: Vec::new() }))
         };
         let mut shapes = BTreeMap::from_iter(self.all_in(sql, texts, shape).await?);
@@ -47,9 +56,14 @@ impl Space {
         Ok(shapes)
     }
 
-    pub async fn sources(&mut self, texts: &[Fingerprint]) -> Result<BTreeMap<Fingerprint, String>> {
-        let sql = "SELECT fingerprint, source FROM texts WHERE workspace = $1 AND fingerprint IN (…)";
-        let found = self.all_in(sql, texts, |row| Ok((row.get("fingerprint")?, row.get("source")?)));
+    pub async fn sources(
+        &mut self,
+        texts: &[Fingerprint],
+    ) -> Result<BTreeMap<Fingerprint, String>> {
+        let sql =
+            "SELECT fingerprint, source FROM texts WHERE workspace = $1 AND fingerprint IN (…)";
+        let found =
+            self.all_in(sql, texts, |row| Ok((row.get("fingerprint")?, row.get("source")?)));
         Ok(BTreeMap::from_iter(found.await?))
     }
 }

@@ -25,7 +25,15 @@ impl Space {
         let id = self.next(Counter::Work).await?;
         let WorkRecord { actor, branch, subject, summary, in_clone, start_commit, .. } = work;
         let row = values![
-            id, actor, branch, subject, summary, in_clone, start_commit, work.started_at, work.finished_at
+            id,
+            actor,
+            branch,
+            subject,
+            summary,
+            in_clone,
+            start_commit,
+            work.started_at,
+            work.finished_at
         ];
         self.insert("work_items", "", [row]).await
     }
@@ -37,7 +45,12 @@ impl Space {
     }
 
     /// Returns the work that it ended.
-    pub async fn finish_work(&mut self, actor: &str, branch: &str, now: Timestamp) -> Result<Option<WorkRecord>> {
+    pub async fn finish_work(
+        &mut self,
+        actor: &str,
+        branch: &str,
+        now: Timestamp,
+    ) -> Result<Option<WorkRecord>> {
         let sql = "UPDATE work_items SET finished_at = $4
                    WHERE workspace = $1 AND actor = $2 AND branch = $3 AND finished_at IS NULL
                    RETURNING *";

@@ -49,7 +49,8 @@ impl Space {
 
     /// Does nothing if a configuration is trusted already.
     pub async fn trust_first_config(&mut self, config: Fingerprint) -> Result<()> {
-        let sql = "UPDATE workspaces SET trusted_config = $2 WHERE id = $1 AND trusted_config IS NULL";
+        let sql =
+            "UPDATE workspaces SET trusted_config = $2 WHERE id = $1 AND trusted_config IS NULL";
         self.execute(sql, &[&config]).await.map(drop)
     }
 

@@ -120,6 +120,7 @@ answers! {
     }
 
     pub struct Attestation {
+        #[serde(flatten)]
         pub envelope: Envelope,
         /// The Ed25519 key that checks it, as PEM.
         pub public_key: String,
@@ -132,7 +133,6 @@ answers! {
     }
 
     pub struct Signature {
-        #[serde(default)]
         pub keyid: String,
         pub sig: String,
     }

@@ -18,6 +18,8 @@ use crate::{
 #[derive(Debug)]
 pub struct Evidence {
     pub tree: TreeId,
+    /// Equal for all those trees. A decision that holds for this code alone is made on it.
+    pub code: Fingerprint,
     /// Oldest first.
     runs: Vec<Run>,
     /// For each case, the places in `runs` of the results that link to it.
@@ -45,7 +47,7 @@ pub struct Suites<'a> {
 }
 
 impl Evidence {
-    pub fn new(tree: TreeId, mut runs: Vec<Run>) -> Self {
+    pub fn new(tree: TreeId, code: Fingerprint, mut runs: Vec<Run>) -> Self {
         // A red proof is filed under the base's tree, but ran other tests than that tree's.
         runs.retain(|run| run.kind != RunKind::RedProof);
         runs.sort_by_key(|run| run.id);
@@ -55,7 +57,7 @@ impl Evidence {
                 result.links.iter().for_each(|l| linked.entry(l.case).or_default().push((r, i)));
             }
         }
-        Self { tree, runs, linked }
+        Self { tree, code, runs, linked }
     }
 
     pub fn runs(&self) -> &[Run] {
@@ -91,11 +93,6 @@ impl Evidence {
     pub fn broken_imports(&self, minimum: RecordedBy) -> Vec<Gap> {
         let imports = self.counting(minimum).filter(|run| run.kind == RunKind::Import);
         coverage::gaps(&imports.collect::<Vec<_>>())
-    }
-
-    /// Identifies the tree in a decision that holds for this tree alone.
-    pub fn mark(&self) -> Fingerprint {
-        Fingerprint::of(["tree", self.tree.as_str()])
     }
 
     fn counting(&self, minimum: RecordedBy) -> impl Iterator<Item = &Run> {

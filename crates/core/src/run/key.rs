@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{id::CaseId, link::without_parameters, report::TestName, text::Fingerprint};
 
+const MASK: &str = "…";
+
 /// A test's identity from run to run.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestKey {
@@ -24,6 +26,11 @@ impl TestKey {
     /// Stands for the check of a case by hand.
     pub fn stated(case: CaseId) -> Self {
         Self::new("", TestName { name: case.to_string(), ..TestName::default() })
+    }
+
+    /// Whether part of its name was masked, so that several tests of one run may share it.
+    pub fn is_masked(&self) -> bool {
+        self.test.name.contains(MASK)
     }
 
     pub fn digest(&self) -> Fingerprint {
@@ -52,7 +59,7 @@ fn without_volatile_parts(name: &str) -> Cow<'_, str> {
     // Most names hold none of these, and need not wait for the expression to be compiled.
     let may_vary = name.contains(['@', '/']) || name.contains("0x") || name.contains("-4");
     match may_vary.then(|| VOLATILE.as_ref()).flatten() {
-        Some(volatile) => volatile.replace_all(name, "…"),
+        Some(volatile) => volatile.replace_all(name, MASK),
         None => Cow::Borrowed(name),
     }
 }

@@ -86,6 +86,12 @@ impl RecordedBy {
             }
         }
     }
+
+    /// Whether such a run can decide any case at all: a stated one can decide only manual cases.
+    pub fn is_heard(self, kind: RunKind, minimum: Self) -> bool {
+        let stated = kind == RunKind::Stated;
+        self.counts(kind, if stated { Execution::Manual } else { Execution::Automated }, minimum)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -41,7 +41,7 @@ impl Comparison<'_> {
             );
             let next = "Run `greenproof verify` again. If that code cannot run, a person can waive \
                         this with `greenproof review`.";
-            let waiver = Item::at(Code::RunIncomplete, "base", base.mark());
+            let waiver = Item::at(Code::RunIncomplete, "base", base.code);
             findings.ask_then(waiver, message, next.to_owned());
         }
     }

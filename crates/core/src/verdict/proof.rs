@@ -76,7 +76,7 @@ fn check_assertions(Seen { run, result }: &Seen, evidence: &Evidence, findings: 
                 format!("The text of {test} was not found, so what it checks is unknown.");
             let next = "Keep the test in a file that `tests` in .greenproof.toml matches. \
                         Otherwise a person can approve it with `greenproof review`.";
-            let state = Fingerprint::of([evidence.mark(), result.key.digest()]);
+            let state = Fingerprint::of([evidence.code, result.key.digest()]);
             findings.ask_then(Item::at(Code::NoAssertion, test, state), message, next.to_owned());
         }
         _ => {}
@@ -98,7 +98,7 @@ fn check_steadiness(
     for Seen { result, .. } in &case.deciding {
         if result.outcome == Outcome::Passed && wavered.contains(&result.key) {
             let message = format!("{} both failed and passed on this same code.", result.key);
-            findings.ask(Item::at(Code::Flaky, &result.key, evidence.mark()), message);
+            findings.ask(Item::at(Code::Flaky, &result.key, evidence.code), message);
         }
     }
 }

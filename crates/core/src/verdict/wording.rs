@@ -20,6 +20,16 @@ pub struct Question {
     pub text: String,
 }
 
+impl Question {
+    pub fn item(&self) -> Item {
+        Item::at(
+            Code::OpenQuestion,
+            format!("question {}", self.number),
+            Fingerprint::of([&self.text]),
+        )
+    }
+}
+
 pub(super) fn check(facts: &Facts, policy: &Policy, findings: &mut Findings) {
     for Wording { subject, current, protected, needs_first_review } in &facts.wordings {
         let name = subject.to_string();
@@ -45,9 +55,7 @@ pub(super) fn check(facts: &Facts, policy: &Policy, findings: &mut Findings) {
         }
     }
 
-    for Question { number, text } in &facts.open_questions {
-        let item =
-            Item::at(Code::OpenQuestion, format!("question {number}"), Fingerprint::of([text]));
-        findings.ask(item, format!("The agent asks: {text}"));
+    for question in &facts.open_questions {
+        findings.ask(question.item(), format!("The agent asks: {}", question.text));
     }
 }

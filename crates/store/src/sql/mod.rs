@@ -33,9 +33,9 @@ macro_rules! on_either {
 }
 
 macro_rules! query {
-    ($sql:expr, $values:expr) => {
+    ($database:ty, $sql:expr, $values:expr) => {
         // Statements are put together from this crate's literals and placeholders alone.
-        sqlx::query_with(AssertSqlSafe($sql), arguments($values)?)
+        sqlx::query_with(AssertSqlSafe($sql), arguments::<$database>($values)?)
     };
 }
 
@@ -48,10 +48,12 @@ impl Transaction {
         let values = params.iter().map(|param| param.to_sql()).collect();
         Ok(match self {
             Self::Sqlite(tx) => {
-                query!(sql, values).fetch_all(&mut **tx).await?.into_iter().map(Row::Sqlite).collect()
+                let rows = query!(Sqlite, sql, values).fetch_all(&mut **tx).await?;
+                rows.into_iter().map(Row::Sqlite).collect()
             }
             Self::Postgres(tx) => {
-                query!(sql, values).fetch_all(&mut **tx).await?.into_iter().map(Row::Postgres).collect()
+                let rows = query!(Postgres, sql, values).fetch_all(&mut **tx).await?;
+                rows.into_iter().map(Row::Postgres).collect()
             }
         })
     }
@@ -84,7 +86,14 @@ impl Transaction {
     }
 
     async fn execute_values(&mut self, sql: &str, values: Vec<Value>) -> Result<u64> {
-        Ok(on_either!(Self, self, tx => query!(sql, values).execute(&mut **tx).await?.rows_affected()))
+        Ok(match self {
+            Self::Sqlite(tx) => {
+                query!(Sqlite, sql, values).execute(&mut **tx).await?.rows_affected()
+            }
+            Self::Postgres(tx) => {
+                query!(Postgres, sql, values).execute(&mut **tx).await?.rows_affected()
+            }
+        })
     }
 
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
@@ -101,12 +110,12 @@ impl Transaction {
     }
 }
 
-fn arguments<A: Arguments>(values: Vec<Value>) -> Result<A>
+fn arguments<D: sqlx::Database>(values: Vec<Value>) -> Result<D::Arguments>
 where
-    for<'a> Option<i64>: sqlx::Encode<'a, A::Database> + sqlx::Type<A::Database>,
-    for<'a> Option<String>: sqlx::Encode<'a, A::Database> + sqlx::Type<A::Database>,
+    for<'a> Option<i64>: sqlx::Encode<'a, D> + sqlx::Type<D>,
+    for<'a> Option<String>: sqlx::Encode<'a, D> + sqlx::Type<D>,
 {
-    let mut arguments = A::default();
+    let mut arguments = D::Arguments::default();
     arguments.reserve(values.len(), 0);
     for value in values {
         match value {
@@ -121,7 +130,9 @@ where
 impl Row {
     pub fn get<T: FromSql>(&self, column: &'static str) -> Result<T> {
         let value = match T::NULL {
-            Value::Integer(_) => Value::Integer(on_either!(Self, self, row => row.try_get(column)?)),
+            Value::Integer(_) => {
+                Value::Integer(on_either!(Self, self, row => row.try_get(column)?))
+            }
             Value::Text(_) => Value::Text(on_either!(Self, self, row => row.try_get(column)?)),
         };
         T::from_sql(value).map_err(|cause| Error::Unreadable { column, cause })

@@ -7,9 +7,9 @@ use greenproof_core::{
     defect::DefectStatus,
     git::{CommitId, TreeId},
     id::*,
+    policy::RedProofRule,
     report::Outcome,
     review::ReviewStatus,
-    policy::RedProofRule,
     run::{RecordedBy, RedProof, RunKind, Shard},
     spec::{Execution, Level, StoryKind},
     text::{Fingerprint, Reach},
@@ -58,7 +58,8 @@ impl<T: FromSql> FromSql for Option<T> {
 impl ToSql for str {
     fn to_sql(&self) -> Value {
         // PostgreSQL refuses NUL. Arguments that hold one never get here, but a file's text may.
-        let text = if self.contains('\0') { self.replace('\0', "\u{fffd}") } else { self.to_owned() };
+        let text =
+            if self.contains('\0') { self.replace('\0', "\u{fffd}") } else { self.to_owned() };
         Value::Text(Some(text))
     }
 }
@@ -133,7 +134,17 @@ as_integer! {
 }
 as_number!(WorkspaceKey, FeatureId, StoryId, CaseId, DefectId, ReleaseId, RunId, ReviewId);
 as_text!(SpecRef, Owner, TreeId, CommitId, Fingerprint, Shard, Outcome, RunKind, RecordedBy);
-as_text!(RedProof, RedProofRule, StoryKind, Execution, Level, DefectStatus, ReviewStatus, Code, Reach);
+as_text!(
+    RedProof,
+    RedProofRule,
+    StoryKind,
+    Execution,
+    Level,
+    DefectStatus,
+    ReviewStatus,
+    Code,
+    Reach
+);
 
 /// A list of words in one column.
 pub(crate) struct Joined<T>(pub Vec<T>);

@@ -1,0 +1,179 @@
+//! Signed evidence of a release: an in-toto statement in a DSSE envelope, with Ed25519.
+
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use ed25519_dalek::{
+    Signer, SigningKey, VerifyingKey,
+    pkcs8::{DecodePublicKey, EncodePublicKey, spki::der::pem::LineEnding},
+};
+use greenproof_api::{
+    Error,
+    ops::{Attestation, Envelope, Signature},
+};
+use greenproof_core::{
+    Timestamp,
+    gate::Gate,
+    git::{CommitId, TreeId},
+    policy::Policy,
+    verdict::Verdict,
+};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
+const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+const PREDICATE_TYPE: &str = "urn:greenproof:attestation:release:v1";
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Statement<P> {
+    #[serde(rename = "_type")]
+    pub statement_type: String,
+    pub subject: Vec<Subject>,
+    pub predicate_type: String,
+    pub predicate: P,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Subject {
+    pub name: String,
+    pub digest: GitDigest,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GitDigest {
+    pub git_commit: CommitId,
+    pub git_tree: TreeId,
+}
+
+/// The frozen evidence.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Predicate {
+    #[serde(flatten)]
+    pub headline: Headline,
+    /// The commit that the history was checked from.
+    pub since: Option<CommitId>,
+    pub policy: Policy,
+    pub gate: Gate,
+    pub verdicts: Vec<Verdict>,
+}
+
+/// What checking an attestation shows. It is plain text, so that any release reads any other's.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Headline {
+    pub workspace: String,
+    pub release: String,
+    pub decision: String,
+    pub override_reason: Option<String>,
+    pub shipped_at: Timestamp,
+    pub shipped_by: String,
+}
+
+/// A statement's bytes, with the signature and the key that checks it in hex.
+pub(crate) struct Signed {
+    pub statement: String,
+    pub signature: String,
+    pub public_key: String,
+}
+
+pub(crate) fn sign(subject: Subject, predicate: Predicate, secret: &str) -> Result<Signed, Error> {
+    let statement = serde_json::to_string(&Statement {
+        statement_type: STATEMENT_TYPE.to_owned(),
+        subject: vec![subject],
+        predicate_type: PREDICATE_TYPE.to_owned(),
+        predicate,
+    })
+    .map_err(Error::internal)?;
+    let key = SigningKey::from_bytes(&key_bytes(secret)?);
+    Ok(Signed {
+        signature: hex::encode(
+            key.sign(&signed_bytes(PAYLOAD_TYPE, statement.as_bytes())).to_bytes(),
+        ),
+        public_key: hex::encode(key.verifying_key()),
+        statement,
+    })
+}
+
+pub(crate) fn envelop(signed: &Signed) -> Result<Attestation, Error> {
+    let key = VerifyingKey::from_bytes(&key_bytes(&signed.public_key)?).map_err(Error::internal)?;
+    let sig = BASE64.encode(hex::decode(&signed.signature).map_err(Error::internal)?);
+    Ok(Attestation {
+        envelope: Envelope {
+            payload_type: PAYLOAD_TYPE.to_owned(),
+            payload: BASE64.encode(&signed.statement),
+            signatures: vec![Signature { keyid: key_id(&key), sig }],
+        },
+        public_key: key.to_public_key_pem(LineEnding::LF).map_err(Error::internal)?,
+    })
+}
+
+/// The gate as it stood when a stored statement was signed.
+pub(crate) fn frozen_gate(statement: &str) -> Result<Gate, Error> {
+    #[derive(Deserialize)]
+    struct WithGate {
+        gate: Gate,
+    }
+    let statement: Statement<WithGate> =
+        serde_json::from_str(statement).map_err(Error::internal)?;
+    Ok(statement.predicate.gate)
+}
+
+#[derive(Debug)]
+pub struct PublicKey(VerifyingKey);
+
+impl PublicKey {
+    pub fn from_pem(pem: &str) -> Result<Self, Error> {
+        VerifyingKey::from_public_key_pem(pem.trim()).map(Self).map_err(|_| {
+            Error::invalid("The key is not an Ed25519 public key in PEM.")
+                .hint("`greenproof release attestation R-0001 --public-key` prints it.")
+        })
+    }
+
+    /// The statement in the envelope if this key signed exactly that; else why not, as a sentence.
+    pub fn open(&self, envelope: &[u8]) -> Result<Statement<Headline>, String> {
+        let envelope: Envelope = serde_json::from_slice(envelope)
+            .map_err(|error| format!("It is no DSSE envelope: {error}."))?;
+        let payload = BASE64.decode(&envelope.payload).map_err(|_| "Its payload is not base64.")?;
+        let message = signed_bytes(&envelope.payload_type, &payload);
+        let holds = |Signature { keyid, sig }: &Signature| {
+            let signature =
+                BASE64.decode(sig).ok().and_then(|bytes| bytes.as_slice().try_into().ok());
+            *keyid == key_id(&self.0)
+                && signature.is_some_and(|s| self.0.verify_strict(&message, &s).is_ok())
+        };
+        if !envelope.signatures.iter().any(holds) {
+            return Err("This key did not sign it, or it has been changed since.".to_owned());
+        }
+        serde_json::from_slice(&payload)
+            .ok()
+            .filter(|statement: &Statement<Headline>| {
+                envelope.payload_type == PAYLOAD_TYPE && statement.predicate_type == PREDICATE_TYPE
+            })
+            .ok_or_else(|| {
+                "It is signed, but is no release attestation that this version reads.".to_owned()
+            })
+    }
+}
+
+/// DSSE's pre-authentication encoding.
+fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
+    [format!("DSSEv1 {} {payload_type} {} ", payload_type.len(), payload.len()).as_bytes(), payload]
+        .concat()
+}
+
+/// The id that securesystemslib, and so the in-toto tools, give this key.
+fn key_id(key: &VerifyingKey) -> String {
+    let public = hex::encode(key);
+    let canonical =
+        format!(r#"{{"keytype":"ed25519","keyval":{{"public":"{public}"}},"scheme":"ed25519"}}"#);
+    hex::encode(Sha256::digest(canonical))
+}
+
+fn key_bytes(digits: &str) -> Result<[u8; 32], Error> {
+    let mut bytes = [0; 32];
+    hex::decode_to_slice(digits, &mut bytes)
+        .map_err(|_| Error::internal("a stored key is damaged"))?;
+    Ok(bytes)
+}

@@ -1,0 +1,126 @@
+//! One call: its transaction, its caller, and the look-ups that every family needs.
+
+use std::str::FromStr;
+
+use greenproof_api::{Context, Error, ErrorCode};
+use greenproof_core::{
+    Timestamp,
+    defect::Defect,
+    git::{Commit, CommitId},
+    id::{CaseId, DefectId, FeatureId, StoryId},
+    spec::{Case, Feature, Story},
+};
+use greenproof_store::{Access, ActivityRecord, Counter, DefectFilter, Space};
+
+use crate::{
+    auth::Actor,
+    fault::{Fault, Result, found, refuse},
+};
+
+/// What a request does. It runs in one transaction, which is committed only if it succeeds.
+pub(crate) trait Handle {
+    type Answer: Send;
+
+    fn handle(self, call: &mut Call) -> impl Future<Output = Result<Self::Answer>> + Send;
+}
+
+pub(crate) struct Call {
+    pub space: Space,
+    pub actor: Actor,
+    pub context: Context,
+    pub now: Timestamp,
+    access: Access,
+    operation: &'static str,
+}
+
+impl Call {
+    pub fn new(
+        space: Space,
+        access: Access,
+        actor: Actor,
+        context: Context,
+        operation: &'static str,
+    ) -> Self {
+        Self { space, actor, context, now: crate::now(), access, operation }
+    }
+
+    /// To be called before a reading operation stores anything.
+    pub fn must_write(&self) -> Result<()> {
+        if self.access == Access::Write { Ok(()) } else { Err(Fault::MustWrite) }
+    }
+
+    pub async fn log(&mut self, subject: impl ToString, summary: impl Into<String>) -> Result<()> {
+        let (subject, summary) = (subject.to_string(), summary.into());
+        let entry = ActivityRecord {
+            id: self.space.next(Counter::Activity).await?,
+            at: self.now,
+            actor: self.actor.name.clone(),
+            role: self.actor.role.to_string(),
+            agent: self.context.agent.clone(),
+            process: self.context.process.clone(),
+            operation: self.operation.to_owned(),
+            subject,
+            summary,
+        };
+        Ok(self.space.add_activity(entry).await?)
+    }
+
+    pub async fn feature(&mut self, id: FeatureId) -> Result<Feature> {
+        found(self.space.feature(id).await?, id, "feature.list")
+    }
+
+    pub async fn story(&mut self, id: StoryId) -> Result<Story> {
+        found(self.space.story(id).await?, id, "feature.list")
+    }
+
+    /// A story that may be added to and worked on.
+    pub async fn live_story(&mut self, id: StoryId) -> Result<Story> {
+        let story = self.story(id).await?;
+        if story.retired {
+            return refuse(
+                ErrorCode::Conflict,
+                format!("{id} is retired."),
+                "Choose or create another story.",
+            );
+        }
+        Ok(story)
+    }
+
+    pub async fn case(&mut self, id: CaseId) -> Result<Case> {
+        found(self.space.cases(&[id]).await?.pop(), id, "case.search")
+    }
+
+    /// All of them, by id and once each, or `not_found`.
+    pub async fn cases(&mut self, ids: &[CaseId]) -> Result<Vec<Case>> {
+        let cases = self.space.cases(ids).await?;
+        match ids.iter().find(|id| cases.binary_search_by_key(*id, |case| case.id).is_err()) {
+            Some(missing) => found(None, missing, "case.search"),
+            None => Ok(cases),
+        }
+    }
+
+    pub async fn defect(&mut self, id: DefectId) -> Result<Defect> {
+        let filter = DefectFilter { id: Some(id), ..DefectFilter::default() };
+        found(self.space.defects(&filter).await?.pop(), id, "defect.list")
+    }
+
+    pub async fn commit(&mut self, id: &CommitId) -> Result<Commit> {
+        match self.space.commits(std::slice::from_ref(id)).await?.pop() {
+            Some(known) => Ok(known.commit),
+            None => refuse(
+                ErrorCode::NotFound,
+                format!("Commit {} has not been sent to this workspace.", id.short()),
+                "Make this call from a clone that has the commit.",
+            ),
+        }
+    }
+}
+
+/// Reads a cursor, which is the key of the previous page's last item.
+pub(crate) fn cursor<K: FromStr>(cursor: Option<String>) -> Result<Option<K>> {
+    let invalid = || {
+        Error::invalid("The cursor is not one of this list's.")
+            .hint("Pass `nextCursor` as it came.")
+    };
+    Ok(cursor.map(|cursor| cursor.parse().map_err(|_| invalid())).transpose()?)
+}

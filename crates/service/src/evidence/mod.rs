@@ -1,0 +1,11 @@
+//! The evidence route: what a clone asks before it runs tests, and what it reports.
+
+mod base;
+mod facts;
+mod plan;
+mod record;
+
+pub(crate) use self::{
+    facts::Brief,
+    record::{Origin, append, record},
+};

@@ -1,0 +1,198 @@
+//! Gathers the facts for a release's gate.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use greenproof_api::exchange::Base;
+use greenproof_core::{
+    defect::{Defect, DefectStatus},
+    gate::{self, Gate, GateFacts},
+    git::{CommitId, TreeId},
+    id::SpecRef,
+    trace::{History, Known, Range},
+    verdict::Verdict,
+};
+use greenproof_store::{Counter, DefectFilter, ReleaseRecord};
+
+use super::{Grader, Subject, grader::differing_texts, pending_reviews, settle};
+use crate::{call::Call, fault::Result};
+
+/// The code that a gate is asked about.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Candidate {
+    /// Without one, the tree of the release's latest evidence.
+    pub tree: Option<TreeId>,
+    /// Its commit or, for a working tree, the commit that it builds on.
+    pub commit: Option<CommitId>,
+}
+
+/// Decides the gate, and brings the reviews of the release and its stories up to date.
+pub(crate) async fn judge(
+    call: &mut Call,
+    release: &ReleaseRecord,
+    candidate: Candidate,
+) -> Result<(Gate, Vec<Verdict>)> {
+    let mut grader = Grader::new(call).await?;
+    let baseline = baseline(call).await?;
+    let history = history(call, Vec::new()).await?;
+
+    let mut tree = candidate.tree;
+    if tree.is_none() {
+        tree = newest_tree(call, &grader, release).await?;
+    }
+    let committed =
+        history.commits.values().find(|known| Some(&known.commit.tree) == tree.as_ref());
+    let commit = candidate.commit.or_else(|| committed.map(|known| known.commit.id.clone()));
+    let range = range(&history, baseline.as_ref(), commit.as_ref());
+
+    let mut stories = Vec::new();
+    let subjects = subjects(call, release, &history, &range).await?;
+    for subject in &subjects {
+        stories.push(grader.grade_and_settle(call, subject, tree.as_ref()).await?);
+    }
+    let mut trees = [None, None];
+    for (slot, id) in
+        trees.iter_mut().zip([tree.as_ref(), baseline.as_ref().map(|base| &base.tree)])
+    {
+        if let Some(id) = id {
+            *slot = Some(grader.trees.load(call, id).await?);
+        }
+    }
+    let [evidence, before] = trees.each_ref().map(|tree| tree.as_ref().map(|tree| &tree.evidence));
+    grader.load_shapes(call, differing_texts(evidence, before)).await?;
+
+    let exemption = grader.rules.policy.exemption();
+    let facts = GateFacts {
+        release: release.id,
+        empty: !subjects
+            .iter()
+            .filter_map(Subject::story)
+            .any(|story| release.stories.contains(&story.id)),
+        stories: &stories,
+        removals: release.removals.clone(),
+        blocking_defects: blocking_defects(call).await?,
+        evidence,
+        baseline: before,
+        commit,
+        untraced: range
+            .commits
+            .iter()
+            .filter_map(|known| history.untraced(known, exemption))
+            .collect(),
+        missing_commits: range.missing.clone(),
+    };
+    let (gate, undecided) = gate::decide(&facts, &grader.rules);
+
+    // Nobody is asked the same thing twice.
+    let (owner, mut items) = (release.id.into(), undecided.pending);
+    for review in pending_reviews(call, None).await?.iter().filter(|review| review.owner != owner) {
+        items.retain(|item, _| !review.items.contains_key(item));
+    }
+    settle(call, owner, items).await?;
+    Ok((gate, stories.into_iter().map(|graded| graded.verdict).collect()))
+}
+
+/// The release's stories, and what the commits up to `head` name.
+pub(crate) async fn release_subjects(
+    call: &mut Call,
+    release: &ReleaseRecord,
+    head: Option<CommitId>,
+) -> Result<Vec<Subject>> {
+    let baseline = baseline(call).await?;
+    let history = history(call, Vec::new()).await?;
+    subjects(call, release, &history, &range(&history, baseline.as_ref(), head.as_ref())).await
+}
+
+/// What the next release is compared with: the last shipped one, or the workspace's first base.
+pub(crate) async fn baseline(call: &mut Call) -> Result<Option<Base>> {
+    Ok(match call.space.last_shipment().await? {
+        Some(shipment) => Some(Base { commit: Some(shipment.commit), tree: shipment.tree }),
+        None => {
+            call.space.first_base().await?.map(|base| Base { commit: base.commit, tree: base.tree })
+        }
+    })
+}
+
+/// The stored commits, with `fresh` ones in their place or beside them.
+pub(crate) async fn history(call: &mut Call, fresh: Vec<Known>) -> Result<History> {
+    let stored = call.space.all_commits().await?;
+    let mut commits: BTreeMap<_, _> =
+        stored.into_iter().map(|known| (known.commit.id.clone(), known)).collect();
+    for known in fresh {
+        let traced_to = commits.get(&known.commit.id).and_then(|stored| stored.traced_to);
+        commits.insert(known.commit.id.clone(), Known { traced_to, ..known });
+    }
+
+    // Nothing is ever deleted, so whatever has been numbered exists.
+    let stories = call.space.last(Counter::Story).await?;
+    let cases = call.space.last(Counter::Case).await?;
+    let defects = call.space.last(Counter::Defect).await?;
+    let exists = |subject: &SpecRef| match subject {
+        SpecRef::Story(id) => (1..=stories).contains(&id.0),
+        SpecRef::Case(id) => (1..=cases).contains(&id.0),
+        SpecRef::Defect(id) => (1..=defects).contains(&id.0),
+    };
+    let named = commits.values().flat_map(|known| known.commit.refs.iter().chain(&known.traced_to));
+    let existing = named.copied().filter(exists).collect();
+    Ok(History { commits, existing })
+}
+
+pub(crate) async fn blocking_defects(call: &mut Call) -> Result<Vec<Defect>> {
+    let open = DefectFilter { status: Some(DefectStatus::Open), ..DefectFilter::default() };
+    Ok(call
+        .space
+        .defects(&open)
+        .await?
+        .into_iter()
+        .filter(|defect| defect.standing.blocks())
+        .collect())
+}
+
+/// Before the first `verify` there is no point to count from, and only `head` is checked.
+fn range<'a>(history: &'a History, baseline: Option<&Base>, head: Option<&CommitId>) -> Range<'a> {
+    match (baseline, head) {
+        (Some(baseline), Some(head)) => history.range(baseline.commit.as_ref(), head),
+        (None, Some(head)) => {
+            Range { commits: Vec::from_iter(history.commits.get(head)), missing: Vec::new() }
+        }
+        (_, None) => Range::default(),
+    }
+}
+
+async fn subjects(
+    call: &mut Call,
+    release: &ReleaseRecord,
+    history: &History,
+    range: &Range<'_>,
+) -> Result<Vec<Subject>> {
+    let mut ids: BTreeSet<SpecRef> = release.stories.iter().map(|&story| story.into()).collect();
+    let named: BTreeSet<_> = range.commits.iter().flat_map(|known| history.refs(known)).collect();
+    for id in named {
+        // A case stands for its story, and so does a defect that has no cases to be graded by.
+        let subject = Subject::load(call, id).await?;
+        let graded_alone = matches!(id, SpecRef::Defect(_)) && !subject.cases.is_empty();
+        match subject.story_id().filter(|_| !graded_alone) {
+            Some(story) => ids.insert(story.into()),
+            None => ids.insert(id),
+        };
+    }
+    let mut subjects = Vec::new();
+    for id in ids {
+        subjects.push(Subject::load(call, id).await?);
+    }
+    subjects.retain(|subject| !subject.is_retired());
+    Ok(subjects)
+}
+
+/// The tree of the latest evidence on any of the release's stories.
+async fn newest_tree(
+    call: &mut Call,
+    grader: &Grader,
+    release: &ReleaseRecord,
+) -> Result<Option<TreeId>> {
+    let mut runs = Vec::new();
+    for &story in &release.stories {
+        let subject = Subject::load(call, story.into()).await?;
+        runs.extend(call.space.last_runs(subject.id, &subject.case_ids()).await?);
+    }
+    grader.tree_of_latest(call, &runs, None).await
+}

@@ -1,0 +1,236 @@
+//! Gathers the facts for verdicts, sharing what all the stories of one call have in common.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use greenproof_core::{
+    defect::Defect,
+    evidence::Evidence,
+    git::TreeId,
+    id::{CaseId, SpecRef},
+    link::TestGlob,
+    report::Outcome,
+    review::Ledger,
+    run::RedProof,
+    text::Fingerprint,
+    verdict::{self, Facts, Graded, Question, Rules},
+};
+use greenproof_store::LastRun;
+
+use super::{Subject, Trees, blocking_defects, trees::Tree};
+use crate::{call::Call, fault::Result};
+
+/// It reads policy, decisions and defects when it is made, so make it after changing those.
+pub(crate) struct Grader {
+    pub rules: Rules,
+    pub trees: Trees,
+    blocking: Vec<Defect>,
+    questions: Vec<(SpecRef, Question)>,
+}
+
+impl Grader {
+    pub async fn new(call: &mut Call) -> Result<Self> {
+        let policy = call.space.policy().await?;
+        let quarantined = call.space.quarantined(call.now).await?;
+        let mut grader = Self {
+            trees: Trees::new(policy.exemption()),
+            rules: Rules {
+                policy,
+                ledger: Ledger::new(call.space.decisions().await?),
+                quarantined: quarantined.iter().map(|pattern| TestGlob::new(pattern)).collect(),
+                trusted_config: call.space.trusted_config().await?,
+            },
+            blocking: blocking_defects(call).await?,
+            questions: call.space.open_questions().await?,
+        };
+        let decided = grader.rules.ledger.decisions().iter().flat_map(|d| [d.item.from, d.item.to]);
+        let texts = decided.chain([grader.rules.trusted_config]).flatten().collect();
+        grader.load_shapes(call, texts).await?;
+        Ok(grader)
+    }
+
+    /// Grades on `tree`; without one, on the tree of the subject's latest evidence.
+    pub async fn grade(
+        &mut self,
+        call: &mut Call,
+        subject: &Subject,
+        tree: Option<&TreeId>,
+    ) -> Result<Graded> {
+        let cases = subject.case_ids();
+        let last_runs = call.space.last_runs(subject.id, &cases).await?;
+        let tree = match tree {
+            Some(tree) => Some(tree.clone()),
+            None => self.tree_of_latest(call, &last_runs, None).await?,
+        };
+        let now = match &tree {
+            Some(tree) => Some(self.trees.load(call, tree).await?),
+            None => None,
+        };
+        let base = match &now {
+            Some(now) if !subject.is_shipped() => self.base(call, subject, now).await?,
+            _ => None,
+        };
+        let (evidence, base_evidence) =
+            (now.as_ref().map(|t| &t.evidence), base.as_ref().map(|t| &t.evidence));
+
+        let locks = call.space.locks(&cases).await?;
+        let first_red = locks.iter().filter(|(_, failed)| *failed).map(|(lock, _)| lock.run).min();
+        let harness_when_red = match first_red {
+            Some(run) => Some(call.space.harness(run).await?),
+            None => None,
+        };
+        let linked =
+            || cases.iter().flat_map(|case| evidence.into_iter().flat_map(|e| e.of_case(*case)));
+        let mut texts = differing_texts(evidence, base_evidence);
+        texts.extend(linked().filter_map(|seen| seen.result.text));
+        texts.extend(harness_when_red.iter().flat_map(|harness| harness.values()));
+        self.load_shapes(call, texts).await?;
+
+        let tests = linked().map(|seen| seen.result.proof_key()).collect();
+        let alike = now.as_ref().map_or(&[][..], |now| &now.alike);
+        let trials = base.iter().flat_map(|base| &base.trials).map(|(_, result)| result);
+        let facts = Facts {
+            subject: subject.id,
+            kind: subject.kind(),
+            cases: subject.cases.clone(),
+            wordings: subject.wordings(call).await?,
+            locks: locks.into_iter().map(|(lock, _)| lock).collect(),
+            harness_when_red,
+            red_proofs: self.red_proofs(call, tests, alike).await?,
+            passed_on_base: trials
+                .filter(|t| t.outcome == Outcome::Passed)
+                .filter_map(|t| t.text)
+                .collect(),
+            run_elsewhere: self.run_somewhere(subject, &last_runs),
+            blocking_defects: self
+                .blocking
+                .iter()
+                .filter(|d| subject.is_blocked_by(d))
+                .cloned()
+                .collect(),
+            open_questions: self.questions_on(subject),
+        };
+        Ok(verdict::grade(&facts, evidence, base_evidence, &self.rules))
+    }
+
+    /// The tree of the subject's latest evidence, on `branch` if it has any there.
+    pub async fn latest_tree(
+        &self,
+        call: &mut Call,
+        subject: &Subject,
+        branch: Option<&str>,
+    ) -> Result<Option<TreeId>> {
+        let last_runs = call.space.last_runs(subject.id, &subject.case_ids()).await?;
+        self.tree_of_latest(call, &last_runs, branch).await
+    }
+
+    /// What counts comes first, so that a mere claim cannot turn a verdict back to an older tree.
+    pub(super) async fn tree_of_latest(
+        &self,
+        call: &mut Call,
+        runs: &[LastRun],
+        branch: Option<&str>,
+    ) -> Result<Option<TreeId>> {
+        let rank = |run: &&LastRun| {
+            let heard = run.recorded_by.is_heard(run.kind, self.rules.policy.minimum_evidence);
+            (heard, branch.is_some() && run.branch.as_deref() == branch, run.id)
+        };
+        match runs.iter().filter(|run| run.kind.gives_passes()).max_by_key(rank) {
+            Some(latest) => Ok(call.space.run(latest.id).await?.and_then(|run| run.tree)),
+            None => Ok(None),
+        }
+    }
+
+    /// The base that a run on this tree gave it, else its newest, else that of the tree's last run.
+    async fn base(
+        &mut self,
+        call: &mut Call,
+        subject: &Subject,
+        now: &Tree,
+    ) -> Result<Option<Arc<Tree>>> {
+        let mut bases = call.space.bases_of(subject.id).await?;
+        if let Some(story) =
+            subject.story_id().filter(|_| bases.is_empty() && subject.story().is_none())
+        {
+            bases = call.space.bases_of(story.into()).await?;
+            bases.retain(|(run, _)| now.heads.iter().any(|head| head.id == *run));
+        }
+        let here = bases.iter().rfind(|(run, _)| now.heads.iter().any(|head| head.id == *run));
+        let recorded = here.or(bases.last()).map(|(_, base)| base);
+        match recorded.or_else(|| now.heads.iter().rev().find_map(|head| head.base.as_ref())) {
+            Some(base) => Ok(Some(self.trees.load(call, &base.tree).await?)),
+            None => Ok(None),
+        }
+    }
+
+    /// The best proof of each of these texts, and of the texts that they grew from, on other trees.
+    pub async fn red_proofs(
+        &self,
+        call: &mut Call,
+        mut texts: BTreeSet<Fingerprint>,
+        except: &[TreeId],
+    ) -> Result<BTreeMap<Fingerprint, RedProof>> {
+        let shapes = texts.iter().filter_map(|text| self.rules.ledger.shapes.get(text));
+        let earlier: Vec<_> = shapes.flat_map(|shape| shape.earlier.iter().copied()).collect();
+        texts.extend(earlier);
+
+        let mut best = BTreeMap::new();
+        for record in call.space.red_proofs(&Vec::from_iter(texts)).await? {
+            let heard =
+                record.recorded_by.is_heard(record.kind, self.rules.policy.minimum_evidence);
+            if heard && !except.contains(&record.tree) {
+                let proof = best.entry(record.text).or_insert(record.proof);
+                *proof = record.proof.max(*proof);
+            }
+        }
+        Ok(best)
+    }
+
+    pub async fn load_shapes(
+        &mut self,
+        call: &mut Call,
+        mut texts: BTreeSet<Fingerprint>,
+    ) -> Result<()> {
+        let shapes = &mut self.rules.ledger.shapes;
+        texts.retain(|text| !shapes.contains_key(text));
+        shapes.extend(call.space.shapes(&Vec::from_iter(texts)).await?);
+        Ok(())
+    }
+
+    fn run_somewhere(&self, subject: &Subject, runs: &[LastRun]) -> BTreeSet<CaseId> {
+        let execution: BTreeMap<_, _> =
+            subject.cases.iter().map(|case| (case.id, case.execution)).collect();
+        let counts = |run: &LastRun| {
+            let case = run.case.filter(|_| run.kind.gives_passes())?;
+            let minimum = self.rules.policy.minimum_evidence;
+            run.recorded_by.counts(run.kind, *execution.get(&case)?, minimum).then_some(case)
+        };
+        runs.iter().filter_map(counts).collect()
+    }
+
+    fn questions_on(&self, subject: &Subject) -> Vec<Question> {
+        let refs = subject.refs();
+        let own = self.questions.iter().filter(|(about, _)| refs.contains(about));
+        own.map(|(_, question)| question.clone()).collect()
+    }
+}
+
+/// The texts whose shapes a comparison may need: the harness, and the tests that the base lacks.
+pub(super) fn differing_texts(
+    now: Option<&Evidence>,
+    base: Option<&Evidence>,
+) -> BTreeSet<Fingerprint> {
+    let (Some(now), Some(base)) = (now, base) else { return BTreeSet::new() };
+    let tests = |evidence: &Evidence| -> BTreeSet<Fingerprint> {
+        evidence
+            .runs()
+            .iter()
+            .flat_map(|run| &run.results)
+            .filter_map(|result| result.text)
+            .collect()
+    };
+    let harness = now.runs().iter().chain(base.runs()).flat_map(|run| run.harness.values());
+    tests(now).difference(&tests(base)).chain(harness).copied().collect()
+}

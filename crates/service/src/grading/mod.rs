@@ -1,0 +1,16 @@
+//! Gathers what the rules in `greenproof_core` need, and keeps reviews in step with their answers.
+
+mod gate;
+mod grader;
+mod reviews;
+mod status;
+mod subject;
+mod trees;
+
+pub(crate) use self::{
+    gate::{Candidate, baseline, blocking_defects, history, judge, release_subjects},
+    grader::Grader,
+    reviews::{lapse, pending_reviews, settle},
+    subject::Subject,
+    trees::{Trees, without_results},
+};

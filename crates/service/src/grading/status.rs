@@ -1,0 +1,62 @@
+//! A story's status, which is derived and never set.
+
+use greenproof_core::{
+    spec::{StoryStatus, readiness_gaps},
+    verdict::Grade,
+};
+
+use super::{Grader, Subject};
+use crate::{call::Call, fault::Result};
+
+impl Grader {
+    /// The status, with the verdict on the latest evidence if there is any.
+    pub async fn status(
+        &mut self,
+        call: &mut Call,
+        subject: &Subject,
+    ) -> Result<(StoryStatus, Option<Grade>)> {
+        if subject.is_retired() {
+            return Ok((StoryStatus::Retired, None));
+        }
+        let branch = self.rules.policy.default_branch.clone();
+        if let Some(tree) = self.latest_tree(call, subject, branch.as_deref()).await? {
+            let verdict = self.grade(call, subject, Some(&tree)).await?.verdict.verdict;
+            let status =
+                if verdict == Grade::Pass { StoryStatus::Done } else { StoryStatus::InProgress };
+            return Ok((status, Some(verdict)));
+        }
+        let status = if !call.space.work_on(&subject.refs()).await?.is_empty() {
+            StoryStatus::InProgress
+        } else if self.readiness_gaps(subject).is_empty() {
+            StoryStatus::Ready
+        } else {
+            StoryStatus::Draft
+        };
+        Ok((status, None))
+    }
+
+    pub fn readiness_gaps(&self, subject: &Subject) -> Vec<String> {
+        let gaps = |story| readiness_gaps(story, &subject.cases, &self.unreviewed(subject));
+        subject.story().map(gaps).unwrap_or_default()
+    }
+
+    /// The ids of the story and cases that await a person under `requireReview`.
+    pub fn unreviewed(&self, subject: &Subject) -> Vec<String> {
+        if !self.rules.policy.require_review {
+            return Vec::new();
+        }
+        let story = subject
+            .story()
+            .filter(|story| !story.by_person)
+            .map(|s| (s.id.to_string(), s.wording()));
+        let cases = subject
+            .cases
+            .iter()
+            .filter(|case| !case.by_person)
+            .map(|c| (c.id.to_string(), c.wording()));
+        let awaiting = story.into_iter().chain(cases).filter(|(id, wording)| {
+            self.rules.ledger.approval_of_wording(id, wording.fingerprint).is_none()
+        });
+        awaiting.map(|(id, _)| id).collect()
+    }
+}

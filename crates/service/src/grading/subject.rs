@@ -1,0 +1,152 @@
+//! A story, or a case or defect that is graded as one.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    defect::Defect,
+    id::{CaseId, SpecRef, StoryId},
+    spec::{Case, Story, StoryKind},
+    verdict::Wording,
+};
+
+use crate::{call::Call, fault::Result};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Subject {
+    pub id: SpecRef,
+    pub title: String,
+    /// The cases that are not archived.
+    pub cases: Vec<Case>,
+    source: Source,
+}
+
+#[derive(Debug, Clone)]
+enum Source {
+    Story(Story),
+    Case(Case),
+    Defect(Defect),
+}
+
+impl Subject {
+    pub async fn load(call: &mut Call, id: SpecRef) -> Result<Self> {
+        let (title, mut cases, source) = match id {
+            SpecRef::Story(id) => {
+                let story = call.story(id).await?;
+                return Self::of_story(call, story).await;
+            }
+            SpecRef::Case(id) => {
+                let case = call.case(id).await?;
+                (case.title.clone(), vec![case.clone()], Source::Case(case))
+            }
+            SpecRef::Defect(id) => {
+                let defect = call.defect(id).await?;
+                (
+                    defect.title.clone(),
+                    call.cases(&defect.standing.cases).await?,
+                    Source::Defect(defect),
+                )
+            }
+        };
+        cases.retain(|case| !case.archived);
+        Ok(Self { id, title, cases, source })
+    }
+
+    pub async fn of_story(call: &mut Call, story: Story) -> Result<Self> {
+        let cases = call.space.cases_of(story.id).await?;
+        Ok(Self {
+            id: story.id.into(),
+            title: story.title.clone(),
+            cases,
+            source: Source::Story(story),
+        })
+    }
+
+    pub fn story(&self) -> Option<&Story> {
+        if let Source::Story(story) = &self.source { Some(story) } else { None }
+    }
+
+    /// The story that it is or belongs to.
+    pub fn story_id(&self) -> Option<StoryId> {
+        match &self.source {
+            Source::Story(story) => Some(story.id),
+            Source::Case(case) => case.story,
+            Source::Defect(defect) => defect.standing.story,
+        }
+    }
+
+    pub fn kind(&self) -> StoryKind {
+        match &self.source {
+            Source::Story(story) => story.kind,
+            Source::Case(_) => StoryKind::Feature,
+            Source::Defect(_) => StoryKind::Fix,
+        }
+    }
+
+    pub fn is_shipped(&self) -> bool {
+        self.story().is_some_and(|story| story.shipped)
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.story().is_some_and(|story| story.retired)
+    }
+
+    pub fn case_ids(&self) -> Vec<CaseId> {
+        self.cases.iter().map(|case| case.id).collect()
+    }
+
+    /// The ids by which work on it can be declared.
+    pub fn refs(&self) -> Vec<SpecRef> {
+        let cases =
+            self.cases.iter().map(|case| SpecRef::from(case.id)).filter(|id| *id != self.id);
+        std::iter::once(self.id).chain(cases).collect()
+    }
+
+    /// A defect's own cases must be able to pass while it is open, or it could never close.
+    pub fn is_blocked_by(&self, Defect { standing, .. }: &Defect) -> bool {
+        let on_story = self.story().is_some_and(|story| standing.story == Some(story.id));
+        let on_case = self.cases.iter().any(|case| standing.cases.contains(&case.id));
+        (on_story || on_case) && !matches!(self.source, Source::Defect(_))
+    }
+
+    /// Its wording and its cases', those of the cases that an agent took out of it included.
+    pub async fn wordings(&self, call: &mut Call) -> Result<Vec<Wording>> {
+        let mut kept = BTreeMap::from_iter(call.space.wordings_kept_for(self.id).await?);
+        let (own, named_cases) = match &self.source {
+            Source::Story(story) => (Some((story.wording(), !story.by_person)), Vec::new()),
+            Source::Case(case) => (None, vec![case.id]),
+            Source::Defect(defect) => {
+                (Some((defect.standing.scope(), false)), defect.standing.cases.clone())
+            }
+        };
+        // A case's earlier wording is kept for its story, and must hold here too.
+        for case in named_cases {
+            let was = call.space.wordings_kept_of(case.into()).await?.pop();
+            kept.extend(was.map(|(_, was)| (SpecRef::Case(case), was)));
+        }
+
+        let mut wordings = Vec::new();
+        let mut add = |subject, text: greenproof_core::text::Text, needs_first_review| {
+            let protected = kept.get(&subject).copied();
+            wordings.push(Wording {
+                subject,
+                current: text.fingerprint,
+                protected,
+                needs_first_review,
+            });
+        };
+        if let Some((text, by_agent)) = own {
+            add(self.id, text, by_agent);
+        }
+        self.cases.iter().for_each(|case| add(case.id.into(), case.wording(), !case.by_person));
+        let active = self.case_ids();
+        let former = kept.keys().filter_map(|subject| match subject {
+            SpecRef::Case(id) if !active.contains(id) => Some(*id),
+            _ => None,
+        });
+        let former: Vec<CaseId> = former.collect();
+        for case in call.space.cases(&former).await? {
+            add(case.id.into(), case.wording(), false);
+        }
+        Ok(wordings)
+    }
+}

@@ -1,0 +1,173 @@
+use greenproof_api::{
+    Error, ErrorCode, Page, Prose, Title,
+    ops::{ArchiveCase, CreateCases, CreatedCases, GetCase, NewCase, SearchCases, UpdateCase},
+};
+use greenproof_core::{
+    id::{CaseId, SpecRef},
+    spec::{Case, Execution, Level, Step},
+};
+use greenproof_store::{CaseFilter, Counter};
+
+use super::wording::{Rewording, refresh_reviews};
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::{Result, refuse},
+};
+
+impl Handle for CreateCases {
+    type Answer = CreatedCases;
+
+    async fn handle(self, call: &mut Call) -> Result<CreatedCases> {
+        if self.cases.is_empty() {
+            return Err(Error::invalid("`cases` is empty.")
+                .hint("Give at least one case, with a title.")
+                .into());
+        }
+        if let Some(story) = self.story {
+            call.live_story(story).await?;
+        }
+        let first = call.space.reserve(Counter::Case, self.cases.len() as u32).await?;
+        let mut cases = Vec::new();
+        for (number, new) in (first..).zip(self.cases) {
+            let NewCase { title, steps, preconditions, execution, priority, tags, test_ids } = new;
+            cases.push(Case {
+                id: CaseId(number),
+                version: 1,
+                story: self.story,
+                steps: checked_steps(steps.unwrap_or_default(), &title.to_string())?,
+                title: title.into(),
+                preconditions: Prose::or_empty(preconditions),
+                execution: execution.unwrap_or(Execution::Automated),
+                priority: priority.unwrap_or(Level::Medium),
+                tags: tags.map(distinct).unwrap_or_default(),
+                test_ids: test_ids.map(distinct).unwrap_or_default(),
+                archived: false,
+                by_person: call.actor.is_person(),
+            });
+        }
+        call.space.add_case_versions(&cases).await?;
+        call.space.add_texts(&cases.iter().map(Case::wording).collect::<Vec<_>>()).await?;
+        for case in &cases {
+            call.log(case.id, &case.title).await?;
+        }
+        refresh_reviews(call, self.story.map(SpecRef::from)).await?;
+        Ok(CreatedCases { cases })
+    }
+}
+
+impl Handle for GetCase {
+    type Answer = Case;
+
+    async fn handle(self, call: &mut Call) -> Result<Case> {
+        call.case(self.id).await
+    }
+}
+
+impl Handle for SearchCases {
+    type Answer = Page<Case>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Case>> {
+        if let Some(story) = self.story {
+            call.story(story).await?;
+        }
+        let (limit, query) =
+            (self.limit.unwrap_or_default(), self.query.map(String::from).unwrap_or_default());
+        let filter = CaseFilter {
+            story: self.story,
+            tag: self.tag.map(String::from),
+            words: query.split_whitespace().map(String::from).collect(),
+            after: cursor(self.cursor)?,
+            limit: Some(limit.and_one()),
+        };
+        Ok(Page::of(call.space.find_cases(&filter).await?, limit, |case| case.id))
+    }
+}
+
+impl Handle for UpdateCase {
+    type Answer = Case;
+
+    async fn handle(self, call: &mut Call) -> Result<Case> {
+        let old = call.case(self.id).await?;
+        if old.version != self.version {
+            return refuse(
+                ErrorCode::Conflict,
+                format!("{} is at version {}, not {}.", old.id, old.version, self.version),
+                "Read it again with case.get, and make your change to that version.",
+            );
+        }
+        if let Some(story) = self.story {
+            call.live_story(story).await?;
+        }
+        let kept = old.clone();
+        let new = Case {
+            steps: self.steps.map_or(Ok(kept.steps), |steps| checked_steps(steps, &old.title))?,
+            title: self.title.map_or(kept.title, String::from),
+            preconditions: self.preconditions.map_or(kept.preconditions, String::from),
+            execution: self.execution.unwrap_or(kept.execution),
+            priority: self.priority.unwrap_or(kept.priority),
+            tags: self.tags.map_or(kept.tags, distinct),
+            test_ids: self.test_ids.map_or(kept.test_ids, distinct),
+            story: self.story.or(kept.story),
+            archived: self.archived.unwrap_or(kept.archived),
+            ..kept
+        };
+        revise(call, old, new).await
+    }
+}
+
+impl Handle for ArchiveCase {
+    type Answer = Case;
+
+    async fn handle(self, call: &mut Call) -> Result<Case> {
+        let old = call.case(self.id).await?;
+        revise(call, old.clone(), Case { archived: true, ..old }).await
+    }
+}
+
+/// Stores `new` as the next version, unless it is the same as `old`.
+async fn revise(call: &mut Call, old: Case, mut new: Case) -> Result<Case> {
+    if new == old {
+        return Ok(old);
+    }
+    let rewording = Rewording {
+        owner: owner(&old),
+        subject: old.id.into(),
+        protected: call.space.case_is_protected(old.id).await?,
+        old: old.wording(),
+        new: new.wording(),
+    };
+    new.version += 1;
+    if rewording.old != rewording.new {
+        new.by_person = call.actor.is_person();
+    }
+    rewording.note(call).await?;
+    call.space.add_case_versions(std::slice::from_ref(&new)).await?;
+    let state = if new.archived { ", archived" } else { "" };
+    call.log(new.id, format!("Version {}{state}: {}", new.version, new.title)).await?;
+    refresh_reviews(call, [owner(&old), owner(&new)]).await?;
+    Ok(new)
+}
+
+/// The story in whose verdict a change to the case shows, or the case itself.
+pub(super) fn owner(case: &Case) -> SpecRef {
+    case.story.map_or(case.id.into(), SpecRef::from)
+}
+
+fn checked_steps(steps: Vec<Step>, title: &str) -> Result<Vec<Step>> {
+    let check = |(Step { action, expected }, number): (Step, usize)| {
+        let wrong =
+            |cause| Error::invalid(format!("Step {number} of \"{title}\" is wrong: {cause}."));
+        let read =
+            |text: &str| text.parse::<Prose>().map(String::from).map_err(|error| wrong(error.0));
+        match read(&action)? {
+            action if action.is_empty() => Err(wrong("its action is blank".into()).into()),
+            action => Ok(Step { action, expected: read(&expected)? }),
+        }
+    };
+    steps.into_iter().zip(1..).map(check).collect()
+}
+
+fn distinct(words: Vec<Title>) -> Vec<String> {
+    let mut seen = std::collections::BTreeSet::new();
+    words.into_iter().map(String::from).filter(|word| seen.insert(word.clone())).collect()
+}

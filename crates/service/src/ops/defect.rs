@@ -1,0 +1,194 @@
+use std::collections::BTreeMap;
+
+use greenproof_api::{
+    Page, Prose,
+    ops::{CreateDefect, ListDefects, UpdateDefect, UpdatedDefect},
+};
+use greenproof_core::{
+    defect::{Defect, DefectStatus, Standing},
+    id::{DefectId, ReviewId, SpecRef},
+    review::Item,
+    verdict::{Code, Grade},
+};
+use greenproof_store::{Counter, DefectFilter};
+
+use super::wording::Rewording;
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::Result,
+    grading::{Grader, Subject, lapse, pending_reviews},
+};
+
+impl Handle for CreateDefect {
+    type Answer = Defect;
+
+    async fn handle(self, call: &mut Call) -> Result<Defect> {
+        let cases = self.cases.unwrap_or_default();
+        let standing = Standing {
+            status: DefectStatus::Open,
+            severity: self.severity,
+            story: self.story,
+            cases,
+        };
+        let defect = Defect {
+            standing: checked(call, standing).await?,
+            id: DefectId(call.space.next(Counter::Defect).await?),
+            title: self.title.into(),
+            description: Prose::or_empty(self.description),
+        };
+        call.space.put_defect(&defect).await?;
+        call.log(defect.id, format!("{}: {}", self.severity, defect.title)).await?;
+        Ok(defect)
+    }
+}
+
+impl Handle for ListDefects {
+    type Answer = Page<Defect>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Defect>> {
+        if let Some(story) = self.story {
+            call.story(story).await?;
+        }
+        let Self { status, severity, story, .. } = self;
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
+        let filter =
+            DefectFilter { id: None, status, severity, story, after, limit: Some(limit.and_one()) };
+        Ok(Page::of(call.space.defects(&filter).await?, limit, |defect| defect.id))
+    }
+}
+
+impl Handle for UpdateDefect {
+    type Answer = UpdatedDefect;
+
+    async fn handle(self, call: &mut Call) -> Result<UpdatedDefect> {
+        let old = call.defect(self.id).await?;
+        let wanted = Standing {
+            status: self.status.unwrap_or(old.standing.status),
+            severity: self.severity.unwrap_or(old.standing.severity),
+            story: self.story.or(old.standing.story),
+            cases: self.cases.unwrap_or_else(|| old.standing.cases.clone()),
+        };
+        let wanted = checked(call, wanted).await?;
+        let mut defect = Defect {
+            title: self.title.map_or(old.title.clone(), String::from),
+            description: self.description.map_or(old.description.clone(), String::from),
+            ..old.clone()
+        };
+        if defect != old {
+            call.space.put_defect(&defect).await?;
+            call.log(defect.id, &defect.title).await?;
+        }
+
+        let mut pending_review = None;
+        if !call.actor.is_person() && old.standing.needs_approval_for(&wanted) {
+            pending_review = Some(request_change(call, &defect, &wanted).await?);
+        } else if wanted != old.standing {
+            defect = change_standing(call, defect, wanted).await?;
+        }
+        Ok(UpdatedDefect { defect, pending_review })
+    }
+}
+
+async fn request_change(call: &mut Call, defect: &Defect, wanted: &Standing) -> Result<ReviewId> {
+    let Defect { id, title, standing, .. } = defect;
+    lapse_requests(call, *id).await?;
+    let (old, new) = (standing.wording(), wanted.wording());
+    let item = Item {
+        code: Code::DefectChanged,
+        subject: id.to_string(),
+        from: Some(old.fingerprint),
+        to: Some(new.fingerprint),
+    };
+    let why = format!(
+        "An agent wants to close, downgrade or relink the {} defect {id}: {title}",
+        standing.severity
+    );
+    call.space.add_texts(&[old, new]).await?;
+    let review = call
+        .space
+        .add_review(SpecRef::from(*id).into(), &BTreeMap::from([(item, why)]), call.now)
+        .await?;
+    call.space.add_defect_change(review, wanted).await?;
+    call.log(id, format!("Review {review} raised")).await?;
+    Ok(review)
+}
+
+pub(super) async fn change_standing(
+    call: &mut Call,
+    old: Defect,
+    standing: Standing,
+) -> Result<Defect> {
+    // Whatever its severity, a defect that has lost a case must not pass for that reason.
+    let (id, lost_a_case) =
+        (old.id.into(), old.standing.cases.iter().any(|case| !standing.cases.contains(case)));
+    Rewording {
+        owner: id,
+        subject: id,
+        protected: lost_a_case,
+        old: old.standing.scope(),
+        new: standing.scope(),
+    }
+    .note(call)
+    .await?;
+
+    let defect = Defect { standing, ..old };
+    call.space.put_defect(&defect).await?;
+    lapse_requests(call, defect.id).await?;
+    call.log(id, defect.standing.wording().source.trim_end().replace('\n', ", ")).await?;
+    Ok(defect)
+}
+
+/// A request is for a change from the standing that the defect had then.
+async fn lapse_requests(call: &mut Call, id: DefectId) -> Result<()> {
+    for review in pending_reviews(call, Some(SpecRef::from(id).into())).await? {
+        if review.items.keys().any(|item| item.code == Code::DefectChanged) {
+            lapse(call, review).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Closes each open defect whose cases have gone from red to green.
+pub(crate) async fn close_fixed_defects(call: &mut Call) -> Result<()> {
+    let open = DefectFilter { status: Some(DefectStatus::Open), ..DefectFilter::default() };
+    let mut defects = call.space.defects(&open).await?;
+    defects.retain(|defect| !defect.standing.cases.is_empty());
+    if defects.is_empty() {
+        return Ok(());
+    }
+    let mut grader = Grader::new(call).await?;
+    for defect in defects {
+        let mut past = call.space.outcomes_of(&defect.standing.cases).await?;
+        past.retain(|past| {
+            past.recorded_by.is_heard(past.kind, grader.rules.policy.minimum_evidence)
+        });
+        // Red when it was opened, or since. A red from before that says nothing about this fault.
+        let opened = call.space.defect_watched_since(defect.id).await?;
+        let since = past.iter().map(|past| past.run).filter(|run| *run <= opened).max();
+        let Some(red) = past
+            .iter()
+            .filter(|past| past.outcome.is_failure() && Some(past.run) >= since)
+            .map(|past| past.run)
+            .min()
+        else {
+            continue;
+        };
+        let run_since =
+            past.iter().any(|past| past.run > red.max(opened) && past.kind.gives_passes());
+        let subject = Subject::load(call, defect.id.into()).await?;
+        if run_since && grader.grade(call, &subject, None).await?.verdict.verdict == Grade::Pass {
+            let closed = Standing { status: DefectStatus::Closed, ..defect.standing.clone() };
+            change_standing(call, defect, closed).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Checks that what it links to exists, and puts its cases in order.
+async fn checked(call: &mut Call, standing: Standing) -> Result<Standing> {
+    if let Some(story) = standing.story {
+        call.story(story).await?;
+    }
+    let cases = call.cases(&standing.cases).await?.iter().map(|case| case.id).collect();
+    Ok(Standing { cases, ..standing })
+}

@@ -1,0 +1,15 @@
+//! The operations' handlers, one file a family.
+
+mod case;
+mod defect;
+mod feature;
+mod release;
+mod review;
+mod run;
+mod story;
+mod verdict;
+mod wording;
+mod work;
+mod workspace;
+
+pub(crate) use self::{defect::close_fixed_defects, release::open_release};

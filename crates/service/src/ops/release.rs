@@ -1,0 +1,260 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use greenproof_api::{Error, ErrorCode, Page, ops::*};
+use greenproof_core::{
+    gate::{Gate, GateDecision, Removal},
+    id::{ReleaseId, SpecRef, StoryId},
+    spec::Story,
+};
+use greenproof_store::{Counter, ReleaseRecord, ShipmentRecord};
+
+use crate::{
+    attestation::{self, GitDigest, Headline, Predicate, Signed},
+    call::{Call, Handle, cursor},
+    fault::{Result, found, refuse},
+    grading::{Candidate, baseline, judge, settle},
+};
+
+impl Handle for CreateRelease {
+    type Answer = Release;
+
+    async fn handle(self, call: &mut Call) -> Result<Release> {
+        let release = ReleaseRecord {
+            stories: existing_stories(call, self.stories.unwrap_or_default()).await?,
+            id: ReleaseId(call.space.next(Counter::Release).await?),
+            name: self.name.into(),
+            removals: Vec::new(),
+        };
+        save(call, release).await
+    }
+}
+
+impl Handle for ListReleases {
+    type Answer = Page<Release>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Release>> {
+        let limit = self.limit.unwrap_or_default();
+        let first = cursor::<ReleaseId>(self.cursor)?.map_or(0, |last| last.0.saturating_add(1));
+        let mut releases = Vec::new();
+        for release in call.space.releases(ReleaseId(first), limit.and_one()).await? {
+            releases.push(shown(call, release).await?);
+        }
+        Ok(Page::of(releases, limit, |release| release.id))
+    }
+}
+
+impl Handle for GetRelease {
+    type Answer = Release;
+
+    async fn handle(self, call: &mut Call) -> Result<Release> {
+        let release = release(call, self.release).await?;
+        shown(call, release).await
+    }
+}
+
+impl Handle for UpdateRelease {
+    type Answer = Release;
+
+    async fn handle(self, call: &mut Call) -> Result<Release> {
+        let mut release = open_release(call, self.release).await?;
+        release.name = self.name.map_or(release.name, String::from);
+        if let Some(stories) = self.stories {
+            let stories = existing_stories(call, stories).await?;
+            release.removals.retain(|removal| !stories.contains(&removal.story));
+            for &story in release.stories.iter().filter(|story| !stories.contains(story)) {
+                if !call.actor.is_person() {
+                    release.removals.push(Removal {
+                        story,
+                        revision: call.space.next(Counter::Removal).await?,
+                    });
+                }
+            }
+            release.stories = stories;
+        }
+        save(call, release).await
+    }
+}
+
+impl Handle for GateRelease {
+    type Answer = Gate;
+
+    async fn handle(self, call: &mut Call) -> Result<Gate> {
+        let release = release(call, self.release).await?;
+        // A shipped release's evidence is frozen, and its gate with it.
+        if let Some(shipment) = call.space.shipment(release.id).await? {
+            return Ok(attestation::frozen_gate(&shipment.statement)?);
+        }
+        let candidate = match (self.tree, self.commit) {
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid("Give `tree` or `commit`, not both.").into());
+            }
+            (None, Some(commit)) => {
+                Candidate { tree: Some(call.commit(&commit).await?.tree), commit: Some(commit) }
+            }
+            (tree, None) => Candidate {
+                tree: tree.or_else(|| call.context.tree.clone()),
+                commit: call.context.commit.clone(),
+            },
+        };
+        Ok(judge(call, &release, candidate).await?.0)
+    }
+}
+
+impl Handle for ShipRelease {
+    type Answer = Release;
+
+    async fn handle(self, call: &mut Call) -> Result<Release> {
+        let override_reason = self.override_reason.map(String::from);
+        if override_reason.is_some() && !call.actor.is_person() {
+            return refuse(
+                ErrorCode::Forbidden,
+                "Only a person may ship against the gate.",
+                ASK_INSTEAD,
+            );
+        }
+        let release = open_release(call, self.release).await?;
+        let Some(commit) = self.commit.or_else(|| call.context.commit.clone()) else {
+            return Err(Error::invalid("Only a commit ships.")
+                .hint("Commit the work, or give `commit`.")
+                .into());
+        };
+        let commit = call.commit(&commit).await?;
+        let candidate =
+            Candidate { tree: Some(commit.tree.clone()), commit: Some(commit.id.clone()) };
+        let (gate, verdicts) = judge(call, &release, candidate).await?;
+
+        let override_reason = override_reason
+            .filter(|reason| !reason.is_empty() && gate.decision == GateDecision::Hold);
+        if let Some(first) = gate.reasons.first().filter(|_| override_reason.is_none()) {
+            let more = match gate.reasons.len() - 1 {
+                0 => String::new(),
+                count => format!(" There are {count} more reasons."),
+            };
+            let message = format!(
+                "The gate holds {} at commit {}. {}{more}",
+                release.id,
+                commit.id.short(),
+                first.message
+            );
+            return refuse(ErrorCode::PolicyRefused, message, ASK_INSTEAD);
+        }
+
+        for verdict in &verdicts {
+            if let SpecRef::Story(id) = verdict.story {
+                let story = Story { shipped: true, protected: true, ..call.story(id).await? };
+                call.space.put_story(&story).await?;
+            }
+        }
+        let predicate = Predicate {
+            headline: Headline {
+                workspace: call.actor.workspace.name.clone(),
+                release: release.id.to_string(),
+                decision: gate.decision.to_string(),
+                override_reason: override_reason.clone(),
+                shipped_at: call.now,
+                shipped_by: format!("{} ({})", call.actor.name, call.actor.role),
+            },
+            since: baseline(call).await?.and_then(|baseline| baseline.commit),
+            policy: call.space.policy().await?,
+            gate,
+            verdicts,
+        };
+        let digest = GitDigest { git_commit: commit.id.clone(), git_tree: commit.tree.clone() };
+        let secret = call.space.signing_key(hex::encode(crate::random::<32>()?), call.now).await?;
+        let subject = attestation::Subject { name: release.name.clone(), digest };
+        let Signed { statement, signature, public_key } =
+            attestation::sign(subject, predicate, &secret)?;
+
+        let against = override_reason
+            .as_ref()
+            .map_or(String::new(), |reason| format!(" against the gate: {reason}"));
+        call.log(release.id, format!("Shipped {}{against}", commit.id)).await?;
+        let (at, by) = (call.now, call.actor.name.clone());
+        let shipment = ShipmentRecord {
+            at,
+            by,
+            commit: commit.id,
+            tree: commit.tree,
+            override_reason,
+            statement,
+            signature,
+            public_key,
+        };
+        call.space.add_shipment(release.id, &shipment).await?;
+        settle(call, release.id.into(), BTreeMap::new()).await?;
+        shown(call, release).await
+    }
+}
+
+const ASK_INSTEAD: &str = "release.gate lists every reason with its next step. If the spec and a test \
+                           disagree, ask a person with review.ask.";
+
+impl Handle for GetAttestation {
+    type Answer = Attestation;
+
+    async fn handle(self, call: &mut Call) -> Result<Attestation> {
+        let id = release(call, self.release).await?.id;
+        match call.space.shipment(id).await? {
+            Some(ShipmentRecord { statement, signature, public_key, .. }) => {
+                Ok(attestation::envelop(&Signed { statement, signature, public_key })?)
+            }
+            None => refuse(
+                ErrorCode::Conflict,
+                format!("{id} has not shipped."),
+                format!("Ship it with `greenproof release ship {id}`."),
+            ),
+        }
+    }
+}
+
+async fn release(call: &mut Call, id: ReleaseId) -> Result<ReleaseRecord> {
+    found(
+        call.space.releases(id, 1).await?.pop().filter(|release| release.id == id),
+        id,
+        "release.list",
+    )
+}
+
+/// A release that has not shipped.
+pub(crate) async fn open_release(call: &mut Call, id: ReleaseId) -> Result<ReleaseRecord> {
+    match call.space.shipment(id).await? {
+        Some(_) => refuse(
+            ErrorCode::Conflict,
+            format!("{id} has shipped, and is frozen."),
+            "Create another with release.create.",
+        ),
+        None => release(call, id).await,
+    }
+}
+
+async fn existing_stories(call: &mut Call, ids: Vec<StoryId>) -> Result<Vec<StoryId>> {
+    let ids = Vec::from_iter(BTreeSet::from_iter(ids));
+    for &id in &ids {
+        call.story(id).await?;
+    }
+    Ok(ids)
+}
+
+async fn save(call: &mut Call, release: ReleaseRecord) -> Result<Release> {
+    call.space.put_release(&release).await?;
+    let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).collect();
+    call.log(release.id, format!("{}: {}", release.name, stories.join(", "))).await?;
+    shown(call, release).await
+}
+
+async fn shown(
+    call: &mut Call,
+    ReleaseRecord { id, name, stories, .. }: ReleaseRecord,
+) -> Result<Release> {
+    let shipment = call.space.shipment(id).await?;
+    let shipped =
+        shipment.map(|ShipmentRecord { at, by, commit, tree, override_reason, .. }| Shipment {
+            at,
+            by,
+            commit,
+            tree,
+            override_reason,
+        });
+    let status = if shipped.is_some() { ReleaseStatus::Shipped } else { ReleaseStatus::Open };
+    Ok(Release { id, name, status, stories, shipped })
+}

@@ -1,0 +1,200 @@
+use std::collections::BTreeSet;
+
+use greenproof_api::{
+    Error, ErrorCode, Page,
+    ops::{AskReview, DecideReview, ListReviews, Review, ReviewReason, Ruling},
+};
+use greenproof_core::{
+    id::{Owner, ReviewId, SpecRef},
+    review::{Item, ReviewStatus},
+    verdict::Code,
+};
+use greenproof_store::{ReviewFilter, ReviewRecord};
+use similar::TextDiff;
+
+use super::{case, close_fixed_defects, defect::change_standing};
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::{Result, found, refuse},
+    grading::{Grader, Subject, pending_reviews},
+};
+
+impl Handle for AskReview {
+    type Answer = Review;
+
+    async fn handle(self, call: &mut Call) -> Result<Review> {
+        let question = String::from(self.question);
+        if question.is_empty() {
+            return Err(Error::invalid("`question` is blank.")
+                .hint("Say what you found, and what you propose.")
+                .into());
+        }
+        // A question about a case is part of its story's one review.
+        let subject = Subject::load(call, self.story).await?;
+        let story = subject.story_id().filter(|_| {
+            !matches!(self.story, SpecRef::Defect(_))
+                && (subject.story().is_some() || !subject.cases.is_empty())
+        });
+        if let Some(story) = story {
+            call.live_story(story).await?;
+        }
+        let open = call.space.open_questions().await?;
+        if !open.iter().any(|(about, asked)| *about == self.story && asked.text == question) {
+            call.space.add_question(self.story, &question).await?;
+            call.log(self.story, question).await?;
+        }
+        let mut grader = Grader::new(call).await?;
+        let id = grader.refresh(call, story.map_or(self.story, SpecRef::from)).await?;
+        let review =
+            review(call, id.ok_or_else(|| Error::internal("a question raised no review"))?).await?;
+        shown(call, review).await
+    }
+}
+
+impl Handle for ListReviews {
+    type Answer = Page<Review>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Review>> {
+        let owners: BTreeSet<_> =
+            pending_reviews(call, self.subject).await?.iter().map(|review| review.owner).collect();
+        let mut grader = Grader::new(call).await?;
+        for owner in owners {
+            if let Owner::Spec(subject) = owner {
+                grader.refresh(call, subject).await?;
+            }
+        }
+        if let Some(id) = self.id {
+            review(call, id).await?;
+        }
+
+        let limit = self.limit.unwrap_or_default();
+        let filter = ReviewFilter {
+            id: self.id,
+            status: self.id.is_none().then(|| self.status.unwrap_or(ReviewStatus::Pending)),
+            owner: self.subject,
+            after: cursor(self.cursor)?.map(ReviewId),
+            limit: Some(limit.and_one()),
+        };
+        let mut reviews = Vec::new();
+        for review in call.space.reviews(&filter).await? {
+            reviews.push(shown(call, review).await?);
+        }
+        Ok(Page::of(reviews, limit, |review| review.id))
+    }
+}
+
+impl Handle for DecideReview {
+    type Answer = Review;
+
+    async fn handle(self, call: &mut Call) -> Result<Review> {
+        let review = review(call, self.id).await?;
+        let status =
+            if review.status == ReviewStatus::Pending && has_moved_on(call, &review).await? {
+                ReviewStatus::Lapsed
+            } else {
+                review.status
+            };
+        if status != ReviewStatus::Pending {
+            let state = if status == ReviewStatus::Lapsed {
+                "has lapsed, since its subject moved on".into()
+            } else {
+                format!("is {status} already")
+            };
+            return refuse(
+                ErrorCode::Conflict,
+                format!("Review {} {state}.", review.id),
+                "`greenproof review list` shows what waits now.",
+            );
+        }
+
+        let approved = self.decision == Ruling::Approve;
+        let review = ReviewRecord {
+            status: if approved { ReviewStatus::Approved } else { ReviewStatus::Rejected },
+            decided_at: Some(call.now),
+            decided_by: Some(call.actor.name.clone()),
+            note: self.note.map(String::from).filter(|note| !note.is_empty()),
+            ..review
+        };
+        call.space.end_review(&review).await?;
+        call.log(review.owner, format!("Review {} {}", review.id, review.status)).await?;
+        for (_, question) in call.space.open_questions().await? {
+            if review.items.contains_key(&question.item()) {
+                call.space.mark_answered(question.number).await?;
+            }
+        }
+        if approved {
+            for item in review.items.keys() {
+                take_effect(call, review.id, item).await?;
+            }
+            close_fixed_defects(call).await?;
+        }
+        shown(call, review).await
+    }
+}
+
+/// Whether the person would be deciding something other than what now stands in the way. Items that
+/// another review has just decided do not make it so, or reviews could not be decided together.
+async fn has_moved_on(call: &mut Call, review: &ReviewRecord) -> Result<bool> {
+    let Owner::Spec(subject) = review.owner else { return Ok(false) };
+    if review.items.keys().any(|item| item.code == Code::DefectChanged) {
+        return Ok(false);
+    }
+    let (mut grader, subject) = (Grader::new(call).await?, Subject::load(call, subject).await?);
+    let current = grader.items_of(call, &subject).await?;
+    let stands = |item| current.contains_key(item) || grader.rules.ledger.ruling(item).is_some();
+    Ok(!(review.items.keys().all(stands)
+        && current.keys().all(|item| review.items.contains_key(item))))
+}
+
+/// Most approvals act by being read in later verdicts. These few change something else.
+async fn take_effect(call: &mut Call, review: ReviewId, item: &Item) -> Result<()> {
+    match (item.code, item.subject.parse()) {
+        (Code::Unreviewed | Code::SpecChanged, Ok(SpecRef::Story(id))) => {
+            call.space.protect_stories(&[id]).await?
+        }
+        (Code::Unreviewed | Code::SpecChanged, Ok(SpecRef::Case(id))) => {
+            call.space.protect_cases(&[id]).await?;
+            // The story that it was moved out of has nothing more to do with it.
+            let owner = case::owner(&call.case(id).await?);
+            for (former, _) in call.space.wordings_kept_of(id.into()).await? {
+                if former != owner {
+                    call.space.forget_wording(former, id.into()).await?;
+                }
+            }
+        }
+        (Code::DefectChanged, Ok(SpecRef::Defect(id))) => {
+            if let Some(standing) = call.space.defect_change(review).await? {
+                let defect = call.defect(id).await?;
+                change_standing(call, defect, standing).await?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+async fn review(call: &mut Call, id: ReviewId) -> Result<ReviewRecord> {
+    let filter = ReviewFilter { id: Some(id), ..ReviewFilter::default() };
+    found(call.space.reviews(&filter).await?.pop(), format!("review {id}"), "review.list")
+}
+
+async fn shown(call: &mut Call, review: ReviewRecord) -> Result<Review> {
+    let ReviewRecord { id, owner, status, items, raised_at, decided_at, decided_by, note } = review;
+    let texts: Vec<_> = items.keys().flat_map(|item| [item.from, item.to]).flatten().collect();
+    let sources = call.space.sources(&texts).await?;
+    let reason = |(item, message): (Item, String)| {
+        let [old, new] = [item.from, item.to].map(|text| text.and_then(|text| sources.get(&text)));
+        let diff =
+            old.or(new).map(|_| diff(old.map_or("", |text| text), new.map_or("", |text| text)));
+        ReviewReason { code: item.code, subject: item.subject, message, diff }
+    };
+    let reasons = items.into_iter().map(reason).collect();
+    Ok(Review { id, subject: owner, status, reasons, raised_at, decided_at, decided_by, note })
+}
+
+fn diff(old: &str, new: &str) -> String {
+    // Past the deadline the diff is still right, only longer than it need be.
+    let diff =
+        TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
+    diff.unified_diff().context_radius(8).missing_newline_hint(false).to_string()
+}

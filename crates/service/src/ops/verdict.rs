@@ -1,0 +1,63 @@
+use greenproof_api::{
+    Page,
+    ops::{CoverageGap, CoverageGaps, UnprovenCase, VerifyStory},
+};
+use greenproof_core::{
+    id::StoryId,
+    verdict::{CaseStatus, CaseVerdict, Grade, Verdict},
+};
+
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::Result,
+    grading::{Grader, Subject},
+};
+
+impl Handle for VerifyStory {
+    type Answer = Verdict;
+
+    async fn handle(self, call: &mut Call) -> Result<Verdict> {
+        let subject = Subject::load(call, self.story).await?;
+        let tree = self.tree.or_else(|| call.context.tree.clone());
+        let mut grader = Grader::new(call).await?;
+        Ok(grader.grade_and_settle(call, &subject, tree.as_ref()).await?.verdict)
+    }
+}
+
+impl Handle for CoverageGaps {
+    type Answer = Page<CoverageGap>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<CoverageGap>> {
+        let (limit, after) =
+            (self.limit.unwrap_or_default(), cursor(self.cursor)?.unwrap_or(StoryId(0)));
+        let stories = match self.story {
+            Some(story) => vec![call.story(story).await?],
+            None => call.space.stories(None, after, u32::MAX).await?,
+        };
+        let tree = self.tree.or_else(|| call.context.tree.clone());
+        let mut grader = Grader::new(call).await?;
+
+        let mut gaps = Vec::new();
+        for story in stories.into_iter().filter(|story| !story.shipped && !story.retired) {
+            if gaps.len() > limit.get() {
+                break;
+            }
+            let id = story.id;
+            let subject = Subject::of_story(call, story).await?;
+            let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
+            if verdict.verdict != Grade::Pass {
+                gaps.push(gap(id, subject.title, verdict));
+            }
+        }
+        Ok(Page::of(gaps, limit, |gap| gap.story))
+    }
+}
+
+fn gap(story: StoryId, title: String, verdict: Verdict) -> CoverageGap {
+    let mut reasons: Vec<_> = verdict.reasons.iter().map(|reason| reason.code).collect();
+    reasons.dedup();
+    let unproven = verdict.cases.into_iter().filter(|case| case.status != CaseStatus::Passed);
+    let cases =
+        unproven.map(|CaseVerdict { id, title, status, .. }| UnprovenCase { id, title, status });
+    CoverageGap { story, title, verdict: verdict.verdict, reasons, cases: cases.collect() }
+}

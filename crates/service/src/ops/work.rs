@@ -1,0 +1,149 @@
+use greenproof_api::{
+    Error, ErrorCode, Prose, Title,
+    ops::{
+        FinishWork, FinishedWork, SpecStatus, StartWork, StartedWork, TraceCommit, TracedCommit,
+        WorkItem, WorkStatus,
+    },
+};
+use greenproof_core::{
+    git::trailer_line,
+    id::{FeatureId, SpecRef},
+    spec::StoryKind,
+};
+use greenproof_store::WorkRecord;
+
+use crate::{
+    call::{Call, Handle},
+    fault::{Result, refuse},
+    grading::{Grader, Subject},
+};
+
+impl Handle for SpecStatus {
+    type Answer = WorkStatus;
+
+    async fn handle(self, call: &mut Call) -> Result<WorkStatus> {
+        let branch = branch(call, self.branch);
+        let work = match &branch {
+            Some(branch) => call.space.active_work(&call.actor.id, branch).await?,
+            None => None,
+        };
+        let work_item = work_item(call, work).await?;
+        let trailer_line = work_item.as_ref().map(|item| trailer_line(item.r#ref));
+        Ok(WorkStatus { branch, work_item, trailer_line, policy: call.space.policy().await? })
+    }
+}
+
+impl Handle for StartWork {
+    type Answer = StartedWork;
+
+    async fn handle(self, call: &mut Call) -> Result<StartedWork> {
+        let reference = self.r#ref.to_string();
+        if let Ok(feature) = reference.parse::<FeatureId>() {
+            let error =
+                Error::invalid(format!("{feature} is a feature, and work is declared on a story."));
+            return Err(error
+                .hint(format!("Choose one of its stories: feature.list with parent {feature}."))
+                .into());
+        }
+        let subject = Subject::load(call, reference.parse()?).await?;
+        check_may_start(call, &subject).await?;
+
+        let work = WorkRecord {
+            actor: call.actor.id.clone(),
+            branch: self.branch.into(),
+            subject: subject.id,
+            summary: Prose::or_empty(self.summary),
+            in_clone: call.context.branch.is_some(),
+            start_commit: call.context.commit.clone(),
+            started_at: call.now,
+            finished_at: None,
+        };
+        call.space.finish_work(&work.actor, &work.branch, call.now).await?;
+        call.space.add_work(&work).await?;
+        call.log(subject.id, format!("Started on {}", work.branch)).await?;
+        Ok(StartedWork {
+            trailer_line: trailer_line(subject.id),
+            work_item: titled(work, subject.title),
+        })
+    }
+}
+
+async fn check_may_start(call: &mut Call, subject: &Subject) -> Result<()> {
+    let id = subject.id;
+    if let Some(story) = subject.story_id() {
+        call.live_story(story).await?;
+    }
+    let grader = Grader::new(call).await?;
+    let policy = &grader.rules.policy;
+    let needs_cases = policy.require_acceptance_criteria
+        && !(subject.kind() == StoryKind::Chore && policy.allow_chores);
+    match id {
+        SpecRef::Case(_) if subject.cases.is_empty() => {
+            return refuse(
+                ErrorCode::Conflict,
+                format!("{id} is archived."),
+                "Choose another case, or its story.",
+            );
+        }
+        SpecRef::Story(_) if subject.cases.is_empty() && needs_cases => {
+            return refuse(
+                ErrorCode::PolicyRefused,
+                format!(
+                    "{id} has no acceptance cases, and this workspace requires them before work starts."
+                ),
+                "Add them with case.create_batch. If the story cannot have any, ask a person with review.ask.",
+            );
+        }
+        _ => {}
+    }
+    match grader.unreviewed(subject) {
+        ids if ids.is_empty() => Ok(()),
+        ids => refuse(
+            ErrorCode::PolicyRefused,
+            format!("A person must review {} before work starts.", ids.join(", ")),
+            "Tell the user to run `greenproof review list`, and wait. Add what they should know with review.ask.",
+        ),
+    }
+}
+
+impl Handle for FinishWork {
+    type Answer = FinishedWork;
+
+    async fn handle(self, call: &mut Call) -> Result<FinishedWork> {
+        let Some(branch) = branch(call, self.branch) else {
+            return Err(Error::invalid("Outside a clone, spec.finish_work needs `branch`.").into());
+        };
+        let work = call.space.finish_work(&call.actor.id, &branch, call.now).await?;
+        if let Some(work) = &work {
+            call.log(work.subject, format!("Finished on {branch}")).await?;
+        }
+        Ok(FinishedWork { work_item: work_item(call, work).await? })
+    }
+}
+
+impl Handle for TraceCommit {
+    type Answer = TracedCommit;
+
+    async fn handle(self, call: &mut Call) -> Result<TracedCommit> {
+        Subject::load(call, self.r#ref).await?;
+        let commit = call.commit(&self.commit).await?;
+        call.space.trace_commit(&commit.id, self.r#ref).await?;
+        call.log(self.r#ref, format!("Commit {} traced: {}", commit.id, commit.subject)).await?;
+        Ok(TracedCommit { commit: commit.id, r#ref: self.r#ref })
+    }
+}
+
+fn branch(call: &Call, given: Option<Title>) -> Option<String> {
+    given.map(String::from).or_else(|| call.context.branch.clone())
+}
+
+async fn work_item(call: &mut Call, work: Option<WorkRecord>) -> Result<Option<WorkItem>> {
+    let Some(work) = work else { return Ok(None) };
+    let title = Subject::load(call, work.subject).await?.title;
+    Ok(Some(titled(work, title)))
+}
+
+fn titled(work: WorkRecord, title: String) -> WorkItem {
+    let WorkRecord { branch, subject, summary, started_at, finished_at, .. } = work;
+    WorkItem { r#ref: subject, title, branch, summary, started_at, finished_at }
+}
