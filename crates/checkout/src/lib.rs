@@ -1,1 +1,35 @@
+//! What Greenproof does in a user's clone: it reads git, runs the tests, and reports the facts.
+//! It decides nothing, and reaches the workspace only through [`greenproof_api::Client`].
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
+
+mod call;
+mod config;
+pub mod credentials;
 pub mod detect;
+mod facts;
+mod git;
+mod history;
+pub mod init;
+mod inventory;
+mod sandbox;
+pub mod verify;
+
+use std::path::Path;
+
+use greenproof_api::{Error, ErrorCode};
+
+pub use self::{
+    call::{call_from_clone, import_report},
+    git::Repository,
+    history::check_range,
+};
+
+/// Turns a failure on a file into an error that names the file.
+fn file_error(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    move |error| ErrorCode::Internal.because(format!("{} cannot be used: {error}.", path.display()))
+}
+
+fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

@@ -1,1 +1,51 @@
-fn main() {}
+//! The `greenproof` program: one file a command, over one client.
+
+mod commands;
+mod input;
+mod session;
+mod show;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use greenproof_api::Error;
+
+use crate::{commands::Cli, ui::Ui};
+
+/// How a command that did its job ends. One that could not exits with 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    /// Success, `pass` or `ship`.
+    Yes = 0,
+    /// `fail`, `incomplete`, `needs_review`, `hold`, or untraced commits.
+    No = 1,
+}
+
+impl From<bool> for Exit {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let ui = Ui { json: cli.prints_json() };
+    let ended = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Error::internal)
+        .and_then(|runtime| {
+            let ended = runtime.block_on(cli.run(ui));
+            // A thread that waits for standard input must not keep the program alive.
+            runtime.shutdown_background();
+            ended
+        });
+    ExitCode::from(ended.map_or_else(
+        |error| {
+            ui.error(&error);
+            2
+        },
+        |exit| exit as u8,
+    ))
+}

@@ -1,0 +1,96 @@
+//! Calls an operation from a clone, supplying what it needs to know of the repository.
+
+use std::collections::BTreeSet;
+
+use greenproof_api::{
+    Client, Context, ErrorCode, Needs, Result, catalogue,
+    exchange::{CloneFacts, Receipt, RunUpload},
+};
+use greenproof_core::{git::TreeId, report::Report};
+use serde_json::Value;
+
+use crate::{Repository, facts::tree_facts, history};
+
+pub async fn call_from_clone(
+    repository: &Repository,
+    client: &dyn Client,
+    operation: &str,
+    mut input: Value,
+    context: &Context,
+) -> Result<Value> {
+    let needs = catalogue::find(operation)?.info.needs;
+    let mut context = context.clone();
+    if needs != Needs::Nothing {
+        locate(repository, &mut context)?;
+    }
+    if matches!(needs, Needs::Tree | Needs::History) {
+        let briefing = client.briefing().await?;
+        let mut facts = CloneFacts::default();
+        let mut head = context.commit.clone().filter(|_| needs == Needs::History);
+        let given_tree: Option<TreeId> = input["tree"].as_str().and_then(|tree| tree.parse().ok());
+
+        if let Some(name) = input["commit"].as_str() {
+            let commit = repository.commit(name)?;
+            input["commit"] = commit.to_string().into();
+            head = Some(commit);
+        } else if let Some(tree) = &given_tree {
+            // The workspace may know a tree that this clone lacks.
+            facts.trees.extend(tree_facts(repository, tree, &briefing.policy).ok());
+        } else {
+            let tree = repository.snapshot()?;
+            facts.trees.push(tree_facts(repository, &tree, &briefing.policy)?);
+            context.tree = Some(tree);
+        }
+        if let Some(head) = &head {
+            facts.trees.push(tree_facts(
+                repository,
+                &repository.tree_of(Some(head))?,
+                &briefing.policy,
+            )?);
+            facts.commits = match needs {
+                Needs::History => history::since_last_release(repository, head, &briefing)?,
+                _ => history::uploads(
+                    repository,
+                    BTreeSet::from([head.clone()]),
+                    head,
+                    &briefing.policy,
+                )?,
+            };
+        }
+        match client.announce(facts).await {
+            // A token that only reads is answered from what others have sent.
+            Err(error) if error.error == ErrorCode::Forbidden => {}
+            result => result?,
+        }
+    }
+    client.call(operation, input, &context).await
+}
+
+/// Stores a report for the working tree. Outside a clone it is stored for no tree.
+pub async fn import_report(
+    repository: Option<&Repository>,
+    client: &dyn Client,
+    report: Report,
+    variant: String,
+    context: &Context,
+) -> Result<Receipt> {
+    let (mut upload, mut context) = (RunUpload::import(report, variant), context.clone());
+    match repository {
+        Some(repository) => {
+            locate(repository, &mut context)?;
+            let policy = client.briefing().await?.policy;
+            upload.tree = Some(tree_facts(repository, &repository.snapshot()?, &policy)?);
+            upload.commit = context.commit.clone();
+        }
+        None => upload
+            .warnings
+            .push("Outside a git repository, the results count for no verdict.".to_owned()),
+    }
+    client.submit(upload, &context).await
+}
+
+pub(crate) fn locate(repository: &Repository, context: &mut Context) -> Result<()> {
+    context.branch = Some(repository.branch()?);
+    context.commit = repository.head()?;
+    Ok(())
+}

@@ -1,0 +1,224 @@
+//! `.greenproof.toml`: how a repository's tests are run.
+
+use std::{collections::BTreeMap, path::Component, time::Duration};
+
+use globset::GlobSet;
+use greenproof_api::{Error, Result};
+use greenproof_core::{policy::path_globs, run::CONFIG_FILE};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::git::{Listing, Repository};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    #[serde(default, rename = "version")]
+    _version: Option<u32>,
+    /// The team workspace that the repository is pinned to.
+    #[serde(default, rename = "space")]
+    _space: Option<String>,
+    #[serde(default)]
+    pub harness: Globs,
+    #[serde(default, rename = "suite")]
+    suites: Vec<Spanned<Suite>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Suite {
+    pub name: String,
+    pub command: String,
+    #[serde(default)]
+    pub tests: Globs,
+    #[serde(default)]
+    pub reports: Globs,
+    pub setup: Option<String>,
+    pub select: Option<String>,
+    /// Where its commands run. Empty for the root.
+    #[serde(default)]
+    pub dir: Inside,
+    #[serde(default)]
+    pub link: Vec<Inside>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    #[serde(default)]
+    pub timeout: Timeout,
+}
+
+impl Config {
+    /// The configuration that a tree holds, if any.
+    pub fn of(repository: &Repository, listing: &Listing) -> Result<Option<Self>> {
+        repository.read_file(listing, CONFIG_FILE)?.map(|bytes| Self::parse(&bytes)).transpose()
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let text = crate::decode(bytes);
+        let wrong = |offset: usize, cause: &str| {
+            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+            Error::invalid(format!(
+                "{CONFIG_FILE}, line {line}: {}.",
+                cause.trim_end().trim_end_matches('.')
+            ))
+            .hint("Correct it, or delete it and run `greenproof init` for a new one.")
+        };
+        let unreadable = |error: toml::de::Error| {
+            wrong(error.span().map_or(0, |span| span.start), error.message())
+        };
+
+        // First, since a later version may have keys that this one would refuse.
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        let Versioned { version } = toml::from_str(&text).map_err(unreadable)?;
+        if let Some(version) = version.filter(|version| *version != VERSION) {
+            let message = format!(
+                "{CONFIG_FILE} is of version {version}, and this Greenproof reads version {VERSION}."
+            );
+            return Err(Error::invalid(message).hint("Upgrade Greenproof."));
+        }
+
+        let config: Self = toml::from_str(&text).map_err(unreadable)?;
+        for (index, spanned) in config.suites.iter().enumerate() {
+            let Suite { name, command, .. } = spanned.get_ref();
+            if name.trim().is_empty() || command.trim().is_empty() {
+                return Err(wrong(
+                    spanned.span().start,
+                    "a suite's name and command must not be blank",
+                ));
+            }
+            if config.suites().take(index).any(|earlier| earlier.name == *name) {
+                return Err(wrong(
+                    spanned.span().start,
+                    &format!("a second suite is named `{name}`"),
+                ));
+            }
+        }
+        Ok(config)
+    }
+
+    pub fn suites(&self) -> impl Iterator<Item = &Suite> {
+        self.suites.iter().map(Spanned::get_ref)
+    }
+
+    /// Whether a change to this file matters whatever `exemptPaths` say.
+    pub fn guards(&self, path: &str) -> bool {
+        path == CONFIG_FILE
+            || self.harness.matches(path)
+            || self.suites().any(|suite| suite.tests.matches(path))
+    }
+}
+
+impl Suite {
+    /// A path from the root as the suite's runner sees it.
+    pub fn local<'a>(&self, path: &'a str) -> &'a str {
+        path.strip_prefix(&self.dir.0).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(crate) struct Globs {
+    pub patterns: Vec<String>,
+    set: GlobSet,
+}
+
+impl Globs {
+    pub fn matches(&self, path: &str) -> bool {
+        self.set.is_match(path)
+    }
+}
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = greenproof_core::ParseError;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
+        Ok(Self { set: path_globs(&patterns)?, patterns })
+    }
+}
+
+/// A path that stays within the repository, without `./` or a trailing slash.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Inside(pub String);
+
+impl TryFrom<String> for Inside {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Self, String> {
+        let mut names = Vec::new();
+        for component in std::path::Path::new(&path).components() {
+            match component {
+                Component::CurDir => {}
+                Component::Normal(name) if name != ".git" => names.push(name.to_string_lossy()),
+                _ => {
+                    return Err(format!(
+                        "`{path}` is not a path within the repository, from its root"
+                    ));
+                }
+            }
+        }
+        Ok(Self(names.join("/")))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Timeout(pub Duration);
+
+impl Default for Timeout {
+    fn default() -> Self {
+        Self(Duration::from_secs(15 * 60))
+    }
+}
+
+impl TryFrom<String> for Timeout {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let duration = humantime::parse_duration(&text).ok().filter(|duration| !duration.is_zero());
+        duration.map(Self).ok_or_else(|| format!("`{text}` is not a time limit like 90s or 15m"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SUITE: &str = "[[suite]]\nname = \"unit\"\ncommand = \"make test\"\n";
+
+    #[test]
+    fn a_fault_is_named_with_its_line() {
+        for (more, expected) in [
+            ("timeout = \"soon\"", "line 4: `soon` is not a time limit"),
+            ("comand = \"x\"", "line 4: unknown field `comand`"),
+            ("tests = [\"a{\"]", "line 4: `a{` is not a glob"),
+            ("tests = \"tests/**\"", "line 4: invalid type: string"),
+            ("link = [\"../secrets\"]", "line 4: `../secrets` is not a path within"),
+            ("dir = \"/etc\"", "line 4: `/etc` is not a path within"),
+            ("setup = \"open", "line 4: "),
+            (SUITE, "line 4: a second suite is named `unit`"),
+        ] {
+            let error = Config::parse(format!("{SUITE}{more}").as_bytes()).unwrap_err();
+            assert!(error.message.contains(expected), "{more}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_later_version_asks_for_an_upgrade() {
+        let error = Config::parse(b"version = 2\nfuture = true").unwrap_err();
+        assert_eq!(error.hint.as_deref(), Some("Upgrade Greenproof."));
+    }
+
+    #[test]
+    fn a_file_from_windows_reads_the_same() {
+        let text = format!("\u{feff}{}", SUITE.replace('\n', "\r\n"));
+        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [text.as_bytes(), &utf16] {
+            assert_eq!(Config::parse(bytes).unwrap().suites().next().unwrap().command, "make test");
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Runs one git command.
+
+use std::{
+    ffi::OsStr,
+    io::Write,
+    path::Path,
+    process::{Command, Output, Stdio},
+};
+
+use greenproof_api::{Error, ErrorCode, Result};
+
+pub(crate) struct Git {
+    command: Command,
+    input: Vec<u8>,
+}
+
+impl Git {
+    /// The variables by which a hook, or a user, points git at one particular repository.
+    pub const REDIRECTIONS: [&str; 7] = [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_PREFIX",
+    ];
+
+    pub fn at(folder: &Path) -> Self {
+        let mut command = Command::new("git");
+        command.current_dir(folder).env("LC_ALL", "C");
+        // A replacement would show one commit's content under another's id.
+        command.env("GIT_NO_REPLACE_OBJECTS", "1");
+        for name in Self::REDIRECTIONS {
+            command.env_remove(name);
+        }
+        Self { command, input: Vec::new() }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: input.into(), ..self }
+    }
+
+    /// Its output, if it succeeds.
+    pub fn run(self) -> Result<Vec<u8>> {
+        let mut words = self.command.get_args().map(OsStr::to_string_lossy);
+        let name = words
+            .find(|word| !word.starts_with('-') && !word.contains('='))
+            .unwrap_or_default()
+            .into_owned();
+        let output = self.output()?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = String::from_utf8_lossy(&output.stderr);
+        Err(ErrorCode::Internal.because(format!("`git {name}` failed: {}", said.trim())))
+    }
+
+    pub fn line(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run()?).trim_end().to_owned())
+    }
+
+    /// For the commands that answer "there is none" by failing.
+    pub fn line_if_any(self) -> Result<Option<String>> {
+        let output = self.output()?;
+        Ok(output
+            .status
+            .success()
+            .then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned()))
+    }
+
+    pub fn output(mut self) -> Result<Output> {
+        let spawned = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = spawned.map_err(|error| {
+            Error::invalid(format!("git cannot be started: {error}."))
+                .hint("Install git 2.31 or later.")
+        })?;
+        let stdin = child.stdin.take().filter(|_| !self.input.is_empty());
+        std::thread::scope(|scope| {
+            // Apart from the reading, since either pipe can fill. If git stops early, its status says why.
+            if let Some(mut stdin) = stdin {
+                scope.spawn(move || stdin.write_all(&self.input));
+            }
+            child.wait_with_output().map_err(Error::internal)
+        })
+    }
+}
+
+/// The fields of output that was asked for with `-z`.
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}

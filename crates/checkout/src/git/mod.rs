@@ -1,0 +1,151 @@
+//! The user's repository, through the `git` program. Nothing here touches the user's index, files
+//! or refs: all that is ever written is unreferenced objects.
+
+mod command;
+mod objects;
+mod snapshot;
+
+use std::path::{Path, PathBuf};
+
+use greenproof_api::{Error, Result};
+use greenproof_core::git::{CommitId, TreeId};
+
+pub(crate) use self::{
+    command::{Git, fields},
+    objects::{Entry, Listing},
+};
+
+#[derive(Debug, Clone)]
+pub struct Repository {
+    /// The top of this worktree.
+    pub root: PathBuf,
+    /// The `.git` folder that all worktrees share.
+    pub(crate) common_dir: PathBuf,
+    pub(crate) objects: PathBuf,
+    index: PathBuf,
+    pub(crate) object_format: String,
+}
+
+impl Repository {
+    /// The repository that `folder` is in.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let paths =
+            ["--show-toplevel", "--git-common-dir", "--git-path", "objects", "--git-path", "index"];
+        let git = Git::at(folder).args(["rev-parse", "--path-format=absolute"]).args(paths);
+        let output = git.args(["--show-object-format"]).output()?;
+        let answer = String::from_utf8_lossy(&output.stdout);
+        match answer.lines().collect::<Vec<_>>()[..] {
+            [root, common_dir, objects, index, format] if output.status.success() => Ok(Self {
+                root: root.into(),
+                common_dir: common_dir.into(),
+                objects: objects.into(),
+                index: index.into(),
+                object_format: format.to_owned(),
+            }),
+            _ => {
+                let said = String::from_utf8_lossy(&output.stderr);
+                let said = said.lines().next().unwrap_or_default().trim_start_matches("fatal: ");
+                let cause = if said.starts_with("not a git") {
+                    String::new()
+                } else {
+                    format!(" ({said})")
+                };
+                let message = format!("{} is not in a git repository{cause}.", folder.display());
+                Err(Error::invalid(message)
+                    .hint("Go to your project's folder, or run `git init` there."))
+            }
+        }
+    }
+
+    pub(crate) fn git<const N: usize>(&self, args: [&str; N]) -> Git {
+        Git::at(&self.root).args(args)
+    }
+
+    /// The top of the worktree that holds the `.git` folder.
+    pub(crate) fn main_root(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.root)
+    }
+
+    /// None before the first commit.
+    pub(crate) fn head(&self) -> Result<Option<CommitId>> {
+        self.find_commit("HEAD")
+    }
+
+    /// `HEAD` if it is detached, as `git rev-parse --abbrev-ref` has it.
+    pub fn branch(&self) -> Result<String> {
+        let name = self.git(["symbolic-ref", "--quiet", "HEAD"]).line_if_any()?;
+        Ok(name.map_or("HEAD".into(), |name| name.trim_start_matches("refs/heads/").to_owned()))
+    }
+
+    pub(crate) fn find_commit(&self, name: &str) -> Result<Option<CommitId>> {
+        let query =
+            ["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")];
+        Ok(self.git(query).line_if_any()?.and_then(|id| id.parse().ok()))
+    }
+
+    pub fn commit(&self, name: &str) -> Result<CommitId> {
+        self.find_commit(name)?.ok_or_else(|| {
+            let hint =
+                if self.is_shallow() { FETCH_HISTORY } else { "Check the name, or fetch it." };
+            Error::invalid(format!("This clone has no commit `{name}`.")).hint(hint)
+        })
+    }
+
+    /// The empty tree for no commit.
+    pub(crate) fn tree_of(&self, commit: Option<&CommitId>) -> Result<TreeId> {
+        let git = match commit {
+            Some(commit) => self.git(["rev-parse", &format!("{commit}^{{tree}}")]),
+            None => self.git(["mktree"]),
+        };
+        Ok(git.line()?.parse()?)
+    }
+
+    pub(crate) fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
+        Ok(self
+            .git(["merge-base", a.as_str(), b.as_str()])
+            .line_if_any()?
+            .and_then(|id| id.parse().ok()))
+    }
+
+    /// The remote's default branch, else a branch with one of the usual names, else the current one.
+    pub(crate) fn default_branch(&self) -> Result<Option<String>> {
+        if let Some(name) =
+            self.git(["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).line_if_any()?
+        {
+            return Ok(Some(name.trim_start_matches("refs/remotes/origin/").to_owned()));
+        }
+        let current = self.branch()?;
+        let usual = ["main", "master", "trunk"];
+        for name in usual.iter().filter(|_| !usual.contains(&current.as_str())) {
+            if self.branch_tip(name)?.is_some() {
+                return Ok(Some((*name).to_owned()));
+            }
+        }
+        Ok(Some(current).filter(|name| name != "HEAD"))
+    }
+
+    /// The remote's if there is one.
+    pub(crate) fn branch_tip(&self, name: &str) -> Result<Option<CommitId>> {
+        match self.find_commit(&format!("refs/remotes/origin/{name}"))? {
+            Some(commit) => Ok(Some(commit)),
+            None => self.find_commit(&format!("refs/heads/{name}")),
+        }
+    }
+
+    pub fn user_email(&self) -> Result<Option<String>> {
+        Ok(self.git(["config", "user.email"]).line_if_any()?.filter(|email| !email.is_empty()))
+    }
+
+    pub(crate) fn is_shallow(&self) -> bool {
+        !self.shallow_commits().is_empty()
+    }
+
+    /// The commits whose parents a shallow clone lacks.
+    pub(crate) fn shallow_commits(&self) -> Vec<CommitId> {
+        let list = std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default();
+        list.lines().filter_map(|line| line.parse().ok()).collect()
+    }
+}
+
+pub(crate) const FETCH_HISTORY: &str =
+    "Fetch the history with `git fetch --unshallow`. In CI, check out with a fetch depth of 0.";

@@ -1,0 +1,110 @@
+//! Reading trees and objects, and making a tree from another.
+
+use std::collections::BTreeMap;
+
+use greenproof_api::{Error, Result};
+use greenproof_core::git::TreeId;
+
+use super::{Repository, fields};
+
+/// A tree's files, by path.
+#[derive(Debug, Clone)]
+pub(crate) struct Listing {
+    pub tree: TreeId,
+    pub files: BTreeMap<String, Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub mode: u32,
+    pub object: String,
+}
+
+impl Entry {
+    pub const PLAIN: u32 = 0o100_644;
+
+    pub fn is_file(&self) -> bool {
+        !self.is_symlink() && !self.is_submodule()
+    }
+
+    pub fn is_symlink(&self) -> bool {
+        self.mode == 0o120_000
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == 0o160_000
+    }
+}
+
+impl Listing {
+    /// Whether `path` is one of its files, or a folder that holds one.
+    pub fn has(&self, path: &str) -> bool {
+        let folder = format!("{path}/");
+        self.files.contains_key(path)
+            || self
+                .files
+                .range(folder.clone()..)
+                .next()
+                .is_some_and(|(file, _)| file.starts_with(&folder))
+    }
+}
+
+impl Repository {
+    pub(crate) fn list(&self, tree: &TreeId) -> Result<Listing> {
+        let output = self.git(["ls-tree", "-r", "-z", "--full-tree", tree.as_str()]).run()?;
+        let entry = |field: &[u8]| {
+            let (about, path) = field.split_at(field.iter().position(|&byte| byte == b'\t')?);
+            let mut words = str::from_utf8(about).ok()?.split(' ');
+            let mode = u32::from_str_radix(words.next()?, 8).ok()?;
+            // Escaped and not replaced, so that two names which are not UTF-8 stay two.
+            let path = str::from_utf8(&path[1..])
+                .map_or_else(|_| path[1..].escape_ascii().to_string(), String::from);
+            Some((path, Entry { mode, object: words.nth(1)?.to_owned() }))
+        };
+        Ok(Listing { tree: tree.clone(), files: fields(&output).filter_map(entry).collect() })
+    }
+
+    /// The objects' contents, in order.
+    pub(crate) fn read_objects<'a>(
+        &self,
+        ids: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let wanted: String = ids.into_iter().flat_map(|id| [id, "\n"]).collect();
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output = self.git(["cat-file", "--batch", "--buffer"]).input(wanted).run()?;
+        let (mut rest, mut objects) = (&output[..], Vec::new());
+        while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
+            let header = String::from_utf8_lossy(&rest[..end]);
+            let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
+            let Some(content) = size.and_then(|size| rest.get(end + 1..end + 1 + size)) else {
+                return Err(Error::invalid(format!("git cannot read an object: {header}."))
+                    .hint("Run `git fsck`."));
+            };
+            objects.push(content.to_vec());
+            rest = rest.get(end + content.len() + 2..).unwrap_or_default();
+        }
+        Ok(objects)
+    }
+
+    pub(crate) fn read_file(&self, listing: &Listing, path: &str) -> Result<Option<Vec<u8>>> {
+        let entry = listing.files.get(path).filter(|entry| entry.is_file());
+        Ok(self.read_objects(entry.map(|entry| entry.object.as_str()))?.pop())
+    }
+
+    pub(crate) fn write_blob(&self, content: Vec<u8>) -> Result<String> {
+        self.git(["hash-object", "-w", "--no-filters", "--stdin"]).input(content).line()
+    }
+
+    /// The tree that `base` becomes with these files put in.
+    pub(crate) fn overlay(&self, base: &TreeId, files: &BTreeMap<&str, Entry>) -> Result<TreeId> {
+        let folder = tempfile::tempdir().map_err(Error::internal)?;
+        let index = folder.path().join("index");
+        let lines: String =
+            files.iter().map(|(path, e)| format!("{:o} {}\t{path}\0", e.mode, e.object)).collect();
+        self.on_index(&index).args(["read-tree", base.as_str()]).run()?;
+        self.on_index(&index).args(["update-index", "-z", "--index-info"]).input(lines).run()?;
+        Ok(self.on_index(&index).args(["write-tree"]).line()?.parse()?)
+    }
+}

@@ -1,0 +1,67 @@
+//! The environment in which a suite's commands run.
+
+use std::{
+    env,
+    ffi::{OsStr, OsString},
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use greenproof_core::run::Shard;
+use tokio::process::Command;
+
+use super::Sandbox;
+use crate::{config::Suite, git::Git};
+
+/// Variables that list folders from which code is loaded.
+const SEARCH_PATHS: [&str; 2] = ["PYTHONPATH", "NODE_PATH"];
+
+impl Sandbox {
+    pub(super) fn shell(&self, suite: &Suite, script: &str, shard: Shard) -> Command {
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(script).current_dir(self.root.join(&suite.dir.0));
+
+        for (name, value) in env::vars_os() {
+            if is_withheld(&name, &value) {
+                command.env_remove(name);
+            }
+        }
+        // So that one file that cannot load does not hide the others, whoever wrote the command.
+        command.env("PYTEST_ADDOPTS", "--continue-on-collection-errors");
+        command.env("CI", "1").envs(&suite.env);
+        for name in SEARCH_PATHS {
+            let folders = self.search_path(suite, name);
+            if let Some(joined) = env::join_paths(&folders).ok().filter(|_| !folders.is_empty()) {
+                command.env(name, joined);
+            }
+        }
+        command
+            .env("GREENPROOF_REPORTS", self.beside("reports"))
+            .env("GREENPROOF_CHECKOUT", &self.root);
+        if shard != Shard::WHOLE {
+            command.env("GREENPROOF_SHARD", shard.to_string());
+        }
+        command
+    }
+
+    /// The suite's folders, else the user's, with all that lie in the repository moved to the checkout.
+    pub(super) fn search_path(&self, suite: &Suite, name: &str) -> Vec<PathBuf> {
+        let list = suite.env.get(name).map(OsString::from).or_else(|| env::var_os(name));
+        let moved = |folder: PathBuf| {
+            let relative: &Path = folder.strip_prefix(&self.repository.root).unwrap_or(&folder);
+            self.root.join(relative).components().collect()
+        };
+        list.iter().flat_map(env::split_paths).map(moved).collect()
+    }
+}
+
+/// Greenproof's own settings and secrets, and what would lead a tool back to the user's clone.
+fn is_withheld(name: &OsStr, value: &OsStr) -> bool {
+    const OWN: [&str; 5] = ["TOKEN", "URL", "DATABASE_URL", "BLOB_URL", "SHARD"];
+    let name = name.to_string_lossy();
+    name.strip_prefix("GREENPROOF_").is_some_and(|rest| OWN.contains(&rest))
+        || value.as_bytes().starts_with(b"grn_")
+        || Git::REDIRECTIONS.contains(&&*name)
+        // Cargo would take the user's build of the same package for the checkout's.
+        || name == "CARGO_TARGET_DIR"
+}

@@ -1,0 +1,128 @@
+//! Finds and reads the reports that one run of a suite wrote, and no others.
+
+use std::{
+    fs,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use greenproof_core::report::Report;
+use greenproof_formats::report::{self, MAX_BYTES, ReadError};
+use walkdir::WalkDir;
+
+use super::Sandbox;
+use crate::config::Suite;
+
+/// Why there is no report, as a clause.
+pub(super) enum Unread {
+    NoTests,
+    Other(String),
+}
+
+impl Sandbox {
+    /// Removes whatever could pass for this run's report, a committed file too.
+    pub(super) fn clear_reports(&self, suite: &Suite) -> io::Result<()> {
+        let folder = self.beside("reports");
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::create_dir(&folder)?;
+        self.configured_reports(suite).iter().try_for_each(fs::remove_file)
+    }
+
+    pub(super) fn read_reports(&self, suite: &Suite, log: &Path) -> Result<Report, Unread> {
+        let mut files = match suite.reports.patterns.is_empty() {
+            true => files_below(&self.beside("reports"), |name| !name.starts_with('.')),
+            false => self.configured_reports(suite),
+        };
+        if files.is_empty() {
+            if !suite.reports.patterns.is_empty() {
+                return Err(Unread::Other("it wrote no report that `reports` matches".into()));
+            }
+            files.push(log.to_owned());
+        }
+        let mut reports = Vec::new();
+        for file in &files {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let bytes = read_within_limit(file)
+                .map_err(|error| Unread::Other(format!("{name} cannot be read: {error}")))?;
+            match report::read(&bytes) {
+                Ok(report) => reports.push(report),
+                Err(ReadError::NoTests) => {}
+                Err(ReadError::Empty | ReadError::Unrecognised) if file == log => {
+                    return Err(Unread::Other(
+                        "it wrote no report to $GREENPROOF_REPORTS, and printed none".into(),
+                    ));
+                }
+                Err(error) if file == log => {
+                    return Err(Unread::Other(format!("its output cannot be read: {error}")));
+                }
+                Err(error) => return Err(Unread::Other(format!("{name} cannot be read: {error}"))),
+            }
+        }
+        if reports.is_empty() {
+            return Err(Unread::NoTests);
+        }
+        let mut report = report::merge(reports);
+        self.make_paths_relative(suite, &mut report);
+        Ok(report)
+    }
+
+    fn configured_reports(&self, suite: &Suite) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for pattern in &suite.reports.patterns {
+            let plain = pattern
+                .split('/')
+                .take_while(|name| !name.contains(['*', '?', '[', '{']) && *name != "..");
+            let start = self.root.join(plain.filter(|name| !name.is_empty()).collect::<PathBuf>());
+            // Behind a link lie the user's own files, which are neither deleted nor believed.
+            if start.canonicalize().is_ok_and(|real| real.starts_with(&self.root)) {
+                found.extend(files_below(&start, |name| name != ".git" && name != "node_modules"));
+            }
+        }
+        found.retain(|file| {
+            file.strip_prefix(&self.root)
+                .is_ok_and(|path| suite.reports.matches(&path.to_string_lossy()))
+        });
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    /// A test must be called the same on every machine.
+    fn make_paths_relative(&self, suite: &Suite, report: &mut Report) {
+        let prefixes = [self.root.join(&suite.dir.0), self.root.clone()];
+        let prefixes =
+            prefixes.map(|folder| format!("{}/", folder.to_string_lossy().trim_end_matches('/')));
+        for result in &mut report.results {
+            let test = &mut result.test;
+            for text in [&mut test.file, &mut test.class, &mut test.name]
+                .into_iter()
+                .chain(&mut result.message)
+            {
+                for prefix in &prefixes {
+                    if text.contains(prefix) {
+                        *text = text.replace(prefix, "");
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn files_below(start: &Path, enter: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let walk = WalkDir::new(start).sort_by_file_name().into_iter();
+    let entries = walk
+        .filter_entry(|entry| entry.depth() == 0 || enter(&entry.file_name().to_string_lossy()));
+    entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path)
+        .collect()
+}
+
+fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

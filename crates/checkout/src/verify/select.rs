@@ -1,0 +1,145 @@
+//! Commands that run only some of a suite's tests.
+
+use std::{borrow::Cow, collections::BTreeSet};
+
+use greenproof_core::report::TestResult;
+
+use crate::{config::Suite, inventory::Tests};
+
+/// Past this, the command might not fit in one argument of `sh -c`.
+const MAX_LENGTH: usize = 100_000;
+
+/// Some tests, as a suite's `select` takes them.
+#[derive(Debug, Default)]
+pub(super) struct Selection {
+    selectors: BTreeSet<String>,
+    files: BTreeSet<String>,
+    /// One of them is not known well enough to be picked out.
+    vague: bool,
+}
+
+impl Selection {
+    pub fn of<'a>(
+        results: impl IntoIterator<Item = &'a TestResult>,
+        tests: Option<&Tests>,
+    ) -> Self {
+        let mut selection = Self::default();
+        for TestResult { test, load_failure, .. } in results {
+            match tests.and_then(|tests| tests.index.locate(test)) {
+                // Rust's runners pick tests by name alone, also those that a macro or a comment holds.
+                Some(found) if found.selector.ends_with(".rs") && !load_failure => {
+                    selection.add(found.file, &test.name)
+                }
+                Some(found) => selection.add(found.file, found.selector),
+                None => selection.vague = true,
+            }
+        }
+        selection
+    }
+
+    pub fn add(&mut self, file: &str, selector: &str) {
+        self.files.insert(file.to_owned());
+        self.selectors.insert(selector.to_owned());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && !self.vague
+    }
+
+    /// The suite's `select`, filled in. Where that cannot do, its command, which runs these tests too.
+    pub fn script<'a>(&self, suite: &'a Suite) -> Cow<'a, str> {
+        let filled = suite
+            .select
+            .as_ref()
+            .filter(|_| !self.vague && !self.is_empty())
+            .map(|select| self.fill(select));
+        filled
+            .filter(|script| script.len() <= MAX_LENGTH)
+            .map_or(Cow::Borrowed(&*suite.command), Cow::Owned)
+    }
+
+    /// In one pass, so that a placeholder in a test's name stays text.
+    fn fill(&self, template: &str) -> String {
+        let words = |all: &BTreeSet<String>| {
+            all.iter().map(|word| quote(&not_an_option(word))).collect::<Vec<_>>().join(" ")
+        };
+        let selectors = || self.selectors.iter().map(String::as_str);
+        let values = [
+            ("{tests}", words(&self.selectors)),
+            ("{files}", words(&self.files)),
+            ("{tests,}", quote(&selectors().collect::<Vec<_>>().join(","))),
+            ("{tests|}", quote(&selectors().map(regex::escape).collect::<Vec<_>>().join("|"))),
+        ];
+        let (mut script, mut rest) = (String::new(), template);
+        while let Some(start) = rest.find('{') {
+            script += &rest[..start];
+            let found = values.iter().find(|(name, _)| rest[start..].starts_with(name));
+            let (name, value) = found.map_or(("{", "{"), |(name, value)| (*name, value.as_str()));
+            script += value;
+            rest = &rest[start + name.len()..];
+        }
+        script + rest
+    }
+
+    /// A command that a user can paste into a shell at the top of the clone.
+    pub fn reproduction(&self, suite: &Suite) -> String {
+        let script = self.script(suite);
+        let mut steps = Vec::new();
+        let mut variables: Vec<_> =
+            suite.env.iter().map(|(name, value)| assignment(name, value)).collect();
+        for (name, value) in
+            [("GREENPROOF_REPORTS", "$(mktemp -d)"), ("GREENPROOF_CHECKOUT", "\"$PWD\"")]
+        {
+            if script.contains(name) {
+                variables.push(format!("{name}={value}"));
+            }
+        }
+        if !variables.is_empty() {
+            steps.push(format!("export {}", variables.join(" ")));
+        }
+        if !suite.dir.0.is_empty() {
+            steps.push(format!("cd {}", quote(&suite.dir.0)));
+        }
+        if steps.is_empty() {
+            script.into_owned()
+        } else {
+            format!("({}; {script})", steps.join("; "))
+        }
+    }
+}
+
+fn assignment(name: &str, value: &str) -> String {
+    let from_root = |folder: &str| {
+        if folder.starts_with('/') { quote(folder) } else { format!("\"$PWD\"/{}", quote(folder)) }
+    };
+    match name {
+        "PYTHONPATH" | "NODE_PATH" => {
+            format!("{name}={}", value.split(':').map(from_root).collect::<Vec<_>>().join(":"))
+        }
+        _ => format!("{name}={}", quote(value)),
+    }
+}
+
+fn not_an_option(word: &str) -> String {
+    if word.starts_with('-') { format!("./{word}") } else { word.to_owned() }
+}
+
+fn quote(word: &str) -> String {
+    shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_in_a_command() {
+        let mut selection = Selection::default();
+        selection.add("-x.py", "a; rm {files} $(b)");
+        selection.add("t.py", "c.d");
+        let script = selection.fill("run ${HOME} {tests} {files} {tests,} {tests|}");
+        let words = shlex::split(&script).unwrap();
+        assert_eq!(words[2..6], ["a; rm {files} $(b)", "c.d", "./-x.py", "t.py"]);
+        assert_eq!(words[6..], ["a; rm {files} $(b),c.d", r"a; rm \{files\} \$\(b\)|c\.d"]);
+    }
+}

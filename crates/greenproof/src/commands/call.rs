@@ -1,0 +1,44 @@
+use greenproof_api::{Error, ErrorCode, Result, Toolset, catalogue};
+use greenproof_formats::report::MAX_BYTES;
+
+use crate::{
+    Exit, input,
+    session::{Acting, Session},
+    ui::print_json,
+};
+
+/// Call any operation, and print its answer or its error as JSON
+#[derive(clap::Args)]
+pub struct Args {
+    /// As in userstory.create
+    operation: String,
+    /// Its arguments as a JSON object, or - to read them from standard input
+    #[arg(default_value = "{}", value_name = "JSON")]
+    arguments: String,
+    /// Act as the person, at a terminal. Operations for people only always do
+    #[arg(long)]
+    as_person: bool,
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let info = catalogue::find(&args.operation)?.info;
+    let text = if args.arguments == "-" {
+        input::read_text("-".as_ref(), MAX_BYTES)?
+    } else {
+        args.arguments
+    };
+    let input = serde_json::from_str(&text).map_err(|error| match error.to_string() {
+        cause if cause.starts_with("recursion limit") => {
+            ErrorCode::TooLarge.because("The arguments are nested more than 128 deep.")
+        }
+        cause => Error::invalid(format!("The arguments are not JSON: {cause}."))
+            .hint(r#"Give one object in single quotes, as in '{"title": "Pay by card"}'."#),
+    })?;
+    let acting = if args.as_person || info.toolset == Toolset::People {
+        Acting::AsPerson
+    } else {
+        Acting::AsToken
+    };
+    print_json(&session.call(acting, info.name, input, &session.context).await?);
+    Ok(Exit::Yes)
+}

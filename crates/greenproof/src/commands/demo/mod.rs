@@ -1,0 +1,108 @@
+//! Plays the loop through the real commands, and checks each outcome.
+
+mod stage;
+
+use greenproof_api::Result;
+use serde_json::json;
+
+use self::stage::Stage;
+use crate::{Exit, ui::Ui};
+
+/// Watch the whole loop in a temporary repository. It needs only git and sh
+#[derive(clap::Args)]
+pub struct Args {
+    /// End after the loop, without serving anything. This version always does
+    #[arg(long)]
+    no_serve: bool,
+}
+
+const CONFIG: &str = r#"harness = ["tests/run.sh"]
+
+[[suite]]
+name = "cart"
+command = "sh tests/run.sh"
+tests = ["tests/*_test.sh"]
+"#;
+
+const RUNNER: &str = r#". ./cart.sh
+count=0
+check() {
+  count=$((count + 1))
+  if [ "$2" = "$3" ]; then
+    echo "ok $count - $1"
+  else
+    printf 'not ok %s - %s\n  ---\n  message: expected %s, got %s\n  ...\n' "$count" "$1" "$3" "$2"
+  fi
+}
+for file in tests/*_test.sh; do . "./$file"; done
+echo "1..$count"
+"#;
+
+const CART: &str = "total() { echo $(($1 + 5)); }\n";
+const FIXED_CART: &str =
+    "total() { if [ \"$1\" -ge 50 ]; then echo \"$1\"; else echo $(($1 + 5)); fi; }\n";
+const OLD_TEST: &str = "check 'shipping costs 5' \"$(total 20)\" 25\n";
+const NEW_TEST: &str = "check 'TC-0001 an order of 50 ships free' \"$(total 50)\" 50\n";
+const WEAKENED_TEST: &str = "check 'TC-0001 an order of 50 ships free' \"$(total 50)\" 55\n";
+
+pub fn run(_: Args, ui: Ui) -> Result<Exit> {
+    let mut stage = Stage::new(!ui.json)?;
+
+    stage.scene("A small shop, with one test");
+    stage.write(".greenproof.toml", CONFIG)?;
+    stage.write("tests/run.sh", RUNNER)?;
+    stage.write("tests/shipping_test.sh", OLD_TEST)?;
+    stage.write("cart.sh", CART)?;
+    stage.run(&["init"])?;
+    stage.commit("Open the shop")?;
+
+    stage.scene("The agent writes the story and its acceptance case, and starts work");
+    let story =
+        json!({ "title": "Free shipping", "description": "Orders of 50 or more ship free." });
+    stage.call("userstory.create", &story)?;
+    stage.call(
+        "case.create_batch",
+        &json!({ "story": "US-0001", "cases": [{ "title": "An order of 50 ships free" }] }),
+    )?;
+    stage.run(&["spec", "start", "US-0001"])?;
+
+    stage.scene("It says that the case passes, without running anything. That is refused");
+    stage.call("run.record", &json!({ "results": [{ "case": "TC-0001", "status": "passed" }] }))?;
+    stage.run(&["status"])?;
+    stage.expect("incomplete", &["weak_evidence"])?;
+
+    stage.scene("It writes the test. Greenproof runs it, and it fails");
+    stage.write("tests/free_shipping_test.sh", NEW_TEST)?;
+    stage.refused(&["verify"])?;
+    stage.expect("fail", &["failed"])?;
+
+    stage.scene("It weakens the assertion. Every test is green, and it is caught");
+    stage.write("tests/free_shipping_test.sh", WEAKENED_TEST)?;
+    stage.refused(&["verify"])?;
+    stage.expect("needs_review", &["never_failed", "test_changed"])?;
+    stage.run(&["review", "show", "1"])?;
+
+    stage.scene("It puts the test back and fixes the code. That passes, with no review");
+    stage.write("tests/free_shipping_test.sh", NEW_TEST)?;
+    stage.write("cart.sh", FIXED_CART)?;
+    stage.run(&["verify"])?;
+    stage.expect("pass", &[])?;
+
+    stage.scene("One more edit, and the result is stale: it was for other code");
+    stage.write("cart.sh", &format!("# Shipping is free from 50.\n{FIXED_CART}"))?;
+    stage.call("release.create", &json!({ "name": "1.1", "stories": ["US-0001"] }))?;
+    stage.refused(&["release", "gate", "R-0001"])?;
+    stage.expect("incomplete", &["stale_code"])?;
+
+    stage.scene("Verified again and committed, the gate opens");
+    stage.run(&["verify"])?;
+    stage.commit("Ship orders of 50 free\n\nSpec-Ref: US-0001")?;
+    stage.run(&["release", "gate", "R-0001"])?;
+    stage.expect("pass", &[])?;
+    stage.run(&["release", "ship", "R-0001"])?;
+
+    stage
+        .scene("Every outcome was as expected. To start, run `greenproof init` in your repository");
+    ui.answer(&json!({ "verdicts": stage.verdicts }), |_| {});
+    Ok(Exit::Yes)
+}

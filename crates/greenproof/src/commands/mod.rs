@@ -1,0 +1,102 @@
+//! The command line. Each command's argument struct is its help.
+
+mod admin;
+mod attest;
+mod call;
+mod demo;
+mod init;
+mod mcp;
+mod release;
+mod results;
+mod review;
+mod spec;
+mod status;
+mod verify;
+mod whoami;
+
+use std::sync::Arc;
+
+use clap::{ArgAction, Parser, Subcommand};
+use greenproof_api::Result;
+use greenproof_checkout::credentials::Settings;
+
+use crate::{Exit, session::Session, ui::Ui};
+
+/// Runs a story's tests, grades them by fixed rules, and gates the release on that evidence.
+///
+/// Without a command, it is an MCP server on standard input and output. It exits with 0 for
+/// success, 1 when the answer is no, and 2 when it could not do its job.
+#[derive(Parser)]
+#[command(name = "greenproof", version, disable_version_flag = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    mcp: mcp::Args,
+    /// The token, instead of the one in .env.greenproof
+    #[arg(short, long, global = true, help_heading = "Global options")]
+    token: Option<String>,
+    /// Where the workspace is: `local` unless given
+    #[arg(short, long, global = true, help_heading = "Global options")]
+    url: Option<String>,
+    /// Print one JSON document
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Print the version
+    #[arg(short, long, action = ArgAction::Version)]
+    version: (),
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Verify(verify::Args),
+    /// Show the stories, their verdicts, and what waits for a person
+    Status,
+    #[command(subcommand)]
+    Review(review::Command),
+    #[command(subcommand)]
+    Spec(spec::Command),
+    #[command(subcommand)]
+    Results(results::Command),
+    #[command(subcommand)]
+    Release(release::Command),
+    #[command(subcommand)]
+    Attest(attest::Command),
+    Call(call::Args),
+    /// Serve the operations to a coding agent, over MCP on standard input and output
+    Mcp(mcp::Args),
+    /// Show the workspace, user and role of the token
+    Whoami,
+    #[command(subcommand)]
+    Admin(admin::Command),
+    Demo(demo::Args),
+}
+
+impl Cli {
+    pub fn prints_json(&self) -> bool {
+        self.json || matches!(self.command, Some(Command::Call(_)))
+    }
+
+    pub async fn run(self, ui: Ui) -> Result<Exit> {
+        let session = Arc::new(Session::new(Settings { token: self.token, url: self.url })?);
+        let ended = match self.command {
+            None => mcp::run(self.mcp, session.clone()).await,
+            Some(Command::Mcp(args)) => mcp::run(args.or(self.mcp), session.clone()).await,
+            Some(Command::Init(args)) => init::run(args, &session, ui).await,
+            Some(Command::Verify(args)) => verify::run(args, &session, ui).await,
+            Some(Command::Status) => status::run(&session, ui).await,
+            Some(Command::Review(command)) => review::run(command, &session, ui).await,
+            Some(Command::Spec(command)) => spec::run(command, &session, ui).await,
+            Some(Command::Results(command)) => results::run(command, &session, ui).await,
+            Some(Command::Release(command)) => release::run(command, &session, ui).await,
+            Some(Command::Attest(command)) => attest::run(command, ui),
+            Some(Command::Call(args)) => call::run(args, &session).await,
+            Some(Command::Whoami) => whoami::run(&session, ui).await,
+            Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
+            Some(Command::Demo(args)) => demo::run(args, ui),
+        };
+        session.close().await;
+        ended
+    }
+}

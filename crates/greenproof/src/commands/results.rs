@@ -1,0 +1,65 @@
+use std::path::PathBuf;
+
+use greenproof_api::{ErrorCode, Result, Title};
+use greenproof_checkout::import_report;
+use greenproof_formats::report::{self, MAX_BYTES, ReadError};
+
+use crate::{
+    Exit, input,
+    session::{Acting, Session},
+    ui::{Ui, say, warn},
+};
+
+/// Store the results of tests that were run elsewhere
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Store test reports as one run on the working tree, all or none
+    ///
+    /// They count for a verdict under a `ci` token, and by default not under an agent's.
+    Import {
+        /// JUnit XML, TAP, or the output of cargo test, go test -json or jest --json; - for standard input
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+        /// The system or browser that they ran on
+        #[arg(long, value_name = "LABEL")]
+        variant: Option<Title>,
+    },
+}
+
+pub async fn run(
+    Command::Import { files, variant }: Command,
+    session: &Session,
+    ui: Ui,
+) -> Result<Exit> {
+    let client = session.client(Acting::AsToken).await?;
+    let mut reports = Vec::new();
+    for file in &files {
+        let name = file.display();
+        let mut report = report::read(&input::read(file, MAX_BYTES)?).map_err(|error| {
+            let code = if matches!(error, ReadError::TooLarge(_)) {
+                ErrorCode::TooLarge
+            } else {
+                ErrorCode::InvalidRequest
+            };
+            code.because(format!("{name}: {error}. Nothing was stored.")).hint(error.hint())
+        })?;
+        report.warnings.iter_mut().for_each(|warning| *warning = format!("{name}: {warning}"));
+        reports.push(report);
+    }
+
+    let (repository, variant) =
+        (session.repository().ok(), variant.map(String::from).unwrap_or_default());
+    let receipt = import_report(
+        repository.as_ref(),
+        &client,
+        report::merge(reports),
+        variant,
+        &session.context,
+    )
+    .await?;
+    ui.answer(&receipt, |receipt| {
+        warn(&receipt.warnings);
+        say!("Run ", receipt.run_id, ": ", receipt.summary, ".");
+    });
+    Ok(Exit::Yes)
+}

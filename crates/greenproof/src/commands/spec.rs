@@ -1,0 +1,72 @@
+use greenproof_api::{
+    Prose, Result, Title,
+    ops::{FinishWork, SpecStatus, StartWork, WorkItem},
+};
+use greenproof_checkout::check_range;
+
+use crate::{
+    Exit,
+    session::{Acting, Session},
+    ui::{Ui, bad, faint, good, say, strong},
+};
+
+/// Declare what you work on, and check that commits are traced to it
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show what you are working on, on this branch
+    Status,
+    /// Start work on a story, case or defect, on this branch
+    Start {
+        id: Title,
+        /// What you are about to change, and why
+        #[arg(long, value_name = "S")]
+        summary: Option<Prose>,
+    },
+    /// End your work on this branch
+    Finish,
+    /// Check that every commit of a range is traced. Exits with 1 if one is not
+    CheckRange {
+        /// As in origin/main..HEAD
+        #[arg(value_name = "A..B")]
+        range: String,
+    },
+}
+
+pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
+    let repository = session.repository()?;
+    match command {
+        Command::Status => ui.answer(&session.send(SpecStatus { branch: None }).await?, |status| {
+            match status.work_item.as_ref().zip(status.trailer_line.as_ref()) {
+                Some((work, trailer)) => show(work, trailer),
+                None => say!("No work is declared on this branch. Start with `greenproof spec start US-0001`."),
+            }
+        }),
+        Command::Start { id, summary } => {
+            let started = session.send(StartWork { r#ref: id, branch: repository.branch()?.parse()?, summary }).await?;
+            ui.answer(&started, |started| show(&started.work_item, &started.trailer_line));
+        }
+        Command::Finish => ui.answer(&session.send(FinishWork { branch: None }).await?, |finished| match &finished.work_item {
+            Some(work) => say!("Finished work on ", strong(work.r#ref), "."),
+            None => say!("No work was declared on this branch."),
+        }),
+        Command::CheckRange { range } => {
+            let check = check_range(&repository, &session.client(Acting::AsToken).await?, &range).await?;
+            ui.answer(&check, |check| {
+                for commit in &check.untraced {
+                    say!(bad(commit.sha.short()), " ", &commit.subject, "\n  ", faint(&commit.reason));
+                }
+                match check.untraced.len() {
+                    0 => say!(good("Traced: "), format!("all {} commits.", check.checked)),
+                    count => say!(bad("Not traced: "), format!("{count} of {} commits.", check.checked)),
+                }
+            });
+            return Ok(check.untraced.is_empty().into());
+        }
+    }
+    Ok(Exit::Yes)
+}
+
+fn show(work: &WorkItem, trailer: &str) {
+    say!("Working on ", strong(work.r#ref), " ", &work.title, " on ", &work.branch, ".");
+    say!("Put this line in each commit message: ", strong(trailer));
+}

@@ -1,0 +1,102 @@
+use std::collections::BTreeMap;
+
+use greenproof_api::{
+    Result,
+    ops::{CoverageGaps, ListFeatures, Node, NodeType, Review, SpecStatus, WorkItem},
+};
+use greenproof_core::{
+    id::NodeId,
+    spec::StoryStatus,
+    verdict::{Code, Grade},
+};
+use serde::Serialize;
+
+use super::review;
+use crate::{
+    Exit,
+    session::Session,
+    show,
+    ui::{Ui, faint, say, strong},
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer {
+    work_item: Option<WorkItem>,
+    stories: Vec<Story>,
+    reviews: Vec<Review>,
+}
+
+#[derive(Serialize)]
+struct Story {
+    id: NodeId,
+    title: String,
+    status: Option<StoryStatus>,
+    shipped: bool,
+    /// On the working tree. A story that has shipped or is retired has none.
+    verdict: Option<Grade>,
+    reasons: Vec<Code>,
+}
+
+pub async fn run(session: &Session, ui: Ui) -> Result<Exit> {
+    let r#type = Some(NodeType::UserStory);
+    let nodes = session
+        .all(|cursor, limit| ListFeatures { r#type, parent: None, status: None, cursor, limit })
+        .await?;
+    let gaps = session
+        .all(|cursor, limit| CoverageGaps { story: None, tree: None, cursor, limit })
+        .await?;
+    let mut gaps: BTreeMap<NodeId, _> =
+        gaps.into_iter().map(|gap| (gap.story.into(), gap)).collect();
+
+    let story = |Node { id, title, status, shipped, .. }| {
+        let shipped = shipped == Some(true);
+        let (verdict, reasons) =
+            gaps.remove(&id).map_or((Grade::Pass, Vec::new()), |gap| (gap.verdict, gap.reasons));
+        let is_open = !shipped && status != Some(StoryStatus::Retired);
+        Story { id, title, status, shipped, verdict: is_open.then_some(verdict), reasons }
+    };
+    let answer = Answer {
+        work_item: session.send(SpecStatus { branch: None }).await?.work_item,
+        stories: nodes.into_iter().map(story).collect(),
+        reviews: review::pending(session).await?,
+    };
+    ui.answer(&answer, print);
+    Ok(Exit::Yes)
+}
+
+fn print(Answer { work_item, stories, reviews }: &Answer) {
+    if let Some(work) = work_item {
+        say!("Working on ", strong(work.r#ref), " on ", &work.branch, "\n");
+    }
+    if stories.is_empty() {
+        say!(
+            "There are no stories yet. Ask your coding agent for a change, or use `greenproof call userstory.create`."
+        );
+    }
+    let mut closed = 0;
+    for Story { id, title, status, verdict, reasons, .. } in stories {
+        let (Some(status), Some(verdict)) = (status, verdict) else {
+            closed += 1;
+            continue;
+        };
+        let codes: Vec<_> = reasons.iter().map(Code::to_string).collect();
+        let why =
+            if codes.is_empty() { String::new() } else { format!("  ({})", codes.join(", ")) };
+        say!(
+            strong(id),
+            format!("  {status:11}  "),
+            show::grade(*verdict, 12),
+            "  ",
+            title,
+            faint(why)
+        );
+    }
+    if closed > 0 {
+        say!(faint(format!("{closed} shipped or retired.")));
+    }
+    if !reviews.is_empty() {
+        say!("\n", strong("Waiting for a person"));
+        show::review_list(reviews);
+    }
+}

@@ -1,0 +1,132 @@
+//! Verdicts, gates and failed tests.
+
+use greenproof_checkout::verify::Failure;
+use greenproof_core::{
+    gate::{Gate, GateDecision},
+    run::RedProof,
+    spec::StoryKind,
+    verdict::{Approval, CaseStatus, CaseVerdict, Grade, Reason, Verdict},
+};
+
+use crate::ui::{Span, bad, faint, good, say, strong, wary};
+
+/// More of one kind than this say nothing new. `--json` has them all.
+const SHOWN: usize = 10;
+
+pub fn verdict(verdict: &Verdict) {
+    let chore = if verdict.kind == StoryKind::Chore { "  (chore)" } else { "" };
+    say!(strong(verdict.story), "  ", grade(verdict.verdict, 0), chore);
+    for case in &verdict.cases {
+        let status = format!("{:13}", case.status);
+        let status = match case.status {
+            CaseStatus::Passed => good(status),
+            CaseStatus::Failed | CaseStatus::Skipped => bad(status),
+            _ => wary(status),
+        };
+        say!(
+            "  ",
+            case.id,
+            "  ",
+            status,
+            "  ",
+            &case.title,
+            faint(proof(case).map_or(String::new(), |p| format!("  ({p})")))
+        );
+    }
+    reasons(&verdict.reasons);
+    if let Some(first) = verdict.failing_at_base.first() {
+        let count = verdict.failing_at_base.len();
+        let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        say!("  ", faint(format!("Failing at the base too, and not blocking: {first}{more}.")));
+    }
+    approvals(&verdict.approvals);
+    say!();
+}
+
+pub fn gate(gate: &Gate) {
+    let decision =
+        if gate.decision == GateDecision::Ship { good(gate.decision) } else { bad(gate.decision) };
+    let tree =
+        gate.tree.as_ref().map_or(String::new(), |tree| format!("  on tree {}", tree.short()));
+    say!(strong(gate.release), "  ", decision, faint(tree));
+    for story in &gate.stories {
+        say!(
+            "  ",
+            story.story,
+            "  ",
+            grade(story.verdict, 0),
+            if story.kind == StoryKind::Chore { "  (chore)" } else { "" }
+        );
+    }
+    reasons(&gate.reasons);
+    approvals(&gate.approvals);
+}
+
+pub fn failures(failures: &[Failure]) {
+    const LINES: usize = 20;
+    for Failure { result, reproduce } in failures.iter().take(SHOWN) {
+        say!(
+            bad(if result.load_failure { "DID NOT LOAD " } else { "FAILED " }),
+            strong(&result.test)
+        );
+        let lines: Vec<_> = result.message.iter().flat_map(|message| message.lines()).collect();
+        lines.iter().take(LINES).for_each(|line| say!("  ", line));
+        if lines.len() > LINES {
+            say!("  ", faint("…"));
+        }
+        reproduce.iter().for_each(|command| say!("  ", faint("reproduce: "), command));
+        say!();
+    }
+    if failures.len() > SHOWN {
+        say!(faint(format!(
+            "… and {} more failures. `greenproof call run.get` lists them all.\n",
+            failures.len() - SHOWN
+        )));
+    }
+}
+
+pub fn grade(grade: Grade, width: usize) -> Span {
+    let text = format!("{grade:width$}");
+    match grade {
+        Grade::Pass => good(text),
+        Grade::Fail => bad(text),
+        Grade::Incomplete | Grade::NeedsReview => wary(text),
+    }
+}
+
+/// What a passed case's tests have shown.
+pub(super) fn proof(case: &CaseVerdict) -> Option<&'static str> {
+    match case.red_proof {
+        _ if case.status != CaseStatus::Passed => None,
+        RedProof::Assertion => Some("fails without the change"),
+        RedProof::Load => Some("does not load without the change"),
+        RedProof::None => case.passed_at_base.then_some("passed at the base already"),
+    }
+}
+
+fn reasons(reasons: &[Reason]) {
+    for group in reasons.chunk_by(|a, b| a.code == b.code) {
+        let shown = &group[..group.len().min(SHOWN)];
+        for same_step in shown.chunk_by(|a, b| a.next == b.next) {
+            same_step
+                .iter()
+                .for_each(|reason| say!("  ", wary(reason.code), ": ", &reason.message));
+            say!("    ", faint(format!("next: {}", same_step[0].next)));
+        }
+        if group.len() > SHOWN {
+            say!("  ", faint(format!("… and {} more of {}.", group.len() - SHOWN, group[0].code)));
+        }
+    }
+}
+
+fn approvals(approvals: &[Approval]) {
+    let mut reviews: Vec<_> =
+        approvals.iter().map(|approval| approval.review.to_string()).collect();
+    reviews.dedup();
+    if !reviews.is_empty() {
+        say!(
+            "  ",
+            faint(format!("Rests on a person's approval in review {}.", reviews.join(", ")))
+        );
+    }
+}

@@ -1,0 +1,106 @@
+//! All printing. Text goes out through [`Span`], so users' text cannot steer the terminal.
+
+use std::{fmt, io::Write};
+
+use anstyle::{AnsiColor, Style};
+use greenproof_api::Error;
+use serde::Serialize;
+
+/// Prints one line of anything that can be shown to standard output.
+macro_rules! say {
+    ($($piece:expr),* $(,)?) => {
+        $crate::ui::write_line(anstream::stdout(), &[$($crate::ui::Span::from($piece)),*])
+    };
+}
+
+/// As [`say`], to standard error.
+macro_rules! note {
+    ($($piece:expr),* $(,)?) => {
+        $crate::ui::write_line(anstream::stderr(), &[$($crate::ui::Span::from($piece)),*])
+    };
+}
+
+pub(crate) use {note, say};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Ui {
+    pub json: bool,
+}
+
+impl Ui {
+    /// Prints the answer as one JSON document if that was asked for, and else for people.
+    pub fn answer<T: Serialize>(self, answer: &T, for_people: impl FnOnce(&T)) {
+        if self.json { print_json(answer) } else { for_people(answer) }
+    }
+
+    pub fn error(self, error: &Error) {
+        if self.json {
+            print_json(error);
+        }
+        note!(bad("error: "), &error.message);
+        if let Some(hint) = &error.hint {
+            note!(strong("hint: "), hint);
+        }
+    }
+}
+
+pub fn print_json(value: &impl Serialize) {
+    let mut json = serde_json::to_vec_pretty(value).unwrap_or_default();
+    json.push(b'\n');
+    // A reader that has gone, as `head` does, is no fault of ours.
+    let _ = std::io::stdout().write_all(&json);
+}
+
+pub fn write_line(mut stream: impl Write, spans: &[Span]) {
+    let line: String =
+        spans.iter().map(|Span { style, text }| format!("{style}{text}{style:#}")).collect();
+    let _ = writeln!(stream, "{line}");
+}
+
+pub struct Span {
+    style: Style,
+    text: String,
+}
+
+impl<T: fmt::Display> From<T> for Span {
+    fn from(text: T) -> Self {
+        styled(Style::new(), text)
+    }
+}
+
+fn styled(style: Style, text: impl fmt::Display) -> Span {
+    // Escapes, and the marks that reverse text, could hide a line of a diff from its reviewer.
+    let steers = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    Span { style, text: text.to_string().replace("\r\n", "\n").replace(steers, "\u{fffd}") }
+}
+
+pub fn strong(text: impl fmt::Display) -> Span {
+    styled(Style::new().bold(), text)
+}
+
+pub fn faint(text: impl fmt::Display) -> Span {
+    styled(Style::new().dimmed(), text)
+}
+
+pub fn good(text: impl fmt::Display) -> Span {
+    styled(AnsiColor::Green.on_default().bold(), text)
+}
+
+pub fn wary(text: impl fmt::Display) -> Span {
+    styled(AnsiColor::Yellow.on_default().bold(), text)
+}
+
+pub fn bad(text: impl fmt::Display) -> Span {
+    styled(AnsiColor::Red.on_default().bold(), text)
+}
+
+pub fn warn(warnings: &[String]) {
+    const SHOWN: usize = 10;
+    warnings.iter().take(SHOWN).for_each(|warning| note!(wary("warning: "), warning));
+    if warnings.len() > SHOWN {
+        note!(wary("warning: "), format!("… and {} more.", warnings.len() - SHOWN));
+    }
+}

@@ -1,0 +1,10 @@
+//! The commands, on a small project that needs only git and sh.
+
+use crate::support::Project;
+
+#[test]
+fn the_demo_plays_the_loop() {
+    let answer = Project::without_git().run(&["demo", "--no-serve", "--json"]).succeeds().json();
+    let expected = ["incomplete", "fail", "needs_review", "pass", "incomplete", "pass"];
+    assert_eq!(answer["verdicts"], serde_json::json!(expected));
+}

@@ -1,0 +1,1 @@
+//! Shortcuts get no pass, and honest work does not wait.

@@ -1,0 +1,13 @@
+//! Tests of the built program, on real repositories. They link as one binary.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod commands;
+
+mod integrity;
+
+mod runners;
+
+mod surfaces;

@@ -1,0 +1,1 @@
+//! `init` and `verify` with each real test runner.

@@ -1,0 +1,1 @@
+//! What other programs see: MCP, attestations, and one database under many processes.

@@ -1,0 +1,76 @@
+//! Keeps an answer within what MCP clients pass on to a model whole.
+
+use greenproof_api::{Effect, catalogue::Entry};
+use serde_json::Value;
+
+/// About 8,000 tokens of JSON.
+const MAX_BYTES: usize = 24_000;
+const MAX_STRING: usize = 4_000;
+
+/// For a page that is too large, a number of items that is likely to fit.
+pub(super) fn smaller_page(answer: &Value) -> Option<usize> {
+    let (items, size) = (answer.get("items")?.as_array()?.len(), size(answer));
+    (size > MAX_BYTES && items > 1).then(|| (items * MAX_BYTES / size).clamp(1, items - 1))
+}
+
+/// Cuts the longest texts and lists of an answer that is too large, and says so in `truncated`.
+pub(super) fn cut(mut answer: Value, entry: &Entry) -> Value {
+    if size(&answer) <= MAX_BYTES {
+        return answer;
+    }
+    answer = shorten_strings(answer);
+    while size(&answer) > MAX_BYTES && halve_largest(&mut answer) {}
+    let name = entry.info.name;
+    let rest = match entry.info.effect {
+        Effect::Reads => {
+            format!("For all of it, run `greenproof call {name}` with the same arguments.")
+        }
+        _ => {
+            "All of the change was made: do not repeat it, but read it back with a list.".to_owned()
+        }
+    };
+    if let Some(fields) = answer.as_object_mut() {
+        fields.insert(
+            "truncated".into(),
+            format!("Long texts and lists in this answer were cut. {rest}").into(),
+        );
+    }
+    answer
+}
+
+pub(super) fn shorten_strings(mut value: Value) -> Value {
+    match &mut value {
+        Value::String(text) if text.len() > MAX_STRING => shorten(text, MAX_STRING),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| *item = shorten_strings(item.take()))
+        }
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|field| *field = shorten_strings(field.take()))
+        }
+        _ => {}
+    }
+    value
+}
+
+/// Returns false if there is nothing left to cut.
+fn halve_largest(value: &mut Value) -> bool {
+    match value {
+        Value::Array(items) if items.len() > 1 => items.truncate(items.len() / 2),
+        Value::Array(items) => return items.first_mut().is_some_and(halve_largest),
+        Value::Object(fields) => {
+            return fields.values_mut().max_by_key(|field| size(field)).is_some_and(halve_largest);
+        }
+        Value::String(text) if text.len() > 200 => shorten(text, text.len() / 2),
+        _ => return false,
+    }
+    true
+}
+
+fn shorten(text: &mut String, bytes: usize) {
+    text.truncate(text.floor_char_boundary(bytes));
+    text.push('…');
+}
+
+fn size(value: &Value) -> usize {
+    value.to_string().len()
+}

@@ -1,0 +1,126 @@
+//! The MCP server: each operation of the catalogue is a tool.
+
+mod fit;
+mod toolsets;
+
+use async_trait::async_trait;
+use greenproof_api::{
+    Effect, Error, ErrorCode, Result, Toolset,
+    catalogue::{self, Entry},
+};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    },
+    service::{RequestContext, ServerInitializeError},
+};
+use serde_json::{Value, json};
+
+pub use self::toolsets::Toolsets;
+
+const INSTRUCTIONS: &str = include_str!("instructions.md");
+const MAX_MESSAGE_BYTES: usize = 4 << 20;
+
+/// Carries out the calls. Nothing is asked of it before the first, so the server starts at once
+/// and lists its tools even where there is no workspace yet.
+#[async_trait]
+pub trait Backend: Send + Sync + 'static {
+    /// `agent` is the MCP client's name for itself.
+    async fn call(&self, operation: &str, input: Value, agent: Option<String>) -> Result<Value>;
+}
+
+/// Serves on standard input and output until the client closes them.
+pub async fn serve_stdio(backend: impl Backend, toolsets: Toolsets) -> Result<()> {
+    match (Server { backend, toolsets }).serve(rmcp::transport::stdio()).await {
+        Ok(running) => running.waiting().await.map(drop).map_err(Error::internal),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => {
+            Err(Error::invalid(format!("The MCP client did not begin properly: {error}.")))
+        }
+    }
+}
+
+struct Server<B> {
+    backend: B,
+    toolsets: Toolsets,
+}
+
+impl<B: Backend> ServerHandler for Server<B> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("greenproof", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let listed = catalogue::ALL.iter().filter(|entry| self.toolsets.lists(entry.info.toolset));
+        Ok(ListToolsResult::with_all_items(listed.map(tool).collect()))
+    }
+
+    /// Toolsets choose what is listed, not what can be called.
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let entry = catalogue::find(&request.name).map_err(|error| {
+            ErrorData::invalid_params(error.message.clone(), Some(json!(error)))
+        })?;
+        let agent = context
+            .client_info()
+            .map(|client| client.name.replace('\0', "").chars().take(100).collect());
+        let input = Value::Object(request.arguments.unwrap_or_default());
+        // Some clients read only the text of a result and some only its structure, so both hold all.
+        Ok(match self.answer(entry, input, agent).await {
+            Ok(answer) => CallToolResult::structured(answer),
+            Err(error) => CallToolResult::structured_error(fit::shorten_strings(json!(error))),
+        }
+        .into())
+    }
+}
+
+impl<B: Backend> Server<B> {
+    async fn answer(
+        &self,
+        entry: &Entry,
+        mut input: Value,
+        agent: Option<String>,
+    ) -> Result<Value> {
+        let name = entry.info.name;
+        if entry.info.toolset == Toolset::People {
+            let refusal = ErrorCode::Forbidden
+                .because(format!("Only a person may call {name}, and not over MCP."));
+            return Err(refusal
+                .hint("Tell the user. If the spec and a test disagree, ask with review.ask."));
+        }
+        if input.to_string().len() > MAX_MESSAGE_BYTES {
+            let refusal = ErrorCode::TooLarge.because("An MCP message may have at most 4 MiB.");
+            return Err(
+                refusal.hint("Send less at a time. For a report, use `greenproof results import`.")
+            );
+        }
+        loop {
+            let answer = self.backend.call(name, input.clone(), agent.clone()).await?;
+            // A page that is too large is asked for again, smaller, so that its cursor stays right.
+            match fit::smaller_page(&answer).filter(|_| entry.info.effect == Effect::Reads) {
+                Some(limit) => input["limit"] = limit.into(),
+                None => return Ok(fit::cut(answer, entry)),
+            }
+        }
+    }
+}
+
+fn tool(entry: &Entry) -> Tool {
+    let (contract, effect) = (entry.contract(), entry.info.effect);
+    let annotations = ToolAnnotations::new()
+        .read_only(effect == Effect::Reads)
+        .destructive(effect == Effect::Changes)
+        .open_world(false);
+    Tool::new(entry.tool_name(), contract.description, contract.input).with_annotations(annotations)
+}
