@@ -1,14 +1,19 @@
 //! The tests and harness files of a tree, with their texts.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     fs,
     path::{Path, PathBuf},
 };
 
 use greenproof_api::Result;
-use greenproof_core::{run::CONFIG_FILE, text::Text};
-use greenproof_syntax::{Index, TestFile, mixes_code_and_tests};
+use greenproof_core::{
+    run::CONFIG_FILE,
+    text::{Fingerprint, Part, Reach, Text},
+};
+use greenproof_syntax::{
+    Index, TestFile, is_named_as_test_support, is_test_data, mixes_code_and_tests, test_folder,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -29,6 +34,8 @@ pub(crate) struct Tests {
     pub index: Index,
     /// For each of those, the path from the root.
     pub paths: HashMap<String, String>,
+    /// Each Rust module that only tests see, with a file that declares it, both from the root.
+    pub modules: BTreeSet<(String, String)>,
 }
 
 impl Inventory {
@@ -54,25 +61,36 @@ impl Inventory {
                 .iter()
                 .map(|(path, _)| (suite.local(path).to_owned(), (*path).clone()))
                 .collect();
-            suites.insert(suite.name.clone(), Tests { index: Index::new(parsed), paths });
+            let modules = declared_modules(&parsed, &paths);
+            suites.insert(suite.name.clone(), Tests { index: Index::new(parsed), paths, modules });
         }
 
         // What tests lean on must not escape by being added after the globs were written.
         let test_folders: HashSet<&str> =
             with_tests.iter().filter_map(|path| test_folder(path)).collect();
+        let modules = suites.values().flat_map(|tests| &tests.modules);
+        let test_modules: HashSet<&str> = modules.map(|(module, _)| module.as_str()).collect();
         let supports_tests = |path: &str| {
             let listed = config.suites().any(|suite| suite.tests.matches(path));
-            let beside = test_folder(path).is_some_and(|folder| test_folders.contains(folder));
+            let beside = test_folder(path).is_some_and(|folder| test_folders.contains(folder))
+                || is_named_as_test_support(path);
             let named_so = path.rsplit('/').next().is_some_and(|name| name.contains("test"));
-            !with_tests.contains(path)
-                && !mixes_code_and_tests(path)
-                && (beside && (listed || is_source(path)) || listed && named_so)
+            let by_its_path = !mixes_code_and_tests(path)
+                && (beside && (listed || is_source(path) || is_test_data(path))
+                    || listed && named_so);
+            !with_tests.contains(path) && (by_its_path || test_modules.contains(path))
         };
         let is_harness = |path: &str| {
             path == CONFIG_FILE || config.harness.matches(path) || supports_tests(path)
         };
         let wanted: Vec<_> = files().filter(|(path, _)| is_harness(path)).collect();
-        Ok(Self { suites, harness: cache.harness(repository, &wanted)? })
+        let mut harness = cache.harness(repository, &wanted)?;
+        for (path, text) in &mut harness {
+            if let Some(module) = shadowed(path, listing, config) {
+                mark_as_shadowing(text, &module);
+            }
+        }
+        Ok(Self { suites, harness })
     }
 
     pub fn tests(&self, suite: &Suite) -> Option<&Tests> {
@@ -80,15 +98,41 @@ impl Inventory {
     }
 }
 
-/// The outermost folder of the path that is named as one for tests.
-fn test_folder(path: &str) -> Option<&str> {
-    let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.into_iter().find(|folder| {
-        matches!(
-            folder.rsplit('/').next(),
-            Some("test" | "tests" | "__tests__" | "spec" | "specs" | "e2e")
-        )
-    })
+/// Each module that a Rust file declares for tests alone, with that file. Paths are from the root.
+fn declared_modules(
+    files: &[TestFile],
+    paths: &HashMap<String, String>,
+) -> BTreeSet<(String, String)> {
+    let mut declared = BTreeSet::new();
+    for file in files {
+        let modules = file.test_modules().filter_map(|at| at.iter().find_map(|at| paths.get(at)));
+        declared.extend(modules.filter_map(|m| Some((m.clone(), paths.get(file.path())?.clone()))));
+    }
+    declared
+}
+
+/// The product's module that a Python file among the tests would be imported in place of. pytest
+/// puts the folder of a test or a `conftest.py` first on the import path, unless it is a package.
+fn shadowed(path: &str, listing: &Listing, config: &Config) -> Option<String> {
+    let module = path.strip_suffix("/__init__.py").or(path.strip_suffix(".py"))?;
+    let (folder, name) = module.rsplit_once('/')?;
+    if name == "conftest" || listing.has(&format!("{folder}/__init__.py")) {
+        return None;
+    }
+    let homes = config.suites().map(|suite| Path::new(&suite.dir.0));
+    let modules = homes.flat_map(|home| [home.join(name), home.join("src").join(name)]);
+    let modules = modules.map(|module| module.display().to_string());
+    modules
+        .flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")])
+        .find(|other| other != path && listing.has(other))
+}
+
+/// Makes a harness file one that cannot be added without a review.
+fn mark_as_shadowing(text: &mut Text, module: &str) {
+    let name = format!("(in place of {module})");
+    text.fingerprint = Fingerprint::of([text.fingerprint.as_ref(), name.as_bytes()]);
+    text.source.insert_str(0, &format!("# Tests import this file in place of {module}.\n"));
+    text.shape.parts.push(Part { fingerprint: Fingerprint::of([&name]), name, reach: Reach::Acts });
 }
 
 fn has_extension(path: &str, extensions: &str) -> bool {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cover::{Covered, cover},
-    language::{Language, RustPlace},
+    language::{Language, RustPlace, file_name},
     outline::{Extent, FILE, Outline, rust},
     tree::{Node, Tree},
     whole,
@@ -22,6 +22,8 @@ pub struct TestFile {
     path: String,
     is_parsed: bool,
     tests: Vec<Definition>,
+    /// The names of the Rust modules in other files that it declares for tests alone.
+    test_modules: Vec<String>,
     /// Other names of tests, each with its place in `tests`.
     pub(crate) display_names: Vec<(String, usize)>,
     /// Stands in for a test that is not among `tests`.
@@ -62,6 +64,21 @@ impl TestFile {
         self.is_parsed
     }
 
+    /// For each Rust module that it declares for tests alone, the paths at which that module's
+    /// file may lie, the likeliest first.
+    pub fn test_modules(&self) -> impl Iterator<Item = [String; 4]> {
+        let below = self.path.trim_end_matches(".rs");
+        let beside = self.path.strip_suffix(file_name(&self.path)).unwrap_or("");
+        self.test_modules.iter().map(move |name| {
+            [
+                format!("{below}/{name}.rs"),
+                format!("{below}/{name}/mod.rs"),
+                format!("{beside}{name}.rs"),
+                format!("{beside}{name}/mod.rs"),
+            ]
+        })
+    }
+
     fn of_whole(path: &str, text: Text) -> Self {
         let whole = Definition {
             name: TestName { file: path.into(), ..TestName::default() },
@@ -69,7 +86,14 @@ impl TestFile {
             names: whole::words(&text.source).into_iter().map(String::from).collect(),
             text,
         };
-        Self { path: path.into(), is_parsed: false, tests: vec![], display_names: vec![], whole }
+        Self {
+            path: path.into(),
+            is_parsed: false,
+            tests: vec![],
+            test_modules: vec![],
+            display_names: vec![],
+            whole,
+        }
     }
 
     fn from_tree(path: &str, bytes: &[u8]) -> Option<Self> {
@@ -80,6 +104,9 @@ impl TestFile {
         let covered = cover(&outline)?;
         let mut file = Self::of_whole(path, whole::by_items(&outline, extent));
         file.is_parsed = true;
+        if tree.language == Language::Rust {
+            file.test_modules = rust::test_modules(&root, extent);
+        }
         if matches!(outline.language, Language::Java | Language::CSharp)
             && let Some(first) = outline.scopes.iter().skip(1).position(|s| !s.name.ends_with('.'))
         {

@@ -11,7 +11,7 @@ pub use manifest::is_manifest;
 
 use crate::{
     cover,
-    language::{Language, file_name},
+    language::{Language, file_name, is_test_data},
     outline::{Extent, Outline, Role},
     pattern,
     tokens::Name,
@@ -89,8 +89,11 @@ fn code(path: &str, bytes: &[u8]) -> Option<Parts> {
 
 /// A file that is not understood may do anything, unless its folder says that it is data.
 fn opaque(path: &str, bytes: &[u8]) -> Parts {
-    let is_data = Language::of(path).is_none()
-        && pattern!(r"(?i-u)(^|[/_-])(snapshots?|fixtures?|testdata|golden)_*/|\.(snap|golden)$")
+    let is_data = is_test_data(path)
+        || Language::of(path).is_none()
+            && pattern!(
+                r"(?i-u)(^|[/_-])(snapshots?|fixtures?|testdata|golden)_*/|\.(snap|golden)$"
+            )
             .is_match(path);
     let hash = match str::from_utf8(bytes) {
         Ok(text) => Fingerprint::of([text.replace("\r\n", "\n")]),

@@ -1,8 +1,42 @@
 //! What a path says about a file.
 
+use crate::pattern;
+
 /// Whether product code may live in this file beside tests: Rust outside `tests/`.
 pub fn mixes_code_and_tests(path: &str) -> bool {
     Language::of(path) == Some(Language::Rust) && !path.split('/').any(|part| part == "tests")
+}
+
+/// The outermost folder of the path that is named as one for tests.
+pub fn test_folder(path: &str) -> Option<&str> {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.find(|folder| {
+        matches!(file_name(folder), "test" | "tests" | "__tests__" | "spec" | "specs" | "e2e")
+    })
+}
+
+/// Whether its name or its folder's says that a file serves tests, wherever it lies.
+pub fn is_named_as_test_support(path: &str) -> bool {
+    let name = pattern!(
+        r"(?ix-u) (?: ^ | / ) (?: test (?:ing)? [-_]? (?: utils? | helpers? | support | setup | data ) | __fixtures__ ) [./]"
+    );
+    name.is_match(path)
+}
+
+/// Whether a file of a test folder is there to be read by tests: no code, setting or documentation.
+pub fn is_test_data(path: &str) -> bool {
+    let is_something_else = pattern!(
+        r"(?ix-u)
+          \. (?: sh | bash | bats | ps1 | bat | rb | php | pl | t | lua | kts? | scala | groovy | clj
+               | exs? | swift | dart | c | cc | cpp | h | hpp | fs | vue | svelte | coffee | feature
+               | ini | cfg | conf | toml | opts | properties | [a-z]*settings | props | targets
+               | md | rst ) $
+        | (?: ^ | / ) (?: \. | META-INF/ | [jt]sconfig | package\.json$ | Makefile$ )
+        | \.config\."
+    );
+    (test_folder(path).is_some() || is_named_as_test_support(path))
+        && Language::of(path).is_none()
+        && !is_something_else.is_match(path)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -22,7 +22,7 @@ mod whole;
 pub use file::{Definition, TestFile};
 pub use harness::{harness, is_manifest};
 pub use index::{Index, Located};
-pub use language::mixes_code_and_tests;
+pub use language::{is_named_as_test_support, is_test_data, mixes_code_and_tests, test_folder};
 pub use new_names::new_names;
 pub use splice::splice;
 

@@ -180,7 +180,7 @@ impl Session<'_> {
     /// Today's harness and the tests' files, and none of today's product code.
     fn files_to_bring<'a, 'w: 'a>(
         &'a self,
-        trial: &Trial,
+        trial: &Trial<'a>,
         wanted: &[&mut Wanted<'w>],
         extent: Extent,
     ) -> Result<BTreeMap<&'a str, Entry>> {
@@ -201,15 +201,37 @@ impl Session<'_> {
         wanted.iter().for_each(|test| {
             selectors.entry(test.path).or_default().push(test.found.selector.to_owned())
         });
+        // A Rust file of tests or helpers is compiled only if the files above it declare it.
+        let modules = &trial.tests.modules;
+        let mut pending: Vec<&str> = selectors.keys().copied().collect();
+        pending.extend(files.keys().filter(|path| mixes_code_and_tests(path)));
+        while let Some(path) = pending.pop() {
+            let from_here = modules.range((path.to_owned(), String::new())..);
+            for (_, parent) in from_here.take_while(|(module, _)| module == path) {
+                if !selectors.contains_key(parent.as_str()) {
+                    selectors.insert(parent, Vec::new());
+                    pending.push(parent);
+                }
+            }
+        }
         for (path, selectors) in selectors {
             let current = self.repository.read_file(&self.current, path)?.unwrap_or_default();
             let before = self.repository.read_file(trial.listing, path)?;
-            let keep = (extent != Extent::WholeFiles).then_some(&selectors[..]);
+            let is_whole = extent == Extent::WholeFiles && !selectors.is_empty();
+            let keep = (!is_whole).then_some(&selectors[..]);
             if let Some(spliced) =
                 splice(trial.suite.local(path), before.as_deref(), &current, keep)
             {
                 let mode = self.current.files.get(path).map_or(Entry::PLAIN, |entry| entry.mode);
                 files.insert(path, Entry { mode, object: self.repository.write_blob(spliced)? });
+            }
+        }
+        // The other new modules that those files declare have to exist.
+        for (module, parent) in modules {
+            let is_missing = !files.contains_key(module.as_str()) && !trial.listing.has(module);
+            if is_missing && files.contains_key(parent.as_str()) {
+                let object = self.repository.write_blob(Vec::new())?;
+                files.insert(module, Entry { mode: Entry::PLAIN, object });
             }
         }
         Ok(files)

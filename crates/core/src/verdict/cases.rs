@@ -1,5 +1,7 @@
 //! How each case stands on the tree.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +68,11 @@ pub(super) fn check<'a>(
     let mut cases: Vec<&Case> = facts.cases.iter().collect();
     cases.sort_by_key(|case| case.id);
 
+    // By text too, since linking an old test to a case usually renames it.
+    let old = before.iter().flat_map(|before| before.tests.values()).map(|seen| seen.result);
+    let passed_texts: BTreeSet<_> =
+        old.filter(|old| old.outcome == Outcome::Passed).filter_map(|old| old.text).collect();
+
     let check_case = |case: &Case| {
         let linked: Vec<Seen> = evidence.iter().flat_map(|e| e.of_case(case.id)).collect();
         let counting = linked.iter().copied().filter(|seen| {
@@ -92,6 +99,7 @@ pub(super) fn check<'a>(
         let passed_before = |seen: &Seen| {
             let earlier = before.and_then(|before| before.tests.get(&seen.result.key));
             earlier.is_some_and(|earlier| earlier.result.outcome == Outcome::Passed)
+                || passed_texts.contains(&seen.result.proof_key())
                 || facts.passed_on_base.contains(&seen.result.proof_key())
         };
         let red_proof = tests.iter().map(|test| test.red_proof).max().unwrap_or(RedProof::None);
@@ -167,6 +175,8 @@ fn absence(
     let reason = code.because(id, message);
     let reason = if manual {
         reason.then("Have a person check it on this code and record the result with run.record.")
+    } else if code == Code::NotRun && !(now.gaps.is_empty() && now.unloaded.is_empty()) {
+        reason.then("Mend what keeps the tests from running, then run `greenproof verify`.")
     } else if code == Code::NotRun {
         let spelt = id.to_string().to_lowercase().replace('-', "_");
         reason.then(format!(
@@ -179,7 +189,11 @@ fn absence(
     (status, reason)
 }
 
-fn test_verdict(Seen { result, .. }: &Seen, facts: &Facts, rules: &Rules) -> TestVerdict {
+fn test_verdict(Seen { run, result }: &Seen, facts: &Facts, rules: &Rules) -> TestVerdict {
+    // A test that failed for want of a snapshot or a fixture, and with them passes on the old code,
+    // says nothing about the code.
+    let cured_by_harness = facts.passed_on_base.contains(&result.proof_key())
+        && facts.harness_when_red.as_ref() != Some(&run.harness);
     // A test that failed, and has only gained statements at its end since, would have failed as it is.
     let texts = rules.ledger.earlier(result.text).iter().copied().chain([result.proof_key()]);
     let proofs = texts.filter_map(|text| facts.red_proofs.get(&text).copied());
@@ -187,6 +201,6 @@ fn test_verdict(Seen { result, .. }: &Seen, facts: &Facts, rules: &Rules) -> Tes
         suite: result.key.suite.clone(),
         name: result.key.to_string(),
         status: result.outcome,
-        red_proof: proofs.max().unwrap_or(RedProof::None),
+        red_proof: proofs.max().filter(|_| !cured_by_harness).unwrap_or(RedProof::None),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Code, Rules, findings::Findings, harness, matching::successors};
 use crate::{
-    evidence::{Evidence, Seen, Suites},
+    evidence::{Evidence, Gap, Seen, Suites},
     id::{CaseId, Owner},
     report::Outcome,
     review::Item,
@@ -34,7 +34,8 @@ impl Comparison<'_> {
         let (Some(base), Some(before)) = (base, self.before) else { return };
         // The base's other suites and shards run when this tree's do.
         let awaited = |suite: &str| self.now.gaps.iter().any(|gap| gap.suite == suite);
-        if let Some(gap) = before.gaps.iter().find(|gap| !awaited(&gap.suite)) {
+        let mut gaps = before.gaps.iter().cloned().chain(unloaded_suites(before));
+        if let Some(gap) = gaps.find(|gap| !awaited(&gap.suite)) {
             let message = format!(
                 "Regressions cannot be seen, since the code before the work ({}) has no whole run. {gap}.",
                 base.tree.short()
@@ -80,8 +81,15 @@ impl Comparison<'_> {
         if let Some(trusted) = self.rules.trusted_config.or_else(|| now.get(CONFIG_FILE).copied()) {
             before.entry(CONFIG_FILE.to_owned()).or_insert(trusted);
         }
-        let paths = before.keys().chain(now.keys());
+        // The first tests bring their runner's set-up with them, and no older test can suffer.
+        let added = now.keys().filter(|_| !self.has_first_tests());
+        let paths = before.keys().chain(added);
         harness::check(paths.collect(), &before, now, "the base", findings);
+    }
+
+    /// Whether the base is known to have no tests at all.
+    pub(super) fn has_first_tests(&self) -> bool {
+        self.before.is_some_and(|b| b.is_complete() && b.tests.is_empty() && b.unloaded.is_empty())
     }
 
     fn check_test_that_passed(
@@ -159,6 +167,18 @@ impl Comparison<'_> {
     fn is_own(&self, test: &Observation) -> bool {
         test.links.iter().any(|link| self.own.contains(&link.case))
     }
+}
+
+/// The suites of which nothing loaded, as when one error stops a compiler. What they would have
+/// passed is unknown, so their tests could go unnoticed.
+fn unloaded_suites<'a>(suites: &'a Suites) -> impl Iterator<Item = Gap> + 'a {
+    let ran: BTreeSet<&str> = suites.tests.keys().map(|test| test.suite.as_str()).collect();
+    let unloaded = suites.unloaded.values();
+    unloaded.filter(move |seen| !ran.contains(seen.result.key.suite.as_str())).map(|seen| Gap {
+        suite: seen.result.key.suite.clone(),
+        variant: seen.run.variant.clone(),
+        problem: Some(format!("none of its tests loaded{}", seen.result.gist())),
+    })
 }
 
 /// Asks about a test that no longer guards anything or, with `case`, no longer guards that case.

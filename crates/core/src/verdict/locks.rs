@@ -70,9 +70,11 @@ fn check_harness(facts: &Facts, comparison: &Comparison, findings: &mut Findings
     else {
         return;
     };
-    let own = red.keys().filter(|path| {
+    // What comes with a project's first tests is trusted, but only until they have failed.
+    let added = now.keys().filter(|path| comparison.has_first_tests() && !base.contains_key(*path));
+    let own = red.keys().chain(added).filter(|path| {
         *path != CONFIG_FILE
-            && red.get(*path) != base.get(*path)
+            && (red.get(*path) != base.get(*path) || !red.contains_key(*path))
             && now.get(*path) != base.get(*path)
     });
     harness::check(own.collect(), red, now, "the story's tests failed", findings);

@@ -22,7 +22,7 @@ pub fn outline<'a>(out: &mut Outline<'a>, root: &'a Node<'a>, extent: Extent) {
 }
 
 /// Whether all of a file is test code. The `#[cfg(test)] mod tests;` that would say so stands
-/// in another file, so the name has to tell.
+/// in another file, so its name or its content has to tell.
 pub fn extent(path: &str, root: &Node<'_>) -> Extent {
     let name = stem(path);
     let is_all_tests = !mixes_code_and_tests(path)
@@ -30,8 +30,33 @@ pub fn extent(path: &str, root: &Node<'_>) -> Extent {
         || root.named().any(|node| node.kind == "inner_attribute_item" && is_cfg_test(node))
         || (name.split('_').any(|word| matches!(word, "test" | "tests"))
             || path.contains("/test/"))
-            && entries(root).iter().any(Entry::is_test);
+            && entries(root).iter().any(Entry::is_test)
+        || name != "lib" && offers_only_tests(root);
     if is_all_tests { Extent::Everything } else { Extent::TestItems }
+}
+
+/// A module with tests, and with nothing that the product could reach.
+fn offers_only_tests(root: &Node<'_>) -> bool {
+    let is_reachable = |Entry { item, .. }: &Entry<'_>| {
+        item.child("visibility_modifier").is_some()
+            || item.text_of("name") == "main"
+            || !matches!(
+                item.kind,
+                "use_declaration" | "function_item" | "const_item" | "static_item" | "struct_item"
+            )
+    };
+    let entries = entries(root);
+    entries.iter().any(Entry::is_test) && !entries.iter().any(is_reachable)
+}
+
+/// The modules that only tests see and that have a file of their own, as `#[cfg(test)] mod a;`.
+pub fn test_modules(root: &Node<'_>, extent: Extent) -> Vec<String> {
+    let declares_one = |entry: &Entry<'_>| {
+        entry.item.kind == "mod_item"
+            && entry.item.get("body").is_none()
+            && (extent == Extent::Everything || entry.is_test_code())
+    };
+    entries(root).into_iter().filter(declares_one).map(|e| e.item.text_of("name").into()).collect()
 }
 
 /// An item with its attributes, which the grammar puts beside it.

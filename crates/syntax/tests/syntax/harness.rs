@@ -148,4 +148,8 @@ fn what_is_not_understood_acts_unless_it_is_data() {
     check("package.json", "{ broken", &[("broken", "worse", "~package.json acts")]);
     check(".mocharc.yml", "bail: true", &[("true", "false", "~.mocharc.yml acts")]);
     check("tests/fixtures/a.csv", "1\n", &[("\n", "\r\n", ""), ("1", "2", "~a.csv named")]);
+    check("tests/orders/a.yaml", "1", &[("1", "2", "~a.yaml named")]);
+    for setting in ["run.sh", ".env", "tsconfig.json", "junit-platform.properties"] {
+        check(&format!("tests/{setting}"), "1", &[("1", "2", &format!("~{setting} acts"))]);
+    }
 }
