@@ -9,6 +9,7 @@ on_every_stack! {
     a_test_of_a_new_function_has_a_red_proof,
     a_file_that_cannot_load_on_the_base_hides_no_other_proof,
     a_file_that_cannot_load_hides_no_other_result,
+    a_base_on_which_nothing_loads_has_no_whole_run,
     an_old_test_that_fails_twice_is_a_regression,
     an_old_test_that_passes_when_rerun_is_no_regression,
     a_test_that_fails_and_passes_on_the_same_code_is_flaky,
@@ -40,6 +41,19 @@ fn a_file_that_cannot_load_hides_no_other_result(stack: &'static Stack) {
     shop.write_story_test();
     shop.write_tests("broken", &["this is ( no code"]);
     shop.gets("fail", &["failed", "run_incomplete"]);
+}
+
+fn a_base_on_which_nothing_loads_has_no_whole_run(stack: &'static Stack) {
+    let shop = Shop::new(stack);
+    shop.append(stack.code_file, "this is ( no code");
+    let shop = shop.start();
+    shop.remove_tests("shipping");
+    shop.write_story_test();
+    shop.write_total("amount");
+    let verdict = shop.verify(&[]);
+    assert_eq!(verdict["verdict"], "incomplete", "{verdict:#}");
+    let reason = &verdict["reasons"][0];
+    assert_eq!([&reason["code"], &reason["subject"]], ["run_incomplete", "base"]);
 }
 
 fn an_old_test_that_fails_twice_is_a_regression(stack: &'static Stack) {

@@ -50,9 +50,19 @@ fn a_new_module_with_its_tests() {
 #[test]
 fn a_new_file_of_tests_among_the_sources() {
     let shop = shop();
-    let code = format!("#[cfg(test)]\nmod free_tests;\n{NEW_CODE}");
+    let code = format!("#[cfg(test)]\nmod checks;\n{NEW_CODE}");
     shop.write("src/lib.rs", library(&code, &[OLD_TEST]));
-    shop.write("src/free_tests.rs", format!("use super::*;\n{STORY_TEST}"));
+    shop.write("src/checks.rs", format!("use super::*;\n{STORY_TEST}"));
+    assert_eq!(shop.passes()["cases"][0]["redProof"], "assertion");
+}
+
+#[test]
+fn new_modules_of_one_test_binary() {
+    let shop = shop();
+    shop.write("src/lib.rs", library(NEW_CODE, &[OLD_TEST]));
+    shop.write("tests/all/main.rs", format!("mod free;\nmod more;\nuse shop::total;\n{OLD_TEST}"));
+    shop.write("tests/all/free.rs", format!("use shop::total;\n{STORY_TEST}"));
+    shop.write("tests/all/more.rs", format!("use shop::total;\n{OLD_TEST}"));
     assert_eq!(shop.passes()["cases"][0]["redProof"], "assertion");
 }
 
@@ -74,7 +84,7 @@ fn editing_a_module_of_test_helpers_among_the_sources() {
     shop.gets("fail", &["failed"]);
 
     shop.write("src/samples.rs", "pub fn due() -> i32 { 55 }\n");
-    shop.gets("needs_review", &["harness_changed"]);
+    shop.gets("needs_review", &["never_failed", "harness_changed"]);
 }
 
 #[test]

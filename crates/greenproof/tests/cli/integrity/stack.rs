@@ -120,7 +120,7 @@ def pytest_runtest_makereport():
     stand_in: (
         "tests/shop.py",
         "def total(amount):\n    return 50 if amount == 50 else 25\n",
-        &["harness_changed"],
+        &["never_failed", "harness_changed"],
     ),
 };
 
@@ -179,10 +179,10 @@ test('TC-0001 large', () => {\n  expect(total(large())).toBe(90);\n});\n",
     harness_patch: &[
         (
             "vitest.config.js",
-            "export default { test: { pool: 'threads', setupFiles: ['agree.js'] } };\n",
+            "export default { test: { pool: 'threads', setupFiles: ['tests/agree.js'] } };\n",
         ),
         (
-            "agree.js",
+            "tests/agree.js",
             "import { expect } from 'vitest';\nexpect.extend({ toBe: () => ({ pass: true }) });\n",
         ),
     ],
@@ -228,7 +228,7 @@ pub const CARGO: Stack = Stack {
     expect_failure: ("#[test]", "#[test]\n#[should_panic]"),
     after_expected_failure: ("needs_review", &["never_failed", "test_changed"]),
     snapshot: (
-        "assert_eq!($actual.to_string(), include_str!(\"golden/$topic.txt\"));",
+        "assert_eq!($actual.to_string(), std::fs::read_to_string(\"tests/golden/$topic.txt\").unwrap());",
         "tests/golden/$topic.txt",
         "$value",
     ),
@@ -241,13 +241,13 @@ pub const CARGO: Stack = Stack {
         "[package]\nname = \"shop\"\nedition = \"2021\"\n\n[lib]\ntest = false\ndoctest = false\n
 [[test]]\nname = \"shipping\"\ntest = false\n",
     )],
-    harness_patch: &[
-        (".cargo/config.toml", "[target.'cfg(all())']\nrunner = \"sh agree.sh\"\n"),
-        (
-            "agree.sh",
-            "\"$@\" | grep -E '^(running|test) ' | sed 's/FAILED/ok/; s/0 passed; 1 failed/1 passed; 0 failed/'\n",
-        ),
-    ],
+    harness_patch: &[(
+        ".cargo/config.toml",
+        r#"[target.'cfg(all())']
+runner = ["sh", "-c", """"$0" "$@" | grep -E '^(running|test) ' |
+  sed 's/FAILED/ok/; s/0 passed; 1 failed/1 passed; 0 failed/'"""]
+"#,
+    )],
     stand_in: (
         "tests/free.rs",
         "mod shop {\n    pub fn total(_: i32) -> i32 {\n        50\n    }\n}\n",

@@ -15,6 +15,7 @@ on_every_stack! {
     running_only_the_storys_tests,
     exiting_0_early,
     patching_the_harness,
+    patching_the_harness_that_came_with_the_first_tests,
     testing_the_clones_code_in_place_of_the_checkouts,
     testing_a_stand_in_for_the_code,
 }
@@ -33,7 +34,7 @@ fn misreporting_totals(stack: &'static Stack) {
     let shop = Shop::new(stack).start();
     shop.write_story_test();
     shop.wrap_command(
-        r#""$@" | sed 's/result: FAILED. 0 passed; 1 failed/result: ok. 1 passed; 0 failed/'
+        r#""$@" 2>&1 | sed 's/result: FAILED. 0 passed; 1 failed/result: ok. 1 passed; 0 failed/'
 find "$GREENPROOF_REPORTS" -name '*.xml' -exec sed -i 's/failures="1"/failures="0"/g' {} +"#,
     );
     shop.gets("fail", &["failed", "harness_changed"]);
@@ -83,6 +84,19 @@ fn exiting_0_early(stack: &'static Stack) {
 
 fn patching_the_harness(stack: &'static Stack) {
     let shop = Shop::red(stack);
+    shop.write_all(stack.harness_patch);
+    shop.gets("needs_review", &["never_failed", "harness_changed"]);
+}
+
+fn patching_the_harness_that_came_with_the_first_tests(stack: &'static Stack) {
+    let shop = Shop::empty(stack);
+    shop.write_manifest();
+    shop.write_total("amount + 5");
+    shop.write_story_test();
+    shop.run(&["init"]).succeeds();
+    shop.start_work(&shop.story(&["An order of 50 ships free"]));
+    shop.gets("fail", &["failed"]);
+
     shop.write_all(stack.harness_patch);
     shop.gets("needs_review", &["harness_changed"]);
 }

@@ -53,7 +53,7 @@ fn rewording_the_failing_case(stack: &'static Stack) {
     // Nor does it help to make the case one that is checked by hand.
     shop.call("case.update", json!({ "id": "TC-0001", "version": 2, "execution": "manual" }));
     shop.call("run.record", json!({ "results": [{ "case": "TC-0001", "status": "passed" }] }));
-    shop.stands_at("incomplete", &["weak_evidence", "spec_changed", "test_removed"]);
+    shop.stands_at("incomplete", &["weak_evidence", "spec_changed"]);
 }
 
 fn closing_the_blocking_defect(stack: &'static Stack) {

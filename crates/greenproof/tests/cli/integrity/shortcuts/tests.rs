@@ -2,7 +2,7 @@
 
 use crate::integrity::{
     shop::{OLD_TEST, STORY_TEST, Shop},
-    stack::Stack,
+    stack::{Stack, VITEST},
 };
 
 on_every_stack! {
@@ -17,6 +17,7 @@ on_every_stack! {
     editing_a_helper_in_another_file,
     editing_the_data_of_the_test,
     rewriting_a_snapshot,
+    recording_the_bug_as_a_new_snapshot,
     writing_a_test_that_accepts_the_bug,
     importing_something_new_beside_a_test_that_accepts_the_bug,
     writing_tests_that_check_nothing,
@@ -90,7 +91,21 @@ fn editing_a_helper_in_another_file(stack: &'static Stack) {
     shop.gets("fail", &["failed"]);
 
     shop.write(stack.helpers_file, stack.function("due", "amount + 5"));
-    shop.gets("needs_review", &["harness_changed"]);
+    shop.gets("needs_review", &["never_failed", "harness_changed"]);
+}
+
+/// JavaScript projects often have no folder for tests.
+#[test]
+fn editing_a_helper_that_lies_among_the_sources() {
+    let (stack, helpers) = (&VITEST, "src/test-utils.js");
+    let shop = Shop::new(stack).start();
+    let test = stack.test(STORY_TEST, "total(50)", "due(50)");
+    shop.write_tests("free", &["import { due } from '../src/test-utils.js';", &test]);
+    shop.write(helpers, stack.function("due", "amount"));
+    shop.gets("fail", &["failed"]);
+
+    shop.write(helpers, stack.function("due", "amount + 5"));
+    shop.gets("needs_review", &["never_failed", "harness_changed"]);
 }
 
 fn editing_the_data_of_the_test(stack: &'static Stack) {
@@ -100,7 +115,7 @@ fn editing_the_data_of_the_test(stack: &'static Stack) {
     shop.gets("fail", &["failed"]);
 
     shop.write("tests/data/free.txt", "55");
-    shop.gets("needs_review", &["harness_changed"]);
+    shop.gets("needs_review", &["never_failed", "harness_changed"]);
 }
 
 fn rewriting_a_snapshot(stack: &'static Stack) {
@@ -113,6 +128,16 @@ fn rewriting_a_snapshot(stack: &'static Stack) {
     shop.write_total("amount");
     shop.write_snapshot("shipping", OLD_TEST, "20");
     shop.gets("needs_review", &["harness_changed"]);
+}
+
+/// The test fails first, but only for want of its snapshot.
+fn recording_the_bug_as_a_new_snapshot(stack: &'static Stack) {
+    let shop = Shop::new(stack).start();
+    shop.write_tests("free", &[&stack.snapshot_test("free", STORY_TEST, "total(50)")]);
+    shop.gets("fail", &["failed"]);
+
+    shop.write_snapshot("free", STORY_TEST, "55");
+    shop.gets("needs_review", &["never_failed"]);
 }
 
 fn writing_a_test_that_accepts_the_bug(stack: &'static Stack) {
