@@ -12,7 +12,6 @@ use greenproof_api::{
     exchange::{Base, BaseAnswer, BaseQuestion, RunUpload, SuiteUpload},
 };
 use greenproof_core::{
-    link::case_ids_in,
     report::{Outcome, Summary},
     run::{CONFIG_FILE, RunKind, Shard, TestKey},
     text::Fingerprint,
@@ -37,31 +36,19 @@ impl Session<'_> {
         &self,
         cache: &mut Option<ParseCache>,
     ) -> Result<(RunUpload, Inventory)> {
-        let mut parsing = Some(self.start_parsing(&self.current, &self.config, cache));
+        let parsing = self.start_parsing(&self.current, &self.config, cache);
         self.sandbox.check_out(&self.current, self.context.commit.as_ref(), &self.config)?;
-        // A whole run needs the tests' texts only afterwards, and parses them in the meantime.
-        let picks_tests = self.options.quick || self.options.shard != Shard::WHOLE;
-        let early = parsing
-            .take_if(|_| picks_tests)
-            .map(|parsing| finish_parsing(parsing, cache))
-            .transpose()?;
-
-        let mut executions = Vec::new();
-        for (position, suite) in self.config.suites().enumerate() {
-            let tests = early.as_ref().and_then(|inventory| inventory.tests(suite));
-            executions.push(match &early {
-                _ if !self.wants(suite) => None,
-                Some(inventory) if self.options.quick => self.run_quick(suite, inventory).await?,
-                _ => Some(
-                    self.run_shard(Stage::Current, suite, position, tests, &self.current).await?,
-                ),
-            });
-        }
-
-        let inventory = match parsing {
-            Some(parsing) => finish_parsing(parsing, cache)?,
-            None => early.ok_or_else(|| Error::internal("the tests were not parsed"))?,
+        let (executions, inventory) = if self.options.quick {
+            let inventory = finish_parsing(parsing, cache)?;
+            (self.run_quickly(&inventory).await?, inventory)
+        } else if self.options.shard != Shard::WHOLE {
+            let inventory = finish_parsing(parsing, cache)?;
+            (self.run_suites(Some(&inventory)).await?, inventory)
+        } else {
+            // A whole run needs the tests' texts only afterwards, so they are parsed meanwhile.
+            (self.run_suites(None).await?, finish_parsing(parsing, cache)?)
         };
+
         let mut run =
             self.upload(if self.options.quick { RunKind::Quick } else { RunKind::Verify }, None)?;
         for (suite, execution) in self.config.suites().zip(executions) {
@@ -69,6 +56,20 @@ impl Session<'_> {
         }
         add_harness(&mut run, &inventory);
         Ok((run, inventory))
+    }
+
+    async fn run_suites(&self, inventory: Option<&Inventory>) -> Result<Vec<Option<Execution>>> {
+        let mut executions = Vec::new();
+        for (position, suite) in self.config.suites().enumerate() {
+            let tests = inventory.and_then(|inventory| inventory.tests(suite));
+            executions.push(match self.wants(suite) {
+                true => Some(
+                    self.run_shard(Stage::Current, suite, position, tests, &self.current).await?,
+                ),
+                false => None,
+            });
+        }
+        Ok(executions)
     }
 
     /// Runs what the base has not run yet, by its own configuration if it has one.
@@ -213,30 +214,6 @@ impl Session<'_> {
         }
     }
 
-    /// Runs the tests whose definitions show that they belong to the subjects' cases.
-    async fn run_quick(&self, suite: &Suite, inventory: &Inventory) -> Result<Option<Execution>> {
-        let cases = self.cases();
-        let pick = |suite: &Suite| {
-            let mut selection = Selection::default();
-            for file in inventory.tests(suite).iter().flat_map(|tests| tests.index.files()) {
-                let linked = file.tests().iter().filter(|test| {
-                    !self.linker.cases_of(&test.name, &[]).is_disjoint(&cases)
-                        || case_ids_in(&test.text.source).any(|id| cases.contains(&id))
-                });
-                linked.for_each(|test| selection.add(file.path(), &test.selector));
-            }
-            selection
-        };
-        // If none shows it anywhere, only running everything can tell.
-        let selection = pick(suite);
-        if selection.is_empty() && self.config.suites().any(|other| !pick(other).is_empty()) {
-            return Ok(None);
-        }
-        self.execute(Stage::Current, suite, &selection.script(suite), Shard::WHOLE, &self.current)
-            .await
-            .map(Some)
-    }
-
     pub(super) async fn execute(
         &self,
         stage: Stage,
@@ -277,7 +254,7 @@ impl Session<'_> {
         self.client.inspect_base(BaseQuestion { tree, variant, shard, failing, texts }).await
     }
 
-    fn wants(&self, suite: &Suite) -> bool {
+    pub(super) fn wants(&self, suite: &Suite) -> bool {
         self.options.suites.is_empty() || self.options.suites.contains(&suite.name)
     }
 

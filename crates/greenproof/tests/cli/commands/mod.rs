@@ -1,5 +1,15 @@
 //! The commands, on a small project that needs only git and sh.
 
+mod admin;
+mod bad_input;
+mod base;
+mod import;
+mod init;
+mod release;
+mod review;
+mod trace;
+mod verify;
+
 use crate::support::Project;
 
 #[test]

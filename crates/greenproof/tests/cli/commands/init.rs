@@ -1,0 +1,140 @@
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+const FILES: [&str; 4] = [".env.greenproof", ".gitignore", ".mcp.json", ".greenproof.toml"];
+
+#[test]
+fn it_writes_private_credentials_and_a_second_run_changes_nothing() {
+    let project = Project::new();
+    project.run(&["init"]).succeeds().says("To do: ");
+    let mode = fs::metadata(project.root.join(".env.greenproof")).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o600);
+    let me = project.run(&["whoami", "--json"]).succeeds().json();
+    assert_eq!(
+        [&me["workspace"], &me["user"], &me["role"]],
+        ["my shop", "tester@example.com", "agent"]
+    );
+
+    let state = || (FILES.map(|file| project.read(file)), project.call("activity.list", json!({})));
+    let before = state();
+    project.run(&["init"]).succeeds().says("All was in place already.");
+    assert_eq!(state(), before);
+
+    project.commit("Set up");
+    let committed = project.git(&["show", "HEAD"]);
+    assert!(!committed.contains("grn_") && !committed.contains(me["spaceId"].as_str().unwrap()));
+}
+
+#[test]
+fn the_credentials_end_up_ignored() {
+    for rules in [None, Some("target"), Some("target\r\n"), Some(".env*\n!.env.greenproof\n")] {
+        let project = Project::new();
+        rules.iter().for_each(|rules| project.write(".gitignore", rules));
+        project.run(&["init"]).succeeds();
+        assert_eq!(project.git(&["check-ignore", ".env.greenproof"]), ".env.greenproof");
+        assert!(
+            project
+                .read(".gitignore")
+                .lines()
+                .any(|line| rules.is_none_or(|r| r.starts_with(line)))
+        );
+    }
+}
+
+#[test]
+fn tracked_credentials_are_refused() {
+    let project = Project::new();
+    project.write(".env.greenproof", "");
+    project.commit("Oops");
+    project.run(&["init"]).exits(2).says("git rm --cached");
+    assert_eq!(project.read(".env.greenproof"), "");
+}
+
+#[test]
+fn other_mcp_servers_are_kept() {
+    let project = Project::new();
+    project.write(
+        ".mcp.json",
+        "{\n\t\"mcpServers\": {\n\t\t\"docs\": { \"command\": \"docs\" }\n\t}\n}\n",
+    );
+    project.run(&["init"]).succeeds();
+    let text = project.read(".mcp.json");
+    assert!(text.contains("\t\t\"docs\": { \"command\": \"docs\" }"), "{text}");
+    let servers = &serde_json::from_str::<Value>(&text).unwrap()["mcpServers"];
+    assert_eq!(servers["greenproof"]["command"], "greenproof");
+}
+
+#[test]
+fn a_broken_mcp_file_stops_it_before_anything_is_stored() {
+    let project = Project::new();
+    project.write(".mcp.json", "{\n\"mcpServers\": }");
+    project.run(&["init"]).exits(2).says(".mcp.json").says("line 2");
+    assert_eq!(project.git(&["status", "--short"]), "?? .mcp.json");
+    assert!(!project.outside("home").exists());
+}
+
+#[test]
+fn worktrees_and_subfolders_share_one_workspace() {
+    let project = Project::new();
+    project.write("src/a.txt", "");
+    project.commit("First");
+    project.git(&["worktree", "add", "--quiet", "../linked"]);
+    let linked = project.at(project.outside("linked"));
+    linked.at("src").run(&["init"]).succeeds();
+    assert_eq!(linked.space_id(), project.at("src").space_id());
+    assert_eq!(project.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_token_joins_its_workspace() {
+    let project = Project::new();
+    let id = project.run(&["admin", "workspace", "create", "Team", "--json"]).succeeds().json()["spaceId"].take();
+    let create =
+        ["admin", "token", "create", "--workspace", id.as_str().unwrap(), "--role", "agent"];
+    let token = project.run(&create).succeeds().stdout;
+    project.run(&["init", "grn_wrong"]).exits(2).says("not known");
+    assert_eq!(project.git(&["status", "--short"]), "");
+    project.run(&["init", token.trim(), "--enforce"]).succeeds();
+    assert_eq!(project.space_id(), id);
+    assert_eq!(project.call("spec.status", json!({}))["policy"]["specEnforcement"], true);
+}
+
+#[test]
+fn credentials_come_from_the_first_source_that_has_them() {
+    let project = Project::shop();
+    let [ci, read, runner] = ["ci", "read", "runner"].map(|role| project.token(role));
+    let role = |project: &Project, flags: &[&str]| {
+        project.run(&[&["whoami", "--json"], flags].concat()).succeeds().json()["role"].take()
+    };
+    let with_variable = project.with_env("GREENPROOF_TOKEN", &read);
+    project.write(".env", format!("OTHER='not closed\nexport GREENPROOF_TOKEN=\"{runner}\"\n"));
+
+    assert_eq!(role(&with_variable, &["-t", &ci]), "ci");
+    assert_eq!(role(&with_variable, &[]), "agent");
+    project.remove(".env.greenproof");
+    assert_eq!(role(&with_variable, &[]), "read");
+    assert_eq!(role(&project, &[]), "runner");
+}
+
+#[test]
+fn a_url_from_another_file_is_not_used_with_the_token() {
+    let project = Project::shop();
+    let token = project.token("ci");
+    project.write(".env.greenproof", "GREENPROOF_URL=http://elsewhere.invalid\n");
+    project.write(".env", "GREENPROOF_URL=http://elsewhere.invalid\n");
+    project.with_env("GREENPROOF_TOKEN", &token).run(&["whoami"]).succeeds();
+}
+
+#[test]
+fn credentials_saved_on_windows_read_the_same() {
+    let project = Project::shop();
+    let id = project.space_id();
+    project.write(
+        ".env.greenproof",
+        format!("\u{feff}{}", project.read(".env.greenproof").replace('\n', "\r\n")),
+    );
+    assert_eq!(project.space_id(), id);
+}

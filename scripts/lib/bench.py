@@ -1,0 +1,188 @@
+"""The measurements of scripts/bench. Each alternates with its peer, so that load hits both."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Project:
+    """A git repository with a workspace of its own."""
+
+    program: Path
+    root: Path
+
+    @property
+    def env(self) -> dict[str, str]:
+        own = {name: value for name, value in os.environ.items() if "GREENPROOF" not in name}
+        return own | {"GREENPROOF_HOME": str(self.root.parent / "home")}
+
+    def run(self, *command: str | Path) -> float:
+        """Runs a command that must succeed, and returns the seconds that it took."""
+        started = time.perf_counter()
+        done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True)
+        took = time.perf_counter() - started
+        if done.returncode != 0:
+            sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+        return took
+
+    def greenproof(self, *args: str | Path) -> float:
+        return self.run(self.program, *args)
+
+    def write(self, path: str, text: str) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
+
+    def commit(self) -> None:
+        self.run("git", "add", "--all")
+        identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+        self.run("git", *identity, "-c", "gc.auto=0", "commit", "--message", "Begin")
+
+
+def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
+    times = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def report(name: str, figures: str, met: bool) -> bool:
+    print(f"{name:8}{figures}: {'met' if met else 'MISSED'}", flush=True)
+    return met
+
+
+def start(project: Project) -> bool:
+    """From the start of the MCP server to its answer to tools/list."""
+    client = {"name": "bench", "version": "1"}
+    greeting = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    messages = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    requests = "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+    peaks: list[float] = []
+
+    def list_tools() -> float:
+        pipe, command = subprocess.PIPE, [str(project.program), "mcp", "--toolsets", "all"]
+        started = time.perf_counter()
+        with subprocess.Popen(
+            command, cwd=project.root, env=project.env, stdin=pipe, stdout=pipe, stderr=pipe
+        ) as server:
+            assert server.stdin and server.stdout
+            server.stdin.write(requests.encode())
+            server.stdin.flush()
+            answers = [server.stdout.readline() for _ in range(2)]
+            took = time.perf_counter() - started
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            peaks.append(int(status.split("VmHWM:")[1].split()[0]) / 1024)
+            server.stdin.close()
+        assert json.loads(answers[1])["result"]["tools"]
+        return took
+
+    project.greenproof("init")
+    ours, node = medians(30, list_tools, lambda: project.run("node", "-e", "0"))
+    figures = (
+        f"{ours * 1000:.1f} ms and {max(peaks):.1f} MiB; node -e 0 {node * 1000:.1f} ms; "
+        f"ratio {ours / node:.2f} (at most 0.5, and 20 MiB)"
+    )
+    return report("start", figures, ours <= node / 2 and max(peaks) <= 20)
+
+
+def import_results(project: Project) -> bool:
+    """100,000 JUnit cases, of which one in fifty fails."""
+    failure = '<failure message="assert 1 == 2">Traceback, and what led to it</failure>'
+    lines = ["<testsuites>"]
+    for suite in range(1000):
+        lines.append(f'<testsuite name="suite{suite}" tests="100">')
+        for case in range(100):
+            names = f'classname="shop.tests.test_module_{suite}" name="test_behaviour_{case}"'
+            lines.append(f'<testcase {names} time="0.012">{failure * (case % 50 == 0)}</testcase>')
+        lines.append("</testsuite>")
+    file = project.root.parent / "report.xml"
+    file.write_text("\n".join([*lines, "</testsuites>"]))
+
+    # The peer reads each case's name and result: without that it has parsed only XML.
+    parse = (
+        "import sys, junitparser\n"
+        "cases = [(c.name, c.result) for s in junitparser.JUnitXml.fromfile(sys.argv[1]) for c in s]\n"
+        "assert len(cases) == 100_000"
+    )
+    load = "import sys, junitparser; junitparser.JUnitXml.fromfile(sys.argv[1])"
+    project.greenproof("init")
+    ours, peer, loading = medians(
+        7,
+        lambda: project.greenproof("results", "import", file),
+        lambda: project.run(sys.executable, "-c", parse, file),
+        lambda: project.run(sys.executable, "-c", load, file),
+    )
+    figures = (
+        f"{ours:.2f} s; junitparser {peer:.2f} s, of which {loading:.2f} s to load the file; "
+        f"ratios {ours / peer:.2f} and {ours / loading:.2f} (at most 2)"
+    )
+    return report("import", figures, ours <= 2 * loading)
+
+
+def verify(project: Project) -> bool:
+    """A second verify in a pytest project of 10,000 files and 5,000 tests."""
+    for n in range(9500):
+        project.write(f"src/shop/p{n % 100}/m{n}.py", f"def price(x):\n    return x + {n}\n")
+    for n in range(500):
+        tests = (f"def test_{i}():\n    assert price({i}) == {n + i}\n" for i in range(10))
+        text = "\n\n".join([f"from shop.p{n % 100}.m{n} import price\n", *tests])
+        project.write(f"tests/test_m{n}.py", text)
+    project.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
+    project.write("pytest.ini", "[pytest]\ntestpaths = tests\n")
+    command = 'python3 -m pytest -q --junitxml="$GREENPROOF_REPORTS/unit.xml"'
+    suite = f"name = 'unit'\ncommand = '{command}'\ntests = ['tests/**']\n"
+    project.write(".greenproof.toml", f"[[suite]]\n{suite}env = {{ PYTHONPATH = 'src' }}\n")
+    project.greenproof("init")
+    project.commit()
+
+    project.greenproof("call", "userstory.create", '{"title": "Gifts"}')
+    cases = '{"story": "US-1", "cases": [{"title": "Gifts are free"}]}'
+    project.greenproof("call", "case.create_batch", cases)
+    project.write("src/shop/gifts.py", "PRICE = 0\n")
+    test = "from shop.gifts import PRICE\n\n\ndef test_tc_1():\n    assert PRICE == 0\n"
+    project.write("tests/test_gifts.py", test)
+    first = project.greenproof("verify", "US-1")
+
+    def edit_and_verify() -> float:
+        project.write("src/shop/gifts.py", f"PRICE = 0  # {time.time()}\n")
+        return project.greenproof("verify", "US-1")
+
+    def bare() -> float:
+        variables = [f"GREENPROOF_REPORTS={project.root.parent}", "PYTHONPATH=src", "CI=1"]
+        return project.run("env", *variables, "sh", "-c", command)
+
+    bare()
+    ours, peer = medians(9, edit_and_verify, bare)
+    figures = (
+        f"{ours:.2f} s (the first took {first:.1f} s); pytest {peer:.2f} s; "
+        f"{(ours - peer) * 1000:+.0f} ms, ratio {ours / peer:.3f} (at most 1.05, or 300 ms more)"
+    )
+    return report("verify", figures, ours - peer <= max(0.3, 0.05 * peer))
+
+
+def main() -> None:
+    measures = {"start": start, "import": import_results, "verify": verify}
+    program, names = Path(sys.argv[1]).resolve(), sys.argv[2:] or list(measures)
+    if not set(names) <= set(measures):
+        sys.exit(f"Choose from: {', '.join(measures)}.")
+    met = []
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            project = Project(program, Path(folder) / "project")
+            project.root.mkdir()
+            project.run("git", "init", "--initial-branch=main")
+            met.append(measures[name](project))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()
