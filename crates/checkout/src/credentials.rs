@@ -29,6 +29,12 @@ pub struct Credentials {
     pub url: String,
 }
 
+impl Credentials {
+    pub fn is_local(&self) -> bool {
+        self.url.trim().eq_ignore_ascii_case(LOCAL)
+    }
+}
+
 /// The first token wins: from `flags`, `.env.greenproof`, the environment, or `.env`.
 /// A URL from a file goes only with that file's token, so a checked-out file cannot redirect yours.
 pub fn resolve(flags: &Settings, folder: &Path) -> Result<Credentials> {
@@ -70,7 +76,9 @@ pub(crate) fn read(path: &Path) -> Result<Settings> {
     };
     // Lines are read singly, so that one for another program cannot spoil ours. An error is not
     // shown, since it would quote its line.
-    let lines = text.lines().flat_map(|line| dotenvy::from_read_iter(line.as_bytes()).flatten());
+    let lines = text
+        .split(['\n', '\r'])
+        .flat_map(|line| dotenvy::from_read_iter(line.as_bytes()).flatten());
     let mut values: HashMap<_, _> = lines.filter(|(_, value)| !value.is_empty()).collect();
     let settings = Settings { token: values.remove(TOKEN), url: values.remove(URL) };
     let holds_a_token = |line: &str| line.contains("grn_") && !line.trim_start().starts_with('#');

@@ -87,12 +87,9 @@ impl Session {
         self.connect(&credentials::resolve(&self.flags, &self.folder)?, acting).await
     }
 
-    pub async fn connect(
-        &self,
-        Credentials { token, url }: &Credentials,
-        acting: Acting,
-    ) -> Result<Connection> {
-        if url != credentials::LOCAL {
+    pub async fn connect(&self, credentials: &Credentials, acting: Acting) -> Result<Connection> {
+        let token = &credentials.token;
+        if !credentials.is_local() {
             let error =
                 Error::invalid("This version of Greenproof works only with local workspaces.");
             return Err(error.hint("Leave out --url and GREENPROOF_URL, or set them to `local`."));

@@ -57,7 +57,7 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     };
     let url = session.flags.url.clone().or(own_url).unwrap_or_else(|| LOCAL.to_owned());
     let token = match token {
-        None if url == LOCAL => {
+        None if url.eq_ignore_ascii_case(LOCAL) => {
             let name = setup.project_name().parse()?;
             session
                 .service()

@@ -97,16 +97,15 @@ impl Transaction {
     }
 
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
-        on_either!(Self, self, tx => drop(sqlx::raw_sql(sql).execute(&mut **tx).await?));
-        Ok(())
+        Ok(on_either!(Self, self, tx => sqlx::raw_sql(sql).execute(&mut **tx).await.map(drop))?)
     }
 
     pub async fn commit(self) -> Result<()> {
-        Ok(on_either!(Self, self, tx => tx.commit().await?))
+        Ok(on_either!(Self, self, tx => tx.commit().await)?)
     }
 
     pub async fn rollback(self) -> Result<()> {
-        Ok(on_either!(Self, self, tx => tx.rollback().await?))
+        Ok(on_either!(Self, self, tx => tx.rollback().await)?)
     }
 }
 

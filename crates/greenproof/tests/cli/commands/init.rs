@@ -129,12 +129,12 @@ fn a_url_from_another_file_is_not_used_with_the_token() {
 }
 
 #[test]
-fn credentials_saved_on_windows_read_the_same() {
+fn credentials_read_the_same_however_an_editor_saved_them() {
     let project = Project::shop();
-    let id = project.space_id();
-    project.write(
-        ".env.greenproof",
-        format!("\u{feff}{}", project.read(".env.greenproof").replace('\n', "\r\n")),
-    );
-    assert_eq!(project.space_id(), id);
+    let (id, clean) = (project.space_id(), project.read(".env.greenproof"));
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    for text in [windows, clean.replace('\n', "\r"), clean.replace("local", "Local")] {
+        project.write(".env.greenproof", text);
+        assert_eq!(project.space_id(), id);
+    }
 }
