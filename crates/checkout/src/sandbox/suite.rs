@@ -13,6 +13,7 @@ use greenproof_syntax::is_manifest;
 use super::{Sandbox, process, reports::Unread};
 use crate::{config::Suite, file_error, git::Listing};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     pub suite: &'a Suite,
     /// Its command, or its `select` filled in.

@@ -2,6 +2,7 @@
 //! and upload what happened.
 
 mod base;
+mod cargo;
 mod quick;
 mod red;
 mod results;

@@ -18,7 +18,7 @@ use greenproof_core::{
 };
 
 use super::{
-    Event, Session, Stage,
+    Event, Session, Stage, cargo,
     results::{add_harness, add_suite},
     select::Selection,
 };
@@ -224,10 +224,17 @@ impl Session<'_> {
     ) -> Result<Execution> {
         (self.progress)(Event::Started { stage, suite: &suite.name });
         let started = Instant::now();
-        let mut execution = self
-            .sandbox
-            .execute(Job { suite, script, shard, listing, current: &self.current })
-            .await?;
+        let job = Job { suite, script, shard, listing, current: &self.current };
+        let mut execution = self.sandbox.execute(job).await?;
+        if stage != Stage::RedProof
+            && let Some(script) = cargo::target_by_target(script, &execution.report, listing)
+        {
+            let singly = self.sandbox.execute(Job { script: &script, ..job }).await?;
+            // Unless the broken target was among them, this would pass for a whole run.
+            if singly.report.results.iter().any(|result| result.load_failure) {
+                execution = singly;
+            }
+        }
         // Neither a base nor a shard need have tests.
         if execution.found_no_tests && (stage == Stage::Base || shard != Shard::WHOLE) {
             execution.problem = None;

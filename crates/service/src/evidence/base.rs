@@ -48,9 +48,9 @@ impl Handle for BaseQuestion {
             }
         }
 
+        // An earlier failure spares no text its trial: it may have been on this same code, or for
+        // want of a snapshot.
         let mut untried = BTreeSet::from_iter(self.texts);
-        let proven = grader.red_proofs(call, untried.clone(), &[]).await?;
-        untried.retain(|text| !proven.contains_key(text));
         if untried.is_empty() && self.failing.is_empty() {
             return Ok(answer);
         }

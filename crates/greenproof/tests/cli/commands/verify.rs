@@ -61,9 +61,7 @@ fn a_quick_run_finds_failures_and_gives_no_pass() {
     assert_eq!(codes(&project.verdict("US-1")), ["failed"]);
     project.finish_discount();
     assert_eq!(project.verify(&["--quick"])["verdict"], "incomplete");
-    // The quick failure is the red proof.
-    let full = project.run(&["verify"]).succeeds();
-    assert!(!full.stderr.contains("new tests"), "{full}");
+    assert_eq!(project.verify(&[])["verdict"], "pass");
 }
 
 #[test]

@@ -1,0 +1,48 @@
+//! `cargo test` runs nothing if one test target does not compile. Run singly, the others still can.
+
+use std::collections::BTreeSet;
+
+use greenproof_core::report::Report;
+
+use crate::git::Listing;
+
+/// A script that runs `script` once for each target, if it is a plain `cargo test` of all targets
+/// and `report` shows that only test code kept it from running.
+pub(super) fn target_by_target(script: &str, report: &Report, listing: &Listing) -> Option<String> {
+    let (command, filters) = script.split_at(script.find(" -- ").unwrap_or(script.len()));
+    let picks_targets = |word: &str| {
+        ["--lib", "--bin", "--test", "--doc", "--all-targets"]
+            .iter()
+            .any(|flag| word.starts_with(flag))
+    };
+    let is_plain = command.starts_with("cargo test")
+        && !command.contains([';', '&', '|', '>', '\n'])
+        && !command.split(' ').any(picks_targets);
+    // Cargo ends with: could not compile `shop` (test "cart"), or (lib test), or just (lib).
+    let is_test_code = |message: &str| {
+        message
+            .lines()
+            .last()
+            .is_some_and(|last| last.contains("(test ") || last.contains(" test)"))
+    };
+    let only_tests_broke = report
+        .results
+        .iter()
+        .all(|result| result.load_failure && result.message.as_deref().is_some_and(is_test_code));
+    if !is_plain || report.results.is_empty() || !only_tests_broke {
+        return None;
+    }
+
+    let target = |path: &String| {
+        let (package, file) = path.rsplit_once("tests/")?;
+        let name = file
+            .strip_suffix("/main.rs")
+            .or(file.strip_suffix(".rs"))
+            .filter(|name| !name.contains('/'))?;
+        let flag = format!("--test={}", shlex::try_quote(name).ok()?);
+        listing.has(&format!("{package}Cargo.toml")).then_some(flag)
+    };
+    let mut flags: BTreeSet<String> = listing.files.keys().filter_map(target).collect();
+    flags.extend(["--lib", "--bins", "--doc"].map(String::from));
+    Some(flags.iter().map(|flag| format!("{command} {flag}{filters}\n")).collect())
+}
