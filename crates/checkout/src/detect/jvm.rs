@@ -9,6 +9,10 @@ const BUILD_FILES: &[&str] =
 const SUPPORT: &[&str] =
     &["**/src/test/resources/**", "**/src/test/**/*{Base,Fixtures,Helper,Support,Utils}.*"];
 
+/// A module's failing test would otherwise skip the modules that depend on it.
+const PAST_FAILURES: &str = " --batch-mode --fail-at-end -Dmaven.test.failure.ignore";
+pub const REPORTING: &[&str] = &[PAST_FAILURES];
+
 pub fn detect(repository: &Repository, found: &mut Found) {
     let modules = repository.folders_with(BUILD_FILES);
     let builds = modules.iter().filter(|dir| !ancestors(dir).any(|dir| modules.contains(dir)));
@@ -29,8 +33,7 @@ fn maven(repository: &Repository, project: &Project) -> Suite {
     let has = |path| repository.has(project.dir, path);
     let wrapped = has("mvnw") && has(".mvn/wrapper/maven-wrapper.properties");
     let program = if wrapped { "./mvnw" } else { "mvn" };
-    // A module's failing test would otherwise skip the modules that depend on it.
-    let command = format!("{program} test --batch-mode --fail-at-end -Dmaven.test.failure.ignore");
+    let command = format!("{program} test{PAST_FAILURES}");
     // Most modules hold none of the selected classes. Surefire renamed the switch for that.
     let allow_none = "-DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false";
     Suite {

@@ -63,6 +63,20 @@ pub fn suggest(root: &Path, files: &[String]) -> Suggestion {
     }
 }
 
+/// A command that `suggest` wrote, without the parts that only serve the report. With them some
+/// runners print nothing that a person can read, and Maven ends in success after a failure.
+pub(crate) fn without_reporting(command: &str) -> String {
+    let known = [python::REPORTING, rust::REPORTING, go::REPORTING, jvm::REPORTING];
+    let mut command = command.to_owned();
+    for parts in known.into_iter().chain(javascript::REPORTING) {
+        // Of a command that was edited since, taking only some might leave a broken one.
+        if parts.iter().all(|part| command.contains(part)) {
+            command = parts.iter().fold(command, |command, part| command.replace(part, ""));
+        }
+    }
+    command
+}
+
 #[derive(Default)]
 struct Found {
     suites: Vec<Suite>,

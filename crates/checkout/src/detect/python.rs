@@ -21,8 +21,9 @@ const HARNESS: &[&str] = &[
 ];
 
 /// `--maxfail=0` undoes an `-x` in the project's options. Only xunit1 names each test's file.
-const OPTIONS: &str = "--rootdir=. --continue-on-collection-errors --maxfail=0 \
+const OPTIONS: &str = " --continue-on-collection-errors --maxfail=0 \
                        -o junit_family=xunit1 --junitxml=\"$GREENPROOF_REPORTS/pytest.xml\"";
+pub const REPORTING: &[&str] = &[OPTIONS];
 
 /// Where the checkout gets a pytest of its own, when the project has none.
 const PRIVATE_PYTEST: &str = ".greenproof-pytest";
@@ -53,7 +54,7 @@ pub fn detect(repository: &Repository, found: &mut Found) {
 /// `others` are the folders below the project that have a suite of their own.
 fn add_suite(repository: &Repository, project: &Project, others: &[&str], found: &mut Found) {
     let mut suite = Suite::new("pytest", project);
-    let mut options = OPTIONS.to_owned();
+    let mut options = format!("--rootdir=.{OPTIONS}");
     let has_src = project.files.iter().any(|f| f.starts_with("src/") && f.ends_with(".py"));
     let mut python_path = match project.dir {
         dir if has_src && !repository.has(dir, "src/__init__.py") => join(dir, "src"),
@@ -61,6 +62,9 @@ fn add_suite(repository: &Repository, project: &Project, others: &[&str], found:
         dir => dir.to_owned(),
     };
     let python = interpreter(repository, project.dir, &mut suite);
+    for venv in suite.link.iter().filter(|venv| repository.has(venv, "pyvenv.cfg")) {
+        found.notes.push(format!("Add {venv} to .gitignore: it is no part of the code."));
+    }
 
     if !uses_pytest(repository, project) {
         if repository.has(project.dir, "manage.py") {
@@ -102,7 +106,13 @@ fn interpreter(repository: &Repository, dir: &str, suite: &mut Suite) -> String 
     let extras = holding_pytest(&manifest.project.optional_dependencies);
     let groups = holding_pytest(&manifest.dependency_groups);
 
-    if repository.has(dir, "pyproject.toml") && has_above("uv.lock") {
+    let venv = nearest_venv(repository, dir);
+    // Whoever made an environment without uv may not have uv, whatever the project's authors use.
+    let uses_uv = venv.is_none_or(|(home, name)| {
+        repository.read(home, &join(name, "pyvenv.cfg")).lines().any(|l| l.starts_with("uv ="))
+    });
+
+    if repository.has(dir, "pyproject.toml") && has_above("uv.lock") && uses_uv {
         let extra = extras.map(|name| format!(" --extra {name}")).unwrap_or_default();
         let group = groups.map(|name| format!(" --group {name}")).unwrap_or_default();
         return format!("uv run --frozen{extra}{group} python");
@@ -115,15 +125,19 @@ fn interpreter(repository: &Repository, dir: &str, suite: &mut Suite) -> String 
         suite.env.insert("POETRY_VIRTUALENVS_IN_PROJECT".into(), "true".into());
         return format!("{poetry} run python");
     }
-    for home in ancestors(&join(dir, "venv")) {
-        let is_venv = |name: &&str| repository.has_ignored(home, &join(name, "pyvenv.cfg"));
-        if let Some(name) = [".venv", "venv", "env"].into_iter().find(is_venv) {
-            suite.link.push(join(home, name));
-            let up = "../".repeat(ancestors(dir).count() - ancestors(home).count());
-            return format!("{up}{name}/bin/python");
-        }
-    }
-    "python3".into()
+    let Some((home, name)) = venv else { return "python3".into() };
+    suite.link.push(join(home, name));
+    let up = "../".repeat(ancestors(dir).count() - ancestors(home).count());
+    format!("{up}{name}/bin/python")
+}
+
+/// The folder, at or above `dir`, that holds a virtual environment, and the environment's name.
+fn nearest_venv<'a>(repository: &Repository, dir: &'a str) -> Option<(&'a str, &'static str)> {
+    let homes = std::iter::once(dir).chain(ancestors(dir));
+    homes.flat_map(|home| [".venv", "venv", "env"].map(|name| (home, name))).find(|(home, name)| {
+        let marker = join(name, "pyvenv.cfg");
+        repository.has_ignored(home, &marker) || repository.has(home, &marker)
+    })
 }
 
 #[derive(Default, Deserialize)]

@@ -54,13 +54,13 @@ fn suite(repository: &Repository, project: &Project) -> Suite {
 
 /// Only a configuration file can ask nextest for JUnit. Ours adds a profile, which inherits the
 /// repository's default one, so that a report path set there does not win.
+const WRITE_PROFILE: &str = r#"echo "profile.greenproof.junit.path = \"$GREENPROOF_REPORTS/nextest.xml\"" >"$GREENPROOF_REPORTS/.nextest.toml" && "#;
+const USE_PROFILE: &str =
+    r#" --profile greenproof --tool-config-file greenproof:"$GREENPROOF_REPORTS/.nextest.toml""#;
+pub const REPORTING: &[&str] = &[WRITE_PROFILE, USE_PROFILE];
+
 fn nextest(project: &Project) -> Suite {
-    let file = r#""$GREENPROOF_REPORTS/.nextest.toml""#;
-    let setting = r#""profile.greenproof.junit.path = \"$GREENPROOF_REPORTS/nextest.xml\"""#;
-    let run = format!(
-        "echo {setting} >{file} && \
-         cargo nextest run {OPTIONS} --profile greenproof --tool-config-file greenproof:{file}"
-    );
+    let run = format!("{WRITE_PROFILE}cargo nextest run {OPTIONS}{USE_PROFILE}");
     Suite {
         command: format!("{run} ${{GREENPROOF_SHARD:+--partition=count:$GREENPROOF_SHARD}}"),
         select: format!("{run} -- --exact {{tests}}"),

@@ -131,6 +131,7 @@ fn says_what_is_left_to_do() {
     let rows: &[(&[&str], &str)] = &[
         (&[JEST, "a.test.js", "tool/go.mod"], "Suite `tool-go` has no tests yet."),
         (&[&package("ava"), "a.test.js"], "No known runner was found for the JavaScript tests"),
+        (&["test_a.py", ".venv/pyvenv.cfg"], "Add .venv to .gitignore"),
         (&["manage.py", "shop/tests.py"], "Django's test runner writes no report."),
     ];
     for (entries, start) in rows {
@@ -151,6 +152,8 @@ fn starts_the_runner_with_the_project_s_own_tools() {
         (&["pytest.ini", "test_a.py"], "python3 -m pytest", "", &[]),
         (&["pytest.ini", "test_a.py", "!venv/pyvenv.cfg"], "venv/bin/python -m", "", &["venv"]),
         (&["a/pytest.ini", "a/test_a.py", "!.venv/pyvenv.cfg"], "../.venv/bin/", "", &[".venv"]),
+        (&[extra, "uv.lock", "test_a.py", "!.venv/pyvenv.cfg"], ".venv/bin/", "", &[".venv"]),
+        (&[extra, "uv.lock", "test_a.py", "!.venv/pyvenv.cfg: uv = 0.9"], "uv run", "", &[]),
         (&[extra, "uv.lock", "test_a.py"], "uv run --frozen --extra test python -m", "", &[]),
         (
             &[extra, "poetry.lock", "test_a.py"],
@@ -214,6 +217,21 @@ fn follows_a_script_that_calls_another_and_selects_without_its_paths() {
     let suite = only_suite(&[scripts]);
     assert!(suite.command.ends_with(" lib/"));
     assert!(suite.select.ends_with(r#"jest.json" --runTestsByPath {files}"#));
+}
+
+#[test]
+fn a_command_for_people_lacks_the_reporting_unless_that_was_edited() {
+    let rows: &[(&[&str], &str)] = &[
+        (&["pytest.ini", "test_a.py"], "python3 -m pytest --rootdir=. {files}"),
+        (&["go.mod"], "go test -run '^('{tests|}')$' ./..."),
+        (&[&package("mocha")], "mocha --no-bail {files}"),
+        (&[&package("node --test")], "node --test {files}"),
+    ];
+    for (entries, expected) in rows {
+        assert_eq!(without_reporting(&only_suite(entries).select), *expected);
+    }
+    let edited = only_suite(&[&package("mocha")]).select.replace("--jobs=2", "--jobs=4");
+    assert_eq!(without_reporting(&edited), edited);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use greenproof_core::report::TestResult;
 
-use crate::{config::Suite, inventory::Tests};
+use crate::{config::Suite, detect::without_reporting, inventory::Tests};
 
 /// Past this, the command might not fit in one argument of `sh -c`.
 const MAX_LENGTH: usize = 100_000;
@@ -83,7 +83,7 @@ impl Selection {
 
     /// A command that a user can paste into a shell at the top of the clone.
     pub fn reproduction(&self, suite: &Suite) -> String {
-        let script = self.script(suite);
+        let script = without_reporting(&self.script(suite));
         let mut steps = Vec::new();
         let mut variables: Vec<_> =
             suite.env.iter().map(|(name, value)| assignment(name, value)).collect();
@@ -100,11 +100,7 @@ impl Selection {
         if !suite.dir.0.is_empty() {
             steps.push(format!("cd {}", quote(&suite.dir.0)));
         }
-        if steps.is_empty() {
-            script.into_owned()
-        } else {
-            format!("({}; {script})", steps.join("; "))
-        }
+        if steps.is_empty() { script } else { format!("({}; {script})", steps.join("; ")) }
     }
 }
 

@@ -99,6 +99,21 @@ fn without_yaml_the_lines_after_a_failure_explain_it() {
 }
 
 #[test]
+fn a_message_starts_with_the_error_and_without_its_key() {
+    for (yaml, expected) in [
+        ("  message: 'got 1'\n  line: 3\n", "got 1\nline: 3"),
+        (
+            "  duration_ms: 1\n  at: x\n  error: |-\n    a:\n\n      b\n  code: E\n",
+            "a:\n\n  b\nat: x\ncode: E",
+        ),
+        ("  got: 1\n  error: |\n", "got: 1\nerror: |"),
+    ] {
+        let report = read(format!("not ok 1 a\n  ---\n{yaml}  ...\n1..1\n").as_bytes()).unwrap();
+        assert_eq!(report.results[0].message.as_deref(), Some(expected));
+    }
+}
+
+#[test]
 fn a_run_that_is_not_whole_has_problems() {
     check("1..2\nok 1 a\n", &["passed ||a", "problem: 2 tests were planned but 1 ran"]);
     check(

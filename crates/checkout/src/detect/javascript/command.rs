@@ -4,6 +4,21 @@ use super::install::Manager;
 use super::script::{Invocation, Runner};
 use crate::detect::repository::quote;
 
+pub const REPORTING: [&[&str]; 4] = [&[VITEST], &[JEST], &[NODE], &[DEFINE_RUN, MOCHA, RUN_AGAIN]];
+
+const VITEST: &str =
+    r#" --reporter=default --reporter=junit --outputFile.junit="$GREENPROOF_REPORTS/vitest.xml""#;
+const JEST: &str = r#" --json --outputFile="$GREENPROOF_REPORTS/jest.json""#;
+/// Its JUnit XML omits a test that has subtests, and lists an empty `describe` as a pass.
+const NODE: &str = " --test-reporter=spec --test-reporter-destination=stdout --test-reporter=tap \
+                    --test-reporter-destination=\"$GREENPROOF_REPORTS/node.tap\"";
+const MOCHA: &str = r#" --reporter=xunit --reporter-option=output="$GREENPROOF_REPORTS/mocha.xml""#;
+
+/// A file that does not load ends mocha before its first test. Only parallel mode goes on, and
+/// that changes how root hooks work, so it is kept for runs that have failed already.
+const RUN_AGAIN: &str = r#" "$@"; }; run || (test -s "$GREENPROOF_REPORTS/mocha.xml" || run --parallel --jobs=2; false)"#;
+const DEFINE_RUN: &str = "run() { ";
+
 /// `command` and `select`. `launcher` goes before the name of a package's program.
 pub fn commands(invocation: &Invocation, launcher: &str) -> (String, String) {
     let start = start(invocation, launcher);
@@ -23,36 +38,19 @@ pub fn commands(invocation: &Invocation, launcher: &str) -> (String, String) {
     }
 }
 
-/// A file that does not load ends mocha before its first test. Only parallel mode goes on, and
-/// that changes how root hooks work, so it is kept for runs that have failed already.
 fn despite_load_failure(mocha: &str) -> String {
-    format!(
-        r#"run() {{ {mocha} "$@"; }}; run || (test -s {MOCHA_REPORT} || run --parallel --jobs=2; false)"#
-    )
+    format!("{DEFINE_RUN}{mocha}{RUN_AGAIN}")
 }
-
-const MOCHA_REPORT: &str = r#""$GREENPROOF_REPORTS/mocha.xml""#;
 
 /// The command without the files to run.
 fn start(invocation: &Invocation, launcher: &str) -> String {
-    let jest =
-        r#"--ci --bail=0 --coverage=false --json --outputFile="$GREENPROOF_REPORTS/jest.json""#;
-    let mocha = format!("--no-bail --reporter=xunit --reporter-option=output={MOCHA_REPORT}");
     // Mocha and node:test write no snapshots unless they are asked to.
-    let (program, reporting) = match invocation.runner {
-        Runner::Vitest => (
-            "vitest run",
-            "--no-update --bail=0 --coverage.enabled=false --reporter=default --reporter=junit \
-             --outputFile.junit=\"$GREENPROOF_REPORTS/vitest.xml\"",
-        ),
-        Runner::Jest => ("jest", jest),
-        Runner::ReactScripts => ("react-scripts test", jest),
-        Runner::Mocha => ("mocha", mocha.as_str()),
-        Runner::Node => (
-            "node --test",
-            "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit \
-             --test-reporter-destination=\"$GREENPROOF_REPORTS/node.xml\"",
-        ),
+    let (program, safeguards, reporting) = match invocation.runner {
+        Runner::Vitest => ("vitest run", "--no-update --bail=0 --coverage.enabled=false", VITEST),
+        Runner::Jest => ("jest", "--ci --bail=0 --coverage=false", JEST),
+        Runner::ReactScripts => ("react-scripts test", "--ci --bail=0 --coverage=false", JEST),
+        Runner::Mocha => ("mocha", "--no-bail", MOCHA),
+        Runner::Node => ("node --test", "", NODE),
     };
     // Only Yarn has to start Node itself, for Plug'n'Play.
     let is_launched = invocation.runner != Runner::Node || launcher == Manager::Yarn.launcher();
@@ -64,6 +62,6 @@ fn start(invocation: &Invocation, launcher: &str) -> String {
     words.push(&program);
     words.extend(&invocation.options);
     // Ours come last, so that a path is never read as one more value of the script's option.
-    words.push(reporting);
-    words.join(" ")
+    words.extend((!safeguards.is_empty()).then_some(safeguards));
+    words.join(" ") + reporting
 }

@@ -12,6 +12,7 @@ use serde::de::IgnoredAny;
 use super::harness::support_files;
 use super::repository::{Project, Repository, ancestors, file_name};
 use super::{Found, Suite};
+pub use command::REPORTING;
 use install::Manager;
 use script::{Invocation, Runner};
 

@@ -95,7 +95,8 @@ fn mark_load_failure(result: &mut TestResult, headline: &str) {
     let vitest = node::is_script(&test.name) && test.name == test.class;
     let go = matches!(test.name.as_str(), "[build failed]" | "[setup failed]");
     let jvm = matches!(test.name.as_str(), "" | "initializationError") && !test.class.is_empty();
-    result.load_failure = pytest || jest || vitest || go || jvm;
+    let mocha = test.name == "Uncaught error outside test suite";
+    result.load_failure = pytest || jest || vitest || go || jvm || mocha;
     if test.file.is_empty() {
         if pytest && test.class.is_empty() {
             test.file = format!("{}.py", test.name.replace('.', "/"));

@@ -1,5 +1,7 @@
 //! One `ok` or `not ok` line, with its diagnostics and subtests.
 
+use std::ops::Range;
+
 use greenproof_core::report::{Outcome, TestName, TestResult};
 
 use crate::report::{MAX_DEPTH, ReadError, node, text};
@@ -112,15 +114,14 @@ impl<'a> Point<'a> {
         let test = TestName { file: String::new(), class: class.into(), name: self.name.clone() };
         let mut result = TestResult::new(test, outcome);
         result.duration_ms = self.field("duration_ms").and_then(milliseconds).or(self.duration_ms);
-        let error = self.error().unwrap_or_default();
+        let error = self.error().and_then(|(_, text)| text.first().copied()).unwrap_or_default();
         node::mark_file_entry(&mut result, error);
         result.load_failure &= self.height == 0;
         result.message = if result.load_failure && error == node::FILE_FAILED {
             let cause = self.preamble.iter().find(|line| is_thrown_error(line));
             text::message(cause.unwrap_or(&error), &self.preamble.join("\n"))
         } else if outcome.is_failure() {
-            let detail = if self.yaml.is_empty() { &self.remarks } else { &self.yaml };
-            text::message(error, &detail.join("\n"))
+            text::message(error, &self.explanation().join("\n"))
         } else {
             self.excuse.and_then(|excuse| text::message(excuse, ""))
         };
@@ -133,13 +134,33 @@ impl<'a> Point<'a> {
         self.yaml.iter().find_map(|line| scalar(line, key))
     }
 
-    fn error(&self) -> Option<&'a str> {
+    /// The error's text without its key, then the rest of the YAML block. Else the remarks.
+    fn explanation(&self) -> Vec<&'a str> {
+        if self.yaml.is_empty() {
+            return self.remarks.clone();
+        }
+        let (place, mut lines) = self.error().unwrap_or_default();
+        let rest = self.yaml[..place.start].iter().chain(&self.yaml[place.end..]);
+        lines.extend(rest.filter(|line| scalar(line, "duration_ms").is_none()));
+        lines
+    }
+
+    /// Which lines of the YAML block state the error, and its text.
+    fn error(&self) -> Option<(Range<usize>, Vec<&'a str>)> {
+        let margin = |line: &str| line.len() - line.trim_start_matches(' ').len();
         self.yaml.iter().enumerate().find_map(|(at, line)| {
-            let line = line.trim_start();
-            match scalar(line, "error").or_else(|| scalar(line, "message"))? {
+            let key = line.trim_start();
+            match scalar(key, "error").or_else(|| scalar(key, "message"))? {
                 "" => None,
-                "|" | "|-" | ">" | ">-" => self.yaml.get(at + 1).map(|line| line.trim()),
-                value => Some(value),
+                "|" | "|-" | ">" | ">-" => {
+                    let below = &self.yaml[at + 1..];
+                    let is_inside = |next: &&&str| next.is_empty() || margin(next) > margin(line);
+                    let indent = margin(below.first()?);
+                    let block = below.iter().take_while(is_inside);
+                    let text: Vec<_> = block.map(|l| &l[margin(l).min(indent)..]).collect();
+                    Some((at..at + 1 + text.len(), text))
+                }
+                value => Some((at..at + 1, vec![value])),
             }
         })
     }

@@ -1,1 +1,9 @@
-//! `init` and `verify` with each real test runner.
+//! `init` and `verify` with each real test runner, and the private checkout that they run in.
+
+mod borrowing;
+mod checkout;
+mod compiled;
+mod javascript;
+mod processes;
+mod python;
+mod scenario;
