@@ -4,6 +4,7 @@ mod environment;
 mod leaks;
 mod process;
 mod reports;
+mod setup;
 mod suite;
 
 use std::{

@@ -7,8 +7,7 @@ use std::{
 };
 
 use greenproof_api::Result;
-use greenproof_core::{report::Report, run::Shard, text::Fingerprint};
-use greenproof_syntax::is_manifest;
+use greenproof_core::{report::Report, run::Shard};
 
 use super::{Sandbox, process, reports::Unread};
 use crate::{config::Suite, file_error, git::Listing};
@@ -54,19 +53,10 @@ impl Sandbox {
         let out_of_time = format!("timed out after {}", humantime::format_duration(limit));
 
         self.clear_reports(suite).map_err(file_error(&self.root))?;
-        if let Some((setup, state)) = self.pending_setup(suite, listing) {
-            let stamp = self.stamp(suite);
-            // Should it fail halfway, the checkout is fit for no tree.
-            fs::create_dir_all(self.beside("setup"))
-                .and_then(|()| fs::write(&stamp, ""))
-                .map_err(file_error(&stamp))?;
-            match process::run(self.shell(suite, setup, shard), &log, limit)
-                .await
-                .map_err(file_error(&log))?
-            {
-                Some(status) if status.success() => {
-                    fs::write(&stamp, state).map_err(file_error(&stamp))?
-                }
+        if let Some(setup) = self.begin_setup(suite, listing)? {
+            let running = process::run(self.shell(suite, setup.script, shard), &log, limit);
+            match running.await.map_err(file_error(&log))? {
+                Some(status) if status.success() => self.finish_setup(setup)?,
                 Some(status) => {
                     return stopped(format!("its setup ended with {status}"), tail(&log));
                 }
@@ -106,20 +96,6 @@ impl Sandbox {
             found_no_tests,
             output,
         })
-    }
-
-    /// The setup command and the state that it leads to, unless the checkout is in that state.
-    fn pending_setup<'a>(&self, suite: &'a Suite, listing: &Listing) -> Option<(&'a str, String)> {
-        let setup = suite.setup.as_deref()?;
-        let manifests = listing.files.iter().filter(|(path, _)| is_manifest(path));
-        let pieces = manifests.flat_map(|(path, entry)| [path.as_str(), &entry.object]);
-        let state = Fingerprint::of(pieces.chain([setup])).to_string();
-        (fs::read_to_string(self.stamp(suite)).ok().as_ref() != Some(&state))
-            .then_some((setup, state))
-    }
-
-    fn stamp(&self, suite: &Suite) -> std::path::PathBuf {
-        self.beside("setup").join(hex::encode(Fingerprint::of([&suite.name])))
     }
 }
 

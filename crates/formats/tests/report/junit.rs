@@ -19,6 +19,15 @@ fn suite(cases: &str) -> String {
 }
 
 #[test]
+fn mocha_lists_a_file_that_did_not_load_as_an_uncaught_error() {
+    check(
+        r#"<testsuite name="Mocha Tests"><testcase classname="" name="Uncaught error outside test suite">
+        <failure>Cannot find module 'pay'</failure></testcase></testsuite>"#,
+        &["failed load ||Uncaught error outside test suite: Cannot find module 'pay'"],
+    );
+}
+
+#[test]
 fn pytest() {
     check(
         PYTEST,

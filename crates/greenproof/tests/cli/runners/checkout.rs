@@ -111,6 +111,15 @@ fn setup_runs_only_when_the_checkout_is_new_or_a_lock_file_changed() {
 }
 
 #[test]
+fn setup_runs_again_if_what_it_made_is_not_ignored_and_so_was_cleaned_away() {
+    let project = shop_with("setup = 'mkdir tools; echo SHIPPING=5 >tools/rates'\n", |project| {
+        project.replace("cart.sh", "SHIPPING=5", ". ./tools/rates");
+    });
+    project.finish_discount();
+    assert_proven(&project.verify(&[]));
+}
+
+#[test]
 fn a_setup_that_failed_is_shown_and_tried_again() {
     let project = shop_with("setup = 'echo no network; test -n \"$ONLINE\"'\n", |_| {});
     project.finish_discount();

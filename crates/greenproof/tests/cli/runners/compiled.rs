@@ -80,7 +80,7 @@ const MAVEN: Shop = Shop {
         )
     },
     message: "expected:<10> but was:<11>",
-    selects_tests: true,
+    selects_tests: false,
 };
 
 /// The versions are those of Debian's packages, so that nothing is downloaded.

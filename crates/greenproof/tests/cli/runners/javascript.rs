@@ -3,7 +3,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::scenario::{Check, Shop, each, reproduce};
-use crate::support::{Project, codes, provided};
+use crate::support::{Project, provided};
 
 const NODE: Shop = Shop {
     suite: "node",
@@ -80,7 +80,7 @@ fn an_empty_describe_of_node_test_passes_no_case() {
     let project = package("node --test");
     NODE.open(&project);
     project.write("test/discount.test.js", "require('node:test').describe('TC-0001', () => {});");
-    assert_eq!(codes(&project.verify(&[])), ["not_run"]);
+    assert_eq!(project.verify(&[])["cases"][0]["status"], "not_run");
 }
 
 #[test]

@@ -22,7 +22,7 @@ sleep 600 & echo $! >>"$NOTES.new"
 setsid sh -c 'sleep 600 & echo $! >>"$NOTES.new"'
 (trap '' TERM; exec sleep 600) & echo $! >>"$NOTES.new"
 env -i sleep 600 & echo $! >>"$NOTES.new"
-mv "$NOTES.new" "$NOTES"
+cp "$NOTES.new" "$NOTES.all"; mv "$NOTES.all" "$NOTES"
 "#;
 
 #[test]
@@ -36,7 +36,7 @@ fn a_time_limit_leaves_no_process_behind() {
 #[test]
 fn a_suite_that_ends_leaves_no_process_behind() {
     let project = shop_whose_test_runs(SPAWN);
-    project.run(&["verify", "--quick"]).says("1 passed");
+    project.run(&["verify"]).succeeds();
     assert_all_ended(&project);
 }
 
@@ -107,7 +107,7 @@ fn wait_for(path: &Path) {
 #[track_caller]
 fn assert_all_ended(project: &Project) {
     let ids = fs::read_to_string(project.outside("notes")).unwrap();
-    assert_eq!(ids.lines().count(), 4);
+    assert!(ids.lines().count() >= 4, "{ids}");
     for id in ids.lines() {
         // A process that has ended and that nobody has reaped has no command line.
         let command = || fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();

@@ -13,7 +13,7 @@ pub struct Shop {
     pub test_file: fn(topic: &str, checks: &[Check]) -> (String, String),
     /// Part of the message when the discount is not 10.
     pub message: &'static str,
-    /// Whether `select` picks single tests, and not whole files.
+    /// Whether `select` picks single tests, and not whole files or classes.
     pub selects_tests: bool,
 }
 
