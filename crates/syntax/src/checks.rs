@@ -49,6 +49,11 @@ fn search(language: Language, node: &Node<'_>, in_branch: bool) -> bool {
         "call_expression" if node.text_of("function") == "done" => {
             in_branch || node.text_of("arguments") != "()"
         }
+        "call_expression"
+            if pattern!(r#"^require\(['"](node:)?assert"#).is_match(node.text_of("function")) =>
+        {
+            true
+        }
         // A test that ends only in one branch checks that the branch is taken.
         "call_expression" if in_branch && node.text == "t.end()" => true,
         _ if node.is_identifier() => is_check_word(language, node.text),

@@ -27,8 +27,9 @@ impl Selection {
         for TestResult { test, load_failure, .. } in results {
             match tests.and_then(|tests| tests.index.locate(test)) {
                 // Rust's runners pick tests by name alone, also those that a macro or a comment holds.
-                Some(found) if found.selector.ends_with(".rs") && !load_failure => {
-                    selection.add(found.file, &test.name)
+                Some(found) if found.selector.ends_with(".rs") => {
+                    selection.add(found.file, &test.name);
+                    selection.vague |= load_failure;
                 }
                 Some(found) => selection.add(found.file, found.selector),
                 None => selection.vague = true,

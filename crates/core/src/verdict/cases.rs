@@ -178,10 +178,15 @@ fn absence(
     } else if code == Code::NotRun && !(now.gaps.is_empty() && now.unloaded.is_empty()) {
         reason.then("Mend what keeps the tests from running, then run `greenproof verify`.")
     } else if code == Code::NotRun {
+        let run = if now.last_run.is_some() {
+            "then run `greenproof verify`"
+        } else {
+            "if you have not; then run `greenproof verify`, without --quick"
+        };
         let spelt = id.to_string().to_lowercase().replace('-', "_");
         reason.then(format!(
             "Put {id} in the name of its test (as in test_{spelt}_…) or list the test in the \
-             case's testIds, then run `greenproof verify`."
+             case's testIds, {run}."
         ))
     } else {
         reason

@@ -56,6 +56,7 @@ fn javascript() {
             "assert.equal(a, 1)",
             "t.assert.equal(a, 1)",
             "t.is(a, 1)",
+            "require('assert').equal(a, 1)",
             "a.should.be.ok",
             "try { total() } catch { t.end() }",
             "await request(app).get('/').expect(200)",
