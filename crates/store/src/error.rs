@@ -15,11 +15,14 @@ pub enum Error {
 impl Error {
     /// Whether the same call may succeed later.
     pub fn is_passing(&self) -> bool {
-        const SQLITE_BUSY: &str = "5";
+        const SQLITE_BUSY: [&str; 4] = ["5", "261", "517", "773"];
+        // A deadlock, too many connections, or a server that is stopping or starting.
+        const POSTGRES_BUSY: [&str; 5] = ["40P01", "53300", "57P01", "57P02", "57P03"];
         match self {
             Self::Sql(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
             Self::Sql(sqlx::Error::Database(error)) => {
-                error.code().is_some_and(|c| c == SQLITE_BUSY)
+                let code = error.code().unwrap_or_default();
+                SQLITE_BUSY.contains(&&*code) || POSTGRES_BUSY.contains(&&*code)
             }
             _ => false,
         }

@@ -1,0 +1,109 @@
+use greenproof_core::{id::FeatureId, spec::Feature, text::Text};
+use greenproof_store::{Access, Counter, Database, Space};
+use tokio::task::JoinSet;
+
+use crate::{add_workspace, databases::both};
+
+fn feature(id: u32, title: &str) -> Feature {
+    Feature { id: FeatureId(id), parent: None, title: title.into(), description: String::new() }
+}
+
+async fn features(space: &mut Space) -> Vec<Feature> {
+    space.features(None, FeatureId(0)).await.unwrap()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn writers_that_read_first_lose_nothing() {
+    for place in both() {
+        let database = Database::open(&place.location).await.unwrap();
+        let key = add_workspace(&database, "sp_1").await;
+        let mut writers = JoinSet::new();
+        for _ in 0..8 {
+            let own = Database::open(&place.location).await.unwrap();
+            writers.spawn(async move {
+                for _ in 0..5 {
+                    let mut space = own.space(key, Access::Write).await.unwrap();
+                    // Two writers that saw the same count would take the same id.
+                    let id = features(&mut space).await.len() as u32 + 1;
+                    space.add_feature(&feature(id, "Cart")).await.unwrap();
+                    space.commit().await.unwrap();
+                }
+            });
+        }
+        writers.join_all().await;
+        assert_eq!(features(&mut database.space(key, Access::Read).await.unwrap()).await.len(), 40);
+    }
+}
+
+#[tokio::test]
+async fn a_reader_sees_one_moment_and_waits_for_no_writer() {
+    for place in both() {
+        let database = Database::open(&place.location).await.unwrap();
+        let key = add_workspace(&database, "sp_1").await;
+        let mut writer = database.space(key, Access::Write).await.unwrap();
+        writer.add_feature(&feature(1, "Cart")).await.unwrap();
+
+        let mut reader = database.space(key, Access::Read).await.unwrap();
+        assert_eq!(features(&mut reader).await, []);
+        writer.commit().await.unwrap();
+        assert_eq!(features(&mut reader).await, []);
+        let mut later = database.space(key, Access::Read).await.unwrap();
+        assert_eq!(features(&mut later).await, [feature(1, "Cart")]);
+    }
+}
+
+#[tokio::test]
+async fn a_dropped_transaction_leaves_nothing() {
+    for place in both() {
+        let database = Database::open(&place.location).await.unwrap();
+        let key = add_workspace(&database, "sp_1").await;
+        for _ in 0..2 {
+            let mut space = database.space(key, Access::Write).await.unwrap();
+            assert_eq!(space.reserve(Counter::Case, 3).await.unwrap(), 1);
+            assert_eq!(space.next(Counter::Case).await.unwrap(), 4);
+        }
+    }
+}
+
+#[tokio::test]
+async fn workspaces_share_neither_rows_nor_numbers() {
+    for place in both() {
+        let database = Database::open(&place.location).await.unwrap();
+        for title in ["Cart", "Search"] {
+            let key = add_workspace(&database, title).await;
+            let mut space = database.space(key, Access::Write).await.unwrap();
+            let id = space.next(Counter::Feature).await.unwrap();
+            space.add_feature(&feature(id, title)).await.unwrap();
+            assert_eq!(features(&mut space).await, [feature(1, title)]);
+            space.commit().await.unwrap();
+        }
+    }
+}
+
+#[tokio::test]
+async fn texts_come_back_whatever_their_number_and_bytes() {
+    for place in both() {
+        let database = Database::open(&place.location).await.unwrap();
+        let key = add_workspace(&database, "sp_1").await;
+        let mut space = database.space(key, Access::Write).await.unwrap();
+        let mut texts: Vec<_> = (0..700).map(|n| Text::verbatim(format!("'{n}' $1 ? é"))).collect();
+        texts.push(Text::verbatim("a\0b".into()));
+        space.add_texts(&[&texts[..], &texts[..]].concat()).await.unwrap();
+
+        let keys: Vec<_> = texts.iter().map(|text| text.fingerprint).collect();
+        let sources = space.sources(&keys).await.unwrap();
+        for text in texts {
+            assert_eq!(sources[&text.fingerprint], text.source.replace('\0', "\u{fffd}"));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_connection_that_postgresql_ends_is_a_passing_fault() {
+    let place = both().last().unwrap();
+    let database = Database::open(&place.location).await.unwrap();
+    let Database::Postgres(pool) = &database else { panic!("{database:?}") };
+    let ended = sqlx::raw_sql("SELECT pg_terminate_backend(pg_backend_pid())").execute(pool).await;
+    assert!(greenproof_store::Error::from(ended.unwrap_err()).is_passing());
+    add_workspace(&database, "sp_1").await;
+}
