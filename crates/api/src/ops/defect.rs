@@ -45,7 +45,7 @@ operation! {
 
 operation! {
     /// Changes a defect. An agent's closing, downgrading or relinking of a critical or high one
-    /// takes effect when a person approves it.
+    /// takes effect when a person approves it, as does any relinking that would stand in for a run.
     #["defect.update", Manage, Changes, Nothing]
     struct UpdateDefect -> UpdatedDefect {
         /// As in D-0001.

@@ -29,26 +29,28 @@ enum Source {
 
 impl Subject {
     pub async fn load(call: &mut Call, id: SpecRef) -> Result<Self> {
-        let (title, mut cases, source) = match id {
+        match id {
             SpecRef::Story(id) => {
                 let story = call.story(id).await?;
-                return Self::of_story(call, story).await;
+                Self::of_story(call, story).await
             }
-            SpecRef::Case(id) => {
-                let case = call.case(id).await?;
-                (case.title.clone(), vec![case.clone()], Source::Case(case))
+            SpecRef::Case(number) => {
+                let case = call.case(number).await?;
+                let cases = Vec::from_iter((!case.archived).then(|| case.clone()));
+                Ok(Self { id, title: case.title.clone(), cases, source: Source::Case(case) })
             }
             SpecRef::Defect(id) => {
                 let defect = call.defect(id).await?;
-                (
-                    defect.title.clone(),
-                    call.cases(&defect.standing.cases).await?,
-                    Source::Defect(defect),
-                )
+                Self::of_defect(call, defect).await
             }
-        };
+        }
+    }
+
+    pub async fn of_defect(call: &mut Call, defect: Defect) -> Result<Self> {
+        let mut cases = call.cases(&defect.standing.cases).await?;
         cases.retain(|case| !case.archived);
-        Ok(Self { id, title, cases, source })
+        let (id, title) = (defect.id.into(), defect.title.clone());
+        Ok(Self { id, title, cases, source: Source::Defect(defect) })
     }
 
     pub async fn of_story(call: &mut Call, story: Story) -> Result<Self> {

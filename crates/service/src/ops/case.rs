@@ -111,6 +111,14 @@ impl Handle for UpdateCase {
             archived: self.archived.unwrap_or(kept.archived),
             ..kept
         };
+        // It would show in neither story, and a commit that names it would stand for the new one.
+        if new.archived && new.story != old.story {
+            return refuse(
+                ErrorCode::Conflict,
+                format!("{} cannot be moved as an archived case.", old.id),
+                "Move it with `archived: false`, or leave it in its story.",
+            );
+        }
         revise(call, old, new).await
     }
 }

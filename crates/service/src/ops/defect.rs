@@ -8,7 +8,7 @@ use greenproof_core::{
     defect::{Defect, DefectStatus, Standing},
     id::{DefectId, ReviewId, SpecRef},
     review::Item,
-    verdict::{Code, Grade},
+    verdict::{CaseStatus, Code, Grade},
 };
 use greenproof_store::{Counter, DefectFilter};
 
@@ -16,7 +16,7 @@ use super::wording::Rewording;
 use crate::{
     call::{Call, Handle, cursor},
     fault::Result,
-    grading::{Grader, Subject, lapse, pending_reviews},
+    grading::{Grader, Subject, history, lapse, pending_reviews},
 };
 
 impl Handle for CreateDefect {
@@ -80,13 +80,35 @@ impl Handle for UpdateDefect {
         }
 
         let mut pending_review = None;
-        if !call.actor.is_person() && old.standing.needs_approval_for(&wanted) {
+        if !call.actor.is_person() && needs_approval(call, &defect, &wanted).await? {
             pending_review = Some(request_change(call, &defect, &wanted).await?);
         } else if wanted != old.standing {
             defect = change_standing(call, defect, wanted).await?;
         }
         Ok(UpdatedDefect { defect, pending_review })
     }
+}
+
+/// Whatever its severity, an agent's relinking must not stand in for evidence.
+async fn needs_approval(call: &mut Call, defect: &Defect, wanted: &Standing) -> Result<bool> {
+    let old = &defect.standing;
+    if old.needs_approval_for(wanted) {
+        return Ok(true);
+    }
+    if (old.story, &old.cases) == (wanted.story, &wanted.cases) {
+        return Ok(false);
+    }
+    let after =
+        Subject::of_defect(call, Defect { standing: wanted.clone(), ..defect.clone() }).await?;
+    if after.cases.is_empty() {
+        // For a commit that names it, the gate would then ask only that its story pass.
+        return Ok(history(call, Vec::new()).await?.existing.contains(&after.id));
+    }
+    // Where no case fails, its first passes must not be ones that were earned for something else.
+    let cases = Grader::new(call).await?.grade(call, &after, None).await?.verdict.cases;
+    let mut passed = cases.iter().filter(|case| case.status == CaseStatus::Passed).peekable();
+    let borrowed = passed.peek().is_some() && passed.all(|case| !old.cases.contains(&case.id));
+    Ok(borrowed && cases.iter().all(|case| case.status != CaseStatus::Failed))
 }
 
 async fn request_change(call: &mut Call, defect: &Defect, wanted: &Standing) -> Result<ReviewId> {

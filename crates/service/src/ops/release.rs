@@ -207,7 +207,7 @@ impl Handle for GetAttestation {
     }
 }
 
-async fn release(call: &mut Call, id: ReleaseId) -> Result<ReleaseRecord> {
+pub(super) async fn release(call: &mut Call, id: ReleaseId) -> Result<ReleaseRecord> {
     found(
         call.space.releases(id, 1).await?.pop().filter(|release| release.id == id),
         id,

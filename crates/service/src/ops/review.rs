@@ -12,7 +12,7 @@ use greenproof_core::{
 use greenproof_store::{ReviewFilter, ReviewRecord};
 use similar::TextDiff;
 
-use super::{case, close_fixed_defects, defect::change_standing};
+use super::{case, close_fixed_defects, defect::change_standing, release::release};
 use crate::{
     call::{Call, Handle, cursor},
     fault::{Result, found, refuse},
@@ -55,6 +55,11 @@ impl Handle for ListReviews {
     type Answer = Page<Review>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<Review>> {
+        match self.subject {
+            Some(Owner::Spec(id)) => drop(Subject::load(call, id).await?),
+            Some(Owner::Release(id)) => drop(release(call, id).await?),
+            None => {}
+        }
         let owners: BTreeSet<_> =
             pending_reviews(call, self.subject).await?.iter().map(|review| review.owner).collect();
         let mut grader = Grader::new(call).await?;

@@ -3,7 +3,7 @@ use greenproof_api::{
     ops::{Activity, Identity, ListActivity, UpdatePolicy, WhoAmI},
 };
 use greenproof_core::{
-    id::{Owner, StoryId},
+    id::{FeatureId, Owner, StoryId},
     policy::{Policy, path_globs},
 };
 use greenproof_store::ActivityRecord;
@@ -81,8 +81,7 @@ impl Handle for ListActivity {
 
     async fn handle(self, call: &mut Call) -> Result<Page<Activity>> {
         let limit = self.limit.unwrap_or_default();
-        let subject =
-            self.subject.map(|text| text.parse::<Owner>().map_or(text, |id| id.to_string()));
+        let subject = self.subject.map(as_logged);
         let before = cursor(self.cursor)?.unwrap_or(u32::MAX);
         let mut items = Vec::new();
         for entry in call.space.activity(subject, before, limit.and_one()).await? {
@@ -102,4 +101,10 @@ impl Handle for ListActivity {
         }
         Ok(Page::of(items, limit, |entry| entry.id))
     }
+}
+
+/// An id in its full spelling, and any other subject as it is.
+fn as_logged(subject: String) -> String {
+    let feature = subject.parse::<FeatureId>().map(|id| id.to_string());
+    feature.or_else(|_| subject.parse::<Owner>().map(|id| id.to_string())).unwrap_or(subject)
 }

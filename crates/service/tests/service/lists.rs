@@ -1,0 +1,78 @@
+//! Paging, and the activity log.
+
+use greenproof_api::catalogue;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[test]
+fn every_list_gives_the_same_items_page_by_page() {
+    for shop in shops() {
+        let agent = &shop.agent;
+        for n in 1..=5 {
+            agent.story(1);
+            agent.call("feature.create", json!({ "title": "Cart" }));
+            agent.call("defect.create", json!({ "title": "Slow", "severity": "low" }));
+            agent.call("release.create", json!({ "name": "1.0" }));
+            agent.call("review.ask", json!({ "story": format!("US-{n}"), "question": "Why?" }));
+        }
+        agent.call("run.import", json!({ "report": "1..3\nok 1 - a\nok 2 - b\nok 3 - c\n" }));
+
+        let paged =
+            |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
+        for name in catalogue::ALL.iter().filter(paged).map(|entry| entry.info.name) {
+            let ask = |cursor: &Value, limit: u32| json!({ "id": (name == "run.get").then_some(1), "cursor": cursor, "limit": limit });
+            let (mut items, mut cursor) = (Vec::new(), Value::Null);
+            while items.is_empty() || !cursor.is_null() {
+                let page = agent.call(name, ask(&cursor, 2));
+                let found = page["items"].as_array().unwrap();
+                assert!((1..=2).contains(&found.len()), "{name}: {page}");
+                items.extend(found.clone());
+                cursor = page["nextCursor"].clone();
+            }
+            assert!(items.len() > 2, "{name}");
+            assert_eq!(json!(items), agent.call(name, ask(&Value::Null, 200))["items"], "{name}");
+            for wrong in [ask(&json!("next"), 2), ask(&Value::Null, 0), ask(&Value::Null, 201)] {
+                agent.is_refused("invalid_request", name, wrong);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_change_between_pages_neither_skips_nor_repeats() {
+    for shop in shops() {
+        shop.agent.story(52);
+        let first = shop.agent.call("case.search", json!({}));
+        shop.agent.call("case.archive", json!({ "id": "TC-1" }));
+        let second = shop.agent.call("case.search", json!({ "cursor": first["nextCursor"] }));
+        assert_eq!(each(&second, "id"), ["TC-0051", "TC-0052"]);
+    }
+}
+
+#[test]
+fn the_log_says_who_did_what_newest_first() {
+    for shop in shops() {
+        let mut agent = shop.agent.clone();
+        (agent.context.agent, agent.context.process) = (Some("coder".into()), Some("run_1".into()));
+        agent.story(1);
+        agent.call("feature.list", json!({}));
+        shop.person.call("userstory.update", json!({ "id": "US-1", "title": "Sums" }));
+        shop.person.call("policy.update", json!({ "lockTests": false }));
+
+        let log = agent.call("activity.list", json!({ "limit": 4 }));
+        assert_eq!(each(&log, "subject"), ["policy", "US-0001", "TC-0001", "US-0001"]);
+        assert_eq!(log["items"][0]["summary"], "lockTests=false");
+        let log = agent.call("activity.list", json!({ "subject": "us-1" }));
+        assert_eq!(each(&log, "role"), ["person", "agent"]);
+        let created = json!({
+            "operation": "userstory.create", "user": "ada@example.com",
+            "agent": "coder", "process": "run_1",
+        });
+        assert_has(&log["items"][1], created);
+
+        agent.call("feature.create", json!({ "title": "Cart" }));
+        let log = agent.call("activity.list", json!({ "subject": "f-1" }));
+        assert_eq!(each(&log, "operation"), ["feature.create"]);
+    }
+}

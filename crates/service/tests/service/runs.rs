@@ -1,0 +1,149 @@
+use greenproof_api::{ErrorCode, Role};
+use greenproof_core::run::RunKind;
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn recorded_by_comes_from_the_credential_and_the_route() {
+    for shop in shops() {
+        shop.agent.story(1);
+        for (caller, claimed, executed) in [
+            (&shop.agent, "agent", "verifier"),
+            (&shop.token(Role::Ci), "ci", "ci"),
+            (&shop.person, "person", "verifier"),
+        ] {
+            let by = |id| caller.call("run.get", json!({ "id": id }))["recordedBy"].take();
+            let submit = |kind| caller.submit(run(kind, "US-1", "green", &[]));
+            let imported = caller.call("run.import", json!({ "report": "1..1\nok 1 - tc_1\n" }));
+            assert_eq!(by(imported["runId"].clone()), claimed);
+            assert_eq!(caller.record("TC-1", "passed")["recordedBy"], claimed);
+            assert_eq!(by(json!(submit(RunKind::Import).unwrap().run_id)), claimed);
+            assert_eq!(by(json!(submit(RunKind::Verify).unwrap().run_id)), executed);
+            assert_eq!(submit(RunKind::Stated).unwrap_err().error, ErrorCode::InvalidRequest);
+        }
+    }
+}
+
+#[test]
+fn a_verdict_holds_for_one_tree_and_only_a_whole_run_gives_a_pass() {
+    for shop in shops() {
+        shop.finish_first_story();
+        let verdicts = ["red", "green", "next"].map(|code| shop.agent.on(code).verdict("US-1"));
+        assert_eq!(verdicts, ["failed", "pass", "stale_code"]);
+        shop.agent.submit(run(RunKind::Quick, "US-1", "next", &[passes("tc_1")])).unwrap();
+        assert_eq!(shop.agent.on("next").verdict("US-1"), "stale_code");
+
+        let gaps = |code| shop.agent.on(code).call("coverage.gaps", json!({}))["items"].take();
+        assert_eq!(gaps("green"), json!([]));
+        assert_has(&gaps("red")[0], json!({ "story": "US-0001", "reasons": ["failed"] }));
+    }
+}
+
+#[test]
+fn a_report_counts_under_a_ci_token_and_a_bad_one_stores_nothing() {
+    for shop in shops() {
+        let ci = shop.token(Role::Ci);
+        shop.agent.story(1);
+        for report in ["", "<testsuite><testcase name='tc_1'/>", "Hello"] {
+            ci.is_refused("invalid_request", "run.import", json!({ "report": report }));
+        }
+        let report = json!({ "report": "1..2\nok 1 - shipping\nnot ok 2 - tc_1\n" });
+        assert_eq!(shop.agent.on("red").call("run.import", report.clone())["runId"], 1);
+        assert_eq!(shop.agent.verdict("US-1"), "weak_evidence");
+        ci.on("red").call("run.import", report);
+        ci.on("green").call("run.import", json!({ "report": "1..1\nok 1 - tc_1\n" }));
+        assert_eq!(shop.agent.verdict("US-1"), "pass");
+
+        let run = ci.call("run.get", json!({ "id": 2, "failuresOnly": true }));
+        assert_has(&run["summary"], json!({ "total": 2, "passed": 1, "failed": 1 }));
+        assert_eq!(each(&run, "cases"), [json!(["TC-0001"])]);
+    }
+}
+
+#[test]
+fn a_run_for_an_unknown_story_stores_nothing() {
+    for shop in shops() {
+        let refusal = shop.agent.submit(run(RunKind::Verify, "US-1", "green", &[])).unwrap_err();
+        assert_eq!(refusal.error, ErrorCode::NotFound);
+        shop.agent.is_refused("not_found", "run.get", json!({ "id": 1 }));
+    }
+}
+
+#[test]
+fn a_person_decides_a_manual_case_and_no_automated_one() {
+    for shop in shops() {
+        shop.agent.manual_story();
+        shop.agent.story(1);
+        let (agent, person) = (shop.agent.on("green"), shop.person.on("green"));
+        assert_ne!(shop.person.record("TC-1", "passed")["warnings"], json!([]));
+        assert_eq!(agent.verdict("US-1"), "not_run");
+        assert_ne!(agent.record("TC-1", "passed")["warnings"], json!([]));
+        assert_eq!(agent.verdict("US-1"), "weak_evidence");
+        for (status, verdict) in [("blocked", "skipped"), ("failed", "failed"), ("passed", "pass")]
+        {
+            assert_eq!(person.record("TC-1", status)["warnings"], json!([]));
+            assert_eq!(agent.verdict("US-1"), verdict);
+        }
+        person.record("TC-2", "passed");
+        assert_eq!(agent.verdict("US-2"), "weak_evidence");
+    }
+}
+
+#[test]
+fn results_join_only_the_callers_own_run_on_the_same_code() {
+    for shop in shops() {
+        shop.agent.story(2);
+        let person = shop.person.on("green");
+        let result = json!({ "case": "TC-2", "status": "failed" });
+        let more =
+            json!({ "runId": person.record("TC-1", "passed")["runId"], "results": [result] });
+        shop.agent.on("green").is_refused("conflict", "run.record", more.clone());
+        person.on("next").is_refused("conflict", "run.record", more.clone());
+        person.call("run.record", more.clone());
+        assert_eq!(
+            each(&person.call("run.get", json!({ "id": 1 })), "status"),
+            ["passed", "failed"]
+        );
+
+        person.record("TC-2", "passed");
+        person.is_refused("conflict", "run.record", more);
+        for results in [json!([]), json!([result, result]), json!([{ "case": "TC-1" }])] {
+            person.is_refused("invalid_request", "run.record", json!({ "results": results }));
+        }
+    }
+}
+
+#[test]
+fn only_a_last_pass_of_the_current_version_is_carried_forward() {
+    for shop in shops() {
+        shop.agent.manual_story();
+        let (story, next) = (json!({ "story": "US-1" }), shop.person.on("next"));
+        shop.person.on("red").record("TC-1", "failed");
+        shop.agent.on("red").record("TC-1", "passed");
+        next.is_refused("conflict", "run.carry_forward", story.clone());
+
+        shop.person.on("green").record("TC-1", "passed");
+        assert_eq!(next.verdict("US-1"), "stale_code");
+        shop.person.is_refused("invalid_request", "run.carry_forward", story.clone());
+        assert_eq!(next.call("run.carry_forward", story.clone())["cases"], json!(["TC-0001"]));
+        assert_eq!(next.verdict("US-1"), "pass");
+
+        next.call("case.update", json!({ "id": "TC-1", "version": 1, "title": "In colour" }));
+        next.is_refused("conflict", "run.carry_forward", story);
+    }
+}
+
+#[test]
+fn quarantine_excuses_an_unlinked_test_until_its_date() {
+    for shop in shops() {
+        shop.finish_first_story();
+        shop.agent.verify("US-1", "next", &[passes("tc_1"), fails("shipping")]);
+        assert_eq!(shop.agent.verdict("US-1"), "regression");
+        shop.person.call("test.quarantine", json!({ "test": "*", "until": "2999-01-01" }));
+        assert_eq!(shop.agent.verdict("US-1"), "pass");
+        assert_eq!(shop.agent.on("red").verdict("US-1"), "failed");
+        shop.person.call("test.quarantine", json!({ "test": "*", "until": "2001-01-01" }));
+        assert_eq!(shop.agent.verdict("US-1"), "regression");
+    }
+}

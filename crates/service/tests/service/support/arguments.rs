@@ -1,0 +1,71 @@
+//! Random arguments for any operation, built from its schema.
+
+use proptest::{prelude::RngExt, test_runner::TestRng};
+use serde_json::{Map, Value, json};
+
+/// What exists in a workspace, so that most calls name real things.
+#[derive(Default)]
+pub struct Pools {
+    pub ids: Vec<String>,
+    pub trees: Vec<String>,
+    pub commits: Vec<String>,
+}
+
+impl Pools {
+    pub fn arguments(&self, schema: &Value, random: &mut TestRng) -> Value {
+        let required = schema["required"].as_array().cloned().unwrap_or_default();
+        let mut fields = Map::new();
+        for (name, field) in schema["properties"].as_object().unwrap() {
+            // These are refused for nearly every value, and would starve the rest.
+            let seldom = ["cursor", "runId", "overrideReason"].contains(&name.as_str());
+            if required.contains(&json!(name))
+                || random.random_bool(if seldom { 0.05 } else { 0.4 })
+            {
+                fields.insert(name.clone(), self.value(name, field, random));
+            }
+        }
+        fields.into()
+    }
+
+    fn value(&self, name: &str, schema: &Value, random: &mut TestRng) -> Value {
+        if let Some(words) = schema["enum"].as_array() {
+            return pick(words, random);
+        }
+        match schema["type"].as_str().unwrap() {
+            "object" => self.arguments(schema, random),
+            "array" => {
+                let length = random.random_range(0..3);
+                (0..length).map(|_| self.value(name, &schema["items"], random)).collect()
+            }
+            "boolean" => random.random_bool(0.5).into(),
+            "integer" => pick(&[1, 1, 1, 2, 3], random).into(),
+            _ => self.text(name, random).into(),
+        }
+    }
+
+    fn text(&self, name: &str, random: &mut TestRng) -> String {
+        let prefixes: &[&str] = match name {
+            "tree" => return pick(&self.trees, random),
+            "commit" => return pick(&self.commits, random),
+            "report" => return (1..=12).fold("1..12\n".into(), |tap, n| tap + &passing(n)),
+            "id" | "ref" | "subject" => &[""],
+            "story" => &["US-", "US-", "US-", "US-", "US-", "US-", "TC-", "D-"],
+            "stories" => &["US-"],
+            "case" | "cases" => &["TC-"],
+            "feature" | "parent" => &["F-"],
+            "release" => &["R-"],
+            _ => return pick(&["Anything goes", "shipping", "*", "tc_1"], random).into(),
+        };
+        let prefix = pick(prefixes, random);
+        pick(&self.ids.iter().filter(|id| id.starts_with(prefix)).collect::<Vec<_>>(), random)
+            .into()
+    }
+}
+
+fn passing(number: u32) -> String {
+    format!("ok {number} - tc_{number}\n")
+}
+
+fn pick<T: Clone>(choices: &[T], random: &mut TestRng) -> T {
+    choices[random.random_range(0..choices.len())].clone()
+}

@@ -1,0 +1,93 @@
+//! A workspace with a database of its own, and callers who act in it.
+
+mod arguments;
+mod caller;
+mod code;
+
+use std::sync::Arc;
+
+use greenproof_api::Role;
+use greenproof_service::{Credential, Service};
+use serde_json::Value;
+use tokio::runtime::Runtime;
+
+pub use self::{arguments::Pools, caller::Caller, code::*};
+use crate::databases::{self, TestDatabase};
+
+/// A new workspace on each kind of database.
+pub fn shops() -> impl Iterator<Item = Shop> {
+    databases::both().map(|database| {
+        let runtime = Arc::new(Runtime::new().unwrap());
+        let service = runtime.block_on(Service::open(&database.location)).unwrap();
+        Shop::new(runtime, service, Arc::new(database))
+    })
+}
+
+pub struct Shop {
+    pub agent: Caller,
+    pub person: Caller,
+    pub space_id: String,
+    pub service: Service,
+    pub runtime: Arc<Runtime>,
+    database: Arc<TestDatabase>,
+}
+
+impl Shop {
+    fn new(runtime: Arc<Runtime>, service: Service, database: Arc<TestDatabase>) -> Self {
+        let create = service.create_local_workspace("Shop".parse().unwrap(), "ada@example.com");
+        let workspace = runtime.block_on(create).unwrap();
+        let caller = |credential| Caller::new(runtime.clone(), service.connect(credential));
+        Self {
+            agent: caller(Credential::Token(workspace.token.clone())),
+            person: caller(Credential::LocalPerson(workspace.token)),
+            space_id: workspace.space_id,
+            service,
+            runtime,
+            database,
+        }
+    }
+
+    /// Another workspace in the same database.
+    pub fn neighbour(&self) -> Self {
+        Self::new(self.runtime.clone(), self.service.clone(), self.database.clone())
+    }
+
+    pub fn token(&self, role: Role) -> Caller {
+        let token = self.runtime.block_on(self.service.create_token(&self.space_id, role));
+        self.with(Credential::Token(token.unwrap()))
+    }
+
+    pub fn with(&self, credential: Credential) -> Caller {
+        Caller::new(self.runtime.clone(), self.service.connect(credential))
+    }
+
+    /// US-0001 with its TC-0001, which failed on the code `red` and passes on `green`.
+    pub fn finish_first_story(&self) {
+        self.agent.story(1);
+        self.agent.verify("US-1", "red", &[fails("tc_1")]);
+        self.agent.verify("US-1", "green", &[passes("tc_1")]);
+    }
+}
+
+/// One field of each item of a list or page.
+pub fn each(list: &Value, field: &str) -> Vec<Value> {
+    let items = list.get("items").unwrap_or(list).as_array().unwrap();
+    items.iter().map(|item| item[field].clone()).collect()
+}
+
+/// The distinct reason codes of a verdict, gate or review, joined by spaces.
+pub fn codes(answer: &Value) -> String {
+    let mut codes = each(&answer["reasons"], "code");
+    codes.dedup();
+    codes.iter().map(|code| code.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+/// Asserts that the answer has these fields. It may have others.
+#[track_caller]
+pub fn assert_has(answer: &Value, fields: Value) {
+    for (name, expected) in fields.as_object().unwrap() {
+        assert_eq!(&answer[name], expected, "`{name}` of {answer:#}");
+    }
+}
+
+pub const NOTHING: [Value; 0] = [];
