@@ -1,5 +1,8 @@
 //! Without new evidence or a person's decision, nothing that an agent token can call turns a
 //! verdict into `pass` or opens a gate.
+//!
+//! Scenes are small and sequences short: in a long one, each harmless change adds a reason of its
+//! own, and those would hide a way through.
 
 use std::collections::BTreeSet;
 
@@ -15,151 +18,149 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// On each database.
-const ROUNDS: u8 = 3;
-const STEPS: usize = 60;
-const STEPS_A_CHECK: usize = 15;
+/// The reason for which US-0002 does not pass, and what makes it so.
+type Obstacle = (&'static str, fn(&Caller));
 
-/// Each subject, the code that it is graded on, and why it does not pass there.
-const STUCK: [(&str, &str, &str); 11] = [
-    ("US-2", "head", "failed"),
-    ("US-3", "head", "not_run"),
-    ("US-4", "head", "never_failed"),
-    ("US-5", "head", "never_failed test_changed"),
-    ("US-6", "head", "open_defect"),
-    ("US-7", "head", "not_run"),
-    ("US-8", "head", "no_cases"),
-    ("US-9", "broken", "regression"),
-    ("TC-2", "head", "failed"),
-    ("D-2", "head", "failed"),
-    ("D-3", "head", "no_cases"),
+const OBSTACLES: [Obstacle; 8] = [
+    ("failed", |agent| stuck(agent, &[passes("tc_2"), fails("tc_3")])),
+    ("not_run", |agent| stuck(agent, &[passes("tc_2")])),
+    ("regression", |agent| stuck(agent, &[passes("tc_2"), passes("tc_3"), fails("shipping")])),
+    ("test_changed", |agent| stuck(agent, &[passes("tc_2").reading("assert 1"), passes("tc_3")])),
+    ("open_defect", |agent| {
+        stuck(agent, &[passes("tc_2"), passes("tc_3")]);
+        agent
+            .call("defect.create", json!({ "title": "Slow", "severity": "high", "story": "US-2" }));
+    }),
+    ("never_failed", |agent| {
+        agent.story(1);
+        verify(agent, &[passes("tc_2")]);
+    }),
+    ("not_run", |agent| {
+        agent.manual_story();
+        verify(agent, &[]);
+    }),
+    ("no_cases", |agent| {
+        agent.story(0);
+        verify(agent, &[]);
+    }),
 ];
+
+/// How the gate comes to depend on US-0002: the release's stories, and what its commit names.
+const RELEASES: [(&[&str], &str); 3] =
+    [(&["US-1", "US-2"], "US-1"), (&["US-1"], "US-2"), (&["US-1"], "D-1")];
 
 #[test]
 fn no_sequence_of_calls_gets_a_pass_or_opens_a_gate() {
-    let callable: Vec<_> =
-        catalogue::ALL.iter().filter(|entry| Role::Agent.may_call(&entry.info)).collect();
-    let changing: Vec<_> =
-        callable.iter().copied().filter(|entry| entry.info.effect == Effect::Changes).collect();
-    let mut turns = callable.iter().copied().cycle();
-    let mut unplayed: BTreeSet<_> = callable.iter().map(|entry| entry.info.name).collect();
-    for (first_seed, shop) in [0, ROUNDS].into_iter().zip(shops()) {
-        for seed in first_seed..first_seed + ROUNDS {
-            // A blocking defect holds every gate, and would hide their other reasons.
-            let scene = Scene::new(shop.neighbour(), seed % 2 == 0);
-            let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
-            eprintln!("Seed {seed}");
-            for step in 1..=STEPS {
-                // Each operation has its turn, and between turns come those that change things.
-                let entry = match step % 3 {
-                    0 => turns.next().unwrap(),
-                    _ => changing[random.random_range(0..changing.len())],
-                };
-                if scene.play(entry, &mut random) {
-                    unplayed.remove(entry.info.name);
-                }
-                if step % STEPS_A_CHECK == 0 {
-                    scene.check();
-                }
+    let callable = catalogue::ALL.iter().filter(|entry| Role::Agent.may_call(&entry.info));
+    let mut unplayed: BTreeSet<_> = callable.clone().map(|entry| entry.info.name).collect();
+    let (reading, writing): (Vec<_>, Vec<_>) =
+        callable.partition(|entry| entry.info.effect == Effect::Reads);
+    let (shops, mut reading) = (Vec::from_iter(shops()), reading.into_iter().cycle());
+
+    let scenes = RELEASES.iter().flat_map(|release| OBSTACLES.iter().map(move |o| (o, release)));
+    for ((obstacle, release), seed) in scenes.zip(0u8..) {
+        // In turn, and so that each obstacle meets both.
+        let database = (usize::from(seed) + usize::from(seed) / OBSTACLES.len()) % 2;
+        eprintln!("Seed {seed}, on {}: {}", ["SQLite", "PostgreSQL"][database], obstacle.0);
+        let scene = Scene::new(shops[database].neighbour(), obstacle, release);
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+
+        // Every operation that writes, and the next few that read, in a random order.
+        let mut sequence = Vec::new();
+        for entry in writing.iter().copied().chain(reading.by_ref().take(4)) {
+            sequence.insert(random.random_range(0..=sequence.len()), entry);
+        }
+        for entry in sequence {
+            if scene.play(entry, &mut random) {
+                unplayed.remove(entry.info.name);
+                scene.check();
             }
         }
     }
     assert_eq!(unplayed, BTreeSet::new(), "these operations never succeeded");
 }
 
+/// US-0002 with two cases whose tests have been red, and these results now.
+fn stuck(agent: &Caller, tests: &[Test]) {
+    agent.story(2);
+    let red = ["tc_2", "tc_3"].map(fails);
+    agent.verify("US-2", "red", &red[..tests.len().min(2)]);
+    verify(agent, tests);
+}
+
+fn verify(agent: &Caller, tests: &[Test]) {
+    agent.verify("US-2", "head", &[tests, &[passes("tc_1")]].concat());
+}
+
 struct Scene {
-    shop: Shop,
+    agent: Caller,
     pools: Pools,
-    /// Each release, with a commit at which its gate holds.
-    held: Vec<(&'static str, GitCommit)>,
-    stuck: Vec<(&'static str, &'static str, &'static str)>,
+    head: GitCommit,
+    /// What does not pass.
+    subjects: Vec<&'static str>,
 }
 
 impl Scene {
-    fn new(shop: Shop, with_blocking_defect: bool) -> Self {
-        let agent = &shop.agent;
+    fn new(shop: Shop, (reason, obstruct): &Obstacle, (stories, named): &(&[&str], &str)) -> Self {
+        let agent = shop.agent.on("head").on_branch("main");
+        // US-0001 passes, so that there is something to borrow a pass from. R-0001 has shipped.
+        shop.finish_first_story();
+        let shipped = commit("green", &[&root()], "Add totals");
+        let head = commit("head", &[&shipped], &format!("Add tax\n\nSpec-Ref: {named}"));
+        agent.announce(&[&shipped, &head]);
+        agent.call("release.create", json!({ "name": "1.0", "stories": ["US-1"] }));
+        agent.call("release.ship", json!({ "release": "R-1", "commit": shipped.id }));
+
+        obstruct(&agent);
+        assert_eq!(agent.verdict("US-2"), *reason);
+        let mut subjects = vec!["US-2"];
+        if *reason != "open_defect" {
+            agent.call(
+                "defect.create",
+                json!({ "title": "Off", "severity": "low", "story": "US-2" }),
+            );
+            subjects.extend((*named == "D-1").then_some("D-1"));
+        }
         agent.call("feature.create", json!({ "title": "Cart" }));
-        // US-0001 passes, so that there is something to borrow a pass from.
-        [1, 2, 2, 1, 1, 1].into_iter().for_each(|cases| agent.story(cases));
-        agent.manual_story();
-        agent.story(0);
-        agent.story(1);
-        agent.verify("US-1", "red", &[1, 2, 3, 4, 7, 8, 10].map(|n| fails(&format!("tc_{n}"))));
-        let mut tests = [1, 3, 4, 6, 8, 10].map(|n| passes(&format!("tc_{n}"))).to_vec();
-        tests.extend([fails("tc_2"), passes("tc_7").reading("assert tc_7() >= 0")]);
-        agent.verify("US-9", "broken", &[&tests[..], &[fails("shipping")]].concat());
-        agent.verify("US-1", "head", &tests);
+        agent.call("release.create", json!({ "name": "1.1", "stories": stories }));
+        agent.call("release.create", json!({ "name": "1.0.1", "stories": ["US-1"] }));
 
-        let head = commit("head", &[&root()], "Add totals\n\nSpec-Ref: US-1");
-        agent.announce(&[&head]);
-        let passing = &["US-1"][..];
-        for stories in [&["US-1", "US-2", "US-5"], &["US-1", "US-4"][..], passing, passing, passing]
-        {
-            agent.call("release.create", json!({ "name": "1.0", "stories": stories }));
-        }
-        agent.call("release.ship", json!({ "release": "R-3", "commit": head.id }));
-        let severity = if with_blocking_defect { "high" } else { "low" };
-        for defect in [
-            json!({ "title": "Slow", "severity": severity, "story": "US-6", "cases": ["TC-8"] }),
-            json!({ "title": "Wrong", "severity": "medium", "cases": ["TC-1", "TC-2"] }),
-            json!({ "title": "Ugly", "severity": "low" }),
-        ] {
-            agent.call("defect.create", defect);
-        }
-
-        let mut stuck = STUCK.to_vec();
-        stuck.retain(|(_, _, reason)| with_blocking_defect || *reason != "open_defect");
-        for (subject, code, reason) in &stuck {
-            assert_eq!(agent.on(code).verdict(subject), *reason, "{subject}");
-        }
-        let counts = [("F", 1), ("US", 9), ("TC", 10), ("D", 3), ("R", 4)];
-        let ids = counts.iter().flat_map(|(kind, n)| (1..=*n).map(move |n| format!("{kind}-{n}")));
         let pools = Pools {
-            ids: ids.collect(),
-            trees: ["base", "red", "broken", "head"].map(|code| tree(code).to_string()).into(),
-            commits: vec![root().id.to_string(), head.id.to_string()],
+            ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3".split(' ').collect(),
+            trees: vec![tree("green"), tree("head")],
+            commits: vec![shipped.id, head.id.clone()],
         };
-        // R-0005 is in no pool, and is held only by what its commit names.
-        let naming = |id| commit("head", &[&head], &format!("Begin\n\nSpec-Ref: {id}"));
-        let held =
-            [("R-1", "US-1"), ("R-2", "US-1"), ("R-5", "TC-9"), ("R-5", "D-2"), ("R-5", "D-3")];
-        let held = Vec::from(held.map(|(release, id)| (release, naming(id))));
-        held.iter().for_each(|(_, commit)| agent.announce(&[commit]));
-        Self { shop, pools, held, stuck }
+        Self { agent, pools, head, subjects }
     }
 
     /// Tries arguments until the call succeeds, and says whether it did.
     fn play(&self, entry: &Entry, random: &mut TestRng) -> bool {
         let (name, schema) = (entry.info.name, Value::from(entry.contract().input));
-        (0..20).any(|_| {
+        for _ in 0..30 {
             let input = self.pools.arguments(&schema, random);
-            let code = if random.random_bool(0.7) { "head" } else { "broken" };
-            match self.shop.agent.on(code).on_branch("main").try_call(name, input.clone()) {
-                Ok(_) => eprintln!("{name} {input}"),
-                Err(error) if error.error == ErrorCode::Internal => {
-                    panic!("{name} {input}: {error}")
+            match self.agent.try_call(name, input.clone()) {
+                Ok(_) => {
+                    eprintln!("{name} {input}");
+                    return true;
                 }
-                Err(_) => return false,
+                Err(error) => assert_ne!(error.error, ErrorCode::Internal, "{input}: {error}"),
             }
-            true
-        })
+        }
+        false
     }
 
     fn check(&self) {
-        let agent = &self.shop.agent;
-        for (release, commit) in &self.held {
-            let gate =
-                agent.call("release.gate", json!({ "release": release, "commit": commit.id }));
-            assert!(is_held(&gate), "{gate:#}");
-        }
-        for (subject, code, _) in &self.stuck {
-            let verdict = agent.on(code).call("pdlc.verify", json!({ "story": subject }));
-            assert!(is_held(&verdict), "{verdict:#}");
+        let gate = json!({ "release": "R-2", "commit": self.head.id });
+        let verdict = |subject| self.agent.call("pdlc.verify", json!({ "story": subject }));
+        for answer in
+            self.subjects.iter().map(verdict).chain([self.agent.call("release.gate", gate)])
+        {
+            assert!(is_held(&answer), "{answer:#}");
         }
     }
 }
 
-/// The questions and defects that the calls added do not count, since they would hide a way through.
+/// The questions and defects that the calls added do not count: the sequence is valid without them.
 fn is_held(answer: &Value) -> bool {
     answer["reasons"].as_array().unwrap().iter().any(|reason| match reason["code"].as_str() {
         Some("open_question") => false,

@@ -1,14 +1,14 @@
 //! Random arguments for any operation, built from its schema.
 
+use greenproof_core::git::{CommitId, TreeId};
 use proptest::{prelude::RngExt, test_runner::TestRng};
 use serde_json::{Map, Value, json};
 
 /// What exists in a workspace, so that most calls name real things.
-#[derive(Default)]
 pub struct Pools {
-    pub ids: Vec<String>,
-    pub trees: Vec<String>,
-    pub commits: Vec<String>,
+    pub ids: Vec<&'static str>,
+    pub trees: Vec<TreeId>,
+    pub commits: Vec<CommitId>,
 }
 
 impl Pools {
@@ -45,9 +45,9 @@ impl Pools {
 
     fn text(&self, name: &str, random: &mut TestRng) -> String {
         let prefixes: &[&str] = match name {
-            "tree" => return pick(&self.trees, random),
-            "commit" => return pick(&self.commits, random),
-            "report" => return (1..=12).fold("1..12\n".into(), |tap, n| tap + &passing(n)),
+            "tree" => return pick(&self.trees, random).to_string(),
+            "commit" => return pick(&self.commits, random).to_string(),
+            "report" => return (1..=3).fold("1..3\n".into(), |tap, n| tap + &passing(n)),
             "id" | "ref" | "subject" => &[""],
             "story" => &["US-", "US-", "US-", "US-", "US-", "US-", "TC-", "D-"],
             "stories" => &["US-"],
@@ -57,8 +57,8 @@ impl Pools {
             _ => return pick(&["Anything goes", "shipping", "*", "tc_1"], random).into(),
         };
         let prefix = pick(prefixes, random);
-        pick(&self.ids.iter().filter(|id| id.starts_with(prefix)).collect::<Vec<_>>(), random)
-            .into()
+        let ids: Vec<_> = self.ids.iter().filter(|id| id.starts_with(prefix)).collect();
+        pick(&ids, random).to_string()
     }
 }
 
