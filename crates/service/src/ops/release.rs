@@ -5,6 +5,7 @@ use greenproof_core::{
     gate::{Gate, GateDecision, Removal},
     id::{ReleaseId, SpecRef, StoryId},
     spec::Story,
+    verdict::Code,
 };
 use greenproof_store::{Counter, ReleaseRecord, ShipmentRecord};
 
@@ -80,10 +81,6 @@ impl Handle for GateRelease {
 
     async fn handle(self, call: &mut Call) -> Result<Gate> {
         let release = release(call, self.release).await?;
-        // A shipped release's evidence is frozen, and its gate with it.
-        if let Some(shipment) = call.space.shipment(release.id).await? {
-            return Ok(attestation::frozen_gate(&shipment.statement)?);
-        }
         let candidate = match (self.tree, self.commit) {
             (Some(_), Some(_)) => {
                 return Err(Error::invalid("Give `tree` or `commit`, not both.").into());
@@ -96,8 +93,32 @@ impl Handle for GateRelease {
                 commit: call.context.commit.clone(),
             },
         };
-        Ok(judge(call, &release, candidate).await?.0)
+        match call.space.shipment(release.id).await? {
+            Some(shipment) => shipped_gate(&shipment, candidate),
+            None => Ok(judge(call, &release, candidate).await?.0),
+        }
     }
+}
+
+/// A shipped release's gate is frozen with its evidence, and says nothing for other code.
+fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate) -> Result<Gate> {
+    let frozen = attestation::frozen_gate(&shipment.statement)?;
+    if tree.as_ref().is_none_or(|tree| *tree == shipment.tree) {
+        return Ok(frozen);
+    }
+    let (release, shipped) = (frozen.release, shipment.commit.short());
+    let reason = Code::StaleCode
+        .because(release, format!("{release} shipped as commit {shipped}, and this is other code."))
+        .then("Ask about that commit, or create another release with release.create.");
+    Ok(Gate {
+        decision: GateDecision::Hold,
+        release,
+        tree,
+        commit,
+        reasons: vec![reason],
+        stories: Vec::new(),
+        approvals: Vec::new(),
+    })
 }
 
 impl Handle for ShipRelease {

@@ -26,6 +26,8 @@ fn shipping_freezes_the_release_and_signs_it() {
 
         agent.call("defect.create", json!({ "title": "Slow", "severity": "high" }));
         assert_eq!(agent.gate("R-1", &head), "ship");
+        assert_eq!(agent.gate("R-1", &root()), "stale_code");
+        assert_eq!(agent.on("next").call("release.gate", id.clone())["decision"], "hold");
         assert_eq!(agent.call("release.attestation", id), attestation);
         shop.person.is_refused("conflict", "release.ship", ship);
         shop.person.is_refused(
