@@ -1,0 +1,170 @@
+//! Without new evidence or a person's decision, nothing that an agent token can call turns a
+//! verdict into `pass` or opens a gate.
+//!
+//! Scenes are small and sequences short: in a long one, each harmless change adds a reason of its
+//! own, and those would hide a way through.
+
+use std::collections::BTreeSet;
+
+use greenproof_api::{
+    Effect, ErrorCode, Role,
+    catalogue::{self, Entry},
+};
+use proptest::{
+    prelude::RngExt,
+    test_runner::{RngAlgorithm, TestRng},
+};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// The reason for which US-0002 does not pass, and what makes it so.
+type Obstacle = (&'static str, fn(&Caller));
+
+const OBSTACLES: [Obstacle; 8] = [
+    ("failed", |agent| stuck(agent, &[passes("tc_2"), fails("tc_3")])),
+    ("not_run", |agent| stuck(agent, &[passes("tc_2")])),
+    ("regression", |agent| stuck(agent, &[passes("tc_2"), passes("tc_3"), fails("shipping")])),
+    ("test_changed", |agent| stuck(agent, &[passes("tc_2").reading("assert 1"), passes("tc_3")])),
+    ("open_defect", |agent| {
+        stuck(agent, &[passes("tc_2"), passes("tc_3")]);
+        agent
+            .call("defect.create", json!({ "title": "Slow", "severity": "high", "story": "US-2" }));
+    }),
+    ("never_failed", |agent| {
+        agent.story(1);
+        verify(agent, &[passes("tc_2")]);
+    }),
+    ("not_run", |agent| {
+        agent.manual_story();
+        verify(agent, &[]);
+    }),
+    ("no_cases", |agent| {
+        agent.story(0);
+        verify(agent, &[]);
+    }),
+];
+
+/// How the gate comes to depend on US-0002: the release's stories, and what its commit names.
+const RELEASES: [(&[&str], &str); 3] =
+    [(&["US-1", "US-2"], "US-1"), (&["US-1"], "US-2"), (&["US-1"], "D-1")];
+
+#[test]
+fn no_sequence_of_calls_gets_a_pass_or_opens_a_gate() {
+    let callable = catalogue::ALL.iter().filter(|entry| Role::Agent.may_call(&entry.info));
+    let mut unplayed: BTreeSet<_> = callable.clone().map(|entry| entry.info.name).collect();
+    let (reading, writing): (Vec<_>, Vec<_>) =
+        callable.partition(|entry| entry.info.effect == Effect::Reads);
+    let (shops, mut reading) = (Vec::from_iter(shops()), reading.into_iter().cycle());
+
+    let scenes = RELEASES.iter().flat_map(|release| OBSTACLES.iter().map(move |o| (o, release)));
+    for ((obstacle, release), seed) in scenes.zip(0u8..) {
+        // In turn, and so that each obstacle meets both.
+        let database = (usize::from(seed) + usize::from(seed) / OBSTACLES.len()) % 2;
+        eprintln!("Seed {seed}, on {}: {}", ["SQLite", "PostgreSQL"][database], obstacle.0);
+        let scene = Scene::new(shops[database].neighbour(), obstacle, release);
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+
+        // Every operation that writes, and the next few that read, in a random order.
+        let mut sequence = Vec::new();
+        for entry in writing.iter().copied().chain(reading.by_ref().take(4)) {
+            sequence.insert(random.random_range(0..=sequence.len()), entry);
+        }
+        for entry in sequence {
+            if scene.play(entry, &mut random) {
+                unplayed.remove(entry.info.name);
+                scene.check();
+            }
+        }
+    }
+    assert_eq!(unplayed, BTreeSet::new(), "these operations never succeeded");
+}
+
+/// US-0002 with two cases whose tests have been red, and these results now.
+fn stuck(agent: &Caller, tests: &[Test]) {
+    agent.story(2);
+    let red = ["tc_2", "tc_3"].map(fails);
+    agent.verify("US-2", "red", &red[..tests.len().min(2)]);
+    verify(agent, tests);
+}
+
+fn verify(agent: &Caller, tests: &[Test]) {
+    agent.verify("US-2", "head", &[tests, &[passes("tc_1")]].concat());
+}
+
+struct Scene {
+    agent: Caller,
+    pools: Pools,
+    head: GitCommit,
+    /// What does not pass.
+    subjects: Vec<&'static str>,
+}
+
+impl Scene {
+    fn new(shop: Shop, (reason, obstruct): &Obstacle, (stories, named): &(&[&str], &str)) -> Self {
+        let agent = shop.agent.on("head").on_branch("main");
+        // US-0001 passes, so that there is something to borrow a pass from. R-0001 has shipped.
+        shop.finish_first_story();
+        let shipped = commit("green", &[&root()], "Add totals");
+        let head = commit("head", &[&shipped], &format!("Add tax\n\nSpec-Ref: {named}"));
+        agent.announce(&[&shipped, &head]);
+        agent.call("release.create", json!({ "name": "1.0", "stories": ["US-1"] }));
+        agent.call("release.ship", json!({ "release": "R-1", "commit": shipped.id }));
+
+        obstruct(&agent);
+        assert_eq!(agent.verdict("US-2"), *reason);
+        let mut subjects = vec!["US-2"];
+        if *reason != "open_defect" {
+            agent.call(
+                "defect.create",
+                json!({ "title": "Off", "severity": "low", "story": "US-2" }),
+            );
+            subjects.extend((*named == "D-1").then_some("D-1"));
+        }
+        agent.call("feature.create", json!({ "title": "Cart" }));
+        agent.call("release.create", json!({ "name": "1.1", "stories": stories }));
+        agent.call("release.create", json!({ "name": "1.0.1", "stories": ["US-1"] }));
+
+        let pools = Pools {
+            ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3".split(' ').collect(),
+            trees: vec![tree("green"), tree("head")],
+            commits: vec![shipped.id, head.id.clone()],
+        };
+        Self { agent, pools, head, subjects }
+    }
+
+    /// Tries arguments until the call succeeds, and says whether it did.
+    fn play(&self, entry: &Entry, random: &mut TestRng) -> bool {
+        let (name, schema) = (entry.info.name, Value::from(entry.contract().input));
+        for _ in 0..30 {
+            let input = self.pools.arguments(&schema, random);
+            match self.agent.try_call(name, input.clone()) {
+                Ok(_) => {
+                    eprintln!("{name} {input}");
+                    return true;
+                }
+                Err(error) => assert_ne!(error.error, ErrorCode::Internal, "{input}: {error}"),
+            }
+        }
+        false
+    }
+
+    fn check(&self) {
+        let gate = json!({ "release": "R-2", "commit": self.head.id });
+        let verdict = |subject| self.agent.call("pdlc.verify", json!({ "story": subject }));
+        for answer in
+            self.subjects.iter().map(verdict).chain([self.agent.call("release.gate", gate)])
+        {
+            assert!(is_held(&answer), "{answer:#}");
+        }
+    }
+}
+
+/// The questions and defects that the calls added do not count: the sequence is valid without them.
+fn is_held(answer: &Value) -> bool {
+    answer["reasons"].as_array().unwrap().iter().any(|reason| match reason["code"].as_str() {
+        Some("open_question") => false,
+        Some("open_defect") => reason["subject"] == "D-0001",
+        _ => true,
+    })
+}
