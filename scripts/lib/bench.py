@@ -27,7 +27,9 @@ class Project:
     def run(self, *command: str | Path) -> float:
         """Runs a command that must succeed, and returns the seconds that it took."""
         started = time.perf_counter()
-        done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True)
+        done = subprocess.run(
+            command, check=False, cwd=self.root, env=self.env, capture_output=True, text=True
+        )
         took = time.perf_counter() - started
         if done.returncode != 0:
             sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")

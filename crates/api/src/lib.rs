@@ -10,10 +10,12 @@ mod input;
 mod operation;
 pub mod ops;
 mod page;
+mod role;
 mod schema;
 
 pub use client::{Client, Context};
 pub use error::{Error, ErrorCode, Result};
 pub use input::{MAX_BATCH, Prose, Title, parse_input};
-pub use operation::{Effect, Info, Needs, Operation, Role, Toolset};
+pub use operation::{Effect, Info, Needs, Operation, Toolset};
 pub use page::{Limit, Page};
+pub use role::{MemberRole, Role, TokenRole};

@@ -22,6 +22,14 @@ greenproof_core::keyword! {
         Manage = "manage",
         /// For people only, and never offered over MCP.
         People = "people",
+        /// The settings: as `people`, and among those only for a workspace's owners.
+        Owners = "owners",
+    }
+}
+
+impl Toolset {
+    pub fn is_for_people(self) -> bool {
+        matches!(self, Self::People | Self::Owners)
     }
 }
 
@@ -42,29 +50,6 @@ pub enum Needs {
     Tree,
     /// All that, and the commits since the last release.
     History,
-}
-
-greenproof_core::keyword! {
-    /// What a credential may do. A token has any role but `person`.
-    Role {
-        Agent = "agent",
-        Ci = "ci",
-        Runner = "runner",
-        Read = "read",
-        Person = "person",
-    }
-}
-
-impl Role {
-    pub fn may_call(self, operation: &Info) -> bool {
-        match self {
-            Self::Person => true,
-            _ if operation.toolset == Toolset::People => false,
-            Self::Agent | Self::Ci => true,
-            Self::Read => operation.effect == Effect::Reads,
-            Self::Runner => operation.name == crate::ops::WhoAmI::INFO.name,
-        }
-    }
 }
 
 /// Declares an operation: `#["name", Toolset, Effect, Needs] struct Input -> Output { fields }`.

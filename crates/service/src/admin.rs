@@ -70,7 +70,7 @@ impl Service {
     }
 
     pub async fn create_token(&self, space_id: &str, role: Role) -> Result<Token, Error> {
-        if role == Role::Person {
+        if role.is_person() {
             return Err(Error::invalid("No token acts as a person.")
                 .hint("Choose agent, ci, runner or read."));
         }

@@ -58,11 +58,11 @@ pub(crate) struct Actor {
 
 impl Actor {
     pub fn is_person(&self) -> bool {
-        self.role == Role::Person
+        self.role.is_person()
     }
 
     pub fn admin(workspace: Workspace) -> Self {
-        Self { workspace, role: Role::Person, id: "admin".into(), name: "admin".into() }
+        Self { workspace, role: Role::Owner, id: "admin".into(), name: "admin".into() }
     }
 
     fn user(workspace: Workspace, role: Role, user: User) -> Self {
@@ -91,7 +91,7 @@ pub(crate) async fn authenticate(
         Credential::LocalPerson(token) => {
             let workspace = token_record(accounts, token).await?.workspace;
             match accounts.first_owner(workspace.key).await? {
-                Some(owner) => Ok(Actor::user(workspace, Role::Person, owner)),
+                Some(owner) => Ok(Actor::user(workspace, Role::Owner, owner)),
                 None => refuse(
                     ErrorCode::Forbidden,
                     "This workspace has no person to act as.",

@@ -3,7 +3,12 @@
 use crate::{Access, Database, Error, Result, sql::Transaction};
 
 /// Add to the end. A released migration is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_initial.sql"),
+    include_str!("../migrations/0002_team.sql"),
+    include_str!("../migrations/0003_tracing.sql"),
+    include_str!("../migrations/0004_pages.sql"),
+];
 
 pub(crate) async fn run(database: &Database) -> Result<()> {
     // Nearly every start finds nothing to do, and should not wait for a writer to find that out.

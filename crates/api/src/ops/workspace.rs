@@ -17,7 +17,7 @@ operation! {
 
 operation! {
     /// Changes the workspace's rules. What is not given stays.
-    #["policy.update", People, Changes, Nothing]
+    #["policy.update", Owners, Changes, Nothing]
     struct UpdatePolicy -> Policy {
         /// Every commit of a release must be traced.
         pub spec_enforcement: Option<bool>,

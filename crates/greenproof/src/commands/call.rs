@@ -1,4 +1,4 @@
-use greenproof_api::{Error, ErrorCode, Result, Toolset, catalogue};
+use greenproof_api::{Error, ErrorCode, Result, catalogue};
 use greenproof_formats::report::MAX_BYTES;
 
 use crate::{
@@ -34,7 +34,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         cause => Error::invalid(format!("The arguments are not JSON: {cause}."))
             .hint(r#"Give one object in single quotes, as in '{"title": "Pay by card"}'."#),
     })?;
-    let acting = if args.as_person || info.toolset == Toolset::People {
+    let acting = if args.as_person || info.toolset.is_for_people() {
         Acting::AsPerson
     } else {
         Acting::AsToken

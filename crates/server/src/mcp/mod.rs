@@ -5,7 +5,7 @@ mod toolsets;
 
 use async_trait::async_trait;
 use greenproof_api::{
-    Effect, Error, ErrorCode, Result, Toolset,
+    Effect, Error, ErrorCode, Result,
     catalogue::{self, Entry},
 };
 use rmcp::{
@@ -93,7 +93,7 @@ impl<B: Backend> Server<B> {
         agent: Option<String>,
     ) -> Result<Value> {
         let name = entry.info.name;
-        if entry.info.toolset == Toolset::People {
+        if entry.info.toolset.is_for_people() {
             let refusal = ErrorCode::Forbidden
                 .because(format!("Only a person may call {name}, and not over MCP."));
             return Err(refusal

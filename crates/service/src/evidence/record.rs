@@ -38,7 +38,7 @@ impl Origin {
         match (role, self) {
             (Role::Ci, _) => RecordedBy::Ci,
             (_, Self::Executed) => RecordedBy::Verifier,
-            (Role::Person, Self::Claimed) => RecordedBy::Person,
+            (_, Self::Claimed) if role.is_person() => RecordedBy::Person,
             (_, Self::Claimed) => RecordedBy::Agent,
         }
     }

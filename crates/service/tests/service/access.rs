@@ -59,7 +59,7 @@ fn a_credential_names_its_user_and_role() {
         assert_has(&who(&shop.person), ada);
         let roles =
             [&shop.agent, &shop.person, &shop.token(Role::Ci)].map(|c| who(c)["role"].take());
-        assert_eq!(roles, ["agent", "person", "ci"]);
+        assert_eq!(roles, ["agent", "owner", "ci"]);
 
         let stranger = shop.with(Credential::Token(Token::new("grn_unknown")));
         stranger.is_refused("unauthorized", "project.whoami", json!({}));
@@ -68,7 +68,7 @@ fn a_credential_names_its_user_and_role() {
             "spec.status",
             json!({}),
         );
-        let token = shop.runtime.block_on(shop.service.create_token(&shop.space_id, Role::Person));
+        let token = shop.runtime.block_on(shop.service.create_token(&shop.space_id, Role::Owner));
         assert_eq!(token.unwrap_err().error, ErrorCode::InvalidRequest);
     }
 }

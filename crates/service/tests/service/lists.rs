@@ -64,7 +64,7 @@ fn the_log_says_who_did_what_newest_first() {
         assert_eq!(each(&log, "subject"), ["policy", "US-0001", "TC-0001", "US-0001"]);
         assert_eq!(log["items"][0]["summary"], "lockTests=false");
         let log = agent.call("activity.list", json!({ "subject": "us-1" }));
-        assert_eq!(each(&log, "role"), ["person", "agent"]);
+        assert_eq!(each(&log, "role"), ["owner", "agent"]);
         let created = json!({
             "operation": "userstory.create", "user": "ada@example.com",
             "agent": "coder", "process": "run_1",

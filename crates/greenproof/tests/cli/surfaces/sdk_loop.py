@@ -45,8 +45,7 @@ async def play(client):
     yield await verdict()
     yield await gate()
 
-    with open("cart.sh", "a") as cart:
-        cart.write("TAX=20\n")
+    run("sh", "-c", "echo TAX=20 >> cart.sh")
     run(PROGRAM, "verify")
     run("git", "add", "--all")
     run("git", "commit", "--message", f"Add tax\n\n{work['trailerLine']}")

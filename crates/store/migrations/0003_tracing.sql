@@ -1,0 +1,1 @@
+-- Guidance, and what traces a commit.
