@@ -4,20 +4,21 @@ use std::{
     fs::{DirBuilder, OpenOptions},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
-use sqlx::{
-    Connection, PgConnection, PgPool, SqlitePool,
-    pool::PoolOptions,
-    postgres::PgConnectOptions,
-    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
+use sqlx::{Connection, PgConnection, PgPool, pool::PoolOptions, postgres::PgConnectOptions};
+
+use crate::{
+    Accounts, Result, Space, WorkspaceKey, migrate,
+    sql::{Transaction, sqlite},
 };
 
-use crate::{Accounts, Result, Space, WorkspaceKey, migrate, sql::Transaction};
-
-/// Long enough for every other process's import to finish first.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// How long a SQLite writer waits: long enough for every other process's import to finish first.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+/// How long a call waits for a connection to PostgreSQL, which may be down.
+const PATIENCE_WITH_POSTGRES: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub enum Location {
@@ -35,8 +36,11 @@ pub enum Access {
 }
 
 #[derive(Debug, Clone)]
-pub enum Database {
-    Sqlite(SqlitePool),
+pub struct Database(Engine);
+
+#[derive(Debug, Clone)]
+enum Engine {
+    Sqlite(Arc<sqlite::Pool>),
     Postgres(PgPool),
 }
 
@@ -49,8 +53,8 @@ impl Database {
                 let options: PgConnectOptions = url.parse()?;
                 // A pool would retry a refused connection until its time ran out, and hide the cause.
                 PgConnection::connect_with(&options).await?.close().await?;
-                let pool = PoolOptions::new().acquire_timeout(PATIENCE).connect_lazy_with(options);
-                let database = Self::Postgres(pool);
+                let pool = PoolOptions::new().acquire_timeout(PATIENCE_WITH_POSTGRES);
+                let database = Self(Engine::Postgres(pool.connect_lazy_with(options)));
                 migrate::run(&database).await?;
                 Ok(database)
             }
@@ -74,25 +78,17 @@ impl Database {
         if !path.exists() {
             private(path)?;
         }
-
-        let options = SqliteConnectOptions::new()
-            .filename(path)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            .row_buffer_size(4096)
-            .busy_timeout(PATIENCE);
-        let pool = PoolOptions::new().acquire_timeout(PATIENCE).test_before_acquire(false);
-        let database = Self::Sqlite(pool.connect_with(options).await?);
+        let database = Self(Engine::Sqlite(sqlite::Pool::open(path.to_owned())?));
         migrate::run(&database).await?;
         Ok(database)
     }
 
     pub async fn space(&self, workspace: WorkspaceKey, access: Access) -> Result<Space> {
-        let mut tx = self.begin(access).await?;
-        if let (Self::Postgres(_), Access::Write) = (self, access) {
-            tx.execute("SELECT id FROM workspaces WHERE id = $1 FOR UPDATE", &[&workspace]).await?;
+        let mut space = Space::new(self.begin(access).await?, workspace);
+        if access == Access::Write {
+            space.lock().await?;
         }
-        Ok(Space::new(tx, workspace))
+        Ok(space)
     }
 
     /// A transaction on what belongs to no one workspace.
@@ -102,7 +98,7 @@ impl Database {
 
     pub(crate) async fn begin_globally(&self, access: Access) -> Result<Transaction> {
         let mut tx = self.begin(access).await?;
-        if let (Self::Postgres(_), Access::Write) = (self, access) {
+        if let (Transaction::Postgres(_), Access::Write) = (&tx, access) {
             tx.execute("SELECT pg_advisory_xact_lock(hashtext('greenproof'))", &[]).await?;
         }
         Ok(tx)
@@ -110,18 +106,19 @@ impl Database {
 
     async fn begin(&self, access: Access) -> Result<Transaction> {
         const SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-        Ok(match (self, access) {
-            (Self::Sqlite(pool), Access::Read) => pool.begin().await?.into(),
-            (Self::Sqlite(pool), Access::Write) => pool.begin_with("BEGIN IMMEDIATE").await?.into(),
-            (Self::Postgres(pool), Access::Read) => pool.begin_with(SNAPSHOT).await?.into(),
-            (Self::Postgres(pool), Access::Write) => pool.begin().await?.into(),
+        Ok(match (&self.0, access) {
+            (Engine::Sqlite(pool), _) => Transaction::Sqlite(pool.begin(access).await?),
+            (Engine::Postgres(pool), Access::Read) => {
+                Transaction::Postgres(pool.begin_with(SNAPSHOT).await?)
+            }
+            (Engine::Postgres(pool), Access::Write) => Transaction::Postgres(pool.begin().await?),
         })
     }
 
     pub async fn close(&self) {
-        match self {
-            Self::Sqlite(pool) => pool.close().await,
-            Self::Postgres(pool) => pool.close().await,
+        match &self.0 {
+            Engine::Sqlite(pool) => pool.close(),
+            Engine::Postgres(pool) => pool.close().await,
         }
     }
 }

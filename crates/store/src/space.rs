@@ -36,6 +36,14 @@ impl Space {
         Self { tx, workspace }
     }
 
+    /// Waits for the workspace's other writers. On SQLite a writer is alone already.
+    pub(crate) async fn lock(&mut self) -> Result<()> {
+        if matches!(self.tx, Transaction::Postgres(_)) {
+            self.execute("SELECT id FROM workspaces WHERE id = $1 FOR UPDATE", &[]).await?;
+        }
+        Ok(())
+    }
+
     pub async fn commit(self) -> Result<()> {
         self.tx.commit().await
     }

@@ -1,9 +1,12 @@
 //! The thin layer that runs one SQL text on either database.
 
+pub(crate) mod sqlite;
 mod value;
 
 use sqlx::{
-    Arguments, AssertSqlSafe, Postgres, Row as _, Sqlite, postgres::PgRow, sqlite::SqliteRow,
+    AssertSqlSafe, Postgres, Row as _,
+    postgres::{PgArguments, PgRow},
+    query::Query,
 };
 
 pub(crate) use self::value::{FromSql, Joined, ToSql, Value};
@@ -13,30 +16,13 @@ pub(crate) type Params<'a> = &'a [&'a dyn ToSql];
 
 /// Rolls back when it is dropped.
 pub(crate) enum Transaction {
-    Sqlite(sqlx::Transaction<'static, Sqlite>),
+    Sqlite(sqlite::Transaction),
     Postgres(sqlx::Transaction<'static, Postgres>),
 }
 
 pub(crate) enum Row {
-    Sqlite(SqliteRow),
+    Sqlite(sqlite::Row),
     Postgres(PgRow),
-}
-
-/// Evaluates the same code for either variant.
-macro_rules! on_either {
-    ($type:ident, $value:expr, $inner:ident => $code:expr) => {
-        match $value {
-            $type::Sqlite($inner) => $code,
-            $type::Postgres($inner) => $code,
-        }
-    };
-}
-
-macro_rules! query {
-    ($database:ty, $sql:expr, $values:expr) => {
-        // Statements are put together from this crate's literals and placeholders alone.
-        sqlx::query_with(AssertSqlSafe($sql), arguments::<$database>($values)?)
-    };
 }
 
 impl Transaction {
@@ -48,11 +34,11 @@ impl Transaction {
         let values = params.iter().map(|param| param.to_sql()).collect();
         Ok(match self {
             Self::Sqlite(tx) => {
-                let rows = query!(Sqlite, sql, values).fetch_all(&mut **tx).await?;
-                rows.into_iter().map(Row::Sqlite).collect()
+                let_others_run().await;
+                tx.fetch(sql, values)?.into_iter().map(Row::Sqlite).collect()
             }
             Self::Postgres(tx) => {
-                let rows = query!(Postgres, sql, values).fetch_all(&mut **tx).await?;
+                let rows = query(sql, values).fetch_all(&mut **tx).await?;
                 rows.into_iter().map(Row::Postgres).collect()
             }
         })
@@ -86,67 +72,62 @@ impl Transaction {
     }
 
     async fn execute_values(&mut self, sql: &str, values: Vec<Value>) -> Result<u64> {
-        Ok(match self {
+        match self {
             Self::Sqlite(tx) => {
-                query!(Sqlite, sql, values).execute(&mut **tx).await?.rows_affected()
+                let_others_run().await;
+                tx.execute(sql, values)
             }
-            Self::Postgres(tx) => {
-                query!(Postgres, sql, values).execute(&mut **tx).await?.rows_affected()
-            }
-        })
+            Self::Postgres(tx) => Ok(query(sql, values).execute(&mut **tx).await?.rows_affected()),
+        }
     }
 
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
-        Ok(on_either!(Self, self, tx => sqlx::raw_sql(sql).execute(&mut **tx).await.map(drop))?)
+        match self {
+            Self::Sqlite(tx) => tx.script(sql),
+            Self::Postgres(tx) => Ok(sqlx::raw_sql(sql).execute(&mut **tx).await.map(drop)?),
+        }
     }
 
     pub async fn commit(self) -> Result<()> {
-        Ok(on_either!(Self, self, tx => tx.commit().await)?)
+        match self {
+            Self::Sqlite(tx) => tx.commit().await,
+            Self::Postgres(tx) => Ok(tx.commit().await?),
+        }
     }
 
     pub async fn rollback(self) -> Result<()> {
-        Ok(on_either!(Self, self, tx => tx.rollback().await)?)
+        match self {
+            Self::Sqlite(_) => Ok(()),
+            Self::Postgres(tx) => Ok(tx.rollback().await?),
+        }
     }
 }
 
-fn arguments<D: sqlx::Database>(values: Vec<Value>) -> Result<D::Arguments>
-where
-    for<'a> Option<i64>: sqlx::Encode<'a, D> + sqlx::Type<D>,
-    for<'a> Option<String>: sqlx::Encode<'a, D> + sqlx::Type<D>,
-{
-    let mut arguments = D::Arguments::default();
-    arguments.reserve(values.len(), 0);
-    for value in values {
-        match value {
-            Value::Integer(number) => arguments.add(number),
-            Value::Text(text) => arguments.add(text),
-        }
-        .map_err(sqlx::Error::Encode)?;
-    }
-    Ok(arguments)
+/// SQLite's statements never wait, so a call that makes thousands would keep its thread to itself.
+async fn let_others_run() {
+    tokio::task::coop::consume_budget().await;
+}
+
+fn query(sql: &str, values: Vec<Value>) -> Query<'static, Postgres, PgArguments> {
+    // Statements are put together from this crate's literals and placeholders alone.
+    values.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
+        Value::Integer(number) => query.bind(number),
+        Value::Text(text) => query.bind(text),
+    })
 }
 
 impl Row {
-    pub fn get<T: FromSql>(&self, column: &'static str) -> Result<T> {
-        let value = match T::NULL {
-            Value::Integer(_) => {
-                Value::Integer(on_either!(Self, self, row => row.try_get(column)?))
-            }
-            Value::Text(_) => Value::Text(on_either!(Self, self, row => row.try_get(column)?)),
-        };
-        T::from_sql(value).map_err(|cause| Error::Unreadable { column, cause })
+    pub fn get<T: FromSql>(&self, column: &str) -> Result<T> {
+        T::from_sql(self.value(column, T::NULL)?).map_err(|cause| Error::unreadable(column, cause))
     }
-}
 
-impl From<sqlx::Transaction<'static, Sqlite>> for Transaction {
-    fn from(tx: sqlx::Transaction<'static, Sqlite>) -> Self {
-        Self::Sqlite(tx)
-    }
-}
-
-impl From<sqlx::Transaction<'static, Postgres>> for Transaction {
-    fn from(tx: sqlx::Transaction<'static, Postgres>) -> Self {
-        Self::Postgres(tx)
+    /// `null` says which type is wanted.
+    pub fn value(&self, column: &str, null: Value) -> Result<Value> {
+        Ok(match (self, null) {
+            (Self::Sqlite(row), null) => row.get(column, null)?,
+            (Self::Postgres(row), Value::Integer(_)) => Value::Integer(row.try_get(column)?),
+            (Self::Postgres(row), Value::Text(_)) => Value::Text(row.try_get(column)?),
+        })
     }
 }
 

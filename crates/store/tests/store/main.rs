@@ -7,7 +7,8 @@ mod migrations;
 mod transactions;
 
 use greenproof_core::Timestamp;
-use greenproof_store::{Access, Database, WorkspaceKey};
+use greenproof_store::{Access, Database, Location, WorkspaceKey};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 async fn add_workspace(database: &Database, space_id: &str) -> WorkspaceKey {
     let mut accounts = database.accounts(Access::Write).await.unwrap();
@@ -15,4 +16,18 @@ async fn add_workspace(database: &Database, space_id: &str) -> WorkspaceKey {
     let workspace = accounts.add_workspace(space_id, "Shop", None, now).await.unwrap();
     accounts.finish().await.unwrap();
     workspace.key
+}
+
+/// Runs SQL behind the store's back.
+async fn run_script(location: &Location, sql: &str) {
+    match location {
+        Location::Sqlite(path) => {
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            rusqlite::Connection::open(path).unwrap().execute_batch(sql).unwrap();
+        }
+        Location::Postgres(url) => {
+            let mut connection = PgConnection::connect(url).await.unwrap();
+            sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
+        }
+    }
 }

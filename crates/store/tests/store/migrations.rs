@@ -3,7 +3,7 @@ use std::os::unix::fs::PermissionsExt;
 use greenproof_store::{Access, Database, Error, Location};
 use tokio::task::JoinSet;
 
-use crate::{add_workspace, databases::both};
+use crate::{add_workspace, databases::both, run_script};
 
 #[tokio::test]
 async fn reopening_keeps_what_was_stored() {
@@ -21,12 +21,12 @@ async fn reopening_keeps_what_was_stored() {
 #[tokio::test]
 async fn a_newer_schema_is_refused() {
     for place in both() {
-        let database = Database::open(&place.location).await.unwrap();
-        let sql = "INSERT INTO migrations SELECT MAX(version) + 1 FROM migrations";
-        match &database {
-            Database::Sqlite(pool) => drop(sqlx::raw_sql(sql).execute(pool).await.unwrap()),
-            Database::Postgres(pool) => drop(sqlx::raw_sql(sql).execute(pool).await.unwrap()),
-        }
+        Database::open(&place.location).await.unwrap();
+        run_script(
+            &place.location,
+            "INSERT INTO migrations SELECT MAX(version) + 1 FROM migrations",
+        )
+        .await;
         let error = Database::open(&place.location).await.unwrap_err();
         assert!(matches!(error, Error::NewerSchema { found, known } if found == known + 1));
         assert!(!error.is_passing());

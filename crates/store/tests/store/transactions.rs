@@ -102,8 +102,11 @@ async fn texts_come_back_whatever_their_number_and_bytes() {
 async fn a_connection_that_postgresql_ends_is_a_passing_fault() {
     let place = both().last().unwrap();
     let database = Database::open(&place.location).await.unwrap();
-    let Database::Postgres(pool) = &database else { panic!("{database:?}") };
-    let ended = sqlx::raw_sql("SELECT pg_terminate_backend(pg_backend_pid())").execute(pool).await;
-    assert!(greenproof_store::Error::from(ended.unwrap_err()).is_passing());
+    let mut accounts = database.accounts(Access::Read).await.unwrap();
+    let end_the_others = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+                          WHERE datname = current_database() AND pid <> pg_backend_pid()";
+    crate::run_script(&place.location, end_the_others).await;
+    assert!(accounts.workspace("sp_1").await.unwrap_err().is_passing());
+    drop(accounts);
     add_workspace(&database, "sp_1").await;
 }

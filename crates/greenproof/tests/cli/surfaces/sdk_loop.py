@@ -55,7 +55,7 @@ async def play(client):
 
 
 def run(*command, exits=0):
-    assert subprocess.run(command, stdout=sys.stderr).returncode == exits, command
+    assert subprocess.run(command, check=False, stdout=sys.stderr).returncode == exits, command
 
 
 async def main():

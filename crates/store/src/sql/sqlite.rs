@@ -1,0 +1,164 @@
+//! SQLite on the calling thread.
+//!
+//! A statement takes microseconds, and handing it to another thread would cost ten times that. Only
+//! what can wait, for the write lock or for the disk, is moved off the async runtime.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use rusqlite::{CachedStatement, Connection, OpenFlags, types::Value as Stored};
+use tokio::sync::OwnedMutexGuard;
+
+use super::Value;
+use crate::{Access, Error, Result, database::PATIENCE};
+
+const IDLE_CONNECTIONS: usize = 8;
+
+#[derive(Debug)]
+pub(crate) struct Pool {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+    /// This process's writers queue here. At SQLite's own lock they would sleep and poll.
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+/// Rolls back when it is dropped.
+pub(crate) struct Transaction {
+    /// Never contended: the lock only lets a reference to the transaction cross an `await`.
+    connection: Mutex<Option<Connection>>,
+    pool: Arc<Pool>,
+    _turn: Option<OwnedMutexGuard<()>>,
+}
+
+pub(crate) struct Row {
+    columns: Arc<[String]>,
+    values: Vec<Stored>,
+}
+
+impl Pool {
+    /// The file must exist.
+    pub fn open(path: PathBuf) -> Result<Arc<Self>> {
+        let pool = Self { path, idle: Mutex::default(), turn: Arc::default() };
+        let first = pool.connect()?;
+        first.pragma_update(None, "journal_mode", "WAL")?;
+        pool.idle().push(first);
+        Ok(Arc::new(pool))
+    }
+
+    pub async fn begin(self: &Arc<Self>, access: Access) -> Result<Transaction> {
+        let turn = match access {
+            Access::Read => None,
+            Access::Write => Some(self.turn.clone().lock_owned().await),
+        };
+        let idle = self.idle().pop();
+        let connection = Mutex::new(Some(idle.map_or_else(|| self.connect(), Ok)?));
+        let mut tx = Transaction { connection, pool: self.clone(), _turn: turn };
+        match access {
+            Access::Read => tx.execute("BEGIN", Vec::new()).map(|_| tx),
+            Access::Write => tx.wait_for("BEGIN IMMEDIATE").await,
+        }
+    }
+
+    /// When the last connection closes, SQLite folds its log into the file.
+    pub fn close(&self) {
+        self.idle().clear();
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&self.path, flags)?;
+        connection.busy_timeout(PATIENCE)?;
+        connection.set_prepared_statement_cache_capacity(200);
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+        Ok(connection)
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Transaction {
+    pub fn execute(&mut self, sql: &str, values: Vec<Value>) -> Result<u64> {
+        Ok(self.prepare(sql, &values)?.raw_execute()? as u64)
+    }
+
+    pub fn fetch(&mut self, sql: &str, values: Vec<Value>) -> Result<Vec<Row>> {
+        let mut statement = self.prepare(sql, &values)?;
+        let (mut cursor, mut rows) = (statement.raw_query(), Vec::<Row>::new());
+        while let Some(row) = cursor.next()? {
+            let columns: Arc<[String]> = match rows.first() {
+                Some(first) => first.columns.clone(),
+                None => row.as_ref().column_names().into_iter().map(String::from).collect(),
+            };
+            let values = (0..columns.len()).map(|index| row.get(index));
+            rows.push(Row { values: values.collect::<Result<_, _>>()?, columns });
+        }
+        Ok(rows)
+    }
+
+    pub fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.connection()?.execute_batch(sql)?)
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        match self._turn {
+            Some(_) => self.wait_for("COMMIT").await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    async fn wait_for(mut self, sql: &'static str) -> Result<Self> {
+        let run = move || self.execute(sql, Vec::new()).map(|_| self);
+        tokio::task::spawn_blocking(run).await.map_err(std::io::Error::other)?
+    }
+
+    fn prepare(&mut self, sql: &str, values: &[Value]) -> Result<CachedStatement<'_>> {
+        let mut statement = self.connection()?.prepare_cached(sql)?;
+        // To SQLite `$2` is a name, and its place is that of its first use.
+        let numbered = sql.contains('$');
+        for place in 1..=statement.parameter_count() {
+            let name = numbered.then(|| statement.parameter_name(place)).flatten();
+            let number = name.and_then(|name| name[1..].parse().ok()).unwrap_or(place);
+            match values.get(number - 1) {
+                Some(Value::Integer(number)) => statement.raw_bind_parameter(place, number),
+                Some(Value::Text(text)) => statement.raw_bind_parameter(place, text),
+                None => Err(rusqlite::Error::InvalidParameterCount(values.len(), number)),
+            }?;
+        }
+        Ok(statement)
+    }
+
+    pub fn connection(&mut self) -> Result<&mut Connection> {
+        let held = self.connection.get_mut().unwrap_or_else(PoisonError::into_inner);
+        held.as_mut().ok_or(rusqlite::Error::InvalidQuery.into())
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        let open = self.connection().is_ok_and(|connection| !connection.is_autocommit());
+        // Closing a connection that cannot roll back ends its transaction too.
+        if !open || self.execute("ROLLBACK", Vec::new()).is_ok() {
+            let mut idle = self.pool.idle();
+            if idle.len() < IDLE_CONNECTIONS {
+                idle.extend(self.connection.get_mut().ok().and_then(Option::take));
+            }
+        }
+    }
+}
+
+impl Row {
+    /// `null` says which type is wanted.
+    pub fn get(&self, column: &str, null: Value) -> Result<Value> {
+        let index = self.columns.iter().rposition(|name| name == column);
+        match (index.and_then(|index| self.values.get(index)), null) {
+            (Some(Stored::Null), null) => Ok(null),
+            (Some(Stored::Integer(number)), Value::Integer(_)) => Ok(Value::Integer(Some(*number))),
+            (Some(Stored::Text(text)), Value::Text(_)) => Ok(Value::Text(Some(text.clone()))),
+            _ => Err(Error::unreadable(column, "it is missing, or of another type")),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+"""Runs the measurements that are named, or all: python3 -m bench PROGRAM [NAME...]"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import loop
+from bench.harness import Project
+
+MEASURES = {
+    "start": loop.start,
+    "import": loop.import_results,
+    "verify": loop.verify,
+}
+
+
+def main() -> None:
+    program, names = Path(sys.argv[1]).resolve(), sys.argv[2:] or list(MEASURES)
+    if not set(names) <= set(MEASURES):
+        sys.exit(f"Choose from: {', '.join(MEASURES)}.")
+    met = []
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            project = Project(program, Path(folder) / "project")
+            project.root.mkdir()
+            project.run("git", "init", "--initial-branch=main")
+            met.append(MEASURES[name](project))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()

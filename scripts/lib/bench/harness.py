@@ -1,0 +1,56 @@
+"""What the measurements share. Each alternates with its peer, so that load hits both."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Project:
+    """A git repository with a workspace of its own."""
+
+    program: Path
+    root: Path
+
+    @property
+    def env(self) -> dict[str, str]:
+        own = {name: value for name, value in os.environ.items() if "GREENPROOF" not in name}
+        return own | {"GREENPROOF_HOME": str(self.root.parent / "home")}
+
+    def run(self, *command: str | Path) -> float:
+        """Runs a command that must succeed, and returns the seconds that it took."""
+        started = time.perf_counter()
+        done = subprocess.run(
+            command, check=False, cwd=self.root, env=self.env, capture_output=True, text=True
+        )
+        took = time.perf_counter() - started
+        if done.returncode != 0:
+            sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+        return took
+
+    def greenproof(self, *args: str | Path) -> float:
+        return self.run(self.program, *args)
+
+    def write(self, path: str, text: str) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
+
+    def commit(self) -> None:
+        self.run("git", "add", "--all")
+        identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+        self.run("git", *identity, "-c", "gc.auto=0", "commit", "--message", "Begin")
+
+
+def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
+    times = [[measure() for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def report(name: str, figures: str, met: bool) -> bool:
+    print(f"{name:8}{figures}: {'met' if met else 'MISSED'}", flush=True)
+    return met
