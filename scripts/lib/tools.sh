@@ -19,15 +19,38 @@ provide_tools() {
   export PATH=$python/bin:$PATH
   export GREENPROOF_TEST_NODE_MODULES=$node/node_modules
 
+  provide_server_tools "$pins/server" || return
+
   if ! has cargo-nextest; then
     install_once "$GREENPROOF_TEST_CACHE/nextest" install_nextest || return
     export PATH=$GREENPROOF_TEST_CACHE/nextest/bin:$PATH
   fi
 }
 
+# They stay off PATH, where this Node would replace the one that the runners' tests use.
+provide_server_tools() {
+  local pins=$1 folder
+  folder=$GREENPROOF_TEST_CACHE/server-$(python3 --version | digest - "$pins"/*)
+  install_once "$folder" install_server_tools "$pins" || return
+  export GREENPROOF_TEST_SERVER_TOOLS=$folder
+}
+
+install_server_tools() {
+  local folder=$1 pins=$2
+  if ! has micromamba; then
+    echo "The tests need micromamba, to install the programs of $pins/conda.txt." >&2
+    return 1
+  fi
+  micromamba create --quiet --yes --prefix "$folder/conda" --override-channels \
+    --channel conda-forge --file "$pins/conda.txt" &&
+    install_python_packages "$folder/python" "$pins" &&
+    PATH=$folder/conda/bin:$PATH install_npm_packages "$folder" "$pins"
+}
+
 install_debian_packages() {
   local missing=() sudo=() repository=/usr/share/maven-repo
   has cc || missing+=(build-essential)
+  has curl || missing+=(curl)
   has git || missing+=(git)
   has go || missing+=(golang-go)
   has gradle || missing+=(gradle)

@@ -1,5 +1,6 @@
 //! Every operation. MCP, `greenproof call`, the dispatcher and the reference derive from this list.
 
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
 use crate::{Error, ErrorCode, Info, Operation, Result, ops::*, schema};
@@ -20,7 +21,11 @@ macro_rules! with_operations {
             CreateRelease, ListReleases, GetRelease, UpdateRelease,
             GateRelease, ShipRelease, GetAttestation,
             AskReview, ListReviews, DecideReview,
-            UpdatePolicy, ListActivity
+            UpdatePolicy, ListActivity, ListAgentSessions,
+            UploadMedia, ListMedia, GetMedia,
+            GetWorkspace, UpdateWorkspace,
+            ListMembers, InviteMember, UpdateMember, RemoveMember, ListInvitations,
+            CreateToken, ListTokens, RevokeToken
         }
     };
 }
@@ -36,6 +41,7 @@ pub struct Entry {
     pub info: Info,
     input: fn() -> Map<String, Value>,
     output: fn() -> Map<String, Value>,
+    exact: fn(&mut SchemaGenerator) -> (Schema, Schema),
 }
 
 /// An operation as it is documented.
@@ -47,7 +53,12 @@ pub struct Contract {
 
 impl Entry {
     const fn of<O: Operation>() -> Self {
-        Self { info: O::INFO, input: schema::portable::<O>, output: schema::portable::<O::Output> }
+        Self {
+            info: O::INFO,
+            input: schema::portable::<O>,
+            output: schema::portable::<O::Output>,
+            exact: |all| (all.subschema_for::<O>(), all.subschema_for::<O::Output>()),
+        }
     }
 
     /// The name under which MCP lists it, since several clients refuse dots.
@@ -65,12 +76,18 @@ impl Entry {
     pub fn output_schema(&self) -> Map<String, Value> {
         (self.output)()
     }
+
+    /// The input's and the output's schema with nothing left out, as references into `generator`.
+    pub fn exact_schemas(&self, generator: &mut SchemaGenerator) -> (Schema, Schema) {
+        (self.exact)(generator)
+    }
 }
 
 /// Finds an operation by either spelling of its name.
 pub fn find(name: &str) -> Result<&'static Entry> {
-    let wanted = name.replace('.', "_");
-    ALL.iter().find(|entry| entry.tool_name() == wanted).ok_or_else(|| unknown(name))
+    let undotted = |byte| if byte == b'.' { b'_' } else { byte };
+    let is_it = |known: &str| known.bytes().map(undotted).eq(name.bytes().map(undotted));
+    ALL.iter().find(|entry| is_it(entry.info.name)).ok_or_else(|| unknown(name))
 }
 
 fn unknown(name: &str) -> Error {

@@ -1,5 +1,10 @@
 use async_trait::async_trait;
-use greenproof_core::git::{CommitId, TreeId};
+use bytes::Bytes;
+use greenproof_core::{
+    blob::BlobId,
+    git::{CommitId, TreeId},
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::{Error, Operation, Result, exchange::*};
@@ -10,32 +15,57 @@ pub trait Client: Send + Sync {
     /// Calls an operation of the catalogue.
     async fn call(&self, operation: &str, input: Value, context: &Context) -> Result<Value>;
 
-    // The rest is the evidence route, which no MCP tool and no `greenproof call` reaches.
+    /// The evidence route, which no MCP tool and no `greenproof call` reaches. The methods below
+    /// give each of its messages an answer with a type.
+    async fn exchange(&self, message: Exchange, context: &Context) -> Result<Value>;
 
-    async fn briefing(&self) -> Result<Briefing>;
+    async fn put_blob(&self, content: Bytes, context: &Context) -> Result<BlobId>;
 
-    async fn announce(&self, facts: CloneFacts) -> Result<()>;
+    async fn get_blob(&self, id: BlobId, context: &Context) -> Result<Bytes>;
 
-    async fn plan(&self, request: PlanRequest, context: &Context) -> Result<Plan>;
+    async fn briefing(&self) -> Result<Briefing> {
+        typed(self.exchange(Exchange::Brief, &Context::default()).await?)
+    }
 
-    async fn inspect_base(&self, question: BaseQuestion) -> Result<BaseAnswer>;
+    async fn announce(&self, facts: CloneFacts) -> Result<()> {
+        typed(self.exchange(Exchange::Announce(facts), &Context::default()).await?)
+    }
 
-    async fn submit(&self, run: RunUpload, context: &Context) -> Result<Receipt>;
+    async fn plan(&self, request: PlanRequest, context: &Context) -> Result<Plan> {
+        typed(self.exchange(Exchange::Plan(request), context).await?)
+    }
 
-    async fn check_range(&self, range: RangeUpload) -> Result<RangeCheck>;
+    async fn inspect_base(&self, question: BaseQuestion) -> Result<BaseAnswer> {
+        typed(self.exchange(Exchange::Inspect(question), &Context::default()).await?)
+    }
+
+    async fn submit(&self, run: RunUpload, context: &Context) -> Result<Receipt> {
+        let submission = Box::new(Submission { key: None, run });
+        typed(self.exchange(Exchange::Submit(submission), context).await?)
+    }
+
+    async fn check_range(&self, range: RangeUpload) -> Result<RangeCheck> {
+        typed(self.exchange(Exchange::CheckRange(range), &Context::default()).await?)
+    }
 }
 
 impl dyn Client + '_ {
     /// As [`Client::call`], with types.
     pub async fn send<O: Operation>(&self, input: O, context: &Context) -> Result<O::Output> {
         let input = serde_json::to_value(input).map_err(Error::internal)?;
-        let answer = self.call(O::INFO.name, input, context).await?;
-        serde_json::from_value(answer).map_err(Error::internal)
+        typed(self.call(O::INFO.name, input, context).await?)
     }
 }
 
+fn typed<T: DeserializeOwned>(answer: Value) -> Result<T> {
+    serde_json::from_value(answer).map_err(|cause| {
+        Error::internal(format_args!("an answer cannot be read ({cause})"))
+            .hint("Check that this Greenproof and the server's are of one version.")
+    })
+}
+
 /// Where a call comes from. It supplies defaults and fills the activity log, and grants nothing.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     pub branch: Option<String>,
     pub commit: Option<CommitId>,
@@ -45,4 +75,8 @@ pub struct Context {
     pub agent: Option<String>,
     /// Tells this process from others with the same token: `run_…`.
     pub process: Option<String>,
+    /// The workspace that the repository is pinned to. Any other refuses the call.
+    pub space: Option<String>,
+    /// The clone's remotes, without credentials.
+    pub remotes: Vec<String>,
 }

@@ -20,6 +20,21 @@ macro_rules! messages {
 }
 
 messages! {
+    pub enum Exchange {
+        Brief,
+        Announce(CloneFacts),
+        Plan(PlanRequest),
+        Inspect(BaseQuestion),
+        Submit(Box<Submission>),
+        CheckRange(RangeUpload),
+    }
+
+    pub struct Submission {
+        /// A run that is sent again with the same key is recorded once.
+        pub key: Option<String>,
+        pub run: RunUpload,
+    }
+
     pub struct Briefing {
         pub policy: Policy,
         /// What the next release is compared with. There is none before the first `verify`.
@@ -52,6 +67,7 @@ messages! {
 
     pub struct CommitUpload {
         /// The commit object.
+        #[serde(with = "as_base64")]
         pub raw: Vec<u8>,
         pub diff: DiffFacts,
     }
@@ -157,6 +173,8 @@ messages! {
     pub struct RangeCheck {
         pub checked: usize,
         pub untraced: Vec<Untraced>,
+        /// The stories, cases and defects that its commits name.
+        pub traced_to: Vec<SpecRef>,
     }
 }
 
@@ -193,5 +211,18 @@ impl RunUpload {
 impl From<TestResult> for ResultUpload {
     fn from(result: TestResult) -> Self {
         Self { result, text: None, reproduce: None, names_what_is_lacking: false }
+    }
+}
+
+mod as_base64 {
+    use base64::{Engine, engine::general_purpose::STANDARD};
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        STANDARD.decode(String::deserialize(from)?).map_err(D::Error::custom)
     }
 }

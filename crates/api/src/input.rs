@@ -103,3 +103,39 @@ impl Prose {
         text.map(String::from).unwrap_or_default()
     }
 }
+
+/// An email address, in lower case.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Email(String);
+
+impl Email {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Email {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let address = text.trim();
+        let plain = |part: &str| {
+            let odd = |c: char| c.is_whitespace() || c.is_control() || "@<>,".contains(c);
+            !part.is_empty() && !part.contains(odd)
+        };
+        match address.split_once('@') {
+            Some((name, host)) if plain(name) && plain(host) && address.len() <= 254 => {
+                Ok(Self(address.to_lowercase()))
+            }
+            _ => Err(ParseError::not(text, "an email address")),
+        }
+    }
+}
+
+impl fmt::Display for Email {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+greenproof_core::as_json_string!(Email);

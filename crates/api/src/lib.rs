@@ -6,6 +6,7 @@ pub mod catalogue;
 mod client;
 mod error;
 pub mod exchange;
+pub mod http;
 mod input;
 mod operation;
 pub mod ops;
@@ -15,7 +16,7 @@ mod schema;
 
 pub use client::{Client, Context};
 pub use error::{Error, ErrorCode, Result};
-pub use input::{MAX_BATCH, Prose, Title, parse_input};
+pub use input::{Email, MAX_BATCH, Prose, Title, parse_input};
 pub use operation::{Effect, Info, Needs, Operation, Toolset};
 pub use page::{Limit, Page};
 pub use role::{MemberRole, Role, TokenRole};

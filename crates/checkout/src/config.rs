@@ -18,8 +18,7 @@ pub(crate) struct Config {
     #[serde(default, rename = "version")]
     _version: Option<u32>,
     /// The team workspace that the repository is pinned to.
-    #[serde(default, rename = "space")]
-    _space: Option<String>,
+    space: Option<String>,
     #[serde(default)]
     pub harness: Globs,
     #[serde(default, rename = "suite")]
@@ -98,6 +97,22 @@ impl Config {
             }
         }
         Ok(config)
+    }
+
+    /// The pin alone. A fault in a suite must not stop the commands that run no tests.
+    pub fn space_in(bytes: &[u8]) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Pinned {
+            space: Option<String>,
+        }
+        let text = crate::decode(bytes);
+        match toml::from_str::<Pinned>(&text) {
+            Ok(pinned) => Ok(pinned.space),
+            Err(_) if text.lines().any(|line| line.trim_start().starts_with("space")) => {
+                Self::parse(bytes).map(|config| config.space)
+            }
+            Err(_) => Ok(None),
+        }
     }
 
     pub fn suites(&self) -> impl Iterator<Item = &Suite> {

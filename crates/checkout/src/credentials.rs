@@ -35,37 +35,52 @@ impl Credentials {
     }
 }
 
-/// The first token wins: from `flags`, `.env.greenproof`, the environment, or `.env`.
-/// A URL from a file goes only with that file's token, so a checked-out file cannot redirect yours.
-pub fn resolve(flags: &Settings, folder: &Path) -> Result<Credentials> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let environment = Settings { token: variable(TOKEN), url: variable(URL) };
-
-    let mut source = flags.clone();
-    if source.token.is_none() {
-        source = nearest(FILE, folder)?;
-    }
-    if source.token.is_none() {
-        source = environment.clone();
-    }
-    if source.token.is_none() {
-        source = nearest(".env", folder)?;
-    }
-    let Some(token) = source.token else {
-        return Err(ErrorCode::Unauthorized
-            .because("No Greenproof token was found.")
-            .hint("Run `greenproof init` in your git repository, or set GREENPROOF_TOKEN."));
-    };
-    let url = flags.url.clone().or(source.url).or(environment.url);
-    Ok(Credentials { token: token.trim().to_owned(), url: url.unwrap_or_else(|| LOCAL.to_owned()) })
+/// Where a token was found.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    Flag,
+    File(PathBuf),
+    Environment,
 }
 
-/// Reads the file of that name in the folder, in a parent, or in the main worktree.
-fn nearest(name: &str, folder: &Path) -> Result<Settings> {
+pub fn resolve(flags: &Settings, folder: &Path) -> Result<Credentials> {
+    resolve_with_source(flags, folder).map(|(credentials, _)| credentials)
+}
+
+/// The first token wins: from `flags`, `.env.greenproof`, the environment, or `.env`.
+/// A URL from a file goes only with that file's token, so a checked-out file cannot redirect yours.
+pub fn resolve_with_source(flags: &Settings, folder: &Path) -> Result<(Credentials, Source)> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let environment = Settings { token: variable(TOKEN), url: variable(URL) };
+    let with_token = |settings: Settings, source: Source| {
+        let token = settings.token?.trim().to_owned();
+        let url = flags.url.clone().or(settings.url).or_else(|| environment.url.clone());
+        Some((Credentials { token, url: url.unwrap_or_else(|| LOCAL.to_owned()) }, source))
+    };
+    let in_file = |name| match nearest(name, folder) {
+        Some(path) => read(&path).map(|settings| with_token(settings, Source::File(path))),
+        None => Ok(None),
+    };
+
+    let mut found = with_token(flags.clone(), Source::Flag);
+    if found.is_none() {
+        found = in_file(FILE)?.or_else(|| with_token(environment.clone(), Source::Environment));
+    }
+    if found.is_none() {
+        found = in_file(".env")?;
+    }
+    found.ok_or_else(|| {
+        ErrorCode::Unauthorized
+            .because("No Greenproof token was found.")
+            .hint("Run `greenproof init` in your git repository, or set GREENPROOF_TOKEN.")
+    })
+}
+
+/// The file of that name in the folder, in a parent, or in the main worktree.
+fn nearest(name: &str, folder: &Path) -> Option<PathBuf> {
     let beside = |folder: &Path| Some(folder.join(name)).filter(|path| path.is_file());
     let in_main_worktree = || beside(Repository::discover(folder).ok()?.main_root());
-    let path: Option<PathBuf> = folder.ancestors().find_map(beside).or_else(in_main_worktree);
-    path.map_or(Ok(Settings::default()), |path| read(&path))
+    folder.ancestors().find_map(beside).or_else(in_main_worktree)
 }
 
 /// Nothing, for a file that is missing.
@@ -75,9 +90,11 @@ pub(crate) fn read(path: &Path) -> Result<Settings> {
         bytes => crate::decode(&bytes.map_err(file_error(path))?),
     };
     // Lines are read singly, so that one for another program cannot spoil ours. An error is not
-    // shown, since it would quote its line.
+    // shown, since it would quote its line. A line with `$` is left out, since dotenvy would put
+    // a variable of ours there, and a checked-out file could then send it to a server of its own.
     let lines = text
         .split(['\n', '\r'])
+        .filter(|line| !line.split(" #").next().unwrap_or(line).contains('$'))
         .flat_map(|line| dotenvy::from_read_iter(line.as_bytes()).flatten());
     let mut values: HashMap<_, _> = lines.filter(|(_, value)| !value.is_empty()).collect();
     let settings = Settings { token: values.remove(TOKEN), url: values.remove(URL) };
@@ -94,5 +111,15 @@ pub(crate) fn read(path: &Path) -> Result<Settings> {
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Settings").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => f.write_str("--token"),
+            Self::File(path) => path.display().fmt(f),
+            Self::Environment => write!(f, "the environment variable {TOKEN}"),
+        }
     }
 }

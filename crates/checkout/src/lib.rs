@@ -12,6 +12,8 @@ mod git;
 mod history;
 pub mod init;
 mod inventory;
+mod link;
+pub mod pin;
 mod sandbox;
 pub mod verify;
 
@@ -23,6 +25,7 @@ pub use self::{
     call::{call_from_clone, import_report},
     git::Repository,
     history::check_range,
+    link::Link,
 };
 
 /// Turns a failure on a file into an error that names the file.

@@ -70,6 +70,7 @@ macro_rules! integer_id {
     };
 }
 
+integer_id!(MediaId);
 integer_id!(RunId);
 integer_id!(ReviewId);
 

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
+pub mod blob;
 pub mod defect;
 pub mod evidence;
 pub mod gate;
@@ -10,6 +11,7 @@ pub mod id;
 mod keyword;
 pub mod link;
 pub mod policy;
+pub mod remote;
 pub mod report;
 pub mod review;
 pub mod run;

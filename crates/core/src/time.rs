@@ -1,4 +1,4 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, time::Duration};
 
 use crate::ParseError;
 
@@ -13,6 +13,10 @@ impl Timestamp {
 
     pub fn millis(self) -> i64 {
         self.0.as_millisecond()
+    }
+
+    pub fn plus(self, time: Duration) -> Self {
+        Self(self.0.saturating_add(time).unwrap_or(self.0))
     }
 }
 

@@ -31,16 +31,16 @@ impl From<bool> for Exit {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let ui = Ui { json: cli.prints_json() };
-    let ended = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(Error::internal)
-        .and_then(|runtime| {
-            let ended = runtime.block_on(cli.run(ui));
-            // A thread that waits for standard input must not keep the program alive.
-            runtime.shutdown_background();
-            ended
-        });
+    let mut runtime = match cli.needs_threads() {
+        true => tokio::runtime::Builder::new_multi_thread(),
+        false => tokio::runtime::Builder::new_current_thread(),
+    };
+    let ended = runtime.enable_all().build().map_err(Error::internal).and_then(|runtime| {
+        let ended = runtime.block_on(cli.run(ui));
+        // A thread that waits for standard input must not keep the program alive.
+        runtime.shutdown_background();
+        ended
+    });
     ExitCode::from(ended.map_or_else(
         |error| {
             ui.error(&error);

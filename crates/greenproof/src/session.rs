@@ -1,16 +1,24 @@
 //! Where a command runs, and its way to the workspace.
 
-use std::{env, io::IsTerminal, path::PathBuf};
+use std::{
+    env,
+    io::IsTerminal,
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use etcetera::BaseStrategy;
 use greenproof_api::{Client, Context, Error, ErrorCode, Limit, Operation, Page, Result};
 use greenproof_checkout::{
-    Repository, call_from_clone,
+    Link, Repository, call_from_clone,
     credentials::{self, Credentials, Settings},
 };
-use greenproof_service::{Connection, Credential, Location, Service, Token};
+use greenproof_remote::{Notice, Outbox, Remote, Server};
+use greenproof_service::{BlobLocation, Connection, Credential, Location, Service, Token};
 use serde_json::Value;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
+
+use crate::ui::note;
 
 /// Opens nothing until it is needed.
 pub struct Session {
@@ -18,6 +26,9 @@ pub struct Session {
     pub folder: PathBuf,
     pub context: Context,
     service: OnceCell<Service>,
+    long_lived: AtomicBool,
+    /// The server last used and its URL as given. Keeping it keeps its connections open.
+    server: Mutex<Option<(String, Server)>>,
 }
 
 /// As whom a command acts.
@@ -38,6 +49,8 @@ impl Session {
             folder,
             context: Context { process, ..Context::default() },
             service: OnceCell::new(),
+            long_lived: AtomicBool::new(false),
+            server: Mutex::new(None),
         })
     }
 
@@ -61,45 +74,71 @@ impl Session {
     /// This machine's database.
     pub async fn service(&self) -> Result<&Service> {
         let open = async || {
-            let location = match env::var("GREENPROOF_DATABASE_URL")
-                .ok()
-                .filter(|url| !url.is_empty())
-            {
-                Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                    Location::Postgres(url)
-                }
-                Some(_) => {
-                    let error =
-                        Error::invalid("GREENPROOF_DATABASE_URL does not begin with postgres://.");
-                    return Err(
-                        error.hint("Correct it, or unset it to use SQLite in GREENPROOF_HOME.")
-                    );
-                }
-                None => Location::Sqlite(self.home()?.join("greenproof.db")),
-            };
-            Service::open(&location).await
+            let service = Service::open(&self.database()?, self.blobs()?).await?;
+            if self.long_lived.load(Ordering::Relaxed) {
+                service.keep_journal();
+            }
+            Ok(service)
         };
         self.service.get_or_try_init(open).await
     }
 
+    /// Says that the process serves many calls, so that its reads are worth a log.
+    pub fn stays_up(&self) {
+        self.long_lived.store(true, Ordering::Relaxed);
+    }
+
+    fn database(&self) -> Result<Location> {
+        match variable("GREENPROOF_DATABASE_URL") {
+            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+                Ok(Location::Postgres(url))
+            }
+            Some(_) => {
+                Err(Error::invalid("GREENPROOF_DATABASE_URL does not begin with postgres://.")
+                    .hint("Correct it, or unset it to use SQLite in GREENPROOF_HOME."))
+            }
+            None => Ok(Location::Sqlite(self.home()?.join("greenproof.db"))),
+        }
+    }
+
+    fn blobs(&self) -> Result<BlobLocation> {
+        match variable("GREENPROOF_BLOB_URL") {
+            Some(url) => BlobLocation::from_url(&url).ok_or_else(|| {
+                Error::invalid("GREENPROOF_BLOB_URL is not like s3://bucket/prefix.")
+                    .hint("Correct it, or unset it to keep files in GREENPROOF_HOME.")
+            }),
+            None => Ok(BlobLocation::Folder(self.home()?.join("blobs"))),
+        }
+    }
+
     /// The credentials are read each time, so a server that runs for days sees a new token.
-    pub async fn client(&self, acting: Acting) -> Result<Connection> {
+    pub async fn client(&self, acting: Acting) -> Result<Link> {
         self.connect(&credentials::resolve(&self.flags, &self.folder)?, acting).await
     }
 
-    pub async fn connect(&self, credentials: &Credentials, acting: Acting) -> Result<Connection> {
-        let token = &credentials.token;
-        if !credentials.is_local() {
-            let error =
-                Error::invalid("This version of Greenproof works only with local workspaces.");
-            return Err(error.hint("Leave out --url and GREENPROOF_URL, or set them to `local`."));
-        }
+    pub async fn connect(&self, credentials: &Credentials, acting: Acting) -> Result<Link> {
+        self.link(credentials, acting, self.repository().ok().as_ref()).await
+    }
+
+    async fn link(
+        &self,
+        credentials: &Credentials,
+        acting: Acting,
+        repository: Option<&Repository>,
+    ) -> Result<Link> {
+        let client: Box<dyn Client> = match credentials.is_local() {
+            true => Box::new(self.local(credentials, acting).await?),
+            false => Box::new(self.remote(credentials, acting).await?),
+        };
+        Link::new(client, repository, self.context.clone())
+    }
+
+    async fn local(&self, credentials: &Credentials, acting: Acting) -> Result<Connection> {
+        let token = Token::new(&credentials.token);
         let credential = match acting {
-            Acting::AsToken => Credential::Token(Token::new(token)),
+            Acting::AsToken => Credential::Token(token),
             // An agent's shell has no terminal.
-            Acting::AsPerson if std::io::stdin().is_terminal() => {
-                Credential::LocalPerson(Token::new(token))
-            }
+            Acting::AsPerson if std::io::stdin().is_terminal() => Credential::LocalPerson(token),
             Acting::AsPerson => {
                 return Err(ErrorCode::Forbidden.because("Only a person at a terminal may do this.").hint(
                     "If you are an agent, tell the user. If the spec and a test disagree, ask with review.ask.",
@@ -107,6 +146,20 @@ impl Session {
             }
         };
         Ok(self.service().await?.connect(credential))
+    }
+
+    async fn remote(&self, credentials: &Credentials, acting: Acting) -> Result<Remote> {
+        let mut last = self.server.lock().await;
+        let server = match &*last {
+            Some((url, server)) if *url == credentials.url => server.clone(),
+            _ => last.insert((credentials.url.clone(), Server::at(&credentials.url)?)).1.clone(),
+        };
+        if acting == Acting::AsPerson {
+            return Err(ErrorCode::Forbidden
+                .because("In a team's workspace, only a person who is signed in may do this.")
+                .hint(format!("Do it in the web app: {}", server.address())));
+        }
+        Remote::new(server, &credentials.token, Outbox::new(self.home()?.join("outbox"), tell))
     }
 
     /// Calls an operation, with the facts of the clone if the folder is in one.
@@ -117,12 +170,14 @@ impl Session {
         input: Value,
         context: &Context,
     ) -> Result<Value> {
-        let client = self.client(acting).await?;
-        match self.repository() {
-            Ok(repository) => {
+        let (credentials, repository) =
+            (credentials::resolve(&self.flags, &self.folder)?, self.repository().ok());
+        let client = self.link(&credentials, acting, repository.as_ref()).await?;
+        match repository {
+            Some(repository) => {
                 call_from_clone(&repository, &client, operation, input, context).await
             }
-            Err(_) => client.call(operation, input, context).await,
+            None => client.call(operation, input, context).await,
         }
     }
 
@@ -159,5 +214,24 @@ impl Session {
         if let Some(service) = self.service.get() {
             service.close().await;
         }
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn tell(notice: Notice) {
+    match notice {
+        Notice::Sent(receipt) => {
+            note!("Sent the results that were kept from earlier, as run ", receipt.run_id, ".")
+        }
+        Notice::Refused { error, file } => note!(
+            "The server refused results that were kept from earlier: ",
+            &error.message,
+            " They remain in ",
+            file.display(),
+            "."
+        ),
     }
 }

@@ -1,15 +1,18 @@
 //! What is done on the database directly, before there is a token.
 
-use greenproof_api::{Context, Error, Role, Title};
-use greenproof_core::policy::Policy;
+use greenproof_api::{Context, Email, Error, MemberRole, Title, TokenRole};
+use greenproof_core::{policy::Policy, remote::without_credentials};
 use greenproof_store::{Access, Accounts, Workspace};
+use serde::Serialize;
 
 use crate::{
-    Service, Token,
+    Service, Token, attestation,
     auth::{self, Actor},
     call::Call,
     fault::Result,
     now,
+    ops::{issue_token, keep_an_owner},
+    password,
 };
 
 #[derive(Debug)]
@@ -17,6 +20,20 @@ pub struct LocalWorkspace {
     pub space_id: String,
     /// An agent's token, made for the workspace's person.
     pub token: Token,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkspaceSummary {
+    pub space_id: String,
+    pub name: String,
+    pub repository: Option<String>,
+}
+
+impl From<Workspace> for WorkspaceSummary {
+    fn from(Workspace { space_id, name, repository, .. }: Workspace) -> Self {
+        Self { space_id, name, repository }
+    }
 }
 
 impl Service {
@@ -27,9 +44,11 @@ impl Service {
         repository: Option<&str>,
     ) -> Result<String, Error> {
         let create = async {
-            let mut accounts = self.database.accounts(Access::Write).await?;
-            let workspace = add_workspace(&mut accounts, name, repository).await?;
-            open_workspace(accounts, workspace).await
+            let accounts = self.database.accounts(Access::Write).await?;
+            let call = self.new_workspace(accounts, name, repository).await?;
+            let Workspace { space_id, name, .. } = call.actor.workspace.clone();
+            call.finish(&space_id, name).await?;
+            Result::<_>::Ok(space_id)
         };
         Ok(create.await?)
     }
@@ -42,85 +61,120 @@ impl Service {
     ) -> Result<LocalWorkspace, Error> {
         let create = async {
             let mut accounts = self.database.accounts(Access::Write).await?;
-            let workspace = add_workspace(&mut accounts, name, None).await?;
-            let person = accounts.add_owner(workspace.key, email).await?;
-            let token = Token::generate()?;
-            let role = Role::Agent.to_string();
-            accounts.add_token(workspace.key, &token.hash(), &role, Some(person.id), now()).await?;
-            Result::<_>::Ok(LocalWorkspace {
-                space_id: open_workspace(accounts, workspace).await?,
-                token,
-            })
+            let person = accounts.ensure_user(&email.to_lowercase()).await?;
+            let mut call = self.new_workspace(accounts, name, None).await?;
+            call.space.put_member(person.id, "owner").await?;
+            let label = "Made by greenproof init".to_owned();
+            let (_, token) =
+                issue_token(&mut call, TokenRole::Agent, label, Some(person), None).await?;
+            let Workspace { space_id, name, .. } = call.actor.workspace.clone();
+            call.finish(&space_id, name).await?;
+            Result::<_>::Ok(LocalWorkspace { space_id, token })
         };
         Ok(create.await?)
+    }
+
+    pub async fn workspaces(&self) -> Result<Vec<WorkspaceSummary>, Error> {
+        let list = async {
+            let mut accounts = self.database.accounts(Access::Read).await?;
+            let all = accounts.workspaces().await?;
+            accounts.finish().await?;
+            Result::<_>::Ok(all)
+        };
+        Ok(list.await?.into_iter().map(Into::into).collect())
     }
 
     /// Gives the token's workspace a person, if it has none.
     pub async fn ensure_person(&self, token: &Token, email: &str) -> Result<(), Error> {
         let ensure = async {
             let mut accounts = self.database.accounts(Access::Write).await?;
-            let workspace = auth::token_record(&mut accounts, token).await?.workspace;
+            let workspace = auth::bearer(&mut accounts, token).await?.workspace;
             if accounts.first_owner(workspace.key).await?.is_some() {
                 return Ok(());
             }
-            accounts.add_owner(workspace.key, email).await?;
-            finish(as_admin(accounts, workspace, "member.add"), email, "Added as owner").await
+            let user = accounts.ensure_user(&email.to_lowercase()).await?;
+            let mut call = self.as_admin(accounts, workspace, "member.add").await?;
+            call.space.put_member(user.id, "owner").await?;
+            call.finish(&user.email, "Added as owner").await
         };
         Ok(ensure.await?)
     }
 
-    pub async fn create_token(&self, space_id: &str, role: Role) -> Result<Token, Error> {
-        if role.is_person() {
-            return Err(Error::invalid("No token acts as a person.")
-                .hint("Choose agent, ci, runner or read."));
-        }
-        let create = async {
+    /// Gives a person, new or not, this role and this password, and ends their sessions.
+    pub async fn add_user(
+        &self,
+        space_id: &str,
+        email: &Email,
+        role: MemberRole,
+        password: &str,
+    ) -> Result<(), Error> {
+        let add = async {
+            let (email, hash) = (email.as_str(), password::hash(password).await?);
             let mut accounts = self.database.accounts(Access::Write).await?;
             let workspace = auth::workspace(&mut accounts, space_id).await?;
-            let token = Token::generate()?;
-            let id = accounts
-                .add_token(workspace.key, &token.hash(), &role.to_string(), None, now())
-                .await?;
-            let call = as_admin(accounts, workspace, "token.create");
-            finish(call, &format!("token-{id}"), &format!("Created with the role {role}")).await?;
-            Result::<_>::Ok(token)
+            let user = accounts.ensure_user(email).await?;
+            accounts.set_password(user.id, &hash).await?;
+            accounts.end_sessions(user.id, "").await?;
+            accounts.forget_attempts(email).await?;
+
+            let mut call = self.as_admin(accounts, workspace, "member.add").await?;
+            if let Some(member) = call.space.member(email).await?
+                && role != MemberRole::Owner
+            {
+                keep_an_owner(&mut call, &member).await?;
+            }
+            call.space.take_invitation(email).await?;
+            call.space.put_member(user.id, &role.to_string()).await?;
+            call.finish(email, format!("Added as {role}")).await
         };
-        Ok(create.await?)
+        Ok(add.await?)
     }
-}
 
-async fn add_workspace(
-    accounts: &mut Accounts,
-    name: Title,
-    repository: Option<&str>,
-) -> Result<Workspace> {
-    let space_id = format!("sp_{}", hex::encode(crate::random::<12>()?));
-    let repository = repository.map(without_credentials);
-    Ok(accounts.add_workspace(&space_id, &name.to_string(), repository, now()).await?)
-}
+    pub async fn anyone_can_sign_in(&self) -> Result<bool, Error> {
+        let ask = async {
+            let mut accounts = self.database.accounts(Access::Read).await?;
+            let answer = accounts.anyone_has_a_password().await?;
+            accounts.finish().await?;
+            Result::<_>::Ok(answer)
+        };
+        Ok(ask.await?)
+    }
 
-/// Stores today's default policy, so that a later release's defaults do not change this workspace.
-async fn open_workspace(accounts: Accounts, workspace: Workspace) -> Result<String> {
-    let Workspace { space_id, name, .. } = workspace.clone();
-    let mut call = as_admin(accounts, workspace, "workspace.create");
-    call.space.set_policy(&Policy::default()).await?;
-    finish(call, &space_id, &name).await?;
-    Ok(space_id)
-}
+    /// The key that signs this database's attestations. It is made if there is none yet.
+    pub async fn public_key(&self) -> Result<attestation::PublishedKey, Error> {
+        let look_up = async {
+            let mut accounts = self.database.accounts(Access::Write).await?;
+            let secret = accounts.signing_key(hex::encode(crate::random::<32>()?), now()).await?;
+            accounts.finish().await?;
+            Result::<_>::Ok(secret)
+        };
+        attestation::publish(&look_up.await?)
+    }
 
-fn as_admin(accounts: Accounts, workspace: Workspace, operation: &'static str) -> Call {
-    let space = accounts.enter(workspace.key);
-    Call::new(space, Access::Write, Actor::admin(workspace), Context::default(), operation)
-}
+    /// Stores today's default policy, so that a later release's defaults do not change this workspace.
+    async fn new_workspace(
+        &self,
+        mut accounts: Accounts,
+        name: Title,
+        repository: Option<&str>,
+    ) -> Result<Call> {
+        let space_id = format!("sp_{}", hex::encode(crate::random::<12>()?));
+        let repository = repository.map(without_credentials).filter(|url| !url.is_empty());
+        let name = name.to_string();
+        let workspace = accounts.add_workspace(&space_id, &name, repository, now()).await?;
+        let mut call = self.as_admin(accounts, workspace, "workspace.create").await?;
+        call.space.set_policy(&Policy::default()).await?;
+        Ok(call)
+    }
 
-async fn finish(mut call: Call, subject: &str, summary: &str) -> Result<()> {
-    call.log(subject, summary).await?;
-    Ok(call.space.commit().await?)
-}
-
-/// A remote's URL often holds a token, as `https://user:token@host/path`.
-fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+    async fn as_admin(
+        &self,
+        accounts: Accounts,
+        workspace: Workspace,
+        operation: &'static str,
+    ) -> Result<Call> {
+        let (space, admin) =
+            (accounts.enter_to_write(workspace.key).await?, Actor::admin(workspace));
+        Ok(Call::new(self, space, Access::Write, admin, Context::default(), operation))
+    }
 }

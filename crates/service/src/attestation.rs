@@ -109,6 +109,21 @@ pub(crate) fn envelop(signed: &Signed) -> Result<Attestation, Error> {
     })
 }
 
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PublishedKey {
+    /// As the signatures of an envelope name it.
+    pub keyid: String,
+    /// In PEM.
+    pub public_key: String,
+}
+
+pub(crate) fn publish(secret: &str) -> Result<PublishedKey, Error> {
+    let key = SigningKey::from_bytes(&key_bytes(secret)?).verifying_key();
+    let public_key = key.to_public_key_pem(LineEnding::LF).map_err(Error::internal)?;
+    Ok(PublishedKey { keyid: key_id(&key), public_key })
+}
+
 /// The gate as it stood when a stored statement was signed.
 pub(crate) fn frozen_gate(statement: &str) -> Result<Gate, Error> {
     #[derive(Deserialize)]

@@ -1,46 +1,25 @@
-//! Who is calling.
+//! Who is calling, and whether they may.
 
-use std::fmt;
+use greenproof_api::{Context, ErrorCode, Info, Role, Toolset};
+use greenproof_core::remote::same_repository;
+use greenproof_store::{Accounts, Bearer, User, Workspace};
 
-use greenproof_api::{ErrorCode, Role};
-use greenproof_store::{Accounts, TokenRecord, User, Workspace};
-use sha2::{Digest, Sha256};
+use crate::{
+    Token,
+    fault::{Result, refuse},
+    now,
+    people::signed_in,
+};
 
-use crate::fault::{Result, refuse};
-
-/// A secret. It prints only through [`Token::reveal`].
-#[derive(Clone, PartialEq, Eq)]
-pub struct Token(String);
-
-impl Token {
-    pub fn new(secret: impl Into<String>) -> Self {
-        Self(secret.into())
-    }
-
-    pub fn reveal(&self) -> &str {
-        &self.0
-    }
-
-    pub(crate) fn generate() -> Result<Self> {
-        Ok(Self(format!("grn_{}", hex::encode(crate::random::<24>()?))))
-    }
-
-    /// A fast hash is enough, since a token is 192 random bits and not a word that someone chose.
-    pub(crate) fn hash(&self) -> String {
-        hex::encode(Sha256::digest(&self.0))
-    }
-}
-
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Token(…)")
-    }
-}
-
-/// Only the first can come from outside this process.
+/// Only the first two can come from outside this process.
 #[derive(Debug, Clone)]
 pub enum Credential {
     Token(Token),
+    /// A person who has signed in. One who has a single workspace need not name it.
+    Session {
+        secret: Token,
+        space_id: Option<String>,
+    },
     /// The owner of the token's workspace, at a terminal of the machine that holds the database.
     LocalPerson(Token),
     /// Whoever can open the database, in the workspace with this `spaceId`.
@@ -54,6 +33,9 @@ pub(crate) struct Actor {
     /// Equal for a person and for the tokens that were made for that person.
     pub id: String,
     pub name: String,
+    pub user: Option<User>,
+    /// The token with which they call.
+    pub token: Option<u32>,
 }
 
 impl Actor {
@@ -62,11 +44,84 @@ impl Actor {
     }
 
     pub fn admin(workspace: Workspace) -> Self {
-        Self { workspace, role: Role::Owner, id: "admin".into(), name: "admin".into() }
+        let (id, name) = ("admin".into(), "admin".into());
+        Self { workspace, role: Role::Owner, id, name, user: None, token: None }
     }
 
-    fn user(workspace: Workspace, role: Role, user: User) -> Self {
-        Self { workspace, role, id: format!("user-{}", user.id), name: user.email }
+    pub fn user(workspace: Workspace, role: Role, user: User) -> Self {
+        let (id, name) = (format!("user-{}", user.id), user.email.clone());
+        Self { workspace, role, id, name, user: Some(user), token: None }
+    }
+
+    fn bearer(Bearer { token, workspace, membership }: Bearer) -> Result<Self> {
+        let role = match (token.role.parse()?, membership.as_deref()) {
+            // A token can do no more than its person can.
+            (Role::Agent, Some("viewer")) => Role::Read,
+            (role, _) => role,
+        };
+        let actor = match token.user {
+            Some(user) => Self::user(workspace, role, user),
+            None => {
+                let name = format!("{role} token {}", token.id);
+                Self { role, id: format!("token-{}", token.id), name, ..Self::admin(workspace) }
+            }
+        };
+        Ok(Self { token: Some(token.id), ..actor })
+    }
+
+    /// Refuses a call from a repository that is pinned elsewhere, or that is not the workspace's.
+    pub fn check_pin(&self, context: &Context) -> Result<()> {
+        let Workspace { space_id, name, repository, .. } = &self.workspace;
+        if let Some(pinned) = &context.space
+            && !pinned.trim().eq_ignore_ascii_case(space_id)
+        {
+            return refuse(
+                ErrorCode::WrongWorkspace,
+                format!(
+                    "This repository is pinned to the workspace {pinned}, and the token belongs to \
+                     “{name}” ({space_id})."
+                ),
+                "Get a token of the pinned workspace: `greenproof token` tells how.",
+            );
+        }
+        match repository {
+            Some(repository)
+                if !context.remotes.is_empty()
+                    && !context.remotes.iter().any(|own| same_repository(own, repository)) =>
+            {
+                refuse(
+                    ErrorCode::WrongRepository,
+                    format!(
+                        "The workspace “{name}” is for {repository}, and this is a clone of {}.",
+                        context.remotes.join(" and ")
+                    ),
+                    "Use the token of this repository's workspace. In a fork, add the workspace's \
+                     repository as a remote. If it has moved, an owner changes it in the settings.",
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_role(&self, operation: &Info) -> Result<()> {
+        let name = operation.name;
+        let (message, hint) = match self.role {
+            role if role.may_call(operation) => return Ok(()),
+            Role::Agent | Role::Ci => (
+                format!("Only a person may call {name}."),
+                "Tell the user, who can do it in the web app. If the spec and a test disagree, ask \
+                 with review.ask.",
+            ),
+            Role::Read | Role::Runner => (
+                format!("A `{}` token may not call {name}.", self.role),
+                "Use an `agent` or `ci` token.",
+            ),
+            _ if operation.toolset == Toolset::Owners => {
+                (format!("Only an owner of the workspace may call {name}."), "Ask an owner.")
+            }
+            _ => (format!("A viewer may not call {name}."), "Ask an owner to make you a member."),
+        };
+        refuse(ErrorCode::Forbidden, message, hint)
     }
 }
 
@@ -75,21 +130,14 @@ pub(crate) async fn authenticate(
     credential: &Credential,
 ) -> Result<Actor> {
     match credential {
-        Credential::Token(token) => {
-            let TokenRecord { id, workspace, role, user } = token_record(accounts, token).await?;
-            let role: Role = role.parse()?;
-            Ok(match user {
-                Some(user) => Actor::user(workspace, role, user),
-                None => Actor {
-                    workspace,
-                    role,
-                    id: format!("token-{id}"),
-                    name: format!("{role} token {id}"),
-                },
-            })
+        Credential::Token(token) => Actor::bearer(bearer(accounts, token).await?),
+        Credential::Session { secret, space_id } => {
+            let user = signed_in(accounts, secret).await?;
+            let (workspace, role) = choose(accounts.memberships(user.id).await?, space_id, &user)?;
+            Ok(Actor::user(workspace, role.parse()?, user))
         }
         Credential::LocalPerson(token) => {
-            let workspace = token_record(accounts, token).await?.workspace;
+            let workspace = bearer(accounts, token).await?.workspace;
             match accounts.first_owner(workspace.key).await? {
                 Some(owner) => Ok(Actor::user(workspace, Role::Owner, owner)),
                 None => refuse(
@@ -103,25 +151,64 @@ pub(crate) async fn authenticate(
     }
 }
 
+/// It does not tell a workspace that is someone else's from one that does not exist.
+fn choose(
+    mut memberships: Vec<(Workspace, String)>,
+    space_id: &Option<String>,
+    user: &User,
+) -> Result<(Workspace, String)> {
+    if let Some(wanted) = space_id {
+        memberships.retain(|(own, _)| own.space_id.eq_ignore_ascii_case(wanted.trim()));
+    }
+    match (memberships.pop(), memberships.is_empty()) {
+        (Some(only), true) => Ok(only),
+        (Some(_), false) => refuse(
+            ErrorCode::InvalidRequest,
+            "You are in several workspaces, and the call names none.",
+            "Send the workspace's id in the header X-Greenproof-Space.",
+        ),
+        (None, _) => refuse(
+            ErrorCode::WrongWorkspace,
+            match space_id {
+                Some(wanted) => {
+                    format!("{} is not a member of the workspace {wanted}.", user.email)
+                }
+                None => format!("{} is not a member of any workspace.", user.email),
+            },
+            "Ask an owner for an invitation.",
+        ),
+    }
+}
+
 pub(crate) async fn workspace(accounts: &mut Accounts, space_id: &str) -> Result<Workspace> {
     match accounts.workspace(&space_id.trim().to_lowercase()).await? {
         Some(workspace) => Ok(workspace),
         None => refuse(
             ErrorCode::NotFound,
             format!("There is no workspace `{space_id}` in this database."),
-            "`greenproof whoami` shows the id of a repository's workspace.",
+            "`greenproof admin workspace list` shows those that there are.",
         ),
     }
 }
 
-pub(crate) async fn token_record(accounts: &mut Accounts, token: &Token) -> Result<TokenRecord> {
-    match accounts.token(&token.hash()).await? {
-        Some(record) => Ok(record),
-        None => refuse(
+/// A token that is in force.
+pub(crate) async fn bearer(accounts: &mut Accounts, token: &Token) -> Result<Bearer> {
+    let Some(bearer) = accounts.bearer(&token.hash()).await? else {
+        return refuse(
             ErrorCode::Unauthorized,
             "The token is not known to this database.",
-            "Check GREENPROOF_HOME and GREENPROOF_DATABASE_URL. To start afresh, delete \
-             .env.greenproof and run `greenproof init`.",
-        ),
-    }
+            "Check that the token and GREENPROOF_URL (without one, GREENPROOF_HOME) belong together. \
+             `greenproof token` tells how to get another.",
+        );
+    };
+    let token = &bearer.token;
+    let message = match (&token.user, token.revoked_at, token.expires_at) {
+        (Some(user), ..) if bearer.membership.is_none() => {
+            format!("The token is that of {}, who is no longer in its workspace.", user.email)
+        }
+        (_, Some(revoked), _) => format!("The token was revoked at {revoked}."),
+        (.., Some(expiry)) if expiry <= now() => format!("The token expired at {expiry}."),
+        _ => return Ok(bearer),
+    };
+    refuse(ErrorCode::Unauthorized, message, "`greenproof token` tells how to get another.")
 }

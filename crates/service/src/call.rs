@@ -1,8 +1,8 @@
 //! One call: its transaction, its caller, and the look-ups that every family needs.
 
-use std::str::FromStr;
+use std::{str::FromStr, sync::Arc};
 
-use greenproof_api::{Context, Error, ErrorCode};
+use greenproof_api::{Context, Error, ErrorCode, ops::ActivityKind};
 use greenproof_core::{
     Timestamp,
     defect::Defect,
@@ -10,9 +10,10 @@ use greenproof_core::{
     id::{CaseId, DefectId, FeatureId, StoryId},
     spec::{Case, Feature, Story},
 };
-use greenproof_store::{Access, ActivityRecord, Counter, DefectFilter, Space};
+use greenproof_store::{Access, ActivityRecord, Blobs, Deed, DefectFilter, Space};
 
 use crate::{
+    Service,
     auth::Actor,
     fault::{Fault, Result, found, refuse},
 };
@@ -26,22 +27,27 @@ pub(crate) trait Handle {
 
 pub(crate) struct Call {
     pub space: Space,
+    pub blobs: Arc<Blobs>,
     pub actor: Actor,
     pub context: Context,
     pub now: Timestamp,
+    /// Whether it has written to the activity log.
+    pub logged: bool,
     access: Access,
     operation: &'static str,
 }
 
 impl Call {
     pub fn new(
+        service: &Service,
         space: Space,
         access: Access,
         actor: Actor,
         context: Context,
         operation: &'static str,
     ) -> Self {
-        Self { space, actor, context, now: crate::now(), access, operation }
+        let (blobs, now) = (service.blobs.clone(), crate::now());
+        Self { space, blobs, actor, context, now, logged: false, access, operation }
     }
 
     /// To be called before a reading operation stores anything.
@@ -51,18 +57,17 @@ impl Call {
 
     pub async fn log(&mut self, subject: impl ToString, summary: impl Into<String>) -> Result<()> {
         let (subject, summary) = (subject.to_string(), summary.into());
-        let entry = ActivityRecord {
-            id: self.space.next(Counter::Activity).await?,
-            at: self.now,
-            actor: self.actor.name.clone(),
-            role: self.actor.role.to_string(),
-            agent: self.context.agent.clone(),
-            process: self.context.process.clone(),
-            operation: self.operation.to_owned(),
-            subject,
-            summary,
-        };
-        Ok(self.space.add_activity(entry).await?)
+        let by = deed(&self.actor, &self.context, self.operation, ActivityKind::Write);
+        let entry =
+            ActivityRecord { at: self.now, times: 1, deed: Deed { subject, summary, ..by } };
+        self.logged = true;
+        Ok(self.space.add_activity(&entry).await?)
+    }
+
+    /// Logs and commits a call that no connection began.
+    pub async fn finish(mut self, subject: &str, summary: impl Into<String>) -> Result<()> {
+        self.log(subject, summary).await?;
+        Ok(self.space.commit().await?)
     }
 
     pub async fn feature(&mut self, id: FeatureId) -> Result<Feature> {
@@ -113,6 +118,24 @@ impl Call {
                 "Make this call from a clone that has the commit.",
             ),
         }
+    }
+}
+
+/// Who called what from where, without a subject or a summary.
+pub(crate) fn deed(actor: &Actor, context: &Context, operation: &str, kind: ActivityKind) -> Deed {
+    // An agent that calls the server itself has no process of ours, and is known by its token.
+    let by_token = || Some(format!("token-{}/{}", actor.token?, context.agent.as_ref()?));
+    Deed {
+        actor: actor.name.clone(),
+        role: actor.role.to_string(),
+        agent: context.agent.clone(),
+        process: context.process.clone().or_else(by_token),
+        branch: context.branch.clone(),
+        commit: context.commit.as_ref().map(ToString::to_string),
+        operation: operation.to_owned(),
+        subject: String::new(),
+        summary: String::new(),
+        kind: kind.to_string(),
     }
 }
 

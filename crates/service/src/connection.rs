@@ -1,19 +1,26 @@
-//! The one way in: authenticate, check the role, parse, open a transaction, handle, commit.
+//! The one way in: authenticate, check the pin and the role, parse, handle, commit.
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use greenproof_api::{
-    Client, Context, Effect, Error, ErrorCode, Info, Needs, Operation, Role, Toolset, catalogue,
-    exchange::*, ops::*, parse_input, with_operations,
+    Client, Context, Effect, Error, Info, Needs, Operation, Toolset, catalogue,
+    exchange::Exchange,
+    http::{MAX_ARTIFACT, too_large},
+    ops::*,
+    parse_input, with_operations,
 };
-use greenproof_store::Access;
+use greenproof_core::blob::BlobId;
+use greenproof_store::{Access, Accounts, Deed};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
     Credential, Service,
     auth::{Actor, authenticate},
-    call::{Call, Handle},
+    call::{Call, Handle, deed},
     evidence::Brief,
-    fault::{Fault, Result, refuse},
+    fault::{Fault, Result},
+    ops::{FindBlob, NoteBlob},
 };
 
 /// The client that reaches the handlers within this process.
@@ -22,6 +29,9 @@ pub struct Connection {
     service: Service,
     credential: Credential,
 }
+
+const PUT_BLOB: Info = route("blob.put", Effect::Adds);
+const GET_BLOB: Info = route("blob.get", Effect::Reads);
 
 #[async_trait]
 impl Client for Connection {
@@ -38,29 +48,41 @@ impl Client for Connection {
         Err(Error::internal(format_args!("{name} has no handler")))
     }
 
-    async fn briefing(&self) -> Result<Briefing, Error> {
-        self.exchange("evidence.briefing", Effect::Reads, Brief, &Context::default()).await
+    async fn exchange(&self, message: Exchange, context: &Context) -> Result<Value, Error> {
+        macro_rules! answer {
+            ($name:literal, $effect:ident, $request:expr) => {
+                json(
+                    Box::pin(self.perform(&route($name, Effect::$effect), $request, context))
+                        .await?,
+                )
+            };
+        }
+        match message {
+            Exchange::Brief => answer!("evidence.briefing", Reads, Brief),
+            Exchange::Announce(facts) => answer!("evidence.announce", Adds, facts),
+            // It stores nothing, but whoever may not submit should hear so before the tests run.
+            Exchange::Plan(request) => answer!("verify", Adds, request),
+            Exchange::Inspect(question) => answer!("evidence.inspect", Reads, question),
+            Exchange::Submit(submission) => answer!("evidence.submit", Adds, *submission),
+            Exchange::CheckRange(range) => answer!("spec.check_range", Reads, range),
+        }
     }
 
-    async fn announce(&self, facts: CloneFacts) -> Result<(), Error> {
-        self.exchange("evidence.announce", Effect::Adds, facts, &Context::default()).await
+    async fn put_blob(&self, content: Bytes, context: &Context) -> Result<BlobId, Error> {
+        let (actor, size) = (self.admitted(&PUT_BLOB, context).await?, content.len());
+        if size > MAX_ARTIFACT {
+            return Err(too_large("The file", MAX_ARTIFACT));
+        }
+        // Outside any transaction, so that a slow store holds up no other writer.
+        let stored = self.service.blobs.put(&actor.workspace.space_id, content).await;
+        let id = stored.map_err(Fault::from)?;
+        self.perform(&PUT_BLOB, NoteBlob { id, size }, context).await?;
+        Ok(id)
     }
 
-    async fn plan(&self, request: PlanRequest, context: &Context) -> Result<Plan, Error> {
-        // It stores nothing, but whoever may not submit should hear so before the tests run.
-        self.exchange("verify", Effect::Adds, request, context).await
-    }
-
-    async fn inspect_base(&self, question: BaseQuestion) -> Result<BaseAnswer, Error> {
-        self.exchange("evidence.inspect", Effect::Reads, question, &Context::default()).await
-    }
-
-    async fn submit(&self, run: RunUpload, context: &Context) -> Result<Receipt, Error> {
-        self.exchange("evidence.submit", Effect::Adds, run, context).await
-    }
-
-    async fn check_range(&self, range: RangeUpload) -> Result<RangeCheck, Error> {
-        self.exchange("spec.check_range", Effect::Reads, range, &Context::default()).await
+    async fn get_blob(&self, id: BlobId, context: &Context) -> Result<Bytes, Error> {
+        let space_id = self.perform(&GET_BLOB, FindBlob(id), context).await?;
+        Ok(self.service.blobs.get(&space_id, id).await.map_err(Fault::from)?)
     }
 }
 
@@ -69,69 +91,139 @@ impl Connection {
         Self { service, credential }
     }
 
+    /// Checks the credential and the pin alone, before a request's body is worth reading.
+    pub async fn identify(&self, context: &Context) -> Result<Identity, Error> {
+        Ok(self.admitted(&WhoAmI::INFO, context).await?.into())
+    }
+
+    /// As [`Self::identify`], for what may store evidence or files.
+    pub async fn may_upload(&self, context: &Context) -> Result<(), Error> {
+        Ok(self.admitted(&PUT_BLOB, context).await.map(drop)?)
+    }
+
     async fn operate<O>(&self, input: Value, context: &Context) -> Result<Value, Error>
     where
         O: Operation + Handle<Answer = <O as Operation>::Output>,
     {
-        let actor = self.admit(&O::INFO).await?;
-        let input: O = parse_input(input)?;
-        let mut again = (O::INFO.effect == Effect::Reads).then(|| input.clone());
-        let mut answer = self.transact(&actor, &O::INFO, input, context).await;
-        if let Some(input) = again.take_if(|_| matches!(answer, Err(Fault::MustWrite))) {
-            let info = Info { effect: Effect::Adds, ..O::INFO };
-            answer = self.transact(&actor, &info, input, context).await;
-        }
-        serde_json::to_value(answer?).map_err(Error::internal)
+        let (accounts, actor) = self.authenticate().await?;
+        let subject = subject_of(&input);
+        let work = async {
+            let input: O =
+                admit(&actor, &O::INFO, context).and_then(|()| Ok(parse_input(input)?))?;
+            let again = (O::INFO.effect == Effect::Reads).then(|| input.clone());
+            match (self.transact(Some(accounts), &actor, &O::INFO, input, context).await, again) {
+                (Err(Fault::MustWrite), Some(input)) => {
+                    let info = Info { effect: Effect::Adds, ..O::INFO };
+                    self.transact(None, &actor, &info, input, context).await
+                }
+                (done, _) => done,
+            }
+        };
+        json(self.journalled(work.await, &actor, &O::INFO, subject, context)?)
     }
 
-    async fn exchange<R: Handle + Send>(
+    async fn perform<R: Handle + Send>(
         &self,
-        name: &'static str,
-        effect: Effect,
+        info: &Info,
         request: R,
         context: &Context,
     ) -> Result<R::Answer, Error> {
-        let info = Info { name, toolset: Toolset::Core, effect, needs: Needs::Nothing };
-        let actor = self.admit(&info).await?;
-        Ok(self.transact(&actor, &info, request, context).await?)
+        let (accounts, actor) = self.authenticate().await?;
+        let done = match admit(&actor, info, context) {
+            Ok(()) => self.transact(Some(accounts), &actor, info, request, context).await,
+            Err(fault) => Err(fault),
+        };
+        // What a client sends around each call would drown the calls.
+        let is_routine = info.name.starts_with("evidence.");
+        let done = done.map(|done| Done { logged: done.logged || is_routine, ..done });
+        self.journalled(done, &actor, info, String::new(), context)
     }
 
-    async fn admit(&self, info: &Info) -> Result<Actor> {
+    async fn authenticate(&self) -> Result<(Accounts, Actor)> {
         let mut accounts = self.service.database.accounts(Access::Read).await?;
-        let actor = authenticate(&mut accounts, &self.credential).await;
-        accounts.finish().await?;
-        let (actor, name) = (actor?, info.name);
-        match actor.role {
-            role if role.may_call(info) => Ok(actor),
-            Role::Agent | Role::Ci => refuse(
-                ErrorCode::Forbidden,
-                format!("Only a person may call {name}."),
-                "Tell the user, who can do it at a terminal. If the spec and a test disagree, ask \
-                 with review.ask.",
-            ),
-            role => refuse(
-                ErrorCode::Forbidden,
-                format!("A `{role}` token may not call {name}."),
-                "Use an `agent` or `ci` token.",
-            ),
-        }
+        let actor = authenticate(&mut accounts, &self.credential).await?;
+        Ok((accounts, actor))
     }
 
+    async fn admitted(&self, info: &Info, context: &Context) -> Result<Actor> {
+        let (accounts, actor) = self.authenticate().await?;
+        accounts.finish().await?;
+        admit(&actor, info, context)?;
+        Ok(actor)
+    }
+
+    /// A read goes on in the transaction that `reading` authenticated it in.
     async fn transact<R: Handle + Send>(
         &self,
+        reading: Option<Accounts>,
         actor: &Actor,
         info: &Info,
         request: R,
         context: &Context,
-    ) -> Result<R::Answer> {
-        let access = if info.effect == Effect::Reads { Access::Read } else { Access::Write };
-        let space = self.service.database.space(actor.workspace.key, access).await?;
-        let mut call = Call::new(space, access, actor.clone(), context.clone(), info.name);
+    ) -> Result<Done<R::Answer>> {
+        let (service, key) = (&self.service, actor.workspace.key);
+        let (space, access) = match reading {
+            Some(accounts) if info.effect == Effect::Reads => (accounts.enter(key), Access::Read),
+            reading => {
+                if let Some(accounts) = reading {
+                    accounts.finish().await?;
+                }
+                (service.database.space(key, Access::Write).await?, Access::Write)
+            }
+        };
+        let mut call = Call::new(service, space, access, actor.clone(), context.clone(), info.name);
         let answer = request.handle(&mut call).await;
         match answer {
             Ok(_) => call.space.commit().await?,
             Err(_) => call.space.rollback().await?,
         }
-        answer
+        Ok(Done { answer: answer?, logged: call.logged })
     }
+
+    fn journalled<T>(
+        &self,
+        done: Result<Done<T>>,
+        actor: &Actor,
+        info: &Info,
+        subject: String,
+        context: &Context,
+    ) -> Result<T, Error> {
+        let done = done.map_err(Error::from);
+        self.service.journal.note(actor, || {
+            let (kind, summary) = match &done {
+                Ok(Done { logged: true, .. }) => return None,
+                Ok(_) => (ActivityKind::Read, String::new()),
+                // Not the message, which may quote whatever the caller sent.
+                Err(error) => (ActivityKind::Refused, error.error.to_string()),
+            };
+            Some(Deed { subject, summary, ..deed(actor, context, info.name, kind) })
+        });
+        Ok(done?.answer)
+    }
+}
+
+struct Done<T> {
+    answer: T,
+    /// Whether it is in the activity log already.
+    logged: bool,
+}
+
+fn admit(actor: &Actor, info: &Info, context: &Context) -> Result<()> {
+    actor.check_pin(context)?;
+    actor.check_role(info)
+}
+
+/// A route beside the catalogue, which roles govern as they do an operation.
+const fn route(name: &'static str, effect: Effect) -> Info {
+    Info { name, toolset: Toolset::Core, effect, needs: Needs::Nothing }
+}
+
+/// The id that a call is about, if its arguments name one.
+fn subject_of(input: &Value) -> String {
+    let named = ["id", "story", "ref", "release"].iter().find_map(|name| input.get(name)?.as_str());
+    named.and_then(crate::ops::full_id).unwrap_or_default()
+}
+
+fn json(answer: impl Serialize) -> Result<Value, Error> {
+    serde_json::to_value(answer).map_err(Error::internal)
 }

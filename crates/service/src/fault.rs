@@ -36,6 +36,13 @@ impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Refused(error) => error,
+            Fault::Store(error @ greenproof_store::Error::Blobs(_)) => {
+                let code =
+                    if error.is_passing() { ErrorCode::Unavailable } else { ErrorCode::Internal };
+                code.because(format!("The file store failed: {error}.")).hint(
+                    "Check GREENPROOF_BLOB_URL and the AWS_… variables where the server runs.",
+                )
+            }
             Fault::Store(error) if error.is_passing() => ErrorCode::Unavailable
                 .because(format!("The database did not answer: {error}."))
                 .hint("Try again."),

@@ -7,34 +7,45 @@
 mod admin;
 pub mod attestation;
 mod auth;
+mod backup;
 mod call;
 mod connection;
 mod evidence;
 mod fault;
 mod grading;
+mod journal;
 mod ops;
+mod password;
+mod people;
+mod secret;
+
+use std::sync::Arc;
 
 use greenproof_api::Result;
-use greenproof_store::Database;
-pub use greenproof_store::Location;
+use greenproof_store::{Access, Blobs, Database};
+pub use greenproof_store::{BlobLocation, Location};
 
-use self::fault::Fault;
 pub use self::{
-    admin::LocalWorkspace,
-    auth::{Credential, Token},
+    admin::{LocalWorkspace, WorkspaceSummary},
+    auth::Credential,
     connection::Connection,
+    people::{Membership, PendingInvitation, Person, SESSION_LIFE},
+    secret::Token,
 };
+use self::{fault::Fault, journal::Journal};
 
 #[derive(Debug, Clone)]
 pub struct Service {
     database: Database,
+    blobs: Arc<Blobs>,
+    journal: Arc<Journal>,
 }
 
 impl Service {
-    pub async fn open(location: &Location) -> Result<Self> {
+    pub async fn open(location: &Location, blobs: BlobLocation) -> Result<Self> {
         let database =
             Database::open(location).await.map_err(|error| fault::unopened(location, &error))?;
-        Ok(Self { database })
+        Ok(Self { database, blobs: Arc::new(Blobs::new(blobs)), journal: Arc::default() })
     }
 
     /// The credential is checked at each call.
@@ -42,8 +53,23 @@ impl Service {
         Connection::new(self.clone(), credential)
     }
 
+    pub async fn check_database(&self) -> Result<()> {
+        let ask = async {
+            let mut accounts = self.database.accounts(Access::Read).await?;
+            accounts.workspace("").await?;
+            accounts.finish().await
+        };
+        Ok(ask.await.map_err(Fault::from)?)
+    }
+
+    pub async fn check_blobs(&self) -> Result<()> {
+        Ok(self.blobs.check().await.map_err(Fault::from)?)
+    }
+
     /// Waits for the connections to end, so that SQLite leaves one whole file behind.
     pub async fn close(&self) {
+        self.stop_journal();
+        self.write_journal().await;
         self.database.close().await;
     }
 }

@@ -1,49 +1,138 @@
+//! The log of who called what, and its sum for each agent process.
+
 use greenproof_core::Timestamp;
 
-use crate::{Result, Space, sql::values};
+use crate::{Counter, Result, Space, space::if_given, sql::values};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ActivityRecord {
-    pub id: u32,
     pub at: Timestamp,
+    pub times: u32,
+    pub deed: Deed,
+}
+
+/// Calls that are equal in all this can share an entry.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Deed {
     pub actor: String,
     pub role: String,
     pub agent: Option<String>,
     pub process: Option<String>,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
     pub operation: String,
     pub subject: String,
     pub summary: String,
+    /// `write`, `read` or `refused`.
+    pub kind: String,
+}
+
+#[derive(Debug, Default)]
+pub struct ActivityFilter {
+    pub subject: Option<String>,
+    pub process: Option<String>,
+    pub writes_only: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AgentSessionRecord {
+    pub process: String,
+    pub agent: String,
+    pub actor: String,
+    pub branch: Option<String>,
+    pub started_at: Timestamp,
+    pub last_seen_at: Timestamp,
+    pub last_activity: u32,
+    pub writes: u32,
+    pub reads: u32,
+    pub refusals: u32,
 }
 
 impl Space {
-    pub async fn add_activity(&mut self, entry: ActivityRecord) -> Result<()> {
-        let ActivityRecord { id, at, actor, role, agent, process, operation, subject, summary } =
-            entry;
-        let row = values![id, at, actor, role, agent, process, operation, subject, summary];
-        self.insert("activity", "", [row]).await
+    pub async fn add_activity(&mut self, entry: &ActivityRecord) -> Result<()> {
+        let id = self.next(Counter::Activity).await?;
+        let ActivityRecord { at, times, deed } = entry;
+        let Deed { actor, role, agent, process, branch, commit, operation, subject, summary, kind } =
+            deed;
+        let row = values![
+            id, at, actor, role, agent, process, operation, subject, summary, branch, commit, kind,
+            times
+        ];
+        self.insert("activity", "", [row]).await?;
+
+        let (Some(agent), Some(process)) = (agent, process) else { return Ok(()) };
+        let [writes, reads, refusals] =
+            ["write", "read", "refused"].map(|counted| if kind == counted { *times } else { 0 });
+        // Reads are written late, so an entry may be older than the one before it.
+        let update = "ON CONFLICT (workspace, process) DO UPDATE SET
+            branch = COALESCE(excluded.branch, agent_sessions.branch),
+            started_at = CASE WHEN excluded.started_at < agent_sessions.started_at
+                THEN excluded.started_at ELSE agent_sessions.started_at END,
+            last_seen_at = CASE WHEN excluded.last_seen_at > agent_sessions.last_seen_at
+                THEN excluded.last_seen_at ELSE agent_sessions.last_seen_at END,
+            last_activity = excluded.last_activity,
+            writes = agent_sessions.writes + excluded.writes,
+            reads = agent_sessions.reads + excluded.reads,
+            refusals = agent_sessions.refusals + excluded.refusals";
+        let row = values![process, agent, actor, branch, at, at, id, writes, reads, refusals];
+        self.insert("agent_sessions", update, [row]).await
     }
 
-    /// Newest first.
+    /// Newest first, each with its id.
     pub async fn activity(
         &mut self,
-        subject: Option<String>,
+        filter: &ActivityFilter,
         before: u32,
         limit: u32,
-    ) -> Result<Vec<ActivityRecord>> {
-        let sql = "SELECT * FROM activity
-                   WHERE workspace = $1 AND ($2 IS NULL OR subject = $2) AND id < $3
-                   ORDER BY id DESC LIMIT $4";
-        self.all(sql, &[&subject, &before, &limit], |row| {
-            Ok(ActivityRecord {
-                id: row.get("id")?,
-                at: row.get("at")?,
+    ) -> Result<Vec<(u32, ActivityRecord)>> {
+        let sql = format!(
+            "SELECT * FROM activity WHERE workspace = $1 AND {} AND {} {} AND id < $4
+             ORDER BY id DESC LIMIT $5",
+            if_given(&filter.subject, 2, "subject = $2"),
+            if_given(&filter.process, 3, "process = $3"),
+            if filter.writes_only { "AND kind = 'write'" } else { "" },
+        );
+        self.all(&sql, &[&filter.subject, &filter.process, &before, &limit], |row| {
+            let deed = Deed {
                 actor: row.get("actor")?,
                 role: row.get("role")?,
                 agent: row.get("agent")?,
                 process: row.get("process")?,
+                branch: row.get("branch")?,
+                commit: row.get("commit_id")?,
                 operation: row.get("operation")?,
                 subject: row.get("subject")?,
                 summary: row.get("summary")?,
+                kind: row.get("kind")?,
+            };
+            Ok((
+                row.get("id")?,
+                ActivityRecord { at: row.get("at")?, times: row.get("times")?, deed },
+            ))
+        })
+        .await
+    }
+
+    /// Those whose last activity has an id below `before`, the latest first.
+    pub async fn agent_sessions(
+        &mut self,
+        before: u32,
+        limit: u32,
+    ) -> Result<Vec<AgentSessionRecord>> {
+        let sql = "SELECT * FROM agent_sessions WHERE workspace = $1 AND last_activity < $2
+                   ORDER BY last_activity DESC LIMIT $3";
+        self.all(sql, &[&before, &limit], |row| {
+            Ok(AgentSessionRecord {
+                process: row.get("process")?,
+                agent: row.get("agent")?,
+                actor: row.get("actor")?,
+                branch: row.get("branch")?,
+                started_at: row.get("started_at")?,
+                last_seen_at: row.get("last_seen_at")?,
+                last_activity: row.get("last_activity")?,
+                writes: row.get("writes")?,
+                reads: row.get("reads")?,
+                refusals: row.get("refusals")?,
             })
         })
         .await

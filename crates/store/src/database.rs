@@ -98,8 +98,8 @@ impl Database {
 
     pub(crate) async fn begin_globally(&self, access: Access) -> Result<Transaction> {
         let mut tx = self.begin(access).await?;
-        if let (Transaction::Postgres(_), Access::Write) = (&tx, access) {
-            tx.execute("SELECT pg_advisory_xact_lock(hashtext('greenproof'))", &[]).await?;
+        if access == Access::Write {
+            tx.lock("greenproof").await?;
         }
         Ok(tx)
     }

@@ -16,6 +16,8 @@ pub enum Error {
     NewerSchema { found: u32, known: u32 },
     #[error("column {column} holds a value that cannot be read: {cause}")]
     Unreadable { column: String, cause: String },
+    #[error("the stored file {0} does not have the content that its name promises")]
+    DamagedBlob(greenproof_core::blob::BlobId),
 }
 
 impl Error {
@@ -31,6 +33,7 @@ impl Error {
             Self::Sqlite(error) => {
                 matches!(error.sqlite_error_code(), Some(DatabaseBusy | DatabaseLocked))
             }
+            Self::Blobs(object_store::Error::Generic { .. }) => true,
             Self::Postgres(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
             Self::Postgres(sqlx::Error::Database(error)) => {
                 POSTGRES_BUSY.contains(&&*error.code().unwrap_or_default())

@@ -6,36 +6,48 @@
 
 mod accounts;
 mod activity;
+mod backup;
+mod blobs;
 mod cases;
 mod commits;
 mod database;
 mod defects;
 mod error;
+mod media;
+mod members;
 mod migrate;
 mod proofs;
 mod releases;
 mod results;
 mod reviews;
 mod runs;
+mod sessions;
 mod space;
 mod sql;
 mod stories;
 mod texts;
+mod tokens;
+mod uploads;
 mod work;
 mod workspace;
 
 pub use self::{
-    accounts::{Accounts, TokenRecord, User, Workspace, WorkspaceKey},
-    activity::ActivityRecord,
+    accounts::{Accounts, User, Workspace, WorkspaceKey},
+    activity::{ActivityFilter, ActivityRecord, AgentSessionRecord, Deed},
+    backup::Outcome as BackupOutcome,
+    blobs::{BlobLocation, Blobs},
     cases::CaseFilter,
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
+    media::MediaRecord,
+    members::{InvitationRecord, MemberRecord},
     proofs::ProofRecord,
     releases::{ReleaseRecord, ShipmentRecord},
     results::{PastOutcome, ResultRecord},
     reviews::{ReviewFilter, ReviewRecord},
     runs::{BaseRecord, LastRun, RunHead},
     space::{Counter, Space},
+    tokens::{Bearer, TokenRecord},
     work::WorkRecord,
 };

@@ -3,7 +3,7 @@
 use crate::{Access, Database, Error, Result, sql::Transaction};
 
 /// Add to the end. A released migration is never edited.
-const MIGRATIONS: &[&str] = &[
+pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_initial.sql"),
     include_str!("../migrations/0002_team.sql"),
     include_str!("../migrations/0003_tracing.sql"),

@@ -28,6 +28,7 @@ greenproof_core::keyword! {
         Review = "review",
         Question = "question",
         Activity = "activity",
+        Media = "media",
     }
 }
 
@@ -141,4 +142,9 @@ fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec
     let uses = |n: usize| sql.contains(&format!("${n}"));
     debug_assert!(uses(1) && uses(params.len() + 1) && !uses(params.len() + 2), "{sql}");
     std::iter::once(workspace as &dyn ToSql).chain(params.iter().copied()).collect()
+}
+
+/// `condition` on parameter `n` if that is given. Unlike `$n IS NULL OR …`, this can use an index.
+pub(crate) fn if_given<T>(value: &Option<T>, n: usize, condition: &str) -> String {
+    if value.is_some() { condition.to_owned() } else { format!("${n} IS NULL") }
 }

@@ -66,9 +66,11 @@ impl Space {
 
     /// The secret that signs for every workspace of this database: `fresh`, if there was none.
     pub async fn signing_key(&mut self, fresh: String, now: Timestamp) -> Result<String> {
-        let sql = "INSERT INTO signing_keys VALUES (1, $1, $2)
-                   ON CONFLICT (id) DO UPDATE SET id = excluded.id RETURNING secret";
-        let rows = self.tx.fetch(sql, &[&fresh, &now]).await?;
-        rows.first().map_or(Ok(fresh), |row| row.get("secret"))
+        self.tx.signing_key(fresh, now).await
+    }
+
+    pub async fn describe(&mut self, name: &str, repository: &Option<String>) -> Result<()> {
+        let sql = "UPDATE workspaces SET name = $2, repository = $3 WHERE id = $1";
+        self.execute(sql, &[&name, repository]).await.map(drop)
     }
 }

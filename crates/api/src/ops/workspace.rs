@@ -1,11 +1,10 @@
 use greenproof_core::{
-    Timestamp,
     policy::{Policy, RedProofRule},
     run::RecordedBy,
 };
 
 use crate::{
-    Limit, Page, Role, Title,
+    Prose, Role, Title,
     operation::{answers, operation},
 };
 
@@ -41,14 +40,18 @@ operation! {
 }
 
 operation! {
-    /// Lists who changed what, newest first.
-    #["activity.list", Manage, Reads, Nothing]
-    struct ListActivity -> Page<Activity> {
-        /// Only what was done to this, as in US-0001.
-        pub subject: Option<String>,
-        /// The `nextCursor` of the previous page.
-        pub cursor: Option<String>,
-        pub limit: Option<Limit>,
+    /// Gives the workspace's name, repository and rules.
+    #["workspace.get", People, Reads, Nothing]
+    struct GetWorkspace -> WorkspaceSettings {}
+}
+
+operation! {
+    /// Renames the workspace, or ties it to a repository. What is not given stays.
+    #["workspace.update", Owners, Changes, Nothing]
+    struct UpdateWorkspace -> WorkspaceSettings {
+        pub name: Option<Title>,
+        /// The remote's URL. Clones of any other repository are refused. Blank lets any clone in.
+        pub repository: Option<Prose>,
     }
 }
 
@@ -61,16 +64,10 @@ answers! {
         pub role: Role,
     }
 
-    pub struct Activity {
-        pub id: u32,
-        pub at: Timestamp,
-        pub user: String,
-        pub role: Role,
-        pub agent: Option<String>,
-        /// The agent process.
-        pub process: Option<String>,
-        pub operation: String,
-        pub subject: String,
-        pub summary: String,
+    pub struct WorkspaceSettings {
+        pub space_id: String,
+        pub name: String,
+        pub repository: Option<String>,
+        pub policy: Policy,
     }
 }

@@ -12,7 +12,7 @@ mod suites;
 use std::{collections::BTreeSet, path::Path, time::Duration};
 
 use greenproof_api::{
-    Client, Context, Error, Result,
+    Client, Context, Error, ErrorCode, Result,
     exchange::{Base, CloneFacts, Plan, PlanRequest, Receipt, RunUpload},
     ops::VerifyStory,
 };
@@ -142,6 +142,22 @@ pub async fn verify(
     .await
 }
 
+/// The verdicts on the working tree from the runs that are recorded already, as those of shards.
+pub async fn grade(
+    repository: &Repository,
+    client: &dyn Client,
+    options: &Options,
+    context: &Context,
+) -> Result<(TreeId, Vec<Verdict>)> {
+    let tree = repository.snapshot()?;
+    let mut context = Context { tree: Some(tree.clone()), ..context.clone() };
+    locate(repository, &mut context)?;
+    let plan = make_plan(repository, client, options, &context).await?;
+    let trees = vec![tree_facts(repository, &tree, &plan.briefing.policy)?];
+    client.announce(CloneFacts { trees, ..CloneFacts::default() }).await?;
+    Ok((tree, verdicts(client, &plan, &context).await?))
+}
+
 impl Session<'_> {
     async fn run(self) -> Result<Verified> {
         let bases = if self.options.quick {
@@ -165,7 +181,7 @@ impl Session<'_> {
             self.run_base(base, &mut cache).await?;
         }
         let (mut run, inventory) = self.run_current(&mut cache).await?;
-        self.rerun_regressions(&to_run, &mut run, &inventory).await?;
+        unless_unreachable(self.rerun_regressions(&to_run, &mut run, &inventory).await)?;
         let story_bases: BTreeSet<&Base> =
             bases.iter().filter_map(|(_, base)| base.as_ref()).collect();
         for base in story_bases.intersection(&to_run) {
@@ -177,7 +193,7 @@ impl Session<'_> {
                 .filter(|(_, (_, own))| own.as_ref() == Some(*base));
             let cases =
                 served.flat_map(|(subject, _)| &subject.cases).map(|case| case.id).collect();
-            self.seek_red_proofs(base, &cases, &run, &inventory).await?;
+            unless_unreachable(self.seek_red_proofs(base, &cases, &run, &inventory).await)?;
         }
 
         let failed = run
@@ -193,14 +209,7 @@ impl Session<'_> {
         let receipt = self.client.submit(run, &self.context).await?;
         cache.into_iter().for_each(ParseCache::save);
 
-        let mut verdicts = Vec::new();
-        for subject in &self.plan.subjects {
-            verdicts.push(
-                self.client
-                    .send(VerifyStory { story: subject.subject, tree: None }, &self.context)
-                    .await?,
-            );
-        }
+        let verdicts = verdicts(self.client, &self.plan, &self.context).await?;
         Ok(Verified { receipt, tree: self.current.tree, verdicts, failures })
     }
 
@@ -231,6 +240,24 @@ impl Session<'_> {
 
     fn links_to(&self, result: &TestResult, cases: &BTreeSet<CaseId>) -> bool {
         !self.linker.cases_of(&result.test, &result.labels).is_disjoint(cases)
+    }
+}
+
+async fn verdicts(client: &dyn Client, plan: &Plan, context: &Context) -> Result<Vec<Verdict>> {
+    let mut verdicts = Vec::new();
+    for planned in &plan.subjects {
+        verdicts
+            .push(client.send(VerifyStory { story: planned.subject, tree: None }, context).await?);
+    }
+    Ok(verdicts)
+}
+
+/// A server that went away during the tests must not cost their results: the client keeps an
+/// upload that it cannot send, so the run goes on to that point.
+fn unless_unreachable(step: Result<()>) -> Result<()> {
+    match step {
+        Err(error) if error.error == ErrorCode::Unavailable => Ok(()),
+        step => step,
     }
 }
 

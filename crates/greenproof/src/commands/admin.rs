@@ -1,11 +1,16 @@
-use greenproof_api::{Client, Error, Result, Role, Title};
-use greenproof_service::Credential;
+use std::path::{Path, PathBuf};
+
+use greenproof_api::{
+    Client, Email, Error, MemberRole, Result, Title, TokenRole, ops::CreateToken,
+};
+use greenproof_core::Timestamp;
+use greenproof_service::{Credential, WorkspaceSummary};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Exit,
+    Exit, input,
     session::Session,
-    ui::{Ui, note, say},
+    ui::{Ui, faint, note, say},
 };
 
 /// Work on this machine's database directly, without a token
@@ -14,12 +19,27 @@ pub enum Command {
     /// Workspaces
     #[command(subcommand)]
     Workspace(Workspace),
+    /// People
+    #[command(subcommand)]
+    User(User),
     /// Tokens
     #[command(subcommand)]
     Token(Token),
     /// A workspace's rules
     #[command(subcommand)]
     Policy(Policy),
+    /// Write the database and its stored files to one new file. A server may be running
+    Backup(Backup),
+    /// Add the workspaces of a backup to this database
+    Restore(Backup),
+}
+
+#[derive(clap::Args)]
+pub struct Backup {
+    file: PathBuf,
+    /// Only this workspace, and not the signing key: to move it to another database
+    #[arg(long, value_name = "ID")]
+    workspace: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -31,6 +51,24 @@ pub enum Workspace {
         #[arg(long, value_name = "URL")]
         repo: Option<String>,
     },
+    /// List the workspaces
+    List,
+}
+
+#[derive(clap::Subcommand)]
+pub enum User {
+    /// Add a person to a workspace. For one who is there already, set the role and password anew
+    Add {
+        email: Email,
+        #[arg(long, value_name = "ID")]
+        workspace: String,
+        /// owner, member or viewer
+        #[arg(long)]
+        role: MemberRole,
+        /// Read the password from standard input
+        #[arg(long, required = true)]
+        password_stdin: bool,
+    },
 }
 
 #[derive(clap::Subcommand)]
@@ -41,7 +79,13 @@ pub enum Token {
         workspace: String,
         /// agent, ci, runner or read
         #[arg(long)]
-        role: Role,
+        role: TokenRole,
+        /// What it is for
+        #[arg(long)]
+        name: Option<Title>,
+        /// When it stops working, as in 2027-06-30T00:00:00Z
+        #[arg(long, value_name = "TIME")]
+        expires_at: Option<Timestamp>,
     },
 }
 
@@ -64,10 +108,29 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
             let id = service.create_workspace(name, repo.as_deref()).await?;
             ui.answer(&json!({ "spaceId": id }), |_| say!(&id));
         }
-        Command::Token(Token::Create { workspace, role }) => {
-            let token = service.create_token(&workspace, role).await?;
-            ui.answer(&json!({ "token": token.reveal() }), |_| {
-                say!(token.reveal());
+        Command::Workspace(Workspace::List) => list(&service.workspaces().await?, ui),
+        Command::Backup(Backup { file, workspace }) => {
+            list(&service.back_up(&file, workspace.as_deref()).await?, ui);
+            note!("Wrote ", file.display(), ". Keep it as safe as the database.");
+        }
+        Command::Restore(Backup { file, workspace }) => {
+            list(&service.restore(&file, workspace.as_deref()).await?, ui);
+            note!("Restored, with their people and tokens.");
+        }
+        Command::User(User::Add { email, workspace, role, .. }) => {
+            let password = input::read_text(Path::new("-"), 1 << 20)?;
+            service
+                .add_user(&workspace, &email, role, password.trim_end_matches(['\r', '\n']))
+                .await?;
+            ui.answer(&json!({ "email": email, "role": role }), |_| {
+                say!(email.as_str(), " can now sign in as ", role, ".")
+            });
+        }
+        Command::Token(Token::Create { workspace, role, name, expires_at }) => {
+            let admin: &dyn Client = &service.connect(Credential::Admin(workspace));
+            let made = admin.send(CreateToken { role, name, expires_at }, &session.context).await?;
+            ui.answer(&json!({ "token": made.token }), |_| {
+                say!(&made.token);
                 note!("Keep it now: only its hash is stored.");
             });
         }
@@ -86,6 +149,14 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
         }
     }
     Ok(Exit::Yes)
+}
+
+fn list(workspaces: &[WorkspaceSummary], ui: Ui) {
+    ui.answer(&json!({ "items": workspaces }), |_| {
+        for WorkspaceSummary { space_id, name, repository } in workspaces {
+            say!(space_id, "  ", name, "  ", faint(repository.as_deref().unwrap_or_default()));
+        }
+    });
 }
 
 fn read_setting(setting: &str) -> Result<(String, Value)> {

@@ -25,6 +25,7 @@ impl Args {
 }
 
 pub async fn run(args: Args, session: Arc<Session>) -> Result<Exit> {
+    session.stays_up();
     // The id by which the activity log names this process.
     note!(session.context.process.as_deref().unwrap_or_default());
     if std::io::IsTerminal::is_terminal(&std::io::stdin()) {

@@ -9,8 +9,10 @@ mod mcp;
 mod release;
 mod results;
 mod review;
+mod serve;
 mod spec;
 mod status;
+mod token;
 mod verify;
 mod whoami;
 
@@ -36,7 +38,7 @@ pub struct Cli {
     /// The token, instead of the one in .env.greenproof
     #[arg(short, long, global = true, help_heading = "Global options")]
     token: Option<String>,
-    /// Where the workspace is: `local` unless given
+    /// The team server's address, or `local` for this machine's own database
     #[arg(short, long, global = true, help_heading = "Global options")]
     url: Option<String>,
     /// Print one JSON document
@@ -66,8 +68,11 @@ enum Command {
     Call(call::Args),
     /// Serve the operations to a coding agent, over MCP on standard input and output
     Mcp(mcp::Args),
-    /// Show the workspace, user and role of the token
+    /// Show the workspace, user and role of the token, and where the token was found
     Whoami,
+    /// Show how to get a token for your team's workspace
+    Token,
+    Serve(serve::Args),
     #[command(subcommand)]
     Admin(admin::Command),
     Demo(demo::Args),
@@ -76,6 +81,11 @@ enum Command {
 impl Cli {
     pub fn prints_json(&self) -> bool {
         self.json || matches!(self.command, Some(Command::Call(_)))
+    }
+
+    /// Only a server has work for more than one thread, and starting them takes time.
+    pub fn needs_threads(&self) -> bool {
+        matches!(self.command, Some(Command::Serve(_)))
     }
 
     pub async fn run(self, ui: Ui) -> Result<Exit> {
@@ -93,6 +103,8 @@ impl Cli {
             Some(Command::Attest(command)) => attest::run(command, ui),
             Some(Command::Call(args)) => call::run(args, &session).await,
             Some(Command::Whoami) => whoami::run(&session, ui).await,
+            Some(Command::Token) => token::run(&session, ui),
+            Some(Command::Serve(args)) => serve::run(args, &session).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
             Some(Command::Demo(args)) => demo::run(args, ui),
         };

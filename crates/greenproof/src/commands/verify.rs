@@ -1,7 +1,10 @@
 use std::path::PathBuf;
 
-use greenproof_api::{Error, Result, Title};
-use greenproof_checkout::verify::{Options, Verified, verify};
+use greenproof_api::{Client, Error, Result, Title, exchange::Receipt};
+use greenproof_checkout::{
+    Repository, check_range,
+    verify::{Event, Failure, Options, Verified, grade, verify},
+};
 use greenproof_core::{
     git::TreeId,
     id::{ReleaseId, RunId, SpecRef},
@@ -28,6 +31,12 @@ pub struct Args {
     /// Verify all that this release's gate looks at
     #[arg(long, value_name = "R", conflicts_with = "subjects")]
     release: Option<ReleaseId>,
+    /// Verify what the commits of this range are traced to, as in origin/main..HEAD
+    #[arg(long, value_name = "A..B", conflicts_with_all = ["subjects", "release"])]
+    range: Option<String>,
+    /// Run no tests: grade the runs that are recorded for this code, as after shards
+    #[arg(long, conflicts_with_all = ["suite", "shard", "variant", "quick"])]
+    no_run: bool,
     /// Run only this suite. A pass needs every suite, from this run or others on the same code
     #[arg(long, value_name = "NAME")]
     suite: Vec<String>,
@@ -45,21 +54,31 @@ pub struct Args {
     summary: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Answer<'a> {
-    run_id: RunId,
-    tree: &'a TreeId,
-    verdicts: &'a [Verdict],
+struct Answer {
+    /// Absent if no tests were run.
+    run_id: Option<RunId>,
+    tree: Option<TreeId>,
+    verdicts: Vec<Verdict>,
     summary: Summary,
-    warnings: &'a [String],
+    warnings: Vec<String>,
+    #[serde(skip)]
+    failures: Vec<Failure>,
+    /// A sentence on where the verdicts come from.
+    #[serde(skip)]
+    source: String,
 }
 
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let repository = session.repository()?;
     let client = session.client(Acting::AsToken).await?;
+    let range = match &args.range {
+        Some(range) => Some(check_range(&repository, &client, range).await?),
+        None => None,
+    };
     let options = Options {
-        subjects: args.subjects,
+        subjects: range.as_ref().map_or(args.subjects, |range| range.traced_to.clone()),
         release: args.release,
         suites: args.suite,
         shard: args.shard.unwrap_or(Shard::WHOLE),
@@ -67,47 +86,70 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         quick: args.quick,
     };
 
-    let (home, progress) = (session.home()?, Progress::default());
-    let report = |event: greenproof_checkout::verify::Event| progress.show(event);
-    // Dropping the unfinished run ends its processes.
-    let verified = tokio::select! {
-        biased;
-        stopped = interruption() => Err(stopped),
-        verified = verify(&repository, &client, &home, &options, &session.context, &report) => verified,
+    let mut answer = if range.is_some() && options.subjects.is_empty() {
+        let source = "No commit of the range names a story, so no tests were run.".to_owned();
+        Answer { source, ..Answer::default() }
+    } else if args.no_run {
+        let (tree, verdicts) = grade(&repository, &client, &options, &session.context).await?;
+        let source = format!("From the runs recorded for tree {}.", tree.short());
+        Answer { tree: Some(tree), verdicts, source, ..Answer::default() }
+    } else {
+        run_tests(&repository, &client, &options, session).await?
     };
-    drop(progress);
-    let Verified { receipt, tree, verdicts, failures } = verified?;
+    // No verdict speaks for the code of these commits.
+    let untraced = range.map_or(0, |range| range.untraced.len());
+    if untraced > 0 {
+        answer.source += &format!(" Untraced commits in the range: {untraced}.");
+    }
 
-    warn(&receipt.warnings);
-    let answer = Answer {
-        run_id: receipt.run_id,
-        tree: &tree,
-        verdicts: &verdicts,
-        summary: receipt.summary,
-        warnings: &receipt.warnings,
-    };
-    ui.answer(&answer, |_| {
-        show::failures(&failures);
-        verdicts.iter().for_each(show::verdict);
-        say!(faint(format!(
-            "Run {} on tree {}: {}.",
-            receipt.run_id,
-            tree.short(),
-            receipt.summary
-        )));
+    warn(&answer.warnings);
+    ui.answer(&answer, |answer| {
+        show::failures(&answer.failures);
+        answer.verdicts.iter().for_each(show::verdict);
+        say!(faint(&answer.source));
         if options.quick {
             say!(faint("A quick run gives no pass. For that, run `greenproof verify`."));
         }
     });
     if let Some(path) = args.summary {
-        std::fs::write(&path, show::markdown(&verdicts, &receipt, &tree)).map_err(|error| {
-            Error::invalid(format!(
-                "The run is recorded, but {} cannot be written: {error}.",
-                path.display()
-            ))
-        })?;
+        std::fs::write(&path, show::markdown(&answer.verdicts, &answer.source)).map_err(
+            |error| {
+                Error::invalid(format!(
+                    "The run is recorded, but {} cannot be written: {error}.",
+                    path.display()
+                ))
+            },
+        )?;
     }
-    Ok(verdicts.iter().all(|verdict| verdict.verdict == Grade::Pass).into())
+    let all_pass = answer.verdicts.iter().all(|verdict| verdict.verdict == Grade::Pass);
+    Ok((all_pass && untraced == 0).into())
+}
+
+async fn run_tests(
+    repository: &Repository,
+    client: &dyn Client,
+    options: &Options,
+    session: &Session,
+) -> Result<Answer> {
+    let (home, progress) = (session.home()?, Progress::default());
+    let report = |event: Event| progress.show(event);
+    // Dropping the unfinished run ends its processes.
+    let Verified { receipt, tree, verdicts, failures } = tokio::select! {
+        biased;
+        stopped = interruption() => Err(stopped),
+        verified = verify(repository, client, &home, options, &session.context, &report) => verified,
+    }?;
+    let Receipt { run_id, summary, warnings, .. } = receipt;
+    let source = format!("Run {run_id} on tree {}: {summary}.", tree.short());
+    Ok(Answer {
+        run_id: Some(run_id),
+        tree: Some(tree),
+        verdicts,
+        summary,
+        warnings,
+        failures,
+        source,
+    })
 }
 
 async fn interruption() -> Error {

@@ -1,14 +1,13 @@
 //! Verdicts as Markdown for a pull request.
 
-use greenproof_api::exchange::Receipt;
-use greenproof_core::{git::TreeId, spec::StoryKind, verdict::Verdict};
+use greenproof_core::{spec::StoryKind, verdict::Verdict};
 
 use super::verdict::proof;
 
 /// Code hosts refuse a comment of more than about 65,000 characters.
 const REASONS_SHOWN: usize = 30;
 
-pub fn markdown(verdicts: &[Verdict], receipt: &Receipt, tree: &TreeId) -> String {
+pub fn markdown(verdicts: &[Verdict], footer: &str) -> String {
     let mut lines = vec!["## Greenproof".to_owned()];
     for verdict in verdicts {
         let chore = if verdict.kind == StoryKind::Chore { " (chore)" } else { "" };
@@ -33,12 +32,7 @@ pub fn markdown(verdicts: &[Verdict], receipt: &Receipt, tree: &TreeId) -> Strin
             format!("- Approved in review {}: `{}` {}", a.review, a.code, text(&a.subject))
         }));
     }
-    lines.push(format!(
-        "\nRun {} on tree `{}`: {}.\n",
-        receipt.run_id,
-        tree.short(),
-        receipt.summary
-    ));
+    lines.push(format!("\n{}\n", text(footer)));
     lines.join("\n")
 }
 

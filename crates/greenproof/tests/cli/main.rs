@@ -11,3 +11,5 @@ mod integrity;
 mod runners;
 
 mod surfaces;
+
+mod team;

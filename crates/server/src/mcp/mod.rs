@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use greenproof_api::{
     Effect, Error, ErrorCode, Result,
     catalogue::{self, Entry},
+    http::MAX_MESSAGE,
 };
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -21,7 +22,6 @@ use serde_json::{Value, json};
 pub use self::toolsets::Toolsets;
 
 const INSTRUCTIONS: &str = include_str!("instructions.md");
-const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
 /// Carries out the calls. Nothing is asked of it before the first, so the server starts at once
 /// and lists its tools even where there is no workspace yet.
@@ -42,9 +42,9 @@ pub async fn serve_stdio(backend: impl Backend, toolsets: Toolsets) -> Result<()
     }
 }
 
-struct Server<B> {
-    backend: B,
-    toolsets: Toolsets,
+pub(crate) struct Server<B> {
+    pub backend: B,
+    pub toolsets: Toolsets,
 }
 
 impl<B: Backend> ServerHandler for Server<B> {
@@ -99,7 +99,7 @@ impl<B: Backend> Server<B> {
             return Err(refusal
                 .hint("Tell the user. If the spec and a test disagree, ask with review.ask."));
         }
-        if input.to_string().len() > MAX_MESSAGE_BYTES {
+        if input.to_string().len() > MAX_MESSAGE {
             let refusal = ErrorCode::TooLarge.because("An MCP message may have at most 4 MiB.");
             return Err(
                 refusal.hint("Send less at a time. For a report, use `greenproof results import`.")

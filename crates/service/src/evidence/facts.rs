@@ -1,6 +1,6 @@
 //! Trees and commits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{
     Error,
@@ -50,14 +50,19 @@ impl Handle for RangeUpload {
     async fn handle(self, call: &mut Call) -> Result<RangeCheck> {
         let exemption = call.space.policy().await?.exemption();
         let history = history(call, read_commits(self.commits)?).await?;
-        let mut untraced = Vec::new();
+        let (mut untraced, mut named) = (Vec::new(), BTreeSet::new());
         for id in &self.range {
             let unsent =
                 || Error::invalid(format!("Commit {id} is in the range, but was not sent."));
-            untraced
-                .extend(history.untraced(history.commits.get(id).ok_or_else(unsent)?, exemption));
+            let known = history.commits.get(id).ok_or_else(unsent)?;
+            untraced.extend(history.untraced(known, exemption));
+            named.extend(history.refs(known));
         }
-        Ok(RangeCheck { checked: self.range.len(), untraced })
+        Ok(RangeCheck {
+            checked: self.range.len(),
+            untraced,
+            traced_to: named.into_iter().collect(),
+        })
     }
 }
 

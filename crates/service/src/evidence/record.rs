@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{
     Error, Role,
-    exchange::{Base, Receipt, ResultUpload, RunUpload, SuiteUpload, TreeFacts},
+    exchange::{Base, Receipt, ResultUpload, RunUpload, Submission, SuiteUpload, TreeFacts},
 };
 use greenproof_core::{
+    blob::BlobId,
     git::TreeId,
     id::{CaseId, RunId, SpecRef, StoryId},
     link::Linker,
@@ -41,6 +42,23 @@ impl Origin {
             (_, Self::Claimed) if role.is_person() => RecordedBy::Person,
             (_, Self::Claimed) => RecordedBy::Agent,
         }
+    }
+}
+
+impl Handle for Submission {
+    type Answer = Receipt;
+
+    async fn handle(self, call: &mut Call) -> Result<Receipt> {
+        let Some(key) = self.key else { return self.run.handle(call).await };
+        // Of one length whatever was sent, and nobody can take another's.
+        let key = BlobId::of(format!("{} {key}", call.actor.id).as_bytes()).to_string();
+        if let Some(run_id) = call.space.run_uploaded_as(&key).await? {
+            let summary = call.space.summary(run_id).await?;
+            return Ok(Receipt { run_id, summary, warnings: self.run.warnings });
+        }
+        let receipt = self.run.handle(call).await?;
+        call.space.note_upload(&key, receipt.run_id).await?;
+        Ok(receipt)
     }
 }
 

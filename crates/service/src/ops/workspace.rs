@@ -1,16 +1,17 @@
-use greenproof_api::{
-    Page,
-    ops::{Activity, Identity, ListActivity, UpdatePolicy, WhoAmI},
+use greenproof_api::ops::{
+    GetWorkspace, Identity, UpdatePolicy, UpdateWorkspace, WhoAmI, WorkspaceSettings,
 };
 use greenproof_core::{
-    id::{FeatureId, Owner, StoryId},
+    id::StoryId,
     policy::{Policy, path_globs},
+    remote::without_credentials,
 };
-use greenproof_store::ActivityRecord;
+use greenproof_store::Workspace;
 
 use super::wording::refresh_reviews;
 use crate::{
-    call::{Call, Handle, cursor},
+    auth::Actor,
+    call::{Call, Handle},
     fault::Result,
 };
 
@@ -18,14 +19,48 @@ impl Handle for WhoAmI {
     type Answer = Identity;
 
     async fn handle(self, call: &mut Call) -> Result<Identity> {
-        let actor = call.actor.clone();
-        Ok(Identity {
+        Ok(call.actor.clone().into())
+    }
+}
+
+impl From<Actor> for Identity {
+    fn from(actor: Actor) -> Self {
+        Self {
             space_id: actor.workspace.space_id,
             workspace: actor.workspace.name,
             user_id: actor.id,
             user: actor.name,
             role: actor.role,
-        })
+        }
+    }
+}
+
+impl Handle for GetWorkspace {
+    type Answer = WorkspaceSettings;
+
+    async fn handle(self, call: &mut Call) -> Result<WorkspaceSettings> {
+        let Workspace { space_id, name, repository, .. } = call.actor.workspace.clone();
+        Ok(WorkspaceSettings { space_id, name, repository, policy: call.space.policy().await? })
+    }
+}
+
+impl Handle for UpdateWorkspace {
+    type Answer = WorkspaceSettings;
+
+    async fn handle(self, call: &mut Call) -> Result<WorkspaceSettings> {
+        let mut settings = GetWorkspace {}.handle(call).await?;
+        if let Some(name) = self.name {
+            settings.name = name.into();
+        }
+        if let Some(url) = self.repository {
+            let url = without_credentials(&url.to_string());
+            settings.repository = Some(url).filter(|url| !url.is_empty());
+        }
+        let WorkspaceSettings { space_id, name, repository, .. } = &settings;
+        call.space.describe(name, repository).await?;
+        let repository = repository.as_deref().unwrap_or("any repository");
+        call.log(space_id, format!("{name}, for {repository}")).await?;
+        Ok(settings)
     }
 }
 
@@ -74,37 +109,4 @@ fn changes(old: &Policy, new: &Policy) -> String {
     let (old, new) = (serde_json::json!(old), serde_json::json!(new));
     let changed = new.as_object().into_iter().flatten().filter(|(key, value)| old[key] != **value);
     changed.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
-}
-
-impl Handle for ListActivity {
-    type Answer = Page<Activity>;
-
-    async fn handle(self, call: &mut Call) -> Result<Page<Activity>> {
-        let limit = self.limit.unwrap_or_default();
-        let subject = self.subject.map(as_logged);
-        let before = cursor(self.cursor)?.unwrap_or(u32::MAX);
-        let mut items = Vec::new();
-        for entry in call.space.activity(subject, before, limit.and_one()).await? {
-            let ActivityRecord { id, at, actor, role, agent, process, operation, subject, summary } =
-                entry;
-            items.push(Activity {
-                id,
-                at,
-                user: actor,
-                role: role.parse()?,
-                agent,
-                process,
-                operation,
-                subject,
-                summary,
-            });
-        }
-        Ok(Page::of(items, limit, |entry| entry.id))
-    }
-}
-
-/// An id in its full spelling, and any other subject as it is.
-fn as_logged(subject: String) -> String {
-    let feature = subject.parse::<FeatureId>().map(|id| id.to_string());
-    feature.or_else(|_| subject.parse::<Owner>().map(|id| id.to_string())).unwrap_or(subject)
 }

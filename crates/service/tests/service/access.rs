@@ -12,7 +12,9 @@ use crate::support::*;
 // Spelt out, so that a change to who may call an operation is a change to this test.
 const FOR_PEOPLE: &str =
     "userstory.retire commit.trace run.carry_forward test.quarantine review.decide policy.update";
-const READING: &str = "project.whoami feature.list feature.get userstory.readiness case.get \
+const FOR_THE_TEAM: &str = "member.list member.invite member.update member.remove invitation.list \
+    token.create token.list token.revoke activity.sessions workspace.get workspace.update";
+const READING: &str = "media.list media.get project.whoami feature.list feature.get userstory.readiness case.get \
     case.search spec.status run.get pdlc.verify coverage.gaps defect.list release.list release.get \
     release.gate release.attestation review.list activity.list";
 
@@ -24,8 +26,8 @@ fn each_role_may_call_its_operations_and_no_others() {
             let is_in = |list: &str| list.split(' ').any(|listed| listed == name);
             for (caller, may) in [
                 (&shop.person, true),
-                (&shop.agent, !is_in(FOR_PEOPLE)),
-                (&ci, !is_in(FOR_PEOPLE)),
+                (&shop.agent, !is_in(FOR_PEOPLE) && !is_in(FOR_THE_TEAM)),
+                (&ci, !is_in(FOR_PEOPLE) && !is_in(FOR_THE_TEAM)),
                 (&read, is_in(READING)),
                 (&runner, name == "project.whoami"),
             ] {
@@ -68,8 +70,7 @@ fn a_credential_names_its_user_and_role() {
             "spec.status",
             json!({}),
         );
-        let token = shop.runtime.block_on(shop.service.create_token(&shop.space_id, Role::Owner));
-        assert_eq!(token.unwrap_err().error, ErrorCode::InvalidRequest);
+        shop.person.is_refused("invalid_request", "token.create", json!({ "role": "owner" }));
     }
 }
 
@@ -102,13 +103,12 @@ fn a_workspace_sees_nothing_of_its_neighbour() {
 fn of_callers_who_change_one_version_at_once_one_wins() {
     for shop in shops() {
         shop.agent.story(1);
-        let (agent, service, runtime) = (&shop.agent, &shop.service, &shop.runtime);
-        let space_id = &shop.space_id;
+        let (agent, person) = (&shop.agent, &shop.person);
         let outcomes = thread::scope(|scope| {
             let callers = [1, 2, 3, 4, 5, 6].map(|number| {
                 scope.spawn(move || {
                     // Tokens are written under another lock than the workspace's.
-                    runtime.block_on(service.create_token(space_id, Role::Ci)).unwrap();
+                    person.call("token.create", json!({ "role": "ci" }));
                     let change = json!({ "id": "TC-1", "version": 1, "title": number.to_string() });
                     agent.try_call("case.update", change).err().map(|error| error.error)
                 })

@@ -1,6 +1,6 @@
 //! Paging, and the activity log.
 
-use greenproof_api::catalogue;
+use greenproof_api::{MemberRole, catalogue};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -15,9 +15,29 @@ fn every_list_gives_the_same_items_page_by_page() {
             agent.call("defect.create", json!({ "title": "Slow", "severity": "low" }));
             agent.call("release.create", json!({ "name": "1.0" }));
             agent.call("review.ask", json!({ "story": format!("US-{n}"), "question": "Why?" }));
+            agent.call("media.upload", json!({ "name": "log.txt", "content": "aGk=" }));
+            shop.person.call("token.create", json!({ "role": "ci" }));
+            shop.person.call(
+                "member.invite",
+                json!({ "email": format!("{n}@example.org"), "role": "member" }),
+            );
+            let email = format!("{n}@example.com").parse().unwrap();
+            let add = shop.service.add_user(
+                &shop.space_id,
+                &email,
+                MemberRole::Viewer,
+                "a long password",
+            );
+            if n < 3 {
+                shop.runtime.block_on(add).unwrap();
+            }
+            agent
+                .as_process(&format!("run_{n}"))
+                .call("feature.create", json!({ "title": "Cart" }));
         }
         agent.call("run.import", json!({ "report": "1..3\nok 1 - a\nok 2 - b\nok 3 - c\n" }));
 
+        let agent = &shop.person;
         let paged =
             |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
         for name in catalogue::ALL.iter().filter(paged).map(|entry| entry.info.name) {

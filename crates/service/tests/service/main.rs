@@ -7,6 +7,7 @@ mod databases;
 mod support;
 
 mod access;
+mod backup;
 mod cases;
 mod defects;
 mod gate;

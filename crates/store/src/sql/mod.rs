@@ -81,6 +81,16 @@ impl Transaction {
         }
     }
 
+    /// Waits for whoever holds the lock of this name. On SQLite a writer is alone already.
+    ///
+    /// Locks are taken in one order: `greenproof`, a workspace's, `greenproof tokens`.
+    pub async fn lock(&mut self, name: &str) -> Result<()> {
+        if matches!(self, Self::Postgres(_)) {
+            self.execute("SELECT pg_advisory_xact_lock(hashtext($1))", &[&name]).await?;
+        }
+        Ok(())
+    }
+
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
         match self {
             Self::Sqlite(tx) => tx.script(sql),

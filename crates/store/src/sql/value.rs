@@ -4,6 +4,7 @@ use std::{fmt::Display, str::FromStr};
 
 use greenproof_core::{
     Timestamp,
+    blob::BlobId,
     defect::DefectStatus,
     git::{CommitId, TreeId},
     id::*,
@@ -33,6 +34,12 @@ pub(crate) trait FromSql: Sized {
     const NULL: Value;
 
     fn from_sql(value: Value) -> Result<Self, String>;
+}
+
+impl ToSql for Value {
+    fn to_sql(&self) -> Value {
+        self.clone()
+    }
 }
 
 impl<T: ToSql + ?Sized> ToSql for &T {
@@ -132,6 +139,8 @@ as_integer! {
     bool: i64::from, |n| Some(n != 0);
     Timestamp: Timestamp::millis, |n| Some(Timestamp::from_millis(n));
 }
+as_number!(MediaId);
+as_text!(BlobId);
 as_number!(WorkspaceKey, FeatureId, StoryId, CaseId, DefectId, ReleaseId, RunId, ReviewId);
 as_text!(SpecRef, Owner, TreeId, CommitId, Fingerprint, Shard, Outcome, RunKind, RecordedBy);
 as_text!(

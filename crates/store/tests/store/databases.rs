@@ -9,7 +9,7 @@ use tempfile::TempDir;
 /// It goes when this is dropped.
 pub struct TestDatabase {
     pub location: Location,
-    folder: TempDir,
+    pub folder: TempDir,
 }
 
 /// SQLite, then PostgreSQL. A failing test's output says which it had reached.
@@ -23,7 +23,7 @@ fn sqlite() -> TestDatabase {
     TestDatabase { location: Location::Sqlite(folder.path().join("data/greenproof.db")), folder }
 }
 
-fn postgres() -> TestDatabase {
+pub fn postgres() -> TestDatabase {
     eprintln!("On PostgreSQL");
     let folder = tempfile::tempdir().unwrap();
     let name = name_after(&folder);

@@ -1,6 +1,7 @@
 //! A sealed place to run the program in: its own data folder, and no outside git configuration.
 
 mod outcome;
+mod server;
 mod shop;
 
 use std::{
@@ -13,7 +14,10 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use self::outcome::{Outcome, codes};
+pub use self::{
+    outcome::{Outcome, codes},
+    server::{Api, PASSWORD, Server, eventually},
+};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_greenproof");
 

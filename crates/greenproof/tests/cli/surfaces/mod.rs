@@ -1,7 +1,7 @@
 //! What other programs see: MCP, attestations, and one database under many processes.
 
 mod attestation;
-mod client;
+pub mod client;
 mod concurrency;
 mod mcp;
 mod portability;

@@ -48,6 +48,8 @@ impl Pools {
             "tree" => return pick(&self.trees, random).to_string(),
             "commit" => return pick(&self.commits, random).to_string(),
             "report" => return (1..=3).fold("1..3\n".into(), |tap, n| tap + &passing(n)),
+            "email" => return "grace@example.com".into(),
+            "content" => return "aGVsbG8=".into(),
             "id" | "ref" | "subject" => &[""],
             "story" => &["US-", "US-", "US-", "US-", "US-", "US-", "TC-", "D-"],
             "stories" => &["US-"],

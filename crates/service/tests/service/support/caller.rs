@@ -20,7 +20,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub(super) fn new(runtime: Arc<Runtime>, client: Connection) -> Self {
+    pub fn new(runtime: Arc<Runtime>, client: Connection) -> Self {
         Self { runtime, client, context: Context::default() }
     }
 
@@ -34,6 +34,12 @@ impl Caller {
     pub fn on_branch(&self, branch: &str) -> Self {
         let mut caller = self.clone();
         caller.context.branch = Some(branch.into());
+        caller
+    }
+
+    pub fn as_process(&self, id: &str) -> Self {
+        let mut caller = self.clone();
+        (caller.context.process, caller.context.agent) = (Some(id.into()), Some("tester".into()));
         caller
     }
 

@@ -7,8 +7,8 @@ mod code;
 use std::sync::Arc;
 
 use greenproof_api::Role;
-use greenproof_service::{Credential, Service};
-use serde_json::Value;
+use greenproof_service::{BlobLocation, Credential, Service, Token};
+use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 pub use self::{arguments::Pools, caller::Caller, code::*};
@@ -16,17 +16,31 @@ use crate::databases::{self, TestDatabase};
 
 /// A new workspace on each kind of database.
 pub fn shops() -> impl Iterator<Item = Shop> {
+    installations()
+        .map(|Installation { runtime, service, database }| Shop::new(runtime, service, database))
+}
+
+/// A database without a workspace, of each kind.
+pub fn installations() -> impl Iterator<Item = Installation> {
     databases::both().map(|database| {
         let runtime = Arc::new(Runtime::new().unwrap());
-        let service = runtime.block_on(Service::open(&database.location)).unwrap();
-        Shop::new(runtime, service, Arc::new(database))
+        let blobs = BlobLocation::Folder(database.folder.path().join("blobs"));
+        let service = runtime.block_on(Service::open(&database.location, blobs)).unwrap();
+        Installation { runtime, service, database: Arc::new(database) }
     })
+}
+
+pub struct Installation {
+    pub runtime: Arc<Runtime>,
+    pub service: Service,
+    database: Arc<TestDatabase>,
 }
 
 pub struct Shop {
     pub agent: Caller,
     pub person: Caller,
     pub space_id: String,
+    pub agent_token: Token,
     pub service: Service,
     pub runtime: Arc<Runtime>,
     database: Arc<TestDatabase>,
@@ -39,12 +53,17 @@ impl Shop {
         let caller = |credential| Caller::new(runtime.clone(), service.connect(credential));
         Self {
             agent: caller(Credential::Token(workspace.token.clone())),
-            person: caller(Credential::LocalPerson(workspace.token)),
+            person: caller(Credential::LocalPerson(workspace.token.clone())),
+            agent_token: workspace.token,
             space_id: workspace.space_id,
             service,
             runtime,
             database,
         }
+    }
+
+    pub fn location(&self) -> &greenproof_service::Location {
+        &self.database.location
     }
 
     /// Another workspace in the same database.
@@ -53,8 +72,9 @@ impl Shop {
     }
 
     pub fn token(&self, role: Role) -> Caller {
-        let token = self.runtime.block_on(self.service.create_token(&self.space_id, role));
-        self.with(Credential::Token(token.unwrap()))
+        let admin = self.with(Credential::Admin(self.space_id.clone()));
+        let made = admin.call("token.create", json!({ "role": role }));
+        self.with(Credential::Token(Token::new(made["token"].as_str().unwrap())))
     }
 
     pub fn with(&self, credential: Credential) -> Caller {

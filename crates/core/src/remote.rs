@@ -1,0 +1,88 @@
+//! Git remotes: which spellings name one repository, and how to show one without its secret.
+
+/// A remote's URL often holds a token, as in `https://user:token@host/path` or after a `?`.
+pub fn without_credentials(url: &str) -> String {
+    let url = url.trim();
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let rest = rest.split(['?', '#']).next().unwrap_or(rest);
+    let authority = rest.split('/').next().unwrap_or(rest);
+    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+}
+
+/// Whether both name one repository, whatever their protocol, user, port, letter case and `.git`.
+pub fn same_repository(one: &str, other: &str) -> bool {
+    let ((one_host, one_path), (other_host, other_path)) = (parts(one), parts(other));
+    one_path == other_path
+        && (one_host == other_host
+            || is_alias(&one_host, &other_host)
+            || is_alias(&other_host, &one_host))
+}
+
+/// A name from `~/.ssh/config`, such as `work` or `github.com-work`. Only that file knows its host.
+fn is_alias(name: &str, host: &str) -> bool {
+    let extends = name.strip_prefix(host).is_some_and(|rest| rest.starts_with(['-', '_']));
+    !name.is_empty() && !host.is_empty() && (extends || !name.contains('.'))
+}
+
+/// The host, which is empty for a folder, and the path.
+fn parts(url: &str) -> (String, String) {
+    let url = without_credentials(url).to_lowercase();
+    let (authority, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None => url.split_once([':', '/']).unwrap_or(("", &url)),
+    };
+    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let host = host.rsplit_once(':').map_or(host, |(host, _port)| host);
+    let host = ["ssh.", "altssh.", "www."].iter().fold(host, |h, p| h.trim_start_matches(p));
+
+    // Azure DevOps and Bitbucket Server have a segment in one protocol that the other lacks.
+    let path = path.trim_matches('/').trim_end_matches(".git");
+    let segments = path.split('/').enumerate().filter(|(position, segment)| match *segment {
+        "_git" | "" => false,
+        "v3" => *position > 0 || host != "dev.azure.com",
+        "scm" => *position > 0 || path.matches('/').count() != 2,
+        _ => true,
+    });
+    (host.to_owned(), segments.map(|(_, segment)| segment).collect::<Vec<_>>().join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spellings_of_a_remote_are_one_repository() {
+        let groups: [&[&str]; 5] = [
+            &[
+                "https://git.example.com/acme/shop",
+                "https://ci:secret@git.example.com/Acme/Shop.git/",
+                "http://git.example.com:8080/acme/shop.git?token=secret",
+                "git@git.example.com:acme/shop.git",
+                "git@git.example.com-work:acme/shop",
+                "ssh://git@ssh.git.example.com:443/acme/shop.git",
+                "git.example.com/acme/shop",
+            ],
+            &["https://git.example.com/acme/shop-2", "work:acme/shop-2"],
+            &["https://git.example.org/acme/shop", "https://git.example.org/scm/acme/shop.git"],
+            &[
+                "https://acme@dev.azure.com/acme/retail/_git/shop",
+                "git@ssh.dev.azure.com:v3/acme/retail/shop",
+            ],
+            &["/acme/shop.git", "file:///acme/shop"],
+        ];
+        let all = || groups.iter().enumerate().flat_map(|(n, g)| g.iter().map(move |url| (n, url)));
+        for ((one_group, one), (other_group, other)) in
+            all().flat_map(|a| all().map(move |b| (a, b)))
+        {
+            assert_eq!(same_repository(one, other), one_group == other_group, "{one} {other}");
+        }
+    }
+
+    #[test]
+    fn a_remote_is_shown_without_its_secret() {
+        for url in ["https://ci:p@ss@example.com/a.git", "https://example.com/a.git?token=x"] {
+            assert_eq!(without_credentials(url), "https://example.com/a.git");
+        }
+        assert_eq!(without_credentials("git@example.com:a.git"), "git@example.com:a.git");
+    }
+}

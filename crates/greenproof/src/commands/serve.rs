@@ -1,0 +1,88 @@
+use std::net::SocketAddr;
+
+use greenproof_api::{Error, Result};
+use greenproof_server::http::{self, Site};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use crate::{Exit, session::Session, ui::note};
+
+/// Run the team server: the web app, the API, and MCP over HTTP
+#[derive(clap::Args)]
+pub struct Args {
+    /// The address to listen on. Port 0 picks a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4747")]
+    listen: String,
+    /// Where people and agents reach the server, as in https://greenproof.example.com
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+    /// Another name that requests may use for the server, such as one inside a cluster
+    #[arg(long, value_name = "HOST")]
+    allow_host: Vec<String>,
+}
+
+const FIRST_OWNER: &str = "Nobody can sign in yet. To make the first owner, run:
+  greenproof admin workspace create NAME --repo URL
+  greenproof admin user add EMAIL --workspace ID --role owner --password-stdin";
+
+/// Past this many lines that nobody has read, lines are dropped and requests go on.
+const LOG_BACKLOG: usize = 8192;
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    let site = Site::new(args.public_url.as_deref(), &args.allow_host)?;
+    let service = session.service().await?;
+    service.check_blobs().await?;
+    let stop = stop_signal()?;
+    let (listener, address) = listen(&args.listen).await?;
+
+    note!("Greenproof is listening on http://", address);
+    if !address.ip().is_loopback() && args.public_url.is_none() && args.allow_host.is_empty() {
+        note!("Requests are answered only for localhost. For other machines, give --public-url.");
+    }
+    if !service.anyone_can_sign_in().await? {
+        FIRST_OWNER.lines().for_each(|line| note!(line));
+    }
+    let _log = log_to_stderr()?;
+    http::serve(listener, service.clone(), site, http::Router::new(), stop).await?;
+    Ok(Exit::Yes)
+}
+
+pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
+    let refused = |error| {
+        Error::invalid(format!("`{address}` cannot be listened on: {error}."))
+            .hint("Give --listen an address and a free port, as in 127.0.0.1:4747.")
+    };
+    let listener = TcpListener::bind(address).await.map_err(refused)?;
+    let bound = listener.local_addr().map_err(refused)?;
+    Ok((listener, bound))
+}
+
+/// Ends at the first SIGINT or SIGTERM from now on.
+pub fn stop_signal() -> Result<impl Future<Output = ()> + use<>> {
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
+    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
+    Ok(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    })
+}
+
+/// One JSON object a line. Only our own events are written: a library's may quote a request.
+fn log_to_stderr() -> Result<WorkerGuard> {
+    let level = match std::env::var("GREENPROOF_LOG").ok().filter(|level| !level.is_empty()) {
+        None => tracing::Level::INFO,
+        Some(level) => level.parse().map_err(|_| {
+            Error::invalid(format!("GREENPROOF_LOG is `{level}`."))
+                .hint("Set it to error, warn, info or debug.")
+        })?,
+    };
+    let (writer, flush) =
+        NonBlockingBuilder::default().buffered_lines_limit(LOG_BACKLOG).finish(std::io::stderr());
+    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
+    let ours = Targets::new().with_target("greenproof", level);
+    tracing_subscriber::registry().with(lines.with_writer(writer)).with(ours).init();
+    Ok(flush)
+}

@@ -1,0 +1,44 @@
+//! The team server, and the commands and clients that use it.
+
+mod access;
+mod clients;
+mod commands;
+mod guards;
+mod operating;
+mod scale;
+mod standards;
+
+#[path = "../../../../service/tests/service/support/arguments.rs"]
+mod arguments;
+#[allow(dead_code)]
+#[path = "../../../../store/tests/store/databases.rs"]
+mod databases;
+
+use std::path::PathBuf;
+
+use crate::support::{Project, Server, provided};
+
+/// A path among the programs that check the server.
+fn tool(path: &str) -> PathBuf {
+    PathBuf::from(provided("GREENPROOF_TEST_SERVER_TOOLS")).join(path)
+}
+
+impl Project {
+    fn use_token(&self, server: &Server, token: &str) {
+        self.write(
+            ".env.greenproof",
+            format!("GREENPROOF_TOKEN={token}\nGREENPROOF_URL={}\n", server.url),
+        );
+    }
+
+    /// [`Project::shop`], with its workspace moved to the server.
+    fn shop_on(server: &Server) -> Self {
+        let project = Self::shop();
+        let file = project.outside("shop.backup").display().to_string();
+        project.run(&["admin", "backup", &file, "--workspace", &project.space_id()]).succeeds();
+        server.admin(&["restore", &file]);
+        project.run(&["init", "--url", &server.url]).succeeds();
+        project.commit("Join the team\n\nSpec: US-0001");
+        project
+    }
+}

@@ -1,0 +1,79 @@
+//! What an operator sees of the server.
+
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
+
+use nix::sys::signal::{Signal, kill};
+use serde_json::{Value, json};
+
+use crate::support::{PASSWORD, Project, Server, eventually};
+
+#[test]
+fn it_tells_how_to_make_the_first_owner_until_there_is_one() {
+    let mut server = Server::start();
+    eventually(|| server.log().contains("admin user add EMAIL").then_some(()));
+    server.add_user(&server.workspace("Shop"), "owner@example.com", "owner");
+    server.stop();
+    server.resume();
+    assert_eq!(server.anonymous().get("/readyz").0, 200);
+    assert!(!server.log().contains("admin user add"));
+}
+
+#[test]
+fn a_wrong_setting_stops_it_with_the_cause() {
+    let (server, host) = (Server::start(), Project::without_git());
+    host.run(&["serve", "--listen", server.address()]).exits(2).says("cannot be listened on");
+    host.run(&["serve", "--public-url", "proof.example.com"]).exits(2).says("https://");
+    host.with_env("GREENPROOF_BLOB_URL", "bucket").run(&["serve"]).exits(2).says("s3://bucket");
+}
+
+#[test]
+fn the_log_and_the_metrics_name_the_call_and_hold_no_secret() {
+    let mut server = Server::start();
+    let workspace = server.workspace("Shop");
+    let token = server.token(&workspace, "agent");
+    server.person(&workspace, "owner@example.com", "owner");
+    let agent = server.bearer(&token).with("x-greenproof-run", "run_0123");
+    agent.call("feature.create", json!({ "title": "Cart" }));
+    assert_eq!(agent.outcome("case.get", json!({ "id": "TC-1" })), "not_found");
+    agent.get(&format!("/{token}?token={token}"));
+
+    let (_, metrics) = server.anonymous().get("/metrics");
+    assert!(
+        metrics.contains(r#"greenproof_calls_total{operation="case.get",outcome="not_found"} 1"#),
+        "{metrics}"
+    );
+    server.stop();
+    let log = server.log();
+    let mut lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let line = lines.find(|line| line["operation"] == "feature.create").unwrap();
+    assert_eq!((&line["run"], &line["status"]), (&json!("run_0123"), &json!(200)));
+    for secret in [&token, PASSWORD] {
+        assert!(!log.contains(secret) && !metrics.contains(secret));
+    }
+}
+
+#[test]
+fn a_request_that_is_under_way_is_answered_before_it_stops() {
+    let mut server = Server::start();
+    let token = server.token(&server.workspace("Shop"), "agent");
+    let body = r#"{"title":"Cart"}"#;
+    let mut stream = TcpStream::connect(server.address()).unwrap();
+    let head = format!(
+        "POST /api/v1/call/feature.create HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\
+         Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
+    stream.write_all(head.as_bytes()).unwrap();
+    stream.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
+
+    kill(server.pid(), Signal::SIGTERM).unwrap();
+    eventually(|| server.log().contains("stopping").then_some(()));
+    stream.write_all(body.as_bytes()).unwrap();
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).unwrap();
+    assert!(answer.starts_with("HTTP/1.1 200") && answer.contains("F-0001"), "{answer}");
+    server.stop();
+}

@@ -1,0 +1,159 @@
+//! Two servers on one PostgreSQL and one S3 store.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File},
+    net::TcpListener,
+    process::Child,
+    thread,
+};
+
+use greenproof_store::Location;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{databases, tool};
+use crate::support::{Outcome, Project, Server, eventually};
+
+const KEY: &str = "tester";
+const SECRET: &str = "a-secret-for-the-test";
+
+/// SeaweedFS on loopback, with the bucket `proof`.
+struct S3 {
+    process: Child,
+    endpoint: String,
+}
+
+impl S3 {
+    fn start(host: &Project) -> Self {
+        let free: Vec<_> = (0..8).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
+        let ports: Vec<_> =
+            free.into_iter().map(|socket| socket.local_addr().unwrap().port()).collect();
+        let flags = [
+            "s3.port",
+            "s3.port.grpc",
+            "master.port",
+            "master.port.grpc",
+            "volume.port",
+            "volume.port.grpc",
+            "filer.port",
+            "filer.port.grpc",
+        ];
+        let weed = tool("conda/bin/weed");
+        let mut command = host.command(weed.to_str().unwrap());
+        command.args([
+            "server",
+            "-s3",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+            "-dir=.",
+            "-volume.max=50",
+            "-master.volumeSizeLimitMB=10",
+            "-s3.port.iceberg=0",
+        ]);
+        command.args(flags.iter().zip(&ports).map(|(flag, port)| format!("-{flag}={port}")));
+        command.args(["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]);
+        command.env("AWS_ACCESS_KEY_ID", KEY).env("AWS_SECRET_ACCESS_KEY", SECRET);
+        let process =
+            command.stderr(File::create(host.outside("weed.log")).unwrap()).spawn().unwrap();
+        let s3 = Self { process, endpoint: format!("http://127.0.0.1:{}", ports[0]) };
+        eventually(|| (s3.request(host, "PUT", "proof").code == 0).then_some(()));
+        s3
+    }
+
+    fn request(&self, host: &Project, method: &str, path: &str) -> Outcome {
+        let mut curl = host.command("curl");
+        curl.args([
+            "--fail",
+            "--noproxy",
+            "*",
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "--request",
+            method,
+        ]);
+        Outcome::of(curl.args([
+            "--user",
+            &format!("{KEY}:{SECRET}"),
+            &format!("{}/{path}", self.endpoint),
+        ]))
+    }
+}
+
+impl Drop for S3 {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn two_servers_that_start_at_once_act_as_one() {
+    let (database, shared) = (databases::postgres(), Project::without_git());
+    let Location::Postgres(url) = &database.location else { unreachable!() };
+    let s3 = S3::start(&shared);
+    let machine = || {
+        Project::without_git()
+            .with_env("GREENPROOF_DATABASE_URL", url)
+            .with_env("GREENPROOF_BLOB_URL", "s3://proof/files")
+            .with_env("AWS_ENDPOINT", &s3.endpoint)
+            .with_env("AWS_ACCESS_KEY_ID", KEY)
+            .with_env("AWS_SECRET_ACCESS_KEY", SECRET)
+    };
+    let starting =
+        [machine(), machine()].map(|host| Server::spawn(&host, &["--listen", "127.0.0.1:0"]));
+    let [a, b] = starting.map(Server::listening);
+    let keys = thread::scope(|scope| {
+        let ask =
+            [a.anonymous(), b.anonymous()].map(|api| scope.spawn(move || api.get("/api/v1/keys")));
+        ask.map(|asked| asked.join().unwrap())
+    });
+    assert!(keys[0] == keys[1] && keys[0].0 == 200, "{keys:?}");
+
+    // The workspace comes from a laptop's SQLite.
+    let project = Project::shop_on(&a);
+    let workspace = project.space_id();
+    let owner = a.person(&workspace, "owner@example.com", "owner");
+    let made = owner.at(&b).call("token.create", json!({ "role": "agent" }));
+    let [at_a, at_b] = [&a, &b].map(|server| server.bearer(made["token"].as_str().unwrap()));
+
+    let ids: BTreeSet<String> = thread::scope(|scope| {
+        let writers = [&at_a, &at_b, &at_a, &at_b].map(|api| {
+            let create =
+                move |_| api.call("feature.create", json!({ "title": "Cart" }))["id"].to_string();
+            scope.spawn(move || (0..10).map(create).collect::<Vec<_>>())
+        });
+        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+    });
+    assert_eq!((ids.len(), ids.last().unwrap().as_str()), (40, "\"F-0040\""));
+
+    let content = "A long log. ".repeat(500_000);
+    let stored = at_a.request(Method::POST, "/api/v1/blobs").body(content.clone()).send().unwrap();
+    let stored: Value = serde_json::from_str(&stored.text().unwrap()).unwrap();
+    let blob = stored["blob"].as_str().unwrap_or_else(|| panic!("{stored}"));
+    assert!(at_b.get(&format!("/api/v1/blobs/{blob}")).1 == content);
+    assert!(
+        s3.request(&shared, "GET", &format!("proof/files/{workspace}/{blob}")).stdout == content
+    );
+
+    project.write_discount_test();
+    assert_eq!(project.verify(&[])["verdict"], "fail");
+    project.finish_discount();
+    assert_eq!(project.verify(&["--url", &b.url])["verdict"], "pass");
+    owner.call("token.revoke", json!({ "id": made["id"] }));
+    assert_eq!(at_b.outcome("project.whoami", json!({})), "unauthorized");
+
+    // And all of it goes back to one machine.
+    let (single, file) = (Server::start(), shared.outside("all.backup").display().to_string());
+    b.admin(&["backup", &file]);
+    single.admin(&["restore", &file]);
+    let reader = single.bearer(&single.token(&workspace, "read"));
+    assert!(reader.get(&format!("/api/v1/blobs/{blob}")).1 == content);
+    assert_eq!(reader.get("/api/v1/keys"), keys[0]);
+    assert!(!fs::exists(a.host.outside("home/blobs")).unwrap());
+
+    let elsewhere = machine().with_env("GREENPROOF_BLOB_URL", "s3://missing");
+    let refused =
+        elsewhere.run(&["serve", "--listen", "127.0.0.1:0"]).exits(2).says("GREENPROOF_BLOB_URL");
+    assert!(!refused.stderr.contains(SECRET));
+}

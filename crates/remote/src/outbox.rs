@@ -1,0 +1,128 @@
+//! Results that the server could not take. They are kept on disk, and go before the next call.
+//!
+//! A file holds a line with the call's context, then the request's body.
+
+use std::{
+    fs::{self, DirBuilder},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use bytes::Bytes;
+use greenproof_api::{
+    Context, Error, ErrorCode, Result,
+    exchange::{Exchange, Receipt, Submission},
+    http::MAX_EVIDENCE,
+};
+use greenproof_core::blob::BlobId;
+use serde_json::Value;
+
+use crate::{encode, server::Line};
+
+const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+
+/// What became of results that were kept.
+#[derive(Debug)]
+pub enum Notice<'a> {
+    Sent(&'a Receipt),
+    /// They stay in `file`, and are not tried again.
+    Refused {
+        error: &'a Error,
+        file: &'a Path,
+    },
+}
+
+pub struct Outbox {
+    folder: PathBuf,
+    tell: fn(Notice),
+}
+
+impl Outbox {
+    pub fn new(folder: PathBuf, tell: fn(Notice)) -> Self {
+        Self { folder, tell }
+    }
+
+    /// Each token has its own, since the token decides the workspace and how much results count.
+    pub(crate) fn of(self, address: &str, token: &str) -> Self {
+        let name = BlobId::of(format!("outbox {address} {token}").as_bytes());
+        Self { folder: self.folder.join(format!("{name:.24}")), ..self }
+    }
+
+    pub(crate) async fn deliver(
+        &self,
+        line: &Line,
+        mut submission: Box<Submission>,
+        context: &Context,
+    ) -> Result<Value> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        let key = format!("{now:016}-{:016x}", getrandom::u64().map_err(Error::internal)?);
+        submission.key = Some(key.clone());
+        let body = encode(&Exchange::Submit(submission), MAX_EVIDENCE)?;
+
+        let mut pauses = PAUSES.into_iter();
+        let error = loop {
+            let attempt = async {
+                self.flush(line).await?;
+                line.post("evidence", body.clone(), context).await
+            };
+            match (attempt.await, pauses.next()) {
+                (Err(error), Some(pause)) if error.retryable => tokio::time::sleep(pause).await,
+                (Err(error), None) if error.retryable => break error,
+                (answer, _) => return answer,
+            }
+        };
+        Err(match self.keep(&key, context, &body) {
+            Ok(()) => error.hint("The results are kept, and are sent with your next command."),
+            Err(cause) => error.hint(format!(
+                "The results could not be kept in {}: {cause}.",
+                self.folder.display()
+            )),
+        })
+    }
+
+    /// Oldest first. Two processes may send one file, and its key makes that one run.
+    pub(crate) async fn flush(&self, line: &Line) -> Result<()> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+        files.retain(|file| file.extension().is_some_and(|kind| kind == "run"));
+        files.sort();
+        for file in files {
+            let Ok(kept) = fs::read(&file) else { continue };
+            match resend(line, kept.into()).await {
+                Ok(receipt) if fs::remove_file(&file).is_ok() => {
+                    (self.tell)(Notice::Sent(&receipt))
+                }
+                Ok(_) => {}
+                Err(error) if error.retryable || error.error == ErrorCode::Unauthorized => {
+                    return Err(error);
+                }
+                Err(error) => {
+                    let refused = file.with_extension("refused");
+                    if fs::rename(&file, &refused).is_ok() {
+                        (self.tell)(Notice::Refused { error: &error, file: &refused });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&self, key: &str, context: &Context, body: &[u8]) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        writeln!(file, "{}", serde_json::to_string(context)?)?;
+        file.write_all(body)?;
+        file.as_file().sync_all()?;
+        file.persist(self.folder.join(format!("{key}.run")))?;
+        Ok(())
+    }
+}
+
+async fn resend(line: &Line, kept: Bytes) -> Result<Receipt> {
+    let end = kept.iter().position(|byte| *byte == b'\n').unwrap_or(0);
+    let context =
+        serde_json::from_slice(&kept[..end]).map_err(|_| Error::invalid("The file is damaged."))?;
+    line.post("evidence", kept.slice(end..), &context).await
+}

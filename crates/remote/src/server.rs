@@ -1,0 +1,155 @@
+//! HTTP to one server.
+
+use std::{error::Error as _, time::Duration};
+
+use bytes::Bytes;
+use greenproof_api::{Context, Error, ErrorCode, Result};
+use reqwest::{
+    RequestBuilder, StatusCode,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION},
+    redirect::Policy,
+};
+use serde::de::DeserializeOwned;
+use url::{Host, Url};
+
+const TO_CONNECT: Duration = Duration::from_secs(5);
+/// Longer than a server's write waits for its turn.
+const TO_ANSWER: Duration = Duration::from_secs(130);
+
+/// Its clones share their connections.
+#[derive(Debug, Clone)]
+pub struct Server {
+    address: String,
+    http: reqwest::Client,
+}
+
+/// A server, and the token to call it with.
+pub(crate) struct Line {
+    server: Server,
+    authorization: HeaderValue,
+}
+
+impl Server {
+    pub fn at(url: &str) -> Result<Self> {
+        // Not quoted, since it may hold a password or be a token in the wrong place.
+        let url = Url::parse(url.trim()).ok().filter(|url| {
+            let has_secret = !url.username().is_empty() || url.password().is_some();
+            matches!(url.scheme(), "http" | "https") && !has_secret
+        });
+        let url = url.ok_or_else(|| {
+            Error::invalid(
+                "The server's URL must begin with https:// or http://, and hold no user.",
+            )
+            .hint("Correct --url or GREENPROOF_URL. For this machine's own database, give `local`.")
+        })?;
+        let path = url.path().trim_end_matches('/');
+        let path = path.trim_end_matches("/api/v1/mcp").trim_end_matches("/api/v1");
+
+        // A redirect would lead the token somewhere that the user did not name.
+        let mut http = reqwest::Client::builder()
+            .redirect(Policy::none())
+            .connect_timeout(TO_CONNECT)
+            .read_timeout(TO_ANSWER)
+            .user_agent(concat!("greenproof/", env!("CARGO_PKG_VERSION")));
+        if url.scheme() == "http" {
+            // Loading the system's certificates would take longer than the call.
+            http = http.tls_certs_only([]);
+        }
+        if is_loopback(&url) {
+            http = http.no_proxy();
+        }
+        let address = format!("{}{path}", url.origin().ascii_serialization());
+        Ok(Self {
+            address,
+            http: http.build().map_err(|error| Error::internal(root_cause(&error)))?,
+        })
+    }
+
+    /// Without a slash at its end.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    pub(crate) fn with_token(self, token: &str) -> Result<Line> {
+        let mut authorization = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
+            ErrorCode::Unauthorized.because("The token holds a line break.").hint("Copy it again.")
+        })?;
+        authorization.set_sensitive(true);
+        Ok(Line { server: self, authorization })
+    }
+}
+
+impl Line {
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        body: Bytes,
+        context: &Context,
+    ) -> Result<T> {
+        let kind = if route == "blobs" { "application/octet-stream" } else { "application/json" };
+        let request = self.server.http.post(self.url(route)).header(CONTENT_TYPE, kind).body(body);
+        let answer = self.send(request, context).await?;
+        serde_json::from_slice(&answer).map_err(|_| self.stranger(StatusCode::OK, None))
+    }
+
+    pub async fn get(&self, route: &str, context: &Context) -> Result<Bytes> {
+        self.send(self.server.http.get(self.url(route)), context).await
+    }
+
+    fn url(&self, route: &str) -> String {
+        format!("{}/api/v1/{route}", self.server.address)
+    }
+
+    async fn send(&self, mut request: RequestBuilder, context: &Context) -> Result<Bytes> {
+        for (name, value) in context.to_headers() {
+            request = request.header(name, value.into_bytes());
+        }
+        let unreachable = |error: reqwest::Error| {
+            let (address, cause) = (&self.server.address, root_cause(&error));
+            ErrorCode::Unavailable
+                .because(format!("The server at {address} cannot be reached: {cause}."))
+                .hint(
+                    "Try again later. If it lasts, check GREENPROOF_URL and that the server runs.",
+                )
+        };
+        let request = request.header(AUTHORIZATION, self.authorization.clone());
+        let response = request.send().await.map_err(unreachable)?;
+        let (status, location) = (response.status(), response.headers().get(LOCATION).cloned());
+        let body = response.bytes().await.map_err(unreachable)?;
+        if status.is_success() {
+            return Ok(body);
+        }
+        Err(serde_json::from_slice(&body).unwrap_or_else(|_| self.stranger(status, location)))
+    }
+
+    /// For an answer that is not Greenproof's, such as a proxy's.
+    fn stranger(&self, status: StatusCode, location: Option<HeaderValue>) -> Error {
+        let address = &self.server.address;
+        let target = location.and_then(|url| Url::parse(url.to_str().ok()?).ok());
+        let (code, hint) = match (status.as_u16(), target) {
+            (413, _) => {
+                (ErrorCode::TooLarge, "Raise the body limit of the proxy before it.".into())
+            }
+            (408 | 429 | 500.., _) => (ErrorCode::Unavailable, "Try again later.".into()),
+            (_, Some(target)) => {
+                let origin = target.origin().ascii_serialization();
+                (ErrorCode::InvalidRequest, format!("It points to {origin}. Check GREENPROOF_URL."))
+            }
+            _ => (ErrorCode::InvalidRequest, "Check --url or GREENPROOF_URL.".into()),
+        };
+        code.because(format!("{address} answered {status}, and not as Greenproof does.")).hint(hint)
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
+
+fn root_cause(error: &reqwest::Error) -> String {
+    let deepest = std::iter::successors(error.source(), |cause| (*cause).source()).last();
+    deepest.map_or_else(|| error.to_string(), ToString::to_string)
+}

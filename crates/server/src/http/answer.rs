@@ -1,0 +1,59 @@
+//! Answers and errors as responses.
+
+use axum::{
+    Json,
+    http::{HeaderValue, Method, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use greenproof_api::{Error, ErrorCode};
+
+pub(super) type Answer<T = Response> = Result<T, Refusal>;
+
+pub(super) struct Refusal(pub Error);
+
+impl<E: Into<Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self(error.into())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.0.error.status());
+        let status = status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = (status, Json(for_callers(&self.0))).into_response();
+        let advice = match self.0.error {
+            ErrorCode::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            ErrorCode::RateLimited => Some((header::RETRY_AFTER, "300")),
+            _ => None,
+        };
+        response
+            .headers_mut()
+            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response.extensions_mut().insert(self.0);
+        response
+    }
+}
+
+/// The cause of a fault can tell of the server's insides, so it goes only to the log.
+pub(super) fn for_callers(error: &Error) -> Error {
+    match error.error {
+        ErrorCode::Internal => ErrorCode::Internal
+            .because("The server met an unexpected fault.")
+            .hint("Its log has the cause. Tell whoever runs it."),
+        _ => error.clone(),
+    }
+}
+
+pub(super) async fn no_such_route() -> Refusal {
+    Refusal(
+        ErrorCode::NotFound
+            .because("There is no such route.")
+            .hint("/api/v1/openapi.json lists them."),
+    )
+}
+
+pub(super) async fn no_such_method(method: Method) -> Response {
+    let refusal = Refusal(Error::invalid(format!("This route does not take {method}.")));
+    (StatusCode::METHOD_NOT_ALLOWED, refusal).into_response()
+}

@@ -1,0 +1,73 @@
+use greenproof_api::{
+    Page,
+    ops::{Activity, AgentSession, ListActivity, ListAgentSessions},
+};
+use greenproof_core::id::{FeatureId, Owner};
+use greenproof_store::{ActivityFilter, ActivityRecord, AgentSessionRecord};
+
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::Result,
+};
+
+impl Handle for ListActivity {
+    type Answer = Page<Activity>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Activity>> {
+        let limit = self.limit.unwrap_or_default();
+        let filter = ActivityFilter {
+            subject: self.subject.map(|subject| full_id(&subject).unwrap_or(subject)),
+            process: self.process,
+            writes_only: self.reads != Some(true),
+        };
+        let before = cursor(self.cursor)?.unwrap_or(u32::MAX);
+        let entries = call.space.activity(&filter, before, limit.and_one()).await?;
+        let items = entries.into_iter().map(|(id, ActivityRecord { at, times, deed })| {
+            Ok(Activity {
+                id,
+                at,
+                user: deed.actor,
+                role: deed.role.parse()?,
+                agent: deed.agent,
+                process: deed.process,
+                branch: deed.branch,
+                commit: deed.commit,
+                operation: deed.operation,
+                subject: deed.subject,
+                summary: deed.summary,
+                kind: deed.kind.parse()?,
+                times,
+            })
+        });
+        Ok(Page::of(items.collect::<Result<_>>()?, limit, |entry| entry.id))
+    }
+}
+
+impl Handle for ListAgentSessions {
+    type Answer = Page<AgentSession>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<AgentSession>> {
+        let limit = self.limit.unwrap_or_default();
+        let before = cursor(self.cursor)?.unwrap_or(u32::MAX);
+        let records = call.space.agent_sessions(before, limit.and_one()).await?;
+        let Page { items, next_cursor } = Page::of(records, limit, |last| last.last_activity);
+        let shown = |record: AgentSessionRecord| AgentSession {
+            process: record.process,
+            agent: record.agent,
+            user: record.actor,
+            branch: record.branch,
+            started_at: record.started_at,
+            last_seen_at: record.last_seen_at,
+            writes: record.writes,
+            reads: record.reads,
+            refusals: record.refusals,
+        };
+        Ok(Page { items: items.into_iter().map(shown).collect(), next_cursor })
+    }
+}
+
+/// The spelling that the log has, if this is an id.
+pub(crate) fn full_id(text: &str) -> Option<String> {
+    let feature = || text.parse::<FeatureId>().map(|id| id.to_string());
+    text.parse::<Owner>().map(|id| id.to_string()).or_else(|_| feature()).ok()
+}

@@ -1,0 +1,116 @@
+use std::time::Duration;
+
+use greenproof_api::{Email, ErrorCode, MemberRole, Page, ops::*};
+use greenproof_store::{InvitationRecord, MemberRecord};
+
+use crate::{
+    Token,
+    call::{Call, Handle},
+    fault::{Result, found, refuse},
+};
+
+const INVITATION_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
+
+impl Handle for ListMembers {
+    type Answer = Page<Member>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Member>> {
+        let (limit, after) = (self.limit.unwrap_or_default(), self.cursor.unwrap_or_default());
+        let records = call.space.members(&after, limit.and_one()).await?;
+        let items = records.into_iter().map(|record| shown(record.user.email, &record.role));
+        Ok(Page::of(items.collect::<Result<_>>()?, limit, |member| member.email.clone()))
+    }
+}
+
+impl Handle for InviteMember {
+    type Answer = NewInvitation;
+
+    async fn handle(self, call: &mut Call) -> Result<NewInvitation> {
+        let Self { email, role } = self;
+        if call.space.member(email.as_str()).await?.is_some() {
+            return refuse(
+                ErrorCode::Conflict,
+                format!("{email} is in this workspace already."),
+                "Change their role with member.update.",
+            );
+        }
+        let (secret, expires_at) = (Token::generate("")?, call.now.plus(INVITATION_LIFE));
+        let record =
+            InvitationRecord { email: email.to_string(), role: role.to_string(), expires_at };
+        call.space.take_invitation(email.as_str()).await?;
+        call.space.add_invitation(&secret.hash(), &record).await?;
+        call.log(&email, format!("Invited as {role}")).await?;
+        Ok(NewInvitation {
+            invitation: invitation(record)?,
+            path: format!("/join/{}", secret.reveal()),
+        })
+    }
+}
+
+impl Handle for UpdateMember {
+    type Answer = Member;
+
+    async fn handle(self, call: &mut Call) -> Result<Member> {
+        let member = member(call, &self.email).await?;
+        if self.role != MemberRole::Owner {
+            keep_an_owner(call, &member).await?;
+        }
+        call.space.put_member(member.user.id, &self.role.to_string()).await?;
+        call.log(&self.email, format!("Role {} to {}", member.role, self.role)).await?;
+        Ok(Member { email: member.user.email, role: self.role })
+    }
+}
+
+impl Handle for RemoveMember {
+    type Answer = Member;
+
+    async fn handle(self, call: &mut Call) -> Result<Member> {
+        if let Some(invitation) = call.space.take_invitation(self.email.as_str()).await? {
+            call.log(&self.email, "Invitation withdrawn").await?;
+            return shown(invitation.email, &invitation.role);
+        }
+        let member = member(call, &self.email).await?;
+        keep_an_owner(call, &member).await?;
+        call.space.remove_member(member.user.id).await?;
+        let revoked = call.space.revoke_tokens_of(member.user.id, call.now).await?;
+        call.log(&self.email, format!("Removed. Tokens revoked: {revoked}")).await?;
+        shown(member.user.email, &member.role)
+    }
+}
+
+impl Handle for ListInvitations {
+    type Answer = Page<Invitation>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Invitation>> {
+        let (limit, after) = (self.limit.unwrap_or_default(), self.cursor.unwrap_or_default());
+        let records = call.space.invitations(call.now, &after, limit.and_one()).await?;
+        let items = records.into_iter().map(invitation).collect::<Result<_>>()?;
+        Ok(Page::of(items, limit, |invitation| invitation.email.clone()))
+    }
+}
+
+/// To be called before this member stops being an owner.
+pub(crate) async fn keep_an_owner(call: &mut Call, member: &MemberRecord) -> Result<()> {
+    if member.role.parse() == Ok(MemberRole::Owner) && call.space.count_owners().await? == 1 {
+        return refuse(
+            ErrorCode::Conflict,
+            format!("{} is the workspace's only owner.", member.user.email),
+            "Make someone else an owner first.",
+        );
+    }
+    Ok(())
+}
+
+async fn member(call: &mut Call, email: &Email) -> Result<MemberRecord> {
+    found(call.space.member(email.as_str()).await?, email, "member.list")
+}
+
+fn shown(email: String, role: &str) -> Result<Member> {
+    Ok(Member { email, role: role.parse()? })
+}
+
+fn invitation(
+    InvitationRecord { email, role, expires_at }: InvitationRecord,
+) -> Result<Invitation> {
+    Ok(Invitation { email, role: role.parse()?, expires_at })
+}

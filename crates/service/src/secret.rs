@@ -1,0 +1,34 @@
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+use crate::fault::Result;
+
+/// The secret of a token, a session or an invitation. It prints only through [`Token::reveal`].
+#[derive(Clone, PartialEq, Eq)]
+pub struct Token(String);
+
+impl Token {
+    pub fn new(secret: impl Into<String>) -> Self {
+        Self(secret.into())
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn generate(prefix: &str) -> Result<Self> {
+        Ok(Self(format!("{prefix}{}", hex::encode(crate::random::<24>()?))))
+    }
+
+    /// A fast hash is enough, since a token is 192 random bits and not a word that someone chose.
+    pub(crate) fn hash(&self) -> String {
+        hex::encode(Sha256::digest(&self.0))
+    }
+}
+
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Token(…)")
+    }
+}

@@ -1,0 +1,136 @@
+//! A backup is a SQLite database of the usual schema, with the stored files in one more table.
+//! So the migrations bring an old backup up to date, and it restores to either kind of database.
+
+mod copy;
+mod schema;
+
+use std::{
+    fs::{File, Permissions},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use greenproof_core::blob::BlobId;
+use tempfile::{TempDir, TempPath};
+
+use self::copy::Copy;
+use crate::{Access, Accounts, Blobs, Database, Error, Location, Result, Workspace};
+
+const FILES: &str = "CREATE TABLE backup_files (
+    space_id TEXT NOT NULL, id TEXT NOT NULL, base64 TEXT NOT NULL, PRIMARY KEY (space_id, id))";
+
+#[derive(Debug)]
+pub enum Outcome {
+    Copied(Vec<Workspace>),
+    NoSuchWorkspace,
+    NotABackup,
+    /// The target has this workspace already. Nothing was changed.
+    Exists(Workspace),
+}
+
+impl Database {
+    /// Writes one moment of all workspaces and the signing key, or of the one workspace alone.
+    /// `file` appears whole or not at all, and is never overwritten.
+    pub async fn back_up(&self, blobs: &Blobs, file: &Path, only: Option<&str>) -> Result<Outcome> {
+        let mut source = self.accounts(Access::Read).await?;
+        let Some(workspaces) = choose(&mut source, only).await? else {
+            return Ok(Outcome::NoSuchWorkspace);
+        };
+        let folder = private_folder(std::path::absolute(file)?.parent().unwrap_or(file))?;
+        let draft = folder.path().join("backup.db");
+        let backup = Self::open(&Location::Sqlite(draft.clone())).await?;
+        let mut target = backup.accounts(Access::Write).await?;
+
+        let mut copy = Copy { from: &mut source.0, to: &mut target.0 };
+        copy.workspaces(&workspaces).await?;
+        if only.is_none() {
+            copy.signing_key().await?;
+        }
+        target.0.script(FILES).await?;
+        for Workspace { key, space_id, .. } in &workspaces {
+            for row in source.0.fetch("SELECT id FROM blobs WHERE workspace = $1", &[key]).await? {
+                let id: BlobId = row.get("id")?;
+                let content = BASE64_STANDARD.encode(blobs.get(space_id, id).await?);
+                let sql = "INSERT INTO backup_files VALUES ($1, $2, $3)";
+                target.0.execute(sql, &[space_id, &id, &content]).await?;
+            }
+        }
+        source.finish().await?;
+        target.finish().await?;
+        backup.close().await;
+
+        File::open(&draft)?.sync_all()?;
+        TempPath::try_from_path(draft)?.persist_noclobber(file).map_err(|failed| failed.error)?;
+        Ok(Outcome::Copied(workspaces))
+    }
+
+    /// Adds the backup's workspaces, or the one, beside those that are here: all of them or none.
+    pub async fn restore(&self, blobs: &Blobs, file: &Path, only: Option<&str>) -> Result<Outcome> {
+        // Opening migrates, and the user's file must stay as it is.
+        let folder = private_folder(&std::env::temp_dir())?;
+        let draft = folder.path().join("backup.db");
+        std::io::copy(&mut File::open(file)?, &mut File::create(&draft)?)?;
+        let probe =
+            |file: rusqlite::Connection| file.execute_batch("SELECT 1 FROM backup_files LIMIT 0");
+        if rusqlite::Connection::open(&draft).and_then(probe).is_err() {
+            return Ok(Outcome::NotABackup);
+        }
+        let backup = Self::open(&Location::Sqlite(draft)).await?;
+        let mut source = backup.accounts(Access::Read).await?;
+        let Some(workspaces) = choose(&mut source, only).await? else {
+            return Ok(Outcome::NoSuchWorkspace);
+        };
+        if let Some(present) =
+            first_present(&mut self.accounts(Access::Read).await?, &workspaces).await?
+        {
+            return Ok(Outcome::Exists(present));
+        }
+
+        // Before the transaction, so that a running server's writers do not wait for the uploads.
+        for workspace in &workspaces {
+            restore_files(&mut source, blobs, workspace).await?;
+        }
+        let mut target = self.accounts(Access::Write).await?;
+        target.0.lock("greenproof tokens").await?;
+        let mut copy = Copy { from: &mut source.0, to: &mut target.0 };
+        copy.workspaces(&workspaces).await?;
+        if only.is_none() {
+            copy.signing_key().await?;
+        }
+        target.finish().await?;
+        Ok(Outcome::Copied(workspaces))
+    }
+}
+
+async fn choose(source: &mut Accounts, only: Option<&str>) -> Result<Option<Vec<Workspace>>> {
+    Ok(match only {
+        Some(space_id) => source.workspace(space_id).await?.map(|workspace| vec![workspace]),
+        None => Some(source.workspaces().await?),
+    })
+}
+
+async fn first_present(target: &mut Accounts, wanted: &[Workspace]) -> Result<Option<Workspace>> {
+    let mut present = target.workspaces().await?.into_iter();
+    Ok(present.find(|here| wanted.iter().any(|new| new.space_id == here.space_id)))
+}
+
+async fn restore_files(source: &mut Accounts, blobs: &Blobs, workspace: &Workspace) -> Result<()> {
+    let Workspace { key, space_id, .. } = workspace;
+    for listed in source.0.fetch("SELECT id FROM blobs WHERE workspace = $1", &[key]).await? {
+        let id: BlobId = listed.get("id")?;
+        let sql = "SELECT base64 FROM backup_files WHERE space_id = $1 AND id = $2";
+        let rows = source.0.fetch(sql, &[space_id, &id]).await?;
+        let text: String = rows.first().ok_or(Error::DamagedBlob(id))?.get("base64")?;
+        let content = BASE64_STANDARD.decode(text).map_err(|_| Error::DamagedBlob(id))?;
+        if blobs.put(space_id, content.into()).await? != id {
+            return Err(Error::DamagedBlob(id));
+        }
+    }
+    Ok(())
+}
+
+/// A backup holds the signing key and the hashes of passwords.
+fn private_folder(within: &Path) -> Result<TempDir> {
+    Ok(tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(within)?)
+}

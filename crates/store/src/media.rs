@@ -1,0 +1,73 @@
+//! Which files a workspace has. Their bytes are in [`Blobs`](crate::Blobs).
+
+use greenproof_core::{
+    Timestamp,
+    blob::BlobId,
+    id::{MediaId, Owner, RunId},
+};
+
+use crate::{
+    Result, Space,
+    space::{OR_IGNORE, if_given},
+    sql::values,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct MediaRecord {
+    pub id: MediaId,
+    pub name: String,
+    pub content_type: String,
+    pub blob: BlobId,
+    pub size: u32,
+    pub run: Option<RunId>,
+    pub subject: Option<Owner>,
+    pub uploaded_by: String,
+    pub uploaded_at: Timestamp,
+}
+
+impl Space {
+    pub async fn add_blob(&mut self, id: BlobId, size: usize) -> Result<()> {
+        self.insert("blobs", OR_IGNORE, [values![id, size]]).await
+    }
+
+    pub async fn blob_size(&mut self, id: BlobId) -> Result<Option<u32>> {
+        self.value("SELECT size AS value FROM blobs WHERE workspace = $1 AND id = $2", &[&id]).await
+    }
+
+    pub async fn add_media(&mut self, file: &MediaRecord) -> Result<()> {
+        let MediaRecord { id, name, content_type, blob, run, subject, .. } = file;
+        let row =
+            values![id, name, content_type, blob, run, subject, file.uploaded_by, file.uploaded_at];
+        self.insert("media", "", [row]).await
+    }
+
+    /// Newest first, from the id `newest` down.
+    pub async fn media(
+        &mut self,
+        run: Option<RunId>,
+        subject: Option<Owner>,
+        newest: u32,
+        limit: u32,
+    ) -> Result<Vec<MediaRecord>> {
+        let sql = format!(
+            "SELECT m.*, size FROM media m JOIN blobs b ON b.workspace = m.workspace AND b.id = blob_id
+             WHERE m.workspace = $1 AND {} AND {} AND m.id <= $4 ORDER BY m.id DESC LIMIT $5",
+            if_given(&run, 2, "run = $2"),
+            if_given(&subject, 3, "subject = $3"),
+        );
+        self.all(&sql, &[&run, &subject, &newest, &limit], |row| {
+            Ok(MediaRecord {
+                id: row.get("id")?,
+                name: row.get("name")?,
+                content_type: row.get("content_type")?,
+                blob: row.get("blob_id")?,
+                size: row.get("size")?,
+                run: row.get("run")?,
+                subject: row.get("subject")?,
+                uploaded_by: row.get("uploaded_by")?,
+                uploaded_at: row.get("uploaded_at")?,
+            })
+        })
+        .await
+    }
+}

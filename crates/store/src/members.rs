@@ -1,0 +1,100 @@
+//! A workspace's people, and those who are invited.
+
+use greenproof_core::Timestamp;
+
+use crate::{
+    Accounts, Result, Space, User, Workspace,
+    accounts::workspace,
+    sql::{Row, values},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct MemberRecord {
+    pub user: User,
+    pub role: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct InvitationRecord {
+    pub email: String,
+    pub role: String,
+    pub expires_at: Timestamp,
+}
+
+const MEMBERS: &str = "SELECT user_id, email, role FROM members JOIN users ON users.id = user_id
+                       WHERE workspace = $1";
+
+impl Space {
+    pub async fn members(&mut self, after: &str, limit: u32) -> Result<Vec<MemberRecord>> {
+        let sql = format!("{MEMBERS} AND email > $2 ORDER BY email LIMIT $3");
+        self.all(&sql, &[&after, &limit], member).await
+    }
+
+    pub async fn member(&mut self, email: &str) -> Result<Option<MemberRecord>> {
+        self.first(&format!("{MEMBERS} AND email = $2"), &[&email], member).await
+    }
+
+    pub async fn count_owners(&mut self) -> Result<u32> {
+        let sql = "SELECT COUNT(*) AS value FROM members WHERE workspace = $1 AND role = 'owner'";
+        Ok(self.value(sql, &[]).await?.unwrap_or(0))
+    }
+
+    pub async fn put_member(&mut self, user: u32, role: &str) -> Result<()> {
+        let update = "ON CONFLICT (workspace, user_id) DO UPDATE SET role = excluded.role";
+        self.insert("members", update, [values![user, role]]).await
+    }
+
+    pub async fn remove_member(&mut self, user: u32) -> Result<()> {
+        let sql = "DELETE FROM members WHERE workspace = $1 AND user_id = $2";
+        self.execute(sql, &[&user]).await.map(drop)
+    }
+
+    pub async fn add_invitation(&mut self, hash: &str, to: &InvitationRecord) -> Result<()> {
+        self.insert("invitations", "", [values![to.email, to.role, hash, to.expires_at]]).await
+    }
+
+    /// Removes it, whether or not it has expired.
+    pub async fn take_invitation(&mut self, email: &str) -> Result<Option<InvitationRecord>> {
+        let sql = "DELETE FROM invitations WHERE workspace = $1 AND email = $2 RETURNING *";
+        self.first(sql, &[&email], invitation).await
+    }
+
+    pub async fn invitations(
+        &mut self,
+        now: Timestamp,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<InvitationRecord>> {
+        let sql =
+            "SELECT * FROM invitations WHERE workspace = $1 AND expires_at > $2 AND email > $3
+                   ORDER BY email LIMIT $4";
+        self.all(sql, &[&now, &after, &limit], invitation).await
+    }
+}
+
+impl Accounts {
+    pub async fn invitation(
+        &mut self,
+        hash: &str,
+        now: Timestamp,
+    ) -> Result<Option<(Workspace, InvitationRecord)>> {
+        let sql = "SELECT invitations.*, space_id, name, repository
+                   FROM invitations JOIN workspaces ON workspaces.id = workspace
+                   WHERE hash = $1 AND expires_at > $2";
+        let read = |row: &Row| Ok((workspace(row)?, invitation(row)?));
+        self.0.fetch(sql, &[&hash, &now]).await?.first().map(read).transpose()
+    }
+}
+
+fn member(row: &Row) -> Result<MemberRecord> {
+    let user = User { id: row.get("user_id")?, email: row.get("email")? };
+    Ok(MemberRecord { user, role: row.get("role")? })
+}
+
+fn invitation(row: &Row) -> Result<InvitationRecord> {
+    Ok(InvitationRecord {
+        email: row.get("email")?,
+        role: row.get("role")?,
+        expires_at: row.get("expires_at")?,
+    })
+}

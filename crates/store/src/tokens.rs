@@ -1,0 +1,103 @@
+use greenproof_core::Timestamp;
+
+use crate::{
+    Accounts, Result, Space, User, Workspace,
+    accounts::{user, workspace},
+    sql::Row,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TokenRecord {
+    pub id: u32,
+    pub label: String,
+    pub role: String,
+    pub user: Option<User>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub last_used_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+}
+
+/// A token, with all that decides what it may do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Bearer {
+    pub token: TokenRecord,
+    pub workspace: Workspace,
+    /// The role of its user, while they are a member.
+    pub membership: Option<String>,
+}
+
+impl Accounts {
+    pub async fn bearer(&mut self, hash: &str) -> Result<Option<Bearer>> {
+        let sql = "SELECT t.id, t.label, t.role, t.user_id, t.created_at, t.expires_at,
+                          t.last_used_at, t.revoked_at, t.workspace,
+                          w.space_id, w.name, w.repository, u.email, m.role AS membership
+                   FROM tokens t JOIN workspaces w ON w.id = t.workspace
+                   LEFT JOIN users u ON u.id = t.user_id
+                   LEFT JOIN members m ON m.workspace = t.workspace AND m.user_id = t.user_id
+                   WHERE t.hash = $1";
+        let read = |row: &Row| {
+            let membership = row.get("membership")?;
+            Ok(Bearer { token: token(row)?, workspace: workspace(row)?, membership })
+        };
+        self.0.fetch(sql, &[&hash]).await?.first().map(read).transpose()
+    }
+}
+
+impl Space {
+    /// Gives its id, whatever the record says.
+    pub async fn add_token(&mut self, hash: &str, token: &TokenRecord) -> Result<u32> {
+        self.tx.lock("greenproof tokens").await?;
+        let id = self.tx.next_id("tokens").await?;
+        let TokenRecord { label, role, created_at, expires_at, .. } = token;
+        let user = token.user.as_ref().map(|user| user.id);
+        let sql =
+            "INSERT INTO tokens (workspace, id, hash, label, role, user_id, created_at, expires_at)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
+        self.execute(sql, &[&id, &hash, label, role, &user, created_at, expires_at]).await?;
+        Ok(id)
+    }
+
+    /// Newest first, from the id `newest` down.
+    pub async fn tokens(
+        &mut self,
+        user: Option<u32>,
+        newest: u32,
+        limit: u32,
+    ) -> Result<Vec<TokenRecord>> {
+        let sql = "SELECT tokens.*, email FROM tokens LEFT JOIN users ON users.id = user_id
+                   WHERE workspace = $1 AND ($2 IS NULL OR user_id = $2) AND tokens.id <= $3
+                   ORDER BY tokens.id DESC LIMIT $4";
+        self.all(sql, &[&user, &newest, &limit], token).await
+    }
+
+    pub async fn revoke_token(&mut self, id: u32, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE tokens SET revoked_at = $3 WHERE workspace = $1 AND id = $2";
+        self.execute(sql, &[&id, &now]).await.map(drop)
+    }
+
+    pub async fn revoke_tokens_of(&mut self, user: u32, now: Timestamp) -> Result<u64> {
+        let sql = "UPDATE tokens SET revoked_at = $3
+                   WHERE workspace = $1 AND user_id = $2 AND revoked_at IS NULL";
+        self.execute(sql, &[&user, &now]).await
+    }
+
+    pub async fn note_token_use(&mut self, id: u32, at: Timestamp) -> Result<()> {
+        let sql = "UPDATE tokens SET last_used_at = $3
+                   WHERE workspace = $1 AND id = $2 AND COALESCE(last_used_at, 0) < $3";
+        self.execute(sql, &[&id, &at]).await.map(drop)
+    }
+}
+
+fn token(row: &Row) -> Result<TokenRecord> {
+    Ok(TokenRecord {
+        id: row.get("id")?,
+        label: row.get("label")?,
+        role: row.get("role")?,
+        user: user(row)?,
+        created_at: row.get("created_at")?,
+        expires_at: row.get("expires_at")?,
+        last_used_at: row.get("last_used_at")?,
+        revoked_at: row.get("revoked_at")?,
+    })
+}
