@@ -13,14 +13,14 @@ macro_rules! with_operations {
             CreateFeature, ListFeatures, GetFeature,
             CreateStory, UpdateStory, StoryReadiness, RetireStory,
             CreateCases, GetCase, SearchCases, UpdateCase, ArchiveCase,
-            SpecStatus, StartWork, FinishWork, TraceCommit,
+            SpecStatus, StartWork, FinishWork, TraceSpec, CheckCommit, TraceCommit,
             RecordRun, GetRun, ImportRun, CarryForward, Quarantine,
             VerifyStory, CoverageGaps,
             CreateDefect, ListDefects, UpdateDefect,
             CreateRelease, ListReleases, GetRelease, UpdateRelease,
             GateRelease, ShipRelease, GetAttestation,
             AskReview, ListReviews, DecideReview,
-            UpdatePolicy, ListActivity
+            UpdatePolicy, UpdateGuidance, ListActivity
         }
     };
 }

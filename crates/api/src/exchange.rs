@@ -5,10 +5,10 @@ use greenproof_core::{
     git::{CommitId, TreeId},
     id::{CaseId, ReleaseId, RunId, SpecRef},
     policy::Policy,
-    report::{Summary, TestResult},
+    report::{Outcome, Summary, TestResult},
     run::{Harness, RunKind, Shard, TestKey},
     text::{Fingerprint, Text},
-    trace::{DiffFacts, Untraced},
+    trace::{CommitDetails, DiffFacts, Untraced},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,9 @@ messages! {
     pub struct CloneFacts {
         pub trees: Vec<TreeFacts>,
         pub commits: Vec<CommitUpload>,
+        pub details: Vec<CommitDetails>,
+        /// Commits that were amended, rebased or squashed away.
+        pub abandoned: Vec<CommitId>,
         /// Taken only by a workspace that has none yet.
         pub default_branch: Option<String>,
     }
@@ -170,6 +173,15 @@ impl RunUpload {
             results: report.results.into_iter().map(ResultUpload::from).collect(),
         };
         Self { variant, warnings: report.warnings, ..Self::new(RunKind::Import, vec![suite]) }
+    }
+
+    /// How cases went when they were checked by hand, each with what was seen.
+    pub fn stated(results: impl IntoIterator<Item = (CaseId, Outcome, Option<String>)>) -> Self {
+        let result = |(case, outcome, message)| {
+            TestResult { message, ..TestResult::new(TestKey::stated(case).test, outcome) }.into()
+        };
+        let results = results.into_iter().map(result).collect();
+        Self::new(RunKind::Stated, vec![SuiteUpload { ran: true, results, ..Default::default() }])
     }
 
     pub fn new(kind: RunKind, suites: Vec<SuiteUpload>) -> Self {

@@ -50,6 +50,8 @@ pub enum Needs {
     Tree,
     /// All that, and the commits since the last release.
     History,
+    /// The commits of what is being traced.
+    Trace,
 }
 
 /// Declares an operation: `#["name", Toolset, Effect, Needs] struct Input -> Output { fields }`.

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use greenproof_api::{
-    Client, Context, ErrorCode, Needs, Result, catalogue,
+    Client, Context, Error, ErrorCode, Needs, Result, catalogue,
     exchange::{CloneFacts, Receipt, RunUpload},
+    parse_input,
 };
 use greenproof_core::{git::TreeId, report::Report};
 use serde_json::Value;
 
-use crate::{Repository, facts::tree_facts, history};
+use crate::{Repository, facts::tree_facts, history, trace::trace};
 
 pub async fn call_from_clone(
     repository: &Repository,
@@ -22,6 +23,10 @@ pub async fn call_from_clone(
     let mut context = context.clone();
     if needs != Needs::Nothing {
         locate(repository, &mut context)?;
+    }
+    if needs == Needs::Trace {
+        let answer = trace(repository, client, parse_input(input)?, &context).await?;
+        return serde_json::to_value(answer).map_err(Error::internal);
     }
     if matches!(needs, Needs::Tree | Needs::History) {
         let briefing = client.briefing().await?;

@@ -1,6 +1,9 @@
 //! Gathers commits, with what their changes show, for the workspace to judge.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    thread,
+};
 
 use greenproof_api::{
     Client, Error, Result,
@@ -9,13 +12,14 @@ use greenproof_api::{
 use greenproof_core::{
     git::{Commit, CommitId},
     policy::Policy,
+    run::CONFIG_FILE,
     trace::DiffFacts,
 };
 
 use crate::{
     config::Config,
     facts::Exemption,
-    git::{FETCH_HISTORY, Repository, fields},
+    git::{FETCH_HISTORY, Repository},
 };
 
 /// Checks that every commit of `range`, written `A..B`, is traced.
@@ -90,96 +94,82 @@ pub(crate) fn uploads(
     head: &CommitId,
     policy: &Policy,
 ) -> Result<Vec<CommitUpload>> {
-    let listing = repository.list(&repository.tree_of(Some(head))?)?;
-    let config = Config::of(repository, &listing).ok().flatten();
+    let config = repository.read_objects([format!("{head}:{CONFIG_FILE}").as_str()]).ok();
+    let config = config.and_then(|mut files| Config::parse(&files.pop()?).ok());
     let exemption = Exemption::new(policy, config.as_ref())?;
     let cut = repository.shallow_commits();
 
     let mut uploads = BTreeMap::new();
     while !ids.is_empty() {
-        let raws = repository.read_objects(ids.iter().map(CommitId::as_str))?;
-        let changes_code = changing_code(repository, &ids, &exemption)?;
-        let mut reverted = BTreeSet::new();
-        for raw in raws {
-            let commit = Commit::parse(&raw)?;
-            let mut diff = DiffFacts::default();
-            // At the cut of a shallow clone, git shows a commit as if it had no parents.
-            if !cut.contains(&commit.id) {
-                if commit.parents.len() > 1 {
-                    let own_changes = ["diff-tree", "--cc", "--no-commit-id", commit.id.as_str()];
-                    diff.clean_merge = repository.git(own_changes).run()?.trim_ascii().is_empty();
-                } else {
-                    diff.exempt_under =
-                        (!changes_code.contains(&commit.id)).then_some(exemption.id);
-                    diff.reverts = exactly_reverted(repository, &commit, &raw)?;
-                }
-            }
-            reverted.extend(diff.reverts.clone());
-            uploads.insert(commit.id, CommitUpload { raw, diff });
+        let (read, changes) = thread::scope(|scope| {
+            let changes = scope.spawn(|| repository.changed_files(&ids));
+            (read_commits(repository, &ids), changes.join())
+        });
+        let (read, changes) = (read?, changes.map_err(|_| Error::internal("a diff failed"))??);
+        // At the cut of a shallow clone, git shows a commit as if it had no parents.
+        let whole = || read.iter().filter(|(commit, _)| !cut.contains(&commit.id));
+        let merges = whole().map(|(commit, _)| commit).filter(|commit| commit.parents.len() > 1);
+        let clean_merges = repository.clean_merges(merges.map(|commit| &commit.id))?;
+        let mut reverts = exact_reverts(repository, whole())?;
+        let reverted: BTreeSet<_> = reverts.values().cloned().collect();
+
+        for (Commit { id, parents, .. }, raw) in read {
+            let exempt = parents.len() < 2
+                && !cut.contains(&id)
+                && changes.get(&id).into_iter().flatten().all(|path| exemption.covers(path));
+            let diff = DiffFacts {
+                exempt_under: exempt.then_some(exemption.id),
+                clean_merge: clean_merges.contains(&id),
+                reverts: reverts.remove(&id),
+            };
+            uploads.insert(id, CommitUpload { raw, diff });
         }
         ids = reverted.into_iter().filter(|id| !uploads.contains_key(id)).collect();
     }
     Ok(uploads.into_values().collect())
 }
 
-/// Those of the commits, merges aside, that change a path that is not exempt.
-fn changing_code(
+/// Each with its raw object.
+fn read_commits(
     repository: &Repository,
     ids: &BTreeSet<CommitId>,
-    exemption: &Exemption,
-) -> Result<BTreeSet<CommitId>> {
-    let input: String = ids.iter().map(|id| format!("{id}\n")).collect();
-    let output = repository
-        .git(["diff-tree", "--stdin", "--root", "-r", "-z", "--no-renames"])
-        .input(input)
-        .run()?;
-    let (mut fields, mut commit) = (fields(&output).map(String::from_utf8_lossy), None);
-    let mut found = BTreeSet::new();
-    // A commit's id, then for each file a field that begins with a colon and a field with its path.
-    while let Some(field) = fields.next() {
-        if !field.starts_with(':') {
-            commit = field.parse::<CommitId>().ok();
-        } else if fields.next().is_some_and(|path| !exemption.covers(&path)) {
-            found.extend(commit.clone());
+) -> Result<Vec<(Commit, Vec<u8>)>> {
+    let raws = repository.read_objects(ids.iter().map(CommitId::as_str))?;
+    raws.into_iter().map(|raw| Ok((Commit::parse(&raw)?, raw))).collect()
+}
+
+/// For each commit whose changes are another's backwards, and whose message says so, that other.
+fn exact_reverts<'a>(
+    repository: &Repository,
+    commits: impl Iterator<Item = &'a (Commit, Vec<u8>)>,
+) -> Result<BTreeMap<CommitId, CommitId>> {
+    let claim = |(commit, raw): &'a (Commit, Vec<u8>)| {
+        let [parent] = commit.parents.as_slice() else { return None };
+        Some((&commit.id, parent, said_to_revert(&String::from_utf8_lossy(raw))?.to_owned()))
+    };
+    let claims: Vec<_> = commits.filter_map(claim).collect();
+    let names = claims.iter().flat_map(|(.., name)| [name.clone(), format!("{name}^")]);
+    let found = repository.find_commits(names)?;
+
+    let (mut candidates, mut steps) = (Vec::new(), Vec::new());
+    for ((commit, parent, _), found) in claims.iter().zip(found.chunks(2)) {
+        if let [Some(undone), Some(before)] = found {
+            candidates.push(((*commit).clone(), undone.clone()));
+            steps.extend([(*parent, *commit), (undone, before)]);
         }
     }
-    Ok(found)
+    let patches = repository.changed_lines(&steps)?;
+    let exact = candidates.into_iter().zip(patches.chunks(2)).filter(|(_, two)| two[0] == two[1]);
+    Ok(exact.map(|(revert, _)| revert).collect())
 }
 
-/// The commit that the message says it reverts, if its changes are that commit's backwards.
-fn exactly_reverted(
-    repository: &Repository,
-    commit: &Commit,
-    raw: &[u8],
-) -> Result<Option<CommitId>> {
-    let message = String::from_utf8_lossy(raw);
-    let named = message.lines().find_map(|line| line.strip_prefix("This reverts commit "));
-    let named = named.and_then(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next());
-    let (Some(name), Some(parent)) = (named.filter(|name| name.len() >= 7), commit.parents.first())
-    else {
-        return Ok(None);
-    };
-    let (Some(undone), Some(before)) =
-        (repository.find_commit(name)?, repository.find_commit(&format!("{name}^"))?)
-    else {
-        return Ok(None);
-    };
-    let exact = changed_lines(repository, parent, &commit.id)?
-        == changed_lines(repository, &undone, &before)?;
-    Ok(exact.then_some(undone))
+/// The commit that a message says it reverts, by its id or the start of it.
+pub(crate) fn said_to_revert(message: &str) -> Option<&str> {
+    let rest = message.lines().find_map(|line| line.strip_prefix("This reverts commit "))?;
+    rest.split(|c: char| !c.is_ascii_hexdigit()).next().filter(|name| name.len() >= 7)
 }
 
-/// A patch without the line numbers and blob ids that other commits in between would shift.
-fn changed_lines(repository: &Repository, from: &CommitId, to: &CommitId) -> Result<Vec<Vec<u8>>> {
-    let diff = ["diff-tree", "-r", "-U0", "--binary", "--no-renames", from.as_str(), to.as_str()];
-    let patch = repository.git(diff).run()?;
-    let lines = patch
-        .split(|&byte| byte == b'\n')
-        .filter(|line| !line.starts_with(b"@@") && !line.starts_with(b"index "));
-    Ok(lines.map(<[u8]>::to_vec).collect())
-}
-
-fn rev_list(repository: &Repository, revisions: &[String]) -> Result<Vec<CommitId>> {
+pub(crate) fn rev_list(repository: &Repository, revisions: &[String]) -> Result<Vec<CommitId>> {
     let listed = repository.git(["rev-list"]).args(revisions).line()?;
     Ok(listed.lines().map(str::parse).collect::<Result<_, _>>()?)
 }

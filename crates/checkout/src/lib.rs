@@ -13,6 +13,7 @@ mod history;
 pub mod init;
 mod inventory;
 mod sandbox;
+mod trace;
 pub mod verify;
 
 use std::path::Path;
@@ -21,7 +22,7 @@ use greenproof_api::{Error, ErrorCode};
 
 pub use self::{
     call::{call_from_clone, import_report},
-    git::Repository,
+    git::{Repository, Worktree},
     history::check_range,
 };
 

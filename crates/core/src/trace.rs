@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Timestamp,
     git::{Commit, CommitId},
     id::SpecRef,
     text::Fingerprint,
@@ -37,6 +38,15 @@ pub struct DiffFacts {
     pub clean_merge: bool,
     /// It undoes this commit exactly.
     pub reverts: Option<CommitId>,
+}
+
+/// What a trace shows of a commit, and no rule reads.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommitDetails {
+    pub id: CommitId,
+    pub at: Timestamp,
+    /// The paths that it changes. For a merge, those that differ from every parent.
+    pub files: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -89,29 +99,39 @@ impl History {
         named.filter(|subject| self.existing.contains(subject)).copied().collect()
     }
 
-    pub fn untraced(&self, known: &Known, exemption: Fingerprint) -> Option<Untraced> {
-        // A revert inherits from the commit that it undoes, which may be a revert itself.
+    /// What it is traced to. A revert inherits from the commit that it undoes, which may be a
+    /// revert itself.
+    pub fn traced_to(&self, known: &Known) -> Vec<SpecRef> {
         let undone = |known: &&Known| self.commits.get(known.diff.reverts.as_ref()?);
-        let mut chain = std::iter::successors(Some(known), undone).take(self.commits.len() + 1);
-        let clean_merge = known.diff.clean_merge && known.commit.parents.len() > 1;
-        if clean_merge
-            || known.diff.exempt_under == Some(exemption)
-            || chain.any(|known| !self.refs(known).is_empty())
+        let chain = std::iter::successors(Some(known), undone).take(self.commits.len() + 1);
+        chain.map(|known| self.refs(known)).find(|refs| !refs.is_empty()).unwrap_or_default()
+    }
+
+    pub fn untraced(&self, known: &Known, exemption: Fingerprint) -> Option<Untraced> {
+        let Known { commit, diff, .. } = known;
+        let is_merge = commit.parents.len() > 1;
+        if (diff.clean_merge && is_merge)
+            || diff.exempt_under == Some(exemption)
+            || !self.traced_to(known).is_empty()
         {
             return None;
         }
-        let reason = match (known.commit.refs.first(), &known.diff.reverts) {
-            (Some(unknown), _) => format!("It names {unknown}, which does not exist."),
-            (None, Some(undone)) => format!("It reverts {}, which is not traced.", undone.short()),
-            (None, None) if known.commit.parents.len() > 1 => {
+        let reason = match &diff.reverts {
+            _ if !commit.refs.is_empty() => why_untraced(&commit.refs),
+            Some(undone) => format!("It reverts {}, which is not traced.", undone.short()),
+            None if is_merge => {
                 "It is a merge with changes of its own, and has no `Spec-Ref:` line.".to_owned()
             }
-            (None, None) => "It has no `Spec-Ref:` line with a story, case or defect.".to_owned(),
+            None => why_untraced(&[]),
         };
-        Some(Untraced {
-            sha: known.commit.id.clone(),
-            subject: known.commit.subject.clone(),
-            reason,
-        })
+        Some(Untraced { sha: commit.id.clone(), subject: commit.subject.clone(), reason })
+    }
+}
+
+/// What is wrong with a message that names these, of which none exists.
+pub fn why_untraced(named: &[SpecRef]) -> String {
+    match named.first() {
+        Some(unknown) => format!("It names {unknown}, which does not exist."),
+        None => "It has no `Spec-Ref:` line with a story, case or defect.".to_owned(),
     }
 }

@@ -10,6 +10,7 @@ mod cases;
 mod commits;
 mod database;
 mod defects;
+mod details;
 mod error;
 mod migrate;
 mod proofs;

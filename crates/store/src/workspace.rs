@@ -42,6 +42,17 @@ impl Space {
         self.insert("exempt_paths", "", paths.collect::<Vec<_>>()).await
     }
 
+    /// Empty if there is none.
+    pub async fn guidance(&mut self) -> Result<String> {
+        let sql = "SELECT body AS value FROM guidance WHERE workspace = $1";
+        Ok(self.value(sql, &[]).await?.unwrap_or_default())
+    }
+
+    pub async fn set_guidance(&mut self, text: &str) -> Result<()> {
+        let update = "ON CONFLICT (workspace) DO UPDATE SET body = excluded.body";
+        self.insert("guidance", update, [values![text]]).await
+    }
+
     pub async fn trusted_config(&mut self) -> Result<Option<Fingerprint>> {
         let sql = "SELECT trusted_config AS value FROM workspaces WHERE id = $1";
         Ok(self.value(sql, &[]).await?.flatten())

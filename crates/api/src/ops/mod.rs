@@ -7,11 +7,12 @@ mod release;
 mod review;
 mod run;
 mod story;
+mod trace;
 mod verdict;
 mod work;
 mod workspace;
 
 pub use self::{
-    case::*, defect::*, feature::*, release::*, review::*, run::*, story::*, verdict::*, work::*,
-    workspace::*,
+    case::*, defect::*, feature::*, release::*, review::*, run::*, story::*, trace::*, verdict::*,
+    work::*, workspace::*,
 };

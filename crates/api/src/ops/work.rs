@@ -6,7 +6,7 @@ use crate::{
 };
 
 operation! {
-    /// Shows what you are working on, on a branch, and the workspace's rules.
+    /// Shows what you are working on, on a branch, and the workspace's rules and guidance.
     #["spec.status", Core, Reads, Branch]
     struct SpecStatus -> WorkStatus {
         /// The current git branch unless given.
@@ -63,6 +63,8 @@ answers! {
         pub work_item: Option<WorkItem>,
         pub trailer_line: Option<String>,
         pub policy: Policy,
+        /// The standing instructions that a person set. Empty if there are none.
+        pub guidance: String,
     }
 
     pub struct StartedWork {

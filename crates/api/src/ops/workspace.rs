@@ -5,7 +5,7 @@ use greenproof_core::{
 };
 
 use crate::{
-    Limit, Page, Role, Title,
+    Limit, Page, Prose, Role, Title,
     operation::{answers, operation},
 };
 
@@ -41,6 +41,16 @@ operation! {
 }
 
 operation! {
+    /// Sets the standing instructions that every agent gets when its session starts.
+    #["guidance.update", Owners, Changes, Nothing]
+    struct UpdateGuidance -> Guidance {
+        /// At most 8,000 characters. An empty text removes the guidance.
+        #[serde(alias = "guidance")]
+        pub text: Prose,
+    }
+}
+
+operation! {
     /// Lists who changed what, newest first.
     #["activity.list", Manage, Reads, Nothing]
     struct ListActivity -> Page<Activity> {
@@ -59,6 +69,10 @@ answers! {
         pub user_id: String,
         pub user: String,
         pub role: Role,
+    }
+
+    pub struct Guidance {
+        pub text: String,
     }
 
     pub struct Activity {

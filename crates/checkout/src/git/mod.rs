@@ -1,15 +1,18 @@
 //! The user's repository, through the `git` program. Nothing here touches the user's index, files
 //! or refs: all that is ever written is unreferenced objects.
 
+mod changes;
 mod command;
 mod objects;
 mod snapshot;
+mod worktree;
 
 use std::path::{Path, PathBuf};
 
 use greenproof_api::{Error, Result};
 use greenproof_core::git::{CommitId, TreeId};
 
+pub use self::worktree::Worktree;
 pub(crate) use self::{
     command::{Git, fields},
     objects::{Entry, Listing},
@@ -21,6 +24,7 @@ pub struct Repository {
     pub root: PathBuf,
     /// The `.git` folder that all worktrees share.
     pub(crate) common_dir: PathBuf,
+    git_dir: PathBuf,
     pub(crate) objects: PathBuf,
     index: PathBuf,
     pub(crate) object_format: String,
@@ -32,16 +36,19 @@ impl Repository {
         let paths =
             ["--show-toplevel", "--git-common-dir", "--git-path", "objects", "--git-path", "index"];
         let git = Git::at(folder).args(["rev-parse", "--path-format=absolute"]).args(paths);
-        let output = git.args(["--show-object-format"]).output()?;
+        let output = git.args(["--show-object-format", "--git-dir"]).output()?;
         let answer = String::from_utf8_lossy(&output.stdout);
         match answer.lines().collect::<Vec<_>>()[..] {
-            [root, common_dir, objects, index, format] if output.status.success() => Ok(Self {
-                root: root.into(),
-                common_dir: common_dir.into(),
-                objects: objects.into(),
-                index: index.into(),
-                object_format: format.to_owned(),
-            }),
+            [root, common_dir, objects, index, format, git_dir] if output.status.success() => {
+                Ok(Self {
+                    root: root.into(),
+                    common_dir: common_dir.into(),
+                    git_dir: git_dir.into(),
+                    objects: objects.into(),
+                    index: index.into(),
+                    object_format: format.to_owned(),
+                })
+            }
             _ => {
                 let said = String::from_utf8_lossy(&output.stderr);
                 let said = said.lines().next().unwrap_or_default().trim_start_matches("fatal: ");
@@ -71,10 +78,13 @@ impl Repository {
         self.find_commit("HEAD")
     }
 
-    /// `HEAD` if it is detached, as `git rev-parse --abbrev-ref` has it.
+    pub fn worktree(&self) -> Worktree {
+        Worktree { root: self.root.clone(), git_dir: self.git_dir.clone() }
+    }
+
+    /// See [`Worktree::branch`].
     pub fn branch(&self) -> Result<String> {
-        let name = self.git(["symbolic-ref", "--quiet", "HEAD"]).line_if_any()?;
-        Ok(name.map_or("HEAD".into(), |name| name.trim_start_matches("refs/heads/").to_owned()))
+        self.worktree().branch()
     }
 
     pub(crate) fn find_commit(&self, name: &str) -> Result<Option<CommitId>> {

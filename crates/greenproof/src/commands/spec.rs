@@ -1,6 +1,6 @@
 use greenproof_api::{
     Prose, Result, Title,
-    ops::{FinishWork, SpecStatus, StartWork, WorkItem},
+    ops::{FinishWork, SpecStatus, StartWork, TraceSpec, WorkItem},
 };
 use greenproof_checkout::check_range;
 
@@ -24,6 +24,12 @@ pub enum Command {
     },
     /// End your work on this branch
     Finish,
+    /// Show a story's commits, files, tests and runs, or a commit's story
+    Trace {
+        /// A story, case or defect, or any name for a commit
+        #[arg(value_name = "ID|SHA")]
+        id: Title,
+    },
     /// Check that every commit of a range is traced. Exits with 1 if one is not
     CheckRange {
         /// As in origin/main..HEAD
@@ -49,6 +55,11 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
             Some(work) => say!("Finished work on ", strong(work.r#ref), "."),
             None => say!("No work was declared on this branch."),
         }),
+        Command::Trace { id } => {
+            let trace = session.send(TraceSpec { r#ref: id }).await?;
+            ui.answer(&trace, crate::show::trace);
+            return Ok(trace.untraced.is_none().into());
+        }
         Command::CheckRange { range } => {
             let check = check_range(&repository, &session.client(Acting::AsToken).await?, &range).await?;
             ui.answer(&check, |check| {

@@ -3,11 +3,13 @@
 mod markdown;
 mod progress;
 mod review;
+mod trace;
 mod verdict;
 
 pub use self::{
     markdown::markdown,
     progress::Progress,
     review::{review, review_list},
+    trace::trace,
     verdict::{failures, gate, grade, verdict},
 };

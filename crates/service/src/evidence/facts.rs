@@ -33,6 +33,8 @@ impl Handle for CloneFacts {
             call.space.add_tree(tree, *exemption, *code).await?;
         }
         call.space.put_commits(&read_commits(self.commits)?).await?;
+        call.space.add_commit_details(&self.details).await?;
+        call.space.abandon_commits(&self.abandoned).await?;
 
         let mut policy = call.space.policy().await?;
         if let (None, Some(branch)) = (&policy.default_branch, self.default_branch) {

@@ -2,6 +2,7 @@
 
 mod base;
 mod facts;
+mod observed;
 mod plan;
 mod record;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{
-    Error, Role,
+    Role,
     exchange::{Base, Receipt, ResultUpload, RunUpload, SuiteUpload, TreeFacts},
 };
 use greenproof_core::{
@@ -17,6 +17,7 @@ use greenproof_core::{
 };
 use greenproof_store::{BaseRecord, Counter, ResultRecord, RunHead};
 
+use super::observed::record_observed;
 use crate::{
     call::{Call, Handle},
     fault::Result,
@@ -27,7 +28,7 @@ use crate::{
 /// How results came about. With the caller's role, this alone decides `recordedBy`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
-    /// `greenproof verify` ran them.
+    /// `greenproof verify` ran them, or the verifier agent observed them.
     Executed,
     /// The caller says so, in words or with a report.
     Claimed,
@@ -49,9 +50,7 @@ impl Handle for RunUpload {
 
     async fn handle(self, call: &mut Call) -> Result<Receipt> {
         let origin = match self.kind {
-            RunKind::Stated => {
-                return Err(Error::invalid("Stated results go through run.record.").into());
-            }
+            RunKind::Stated => return record_observed(call, self).await,
             RunKind::Import => Origin::Claimed,
             _ => Origin::Executed,
         };

@@ -122,18 +122,25 @@ pub(crate) async fn history(call: &mut Call, fresh: Vec<Known>) -> Result<Histor
         commits.insert(known.commit.id.clone(), Known { traced_to, ..known });
     }
 
-    // Nothing is ever deleted, so whatever has been numbered exists.
+    let named = commits.values().flat_map(|known| known.commit.refs.iter().chain(&known.traced_to));
+    let existing = existing(call, named.copied().collect()).await?;
+    Ok(History { commits, existing })
+}
+
+/// Those of `named` that exist. Nothing is ever deleted, so that is whatever has been numbered.
+pub(crate) async fn existing(
+    call: &mut Call,
+    mut named: BTreeSet<SpecRef>,
+) -> Result<BTreeSet<SpecRef>> {
     let stories = call.space.last(Counter::Story).await?;
     let cases = call.space.last(Counter::Case).await?;
     let defects = call.space.last(Counter::Defect).await?;
-    let exists = |subject: &SpecRef| match subject {
+    named.retain(|subject| match subject {
         SpecRef::Story(id) => (1..=stories).contains(&id.0),
         SpecRef::Case(id) => (1..=cases).contains(&id.0),
         SpecRef::Defect(id) => (1..=defects).contains(&id.0),
-    };
-    let named = commits.values().flat_map(|known| known.commit.refs.iter().chain(&known.traced_to));
-    let existing = named.copied().filter(exists).collect();
-    Ok(History { commits, existing })
+    });
+    Ok(named)
 }
 
 pub(crate) async fn blocking_defects(call: &mut Call) -> Result<Vec<Defect>> {

@@ -8,7 +8,7 @@ mod subject;
 mod trees;
 
 pub(crate) use self::{
-    gate::{Candidate, baseline, blocking_defects, history, judge, release_subjects},
+    gate::{Candidate, baseline, blocking_defects, existing, history, judge, release_subjects},
     grader::Grader,
     reviews::{lapse, pending_reviews, settle},
     subject::Subject,

@@ -7,9 +7,10 @@ mod release;
 mod review;
 mod run;
 mod story;
+mod trace;
 mod verdict;
 mod wording;
 mod work;
 mod workspace;
 
-pub(crate) use self::{defect::close_fixed_defects, release::open_release};
+pub(crate) use self::{defect::close_fixed_defects, release::open_release, run::stated_cases};

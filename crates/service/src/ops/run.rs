@@ -1,13 +1,13 @@
 use greenproof_api::{
     Error, ErrorCode, Page, Prose,
-    exchange::{Receipt, RunUpload, SuiteUpload},
+    exchange::{Receipt, RunUpload},
     ops::*,
 };
 use greenproof_core::{
     git::{CommitId, TreeId},
     id::{CaseId, RunId},
-    report::{Outcome, TestResult},
-    run::{Link, RecordedBy, RunKind, TestKey},
+    report::Outcome,
+    run::{Link, RecordedBy, RunKind},
     spec::{Case, Execution},
 };
 use greenproof_formats::report;
@@ -25,21 +25,7 @@ impl Handle for RecordRun {
 
     async fn handle(self, call: &mut Call) -> Result<RecordedRun> {
         let ids: Vec<CaseId> = self.results.iter().map(|result| result.case).collect();
-        let cases = call.cases(&ids).await?;
-        if cases.is_empty() || cases.len() < ids.len() {
-            return Err(Error::invalid(
-                "`results` must hold one result for each case, and at least one.",
-            )
-            .into());
-        }
-        if let Some(case) = cases.iter().find(|case| case.archived) {
-            return refuse(
-                ErrorCode::Conflict,
-                format!("{} is archived.", case.id),
-                "Leave it out.",
-            );
-        }
-
+        let cases = stated_cases(call, &ids).await?;
         let (tree, commit) = tested_code(call, self.commit).await?;
         let recorded_by = Origin::Claimed.recorded_by(call.actor.role);
         let minimum = call.space.policy().await?.minimum_evidence;
@@ -57,22 +43,37 @@ impl Handle for RecordRun {
         let warning = (!unheard.is_empty())
             .then(|| format!("For {}, this counts for no verdict: {why}.", unheard.join(", ")));
 
-        let suites = stated(
+        let upload = RunUpload::stated(
             self.results.into_iter().map(|r| (r.case, r.status.into(), r.notes.map(String::from))),
         );
         let run_id = match self.run_id {
             Some(id) => {
                 let head = appendable(call, id, tree.as_ref(), &ids).await?;
-                append(call, &head, suites).await?;
+                append(call, &head, upload.suites).await?;
                 id
             }
             None => {
-                let upload = RunUpload { commit, ..RunUpload::new(RunKind::Stated, suites) };
+                let upload = RunUpload { commit, ..upload };
                 record(call, upload, tree, Origin::Claimed).await?.run_id
             }
         };
         Ok(RecordedRun { run_id, recorded_by, warnings: Vec::from_iter(warning) })
     }
+}
+
+/// The cases for which results may be stated.
+pub(crate) async fn stated_cases(call: &mut Call, ids: &[CaseId]) -> Result<Vec<Case>> {
+    let cases = call.cases(ids).await?;
+    if cases.is_empty() || cases.len() < ids.len() {
+        return Err(Error::invalid(
+            "`results` must hold one result for each case, and at least one.",
+        )
+        .into());
+    }
+    if let Some(case) = cases.iter().find(|case| case.archived) {
+        return refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out.");
+    }
+    Ok(cases)
 }
 
 /// Results may join only the caller's own stated run, and only where they would be the last word.
@@ -194,8 +195,7 @@ impl Handle for CarryForward {
             );
         }
         let cases = carried.iter().map(|(case, ..)| *case).collect();
-        let upload =
-            RunUpload { commit, ..RunUpload::new(RunKind::Stated, stated(carried.into_iter())) };
+        let upload = RunUpload { commit, ..RunUpload::stated(carried) };
         let run_id = record(call, upload, Some(tree.clone()), Origin::Claimed).await?.run_id;
         Ok(CarriedRun { run_id, tree, cases })
     }
@@ -245,15 +245,4 @@ async fn tested_code(
         Some(commit) => (Some(call.commit(&commit).await?.tree), Some(commit)),
         None => (call.context.tree.clone(), call.context.commit.clone()),
     })
-}
-
-fn stated(results: impl Iterator<Item = (CaseId, Outcome, Option<String>)>) -> Vec<SuiteUpload> {
-    let result = |(case, outcome, message)| {
-        TestResult { message, ..TestResult::new(TestKey::stated(case).test, outcome) }.into()
-    };
-    vec![SuiteUpload {
-        ran: true,
-        results: results.map(result).collect(),
-        ..SuiteUpload::default()
-    }]
 }

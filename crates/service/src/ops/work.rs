@@ -29,7 +29,8 @@ impl Handle for SpecStatus {
         };
         let work_item = work_item(call, work).await?;
         let trailer_line = work_item.as_ref().map(|item| trailer_line(item.r#ref));
-        Ok(WorkStatus { branch, work_item, trailer_line, policy: call.space.policy().await? })
+        let (policy, guidance) = (call.space.policy().await?, call.space.guidance().await?);
+        Ok(WorkStatus { branch, work_item, trailer_line, policy, guidance })
     }
 }
 
@@ -137,7 +138,10 @@ fn branch(call: &Call, given: Option<Title>) -> Option<String> {
     given.map(String::from).or_else(|| call.context.branch.clone())
 }
 
-async fn work_item(call: &mut Call, work: Option<WorkRecord>) -> Result<Option<WorkItem>> {
+pub(super) async fn work_item(
+    call: &mut Call,
+    work: Option<WorkRecord>,
+) -> Result<Option<WorkItem>> {
     let Some(work) = work else { return Ok(None) };
     let title = Subject::load(call, work.subject).await?.title;
     Ok(Some(titled(work, title)))

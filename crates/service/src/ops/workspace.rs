@@ -1,6 +1,6 @@
 use greenproof_api::{
-    Page,
-    ops::{Activity, Identity, ListActivity, UpdatePolicy, WhoAmI},
+    ErrorCode, Page,
+    ops::{Activity, Guidance, Identity, ListActivity, UpdateGuidance, UpdatePolicy, WhoAmI},
 };
 use greenproof_core::{
     id::{FeatureId, Owner, StoryId},
@@ -11,7 +11,7 @@ use greenproof_store::ActivityRecord;
 use super::wording::refresh_reviews;
 use crate::{
     call::{Call, Handle, cursor},
-    fault::Result,
+    fault::{Result, refuse},
 };
 
 impl Handle for WhoAmI {
@@ -74,6 +74,30 @@ fn changes(old: &Policy, new: &Policy) -> String {
     let (old, new) = (serde_json::json!(old), serde_json::json!(new));
     let changed = new.as_object().into_iter().flatten().filter(|(key, value)| old[key] != **value);
     changed.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+/// Clients cut what a hook adds to the context at about 10,000 characters.
+const MAX_GUIDANCE: usize = 8_000;
+
+impl Handle for UpdateGuidance {
+    type Answer = Guidance;
+
+    async fn handle(self, call: &mut Call) -> Result<Guidance> {
+        let text = String::from(self.text).replace("\r\n", "\n");
+        let length = text.chars().count();
+        if length > MAX_GUIDANCE {
+            return refuse(
+                ErrorCode::TooLarge,
+                format!("The guidance has {length} characters, and the limit is {MAX_GUIDANCE}."),
+                "Keep the details in the repository, and name their file in the guidance.",
+            );
+        }
+        if text != call.space.guidance().await? {
+            call.space.set_guidance(&text).await?;
+            call.log("guidance", if text.is_empty() { "Removed" } else { &text }).await?;
+        }
+        Ok(Guidance { text })
+    }
 }
 
 impl Handle for ListActivity {

@@ -17,3 +17,4 @@ mod releases;
 mod reviews;
 mod runs;
 mod stories;
+mod tracing;

@@ -1,4 +1,4 @@
-//! `spec check-range`.
+//! `spec check-range` and `spec trace`.
 
 use serde_json::json;
 
@@ -124,4 +124,26 @@ fn a_shallow_clone_cannot_hide_an_untraced_commit() {
         let check = ["spec", "check-range", "-t", &token, &format!("{start}..HEAD")];
         project.at(project.outside(name)).run(&check).exits(2).says("git fetch --unshallow");
     }
+}
+
+#[test]
+fn a_trace_goes_both_ways_and_follows_rewritten_history() {
+    let project = Project::shop();
+    let trace = |name| project.run(&["spec", "trace", "--json", name]).succeeds().json();
+    project.finish_discount();
+    project.verify(&[]);
+    let first = project.commit("Give a discount\n\nSpec-Ref: TC-1");
+    let story = trace("US-1");
+    assert_eq!(story["commits"][0]["sha"], first);
+    assert_eq!(story["files"], json!(["cart.sh", "tests/discount_test.sh"]));
+    assert_eq!(story["tests"][0]["status"], "passed");
+    assert_eq!(story["runs"][0]["recordedBy"], "verifier");
+    project.run(&["spec", "trace", "HEAD"]).succeeds().says("US-0001 A story");
+    project.run(&["spec", "trace", "HEAD^"]).exits(1).says("Not traced.");
+
+    project.git(&["commit", "--amend", "--no-verify", "--message=Reworded\n\nSpec-Ref: US-1"]);
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    let story = trace("US-1");
+    let subjects = story["commits"].as_array().unwrap().iter().map(|commit| &commit["subject"]);
+    assert_eq!(Vec::from_iter(subjects), ["Revert \"Reworded\"", "Reworded"]);
 }

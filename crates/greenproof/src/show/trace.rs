@@ -1,0 +1,32 @@
+use greenproof_api::ops::Trace;
+
+use crate::ui::{bad, faint, say, strong};
+
+pub fn trace(trace: &Trace) {
+    trace.subjects.iter().for_each(|subject| say!(strong(subject.id), " ", &subject.title));
+    match &trace.untraced {
+        Some(reason) => say!(bad("Not traced. "), reason),
+        None if trace.subjects.is_empty() => say!("This commit needs no trace."),
+        None => {}
+    }
+    section("Commits", &trace.commits, |commit| {
+        let refs: Vec<_> = commit.refs.iter().map(ToString::to_string).collect();
+        say!("  ", commit.sha.short(), " ", &commit.subject, " ", faint(refs.join(", ")));
+    });
+    section("Files", &trace.files, |path| say!("  ", path));
+    if trace.subjects.is_empty() {
+        return;
+    }
+    section("Tests", &trace.tests, |test| {
+        say!("  ", test.case, format!(" {:8}", test.status), &test.test);
+    });
+    section("Runs", &trace.runs, |run| {
+        let about = format!("  {} {} by {}: {} ", run.id, run.kind, run.recorded_by, run.summary);
+        say!(about, faint(run.at));
+    });
+}
+
+fn section<T>(title: &str, items: &[T], show: impl Fn(&T)) {
+    say!("\n", strong(title), faint(if items.is_empty() { " none" } else { "" }));
+    items.iter().for_each(show);
+}

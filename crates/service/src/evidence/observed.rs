@@ -1,0 +1,37 @@
+//! Manual cases that the verifier agent observed.
+
+use greenproof_api::{
+    Error, ErrorCode,
+    exchange::{Receipt, RunUpload, TreeFacts},
+};
+use greenproof_core::{id::CaseId, spec::Execution};
+
+use super::{Origin, record};
+use crate::{
+    call::Call,
+    fault::{Result, refuse},
+    ops::stated_cases,
+};
+
+/// Takes only the tree and the results from the upload, so that it can pass for no other kind of run.
+pub(super) async fn record_observed(call: &mut Call, upload: RunUpload) -> Result<Receipt> {
+    let mut results = Vec::new();
+    for result in upload.suites.into_iter().flat_map(|suite| suite.results).map(|r| r.result) {
+        results.push((result.test.name.parse::<CaseId>()?, result.outcome, result.message));
+    }
+    let ids: Vec<_> = results.iter().map(|(case, ..)| *case).collect();
+    let cases = stated_cases(call, &ids).await?;
+    if let Some(case) = cases.iter().find(|case| case.execution != Execution::Manual) {
+        return refuse(
+            ErrorCode::PolicyRefused,
+            format!("{} is automated, and the verifier records only manual cases.", case.id),
+            "Leave it out, and run `greenproof verify`, which runs its tests.",
+        );
+    }
+    let Some(TreeFacts { tree, exemption, code }) = upload.tree else {
+        return Err(Error::invalid("What was observed needs the tree that it was seen on.").into());
+    };
+    call.space.add_tree(&tree, exemption, code).await?;
+    let upload = RunUpload { commit: upload.commit, ..RunUpload::stated(results) };
+    record(call, upload, Some(tree), Origin::Executed).await
+}

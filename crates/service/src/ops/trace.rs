@@ -1,0 +1,222 @@
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use greenproof_api::{Error, ErrorCode, ops::*};
+use greenproof_core::{
+    git::spec_refs,
+    id::{CaseId, FeatureId, RunId, SpecRef},
+    policy::path_globs,
+    run::{CONFIG_FILE, RunKind},
+    trace::{History, Known, why_untraced},
+};
+use greenproof_store::{DefectFilter, LastRun, RunHead};
+
+use super::work::work_item;
+use crate::{
+    call::{Call, Handle},
+    fault::{Result, refuse},
+    grading::{Subject, existing, history},
+};
+
+const RUNS_SHOWN: usize = 20;
+
+impl Handle for TraceSpec {
+    type Answer = Trace;
+
+    async fn handle(self, call: &mut Call) -> Result<Trace> {
+        let (asked, history) = (self.r#ref.to_string(), history(call, Vec::new()).await?);
+        let (named, commit) = match asked.parse::<SpecRef>() {
+            Ok(id) => (vec![id], None),
+            Err(_) => {
+                let known = find_commit(&history, &asked)?;
+                (history.traced_to(known), Some(known))
+            }
+        };
+        let (mut subjects, mut refs, mut cases) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut last_runs, mut stories) = (Vec::new(), BTreeSet::new());
+        for &id in &named {
+            let subject = Subject::load(call, id).await?;
+            refs.extend(refs_of(call, &subject).await?);
+            cases.extend(subject.case_ids());
+            last_runs.extend(call.space.last_runs(id, &subject.case_ids()).await?);
+            stories.extend(subject.story_id().filter(|story| !named.contains(&(*story).into())));
+            subjects.push(TracedSubject { id, title: subject.title });
+        }
+        for story in stories {
+            subjects
+                .push(TracedSubject { id: story.into(), title: call.story(story).await?.title });
+        }
+
+        let shown = match commit {
+            Some(known) => vec![known],
+            None => commits_naming(call, &history, &refs).await?,
+        };
+        let (commits, files) = describe(call, &history, shown).await?;
+        let (refs, mut work_items) = (Vec::from_iter(refs), Vec::new());
+        for work in call.space.work_on(&refs).await? {
+            work_items.extend(work_item(call, Some(work)).await?);
+        }
+        let exemption = call.space.policy().await?.exemption();
+        Ok(Trace {
+            subjects,
+            commit: commit.map(|known| known.commit.id.clone()),
+            untraced: commit.and_then(|known| Some(history.untraced(known, exemption)?.reason)),
+            refs,
+            commits,
+            files,
+            tests: tests(call, &last_runs).await?,
+            runs: runs(call, &Vec::from_iter(cases), &last_runs).await?,
+            work_items,
+        })
+    }
+}
+
+/// A commit by its id, or by the start of it.
+fn find_commit<'a>(history: &'a History, asked: &str) -> Result<&'a Known> {
+    if let Ok(feature) = asked.parse::<FeatureId>() {
+        return refuse(
+            ErrorCode::InvalidRequest,
+            format!("{feature} is a feature, and commits are traced to stories."),
+            "Choose one of its stories, from feature.list.",
+        );
+    }
+    if asked.len() < 4 || !asked.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        let error = Error::invalid(format!("`{asked}` is no story, case, defect or commit."));
+        return Err(error.hint("Give an id like US-0001, or a commit's id.").into());
+    }
+    let start = asked.to_ascii_lowercase();
+    let mut found = history.commits.values().filter(|k| k.commit.id.as_str().starts_with(&start));
+    match (found.next(), found.next()) {
+        (Some(known), None) => Ok(known),
+        (Some(_), Some(_)) => refuse(
+            ErrorCode::InvalidRequest,
+            format!("Several commits begin with {start}."),
+            "Give more of the id.",
+        ),
+        (None, _) => refuse(
+            ErrorCode::NotFound,
+            format!("Commit {start} has not been sent to this workspace."),
+            "Make this call from a clone that has the commit.",
+        ),
+    }
+}
+
+/// Work on a story is work on each of its cases, and fixing its defects is work on it.
+async fn refs_of(call: &mut Call, subject: &Subject) -> Result<Vec<SpecRef>> {
+    let mut refs = subject.refs();
+    match subject.id {
+        SpecRef::Story(story) => {
+            let filter = DefectFilter { story: Some(story), ..DefectFilter::default() };
+            refs.extend(call.space.defects(&filter).await?.iter().map(|d| SpecRef::from(d.id)));
+        }
+        SpecRef::Case(_) => refs.extend(subject.story_id().map(SpecRef::from)),
+        SpecRef::Defect(_) => refs.truncate(1),
+    }
+    Ok(refs)
+}
+
+async fn commits_naming<'a>(
+    call: &mut Call,
+    history: &'a History,
+    refs: &BTreeSet<SpecRef>,
+) -> Result<Vec<&'a Known>> {
+    let names_one = |known: &&Known| history.traced_to(known).iter().any(|id| refs.contains(id));
+    let mut commits: Vec<_> = history.commits.values().filter(names_one).collect();
+    let ids: Vec<_> = commits.iter().map(|known| known.commit.id.clone()).collect();
+    let abandoned = BTreeSet::from_iter(call.space.abandoned_commits(&ids).await?);
+    commits.retain(|known| !abandoned.contains(&known.commit.id));
+    Ok(commits)
+}
+
+/// The commits, newest first, and the files that they change.
+async fn describe(
+    call: &mut Call,
+    history: &History,
+    mut commits: Vec<&Known>,
+) -> Result<(Vec<CommitInTrace>, Vec<String>)> {
+    let ids: Vec<_> = commits.iter().map(|known| known.commit.id.clone()).collect();
+    let details = call.space.commit_details(&ids).await?;
+    let at = |known: &Known| details.get(&known.commit.id).map(|details| details.at);
+    // Git's times are whole seconds, and a rebase gives many commits the same one.
+    let parent = |known: &&Known| history.commits.get(known.commit.parents.first()?);
+    commits.sort_by_cached_key(|&known| {
+        let line = std::iter::successors(Some(known), parent);
+        Reverse((at(known), line.take_while(|k| at(k).is_some() && at(k) == at(known)).count()))
+    });
+    let shown = |known: &Known| CommitInTrace {
+        sha: known.commit.id.clone(),
+        subject: known.commit.subject.clone(),
+        refs: history.traced_to(known),
+        at: at(known),
+    };
+    let files: BTreeSet<_> = details.values().flat_map(|details| &details.files).collect();
+    Ok((commits.into_iter().map(shown).collect(), files.into_iter().cloned().collect()))
+}
+
+async fn tests(call: &mut Call, last_runs: &[LastRun]) -> Result<Vec<TestInTrace>> {
+    let mut last = BTreeMap::<CaseId, RunId>::new();
+    for run in last_runs.iter().filter(|run| run.kind != RunKind::Stated && tested_it(run.kind)) {
+        if let Some(case) = run.case {
+            last.entry(case).and_modify(|id| *id = run.id.max(*id)).or_insert(run.id);
+        }
+    }
+    let mut tests = Vec::new();
+    for run_id in BTreeSet::from_iter(last.values().copied()) {
+        for seen in call.space.linked_results(run_id).await?.into_iter().map(|r| r.observation) {
+            let links = seen.links.iter().filter(|link| last.get(&link.case) == Some(&run_id));
+            tests.extend(links.map(|link| TestInTrace {
+                case: link.case,
+                test: seen.key.to_string(),
+                file: seen.key.test.file.clone(),
+                status: seen.outcome,
+                run_id,
+            }));
+        }
+    }
+    tests.sort_by_key(|test| test.case);
+    Ok(tests)
+}
+
+async fn runs(call: &mut Call, cases: &[CaseId], last: &[LastRun]) -> Result<Vec<RunInTrace>> {
+    let past = call.space.outcomes_of(cases).await?;
+    let all =
+        past.iter().map(|past| (past.run, past.kind)).chain(last.iter().map(|r| (r.id, r.kind)));
+    let ids: BTreeSet<_> = all.filter(|(_, kind)| tested_it(*kind)).map(|(id, _)| id).collect();
+    let mut runs = Vec::new();
+    for id in ids.into_iter().rev().take(RUNS_SHOWN) {
+        if let Some(RunHead { kind, recorded_by, at, commit, .. }) = call.space.run(id).await? {
+            let summary = call.space.summary(id).await?;
+            runs.push(RunInTrace { id, kind, recorded_by, at, commit, summary });
+        }
+    }
+    Ok(runs)
+}
+
+/// The other kinds run on the code before the work.
+fn tested_it(kind: RunKind) -> bool {
+    !matches!(kind, RunKind::Base | RunKind::RedProof)
+}
+
+impl Handle for CheckCommit {
+    type Answer = CommitCheck;
+
+    async fn handle(self, call: &mut Call) -> Result<CommitCheck> {
+        let WorkStatus { trailer_line, policy, .. } =
+            SpecStatus { branch: self.branch }.handle(call).await?;
+        let named = spec_refs(&self.message.to_string());
+        let refs = Vec::from_iter(existing(call, named.iter().copied().collect()).await?);
+        let exempt_paths = path_globs(&policy.exempt_paths)?;
+        let is_exempt = |path: &String| path != CONFIG_FILE && exempt_paths.is_match(path);
+        let exempt = self.files.is_some_and(|all| !all.is_empty() && all.iter().all(is_exempt));
+        let traced = exempt || !refs.is_empty();
+        Ok(CommitCheck {
+            traced,
+            allowed: traced || !policy.spec_enforcement,
+            refs,
+            reason: (!traced).then(|| why_untraced(&named)),
+            trailer_line,
+        })
+    }
+}

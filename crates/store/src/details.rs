@@ -1,0 +1,57 @@
+//! What a trace shows of a commit, and no rule reads.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{git::CommitId, trace::CommitDetails};
+
+use crate::{
+    Result, Space,
+    space::OR_IGNORE,
+    sql::{Row, values},
+};
+
+impl Space {
+    /// The first report of a commit stands. One that is reported is no longer abandoned.
+    pub async fn add_commit_details(&mut self, commits: &[CommitDetails]) -> Result<()> {
+        let heads = commits.iter().map(|commit| values![commit.id, commit.at]);
+        self.insert("commit_details", OR_IGNORE, heads.collect::<Vec<_>>()).await?;
+        let mut files = Vec::new();
+        for CommitDetails { id, files: paths, .. } in commits {
+            files.extend(paths.iter().enumerate().map(|(i, path)| values![id, i, path]));
+        }
+        self.insert("commit_files", OR_IGNORE, files).await?;
+        let ids: Vec<_> = commits.iter().map(|commit| &commit.id).collect();
+        let sql = "DELETE FROM abandoned_commits WHERE workspace = $1 AND commit_id IN (…)";
+        self.all_in(sql, &ids, |_| Ok(())).await.map(drop)
+    }
+
+    pub async fn commit_details(
+        &mut self,
+        ids: &[CommitId],
+    ) -> Result<BTreeMap<CommitId, CommitDetails>> {
+        let sql = "SELECT * FROM commit_details WHERE workspace = $1 AND commit_id IN (…)";
+        let head = |row: &Row| {
+            let (id, at): (CommitId, _) = (row.get("commit_id")?, row.get("committed_at")?);
+            Ok((id.clone(), CommitDetails { id, at, files: Vec::new() }))
+        };
+        let mut commits = BTreeMap::from_iter(self.all_in(sql, ids, head).await?);
+        let sql = "SELECT * FROM commit_files WHERE workspace = $1 AND commit_id IN (…)
+                   ORDER BY commit_id, position";
+        let file = |row: &Row| Ok((row.get("commit_id")?, row.get("path")?));
+        for (id, path) in self.all_in(sql, ids, file).await? {
+            commits.entry(id).and_modify(|commit| commit.files.push(path));
+        }
+        Ok(commits)
+    }
+
+    pub async fn abandon_commits(&mut self, ids: &[CommitId]) -> Result<()> {
+        let rows: Vec<_> = ids.iter().map(|id| values![id]).collect();
+        self.insert("abandoned_commits", OR_IGNORE, rows).await
+    }
+
+    /// Those of these that were abandoned.
+    pub async fn abandoned_commits(&mut self, ids: &[CommitId]) -> Result<Vec<CommitId>> {
+        let sql = "SELECT * FROM abandoned_commits WHERE workspace = $1 AND commit_id IN (…)";
+        self.all_in(sql, ids, |row| row.get("commit_id")).await
+    }
+}
