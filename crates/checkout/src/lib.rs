@@ -15,6 +15,7 @@ mod inventory;
 mod link;
 pub mod pin;
 mod sandbox;
+mod trace;
 pub mod verify;
 
 use std::path::Path;
@@ -23,7 +24,7 @@ use greenproof_api::{Error, ErrorCode};
 
 pub use self::{
     call::{call_from_clone, import_report},
-    git::Repository,
+    git::{Repository, Worktree},
     history::check_range,
     link::Link,
 };

@@ -12,6 +12,7 @@ mod cases;
 mod commits;
 mod database;
 mod defects;
+mod details;
 mod error;
 mod media;
 mod members;

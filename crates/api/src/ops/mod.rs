@@ -10,12 +10,12 @@ mod review;
 mod run;
 mod story;
 mod team;
+mod trace;
 mod verdict;
 mod work;
 mod workspace;
 
-pub use self::{activity::*, media::*, team::*};
 pub use self::{
-    case::*, defect::*, feature::*, release::*, review::*, run::*, story::*, verdict::*, work::*,
-    workspace::*,
+    activity::*, case::*, defect::*, feature::*, media::*, release::*, review::*, run::*, story::*,
+    team::*, trace::*, verdict::*, work::*, workspace::*,
 };

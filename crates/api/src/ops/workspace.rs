@@ -40,6 +40,16 @@ operation! {
 }
 
 operation! {
+    /// Sets the standing instructions that every agent gets when its session starts.
+    #["guidance.update", Owners, Changes, Nothing]
+    struct UpdateGuidance -> Guidance {
+        /// At most 8,000 characters. An empty text removes the guidance.
+        #[serde(alias = "guidance")]
+        pub text: Prose,
+    }
+}
+
+operation! {
     /// Gives the workspace's name, repository and rules.
     #["workspace.get", People, Reads, Nothing]
     struct GetWorkspace -> WorkspaceSettings {}
@@ -62,6 +72,10 @@ answers! {
         pub user_id: String,
         pub user: String,
         pub role: Role,
+    }
+
+    pub struct Guidance {
+        pub text: String,
     }
 
     pub struct WorkspaceSettings {

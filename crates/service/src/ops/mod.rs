@@ -11,6 +11,7 @@ mod review;
 mod run;
 mod story;
 mod token;
+mod trace;
 mod verdict;
 mod wording;
 mod work;
@@ -18,8 +19,10 @@ mod workspace;
 
 pub(crate) use self::{
     activity::full_id,
+    defect::close_fixed_defects,
     media::{FindBlob, NoteBlob},
     member::keep_an_owner,
+    release::open_release,
+    run::stated_cases,
     token::issue_token,
 };
-pub(crate) use self::{defect::close_fixed_defects, release::open_release};

@@ -1,5 +1,9 @@
-use greenproof_api::ops::{
-    GetWorkspace, Identity, UpdatePolicy, UpdateWorkspace, WhoAmI, WorkspaceSettings,
+use greenproof_api::{
+    ErrorCode,
+    ops::{
+        GetWorkspace, Guidance, Identity, UpdateGuidance, UpdatePolicy, UpdateWorkspace, WhoAmI,
+        WorkspaceSettings,
+    },
 };
 use greenproof_core::{
     id::StoryId,
@@ -12,7 +16,7 @@ use super::wording::refresh_reviews;
 use crate::{
     auth::Actor,
     call::{Call, Handle},
-    fault::Result,
+    fault::{Result, refuse},
 };
 
 impl Handle for WhoAmI {
@@ -109,4 +113,28 @@ fn changes(old: &Policy, new: &Policy) -> String {
     let (old, new) = (serde_json::json!(old), serde_json::json!(new));
     let changed = new.as_object().into_iter().flatten().filter(|(key, value)| old[key] != **value);
     changed.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+/// Clients cut what a hook adds to the context at about 10,000 characters.
+const MAX_GUIDANCE: usize = 8_000;
+
+impl Handle for UpdateGuidance {
+    type Answer = Guidance;
+
+    async fn handle(self, call: &mut Call) -> Result<Guidance> {
+        let text = String::from(self.text).replace("\r\n", "\n");
+        let length = text.chars().count();
+        if length > MAX_GUIDANCE {
+            return refuse(
+                ErrorCode::TooLarge,
+                format!("The guidance has {length} characters, and the limit is {MAX_GUIDANCE}."),
+                "Keep the details in the repository, and name their file in the guidance.",
+            );
+        }
+        if text != call.space.guidance().await? {
+            call.space.set_guidance(&text).await?;
+            call.log("guidance", if text.is_empty() { "Removed" } else { &text }).await?;
+        }
+        Ok(Guidance { text })
+    }
 }

@@ -18,3 +18,4 @@ mod releases;
 mod reviews;
 mod runs;
 mod stories;
+mod tracing;
