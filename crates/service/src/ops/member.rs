@@ -5,20 +5,33 @@ use greenproof_store::{InvitationRecord, MemberRecord};
 
 use crate::{
     Token,
-    call::{Call, Handle},
+    call::{Call, Handle, cursor},
     fault::{Result, found, refuse},
 };
 
 const INVITATION_LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
 
+const AFTER: &str = "after:";
+
+/// The cursor of a list that is in the order of addresses.
+struct After(String);
+
+impl std::str::FromStr for After {
+    type Err = ();
+
+    fn from_str(cursor: &str) -> Result<Self, ()> {
+        cursor.strip_prefix(AFTER).map(|email| Self(email.to_owned())).ok_or(())
+    }
+}
+
 impl Handle for ListMembers {
     type Answer = Page<Member>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<Member>> {
-        let (limit, after) = (self.limit.unwrap_or_default(), self.cursor.unwrap_or_default());
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.map(|After(email)| email).unwrap_or_default());
         let records = call.space.members(&after, limit.and_one()).await?;
         let items = records.into_iter().map(|record| shown(record.user.email, &record.role));
-        Ok(Page::of(items.collect::<Result<_>>()?, limit, |member| member.email.clone()))
+        Ok(Page::of(items.collect::<Result<_>>()?, limit, |member| format!("{AFTER}{}", member.email)))
     }
 }
 
@@ -82,10 +95,10 @@ impl Handle for ListInvitations {
     type Answer = Page<Invitation>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<Invitation>> {
-        let (limit, after) = (self.limit.unwrap_or_default(), self.cursor.unwrap_or_default());
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.map(|After(email)| email).unwrap_or_default());
         let records = call.space.invitations(call.now, &after, limit.and_one()).await?;
         let items = records.into_iter().map(invitation).collect::<Result<_>>()?;
-        Ok(Page::of(items, limit, |invitation| invitation.email.clone()))
+        Ok(Page::of(items, limit, |invitation| format!("{AFTER}{}", invitation.email)))
     }
 }
 

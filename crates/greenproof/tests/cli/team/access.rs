@@ -23,7 +23,8 @@ fn fill(owner: &Api) {
     owner.call("media.upload", json!({ "name": MARK, "content": "c2VjcmV0" }));
     owner
         .call("member.invite", json!({ "email": format!("{MARK}@example.org"), "role": "member" }));
-    owner.call("token.create", json!({ "role": "ci", "name": MARK }));
+    // They take the numbers that the other workspace will try to revoke.
+    (0..3).for_each(|_| drop(owner.call("token.create", json!({ "role": "ci", "name": MARK }))));
 }
 
 /// What the workspace holds, by every list that needs no argument.

@@ -15,7 +15,7 @@ fn the_loop_runs_against_a_server_and_a_person_decides_there() {
     assert_eq!(project.verify(&[])["verdict"], "fail");
     project.finish_discount();
     assert_eq!(project.verify(&[])["verdict"], "pass");
-    project.commit("Give a discount\n\nSpec: US-0001");
+    project.commit("Give a discount\n\nSpec-Ref: US-0001");
     project.run(&["spec", "check-range", "HEAD~..HEAD"]).succeeds();
     project.run(&["status"]).succeeds().says("US-0001");
     project.write("../report.tap", "1..1\nok 1 - other\n");
@@ -151,7 +151,7 @@ fn shards_on_several_machines_give_one_verdict() {
     project.story(&["Unfinished, and of another branch"]);
     project.git(&["switch", "--quiet", "--create", "discount"]);
     project.finish_discount();
-    project.commit("Give a discount\n\nSpec: US-0001");
+    project.commit("Give a discount\n\nSpec-Ref: US-0001");
 
     let token = server.token(&workspace, "ci");
     let machine = || {

@@ -38,7 +38,7 @@ impl Project {
         project.run(&["admin", "backup", &file, "--workspace", &project.space_id()]).succeeds();
         server.admin(&["restore", &file]);
         project.run(&["init", "--url", &server.url]).succeeds();
-        project.commit("Join the team\n\nSpec: US-0001");
+        project.commit("Join the team\n\nSpec-Ref: US-0001");
         project
     }
 }

@@ -5,17 +5,23 @@ use std::{
     process::{Child, Stdio},
 };
 
+use serde_json::json;
+
 use super::tool;
 use crate::support::{Outcome, Project, Server};
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
-/// These checks call tools that only the suite's own example server has.
-const NEED_FIXTURES: &str = "server:
+/// The first four call tools that only the suite's own example server has. The rest ask for prompts
+/// and resources, which the server does not offer.
+const DO_NOT_APPLY: &str = "server:
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
   - server-stateless:sep-2575-server-no-log-without-loglevel
+  - caching:sep-2549-prompts-list-caching-hints
+  - caching:sep-2549-resources-list-caching-hints
+  - caching:sep-2549-resources-templates-list-caching-hints
 ";
 
 struct Shim(Child);
@@ -36,7 +42,7 @@ fn conforms(package: &str, options: &[&str], scenarios: &str) {
     let port = BufReader::new(shim.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let url = format!("http://127.0.0.1:{port}/api/v1/mcp?toolsets=all");
 
-    server.host.write("fixtures.yml", NEED_FIXTURES);
+    server.host.write("baseline.yml", DO_NOT_APPLY);
     for scenario in scenarios.split_whitespace() {
         let mut node = server.host.command(tool("conda/bin/node").to_str().unwrap());
         node.arg(tool(&format!("node_modules/{package}/dist/index.js")));
@@ -49,15 +55,15 @@ fn conforms(package: &str, options: &[&str], scenarios: &str) {
 #[test]
 fn mcp_conforms_in_the_era_of_sessions() {
     let scenarios =
-        "server-initialize ping tools-list resources-list prompts-list dns-rebinding-protection";
+        "server-initialize ping tools-list dns-rebinding-protection";
     conforms("conformance-2025", &[], scenarios);
 }
 
 #[test]
 fn mcp_conforms_in_the_stateless_era() {
-    let scenarios = "tools-list resources-list prompts-list dns-rebinding-protection caching \
-        sep-2164-resource-not-found http-header-validation server-sse-multiple-streams server-stateless";
-    let options = ["--spec-version", "2026-07-28", "--expected-failures", "fixtures.yml"];
+    let scenarios = "tools-list dns-rebinding-protection caching \
+        http-header-validation server-sse-multiple-streams server-stateless";
+    let options = ["--spec-version", "2026-07-28", "--expected-failures", "baseline.yml"];
     conforms("conformance-2026", &options, scenarios);
 }
 
@@ -65,6 +71,11 @@ fn mcp_conforms_in_the_stateless_era() {
 fn no_request_made_from_the_openapi_document_breaks_the_server() {
     let server = Server::start();
     let project = Project::shop_on(&server);
+    project.finish_discount();
+    project.verify(&[]);
+    project.call("feature.create", json!({ "title": "Cart" }));
+    project.call("defect.create", json!({ "title": "Slow", "severity": "low" }));
+    project.call("release.create", json!({ "name": "1.0" }));
     let cookie = server.sign_in_cookie(&project.space_id(), "owner@example.com", "owner");
     let mut command = server.host.command(tool("python/bin/schemathesis").to_str().unwrap());
     command.args([
@@ -80,6 +91,7 @@ fn no_request_made_from_the_openapi_document_breaks_the_server() {
     command.args(["--phases", "fuzzing", "--max-examples", "12", "--seed", "1", "--no-color"]);
     command.args(["--generation-with-security-parameters", "false"]);
     command.args(["--header", &format!("x-greenproof-space: {}", project.space_id())]);
+    command.env("SCHEMATHESIS_HOOKS", format!("{REPOSITORY}/crates/greenproof/tests/cli/team/real_ids.py"));
     // Signing out would turn every later answer into a 401.
     command.args(["--exclude-method", "DELETE"]);
     Outcome::of(&mut command).succeeds();
