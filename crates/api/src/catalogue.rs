@@ -10,16 +10,19 @@ macro_rules! with_operations {
     ($callback:ident) => {
         $callback! {
             WhoAmI,
-            CreateFeature, ListFeatures, GetFeature,
-            CreateStory, UpdateStory, StoryReadiness, RetireStory,
+            CreateFeature, ListFeatures, GetFeature, UpdateFeature, ArchiveFeature,
+            CreateStory, UpdateStory, StoryReadiness, RetireStory, ListStories,
             CreateCases, GetCase, SearchCases, UpdateCase, ArchiveCase,
+            UpdateCases, CaseHistory, CaseResults, ListFolders, MoveFolder,
             SpecStatus, StartWork, FinishWork, TraceCommit,
             RecordRun, GetRun, ImportRun, CarryForward, Quarantine,
-            VerifyStory, CoverageGaps,
-            CreateDefect, ListDefects, UpdateDefect,
+            CreateRun, FinishRun, ListRuns, ListFlaky,
+            VerifyStory, CoverageGaps, GetEvidence,
+            CreateDefect, ListDefects, GetDefect, UpdateDefect,
             CreateRelease, ListReleases, GetRelease, UpdateRelease,
             GateRelease, ShipRelease, GetAttestation,
-            AskReview, ListReviews, DecideReview,
+            ReleaseMatrix, ListCommits,
+            AskReview, ListReviews, DecideReview, CountReviews,
             UpdatePolicy, ListActivity
         }
     };

@@ -131,6 +131,9 @@ messages! {
         /// Why its results are not whole, as a clause.
         pub problem: Option<String>,
         pub results: Vec<ResultUpload>,
+        /// The end of what it printed.
+        #[serde(default)]
+        pub output: String,
     }
 
     pub struct ResultUpload {
@@ -168,6 +171,7 @@ impl RunUpload {
             ran: true,
             problem: (!report.problems.is_empty()).then(|| report.problems.join("; ")),
             results: report.results.into_iter().map(ResultUpload::from).collect(),
+            output: String::new(),
         };
         Self { variant, warnings: report.warnings, ..Self::new(RunKind::Import, vec![suite]) }
     }

@@ -4,6 +4,7 @@
 
 pub mod defect;
 pub mod evidence;
+mod folder;
 pub mod gate;
 pub mod git;
 pub mod id;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use crate::folder::Folder;
 use crate::{
     id::{CaseId, FeatureId, StoryId},
     text::Text,
@@ -16,6 +17,7 @@ pub struct Feature {
     pub parent: Option<FeatureId>,
     pub title: String,
     pub description: String,
+    pub archived: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,6 +64,15 @@ crate::keyword! {
     }
 }
 
+crate::keyword! {
+    /// How far a story has come. Unlike its status, this is known without grading it.
+    Stage {
+        Open = "open",
+        Shipped = "shipped",
+        Retired = "retired",
+    }
+}
+
 /// One immutable version of an acceptance criterion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -69,6 +80,9 @@ pub struct Case {
     pub id: CaseId,
     pub version: u32,
     pub story: Option<StoryId>,
+    /// Where it is kept today. This is no part of a version.
+    #[serde(default)]
+    pub folder: Folder,
     pub title: String,
     pub preconditions: String,
     pub steps: Vec<Step>,

@@ -115,6 +115,7 @@ impl Maker {
             id: CaseId(number),
             version: 2,
             story: Some(StoryId(1)),
+            folder: Default::default(),
             title: format!("Case {number}"),
             preconditions: String::new(),
             steps: Vec::new(),

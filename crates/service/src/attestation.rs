@@ -109,15 +109,16 @@ pub(crate) fn envelop(signed: &Signed) -> Result<Attestation, Error> {
     })
 }
 
-/// The gate as it stood when a stored statement was signed.
-pub(crate) fn frozen_gate(statement: &str) -> Result<Gate, Error> {
-    #[derive(Deserialize)]
-    struct WithGate {
-        gate: Gate,
-    }
-    let statement: Statement<WithGate> =
-        serde_json::from_str(statement).map_err(Error::internal)?;
-    Ok(statement.predicate.gate)
+/// The gate and the verdicts as they stood when a stored statement was signed.
+#[derive(Deserialize)]
+pub(crate) struct Frozen {
+    pub gate: Gate,
+    pub verdicts: Vec<Verdict>,
+}
+
+pub(crate) fn frozen(statement: &str) -> Result<Frozen, Error> {
+    let statement: Statement<Frozen> = serde_json::from_str(statement).map_err(Error::internal)?;
+    Ok(statement.predicate)
 }
 
 #[derive(Debug)]

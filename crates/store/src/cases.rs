@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use greenproof_core::{
+    Timestamp,
     id::{CaseId, StoryId},
     run::Link,
     spec::{Case, Step},
@@ -10,23 +11,22 @@ use greenproof_core::{
 
 use crate::{
     Counter, Result, Space,
-    sql::{Row, ToSql, values},
+    search::search_text,
+    sql::{Row, values},
 };
 
-/// Which of the cases that are not archived.
-#[derive(Debug, Clone, Default)]
-pub struct CaseFilter {
-    pub story: Option<StoryId>,
-    pub tag: Option<String>,
-    /// All must occur, in any letter case.
-    pub words: Vec<String>,
-    pub after: Option<CaseId>,
-    pub limit: Option<u32>,
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Authorship {
+    pub at: Timestamp,
+    pub by: String,
+    pub agent: Option<String>,
 }
 
 impl Space {
     /// Stores each as a new version, and makes it the current one.
     pub async fn add_case_versions(&mut self, cases: &[Case]) -> Result<()> {
+        let revised = cases.iter().filter(|case| case.version > 1).map(|case| case.id);
+        let old = self.cases(&Vec::from_iter(revised)).await?;
         let revision = self.next(Counter::Revision).await?;
         let (mut heads, mut versions, mut steps, mut tags, mut globs) =
             (vec![], vec![], vec![], vec![], vec![]);
@@ -42,7 +42,8 @@ impl Space {
                 archived,
                 ..
             } = case;
-            heads.push(values![id, version, story, archived, case.by_person, search_text(case)]);
+            let (text, folder) = (search_text(case), &case.folder);
+            heads.push(values![id, version, story, archived, case.by_person, text, folder]);
             versions.push(values![
                 id,
                 version,
@@ -67,75 +68,80 @@ impl Space {
         }
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET version = excluded.version,
                       story = excluded.story, archived = excluded.archived,
-                      protected = cases.protected | excluded.protected, search_text = excluded.search_text";
+                      protected = cases.protected | excluded.protected, search_text = excluded.search_text, folder = excluded.folder";
         self.insert("cases", update, heads).await?;
         self.insert("case_versions", "", versions).await?;
         self.insert("case_steps", "", steps).await?;
         self.insert("case_tags", "", tags).await?;
-        self.insert("case_test_ids", "", globs).await
+        self.insert("case_test_ids", "", globs).await?;
+        self.catalogue(&old, cases).await
     }
 
     /// The current versions of those that exist, by id.
     pub async fn cases(&mut self, ids: &[CaseId]) -> Result<Vec<Case>> {
-        let current = |table: &str, order: &str| {
+        self.versions_where("cases.id IN (…) AND t.version = cases.version", ids).await
+    }
+
+    /// The case's newest versions before `before`, newest first. Each has today's folder.
+    pub async fn case_versions(
+        &mut self,
+        id: CaseId,
+        before: u32,
+        limit: u32,
+    ) -> Result<Vec<Case>> {
+        let (first, last) = (before.saturating_sub(limit), before.saturating_sub(1));
+        let condition = format!("cases.id IN (…) AND t.version BETWEEN {first} AND {last}");
+        Ok(self.versions_where(&condition, &[id]).await?.into_iter().rev().collect())
+    }
+
+    async fn versions_where(&mut self, condition: &str, ids: &[CaseId]) -> Result<Vec<Case>> {
+        let from = |table: &str, order: &str| {
             format!(
-                "SELECT t.* FROM cases JOIN {table} t ON t.workspace = cases.workspace
-                 AND t.case_id = cases.id AND t.version = cases.version
-                 WHERE cases.workspace = $1 AND cases.id IN (…) ORDER BY t.{order}"
+                "SELECT t.*, folder FROM cases JOIN {table} t
+                    ON t.workspace = cases.workspace AND t.case_id = cases.id
+                WHERE cases.workspace = $1 AND {condition} ORDER BY t.{order}"
             )
         };
-        let found = self.all_in(&current("case_versions", "case_id"), ids, case).await?;
-        let mut cases: BTreeMap<CaseId, Case> =
-            found.into_iter().map(|case| (case.id, case)).collect();
+        let key =
+            |row: &Row| Result::<(CaseId, u32)>::Ok((row.get("case_id")?, row.get("version")?));
+        let found = self.all_in(&from("case_versions", "case_id"), ids, case).await?;
+        let mut cases: BTreeMap<_, Case> =
+            found.into_iter().map(|case| ((case.id, case.version), case)).collect();
 
         let step = |row: &Row| {
-            Ok((
-                row.get("case_id")?,
-                Step { action: row.get("action")?, expected: row.get("expected")? },
-            ))
+            Ok((key(row)?, Step { action: row.get("action")?, expected: row.get("expected")? }))
         };
-        for (id, step) in self.all_in(&current("case_steps", "position"), ids, step).await? {
-            cases.entry(id).and_modify(|case| case.steps.push(step));
+        for (key, step) in self.all_in(&from("case_steps", "position"), ids, step).await? {
+            cases.entry(key).and_modify(|case| case.steps.push(step));
         }
-        let word = |column| move |row: &Row| Ok((row.get("case_id")?, row.get(column)?));
-        for (id, tag) in self.all_in(&current("case_tags", "position"), ids, word("tag")).await? {
-            cases.entry(id).and_modify(|case| case.tags.push(tag));
+        let word = |column| move |row: &Row| Ok((key(row)?, row.get(column)?));
+        for (key, tag) in self.all_in(&from("case_tags", "position"), ids, word("tag")).await? {
+            cases.entry(key).and_modify(|case| case.tags.push(tag));
         }
-        for (id, glob) in
-            self.all_in(&current("case_test_ids", "position"), ids, word("pattern")).await?
-        {
-            cases.entry(id).and_modify(|case| case.test_ids.push(glob));
+        let globs = from("case_test_ids", "position");
+        for (key, glob) in self.all_in(&globs, ids, word("pattern")).await? {
+            cases.entry(key).and_modify(|case| case.test_ids.push(glob));
         }
         Ok(cases.into_values().collect())
     }
 
-    pub async fn cases_of(&mut self, story: StoryId) -> Result<Vec<Case>> {
-        self.find_cases(&CaseFilter { story: Some(story), ..CaseFilter::default() }).await
+    /// Who made each version of the case, from the first on, as the activity log has it.
+    pub async fn case_authors(&mut self, id: CaseId) -> Result<Vec<Authorship>> {
+        // The first entry is its creation. Of the others, only an edit's summary begins so.
+        let sql = "SELECT at, actor, agent FROM activity WHERE workspace = $1 AND subject = $2
+            AND (summary LIKE 'Version %' AND operation LIKE 'case.%'
+                OR id = (SELECT MIN(id) FROM activity WHERE workspace = $1 AND subject = $2))
+            ORDER BY id + 0";
+        self.all(sql, &[&id.to_string()], |row| {
+            Ok(Authorship { at: row.get("at")?, by: row.get("actor")?, agent: row.get("agent")? })
+        })
+        .await
     }
 
-    pub async fn find_cases(&mut self, filter: &CaseFilter) -> Result<Vec<Case>> {
-        let tag = filter.tag.as_ref().map(|tag| tag.to_lowercase());
-        let (after, limit) = (filter.after.unwrap_or(CaseId(0)), filter.limit.unwrap_or(u32::MAX));
-        let escape = |word: &str| word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let patterns: Vec<_> =
-            filter.words.iter().map(|word| format!("%{}%", escape(&word.to_lowercase()))).collect();
-
-        let mut params: Vec<&dyn ToSql> = vec![&filter.story, &tag, &after, &limit];
-        // Spelt out, so that the index on the story is used when there is one.
-        let mut conditions =
-            if filter.story.is_some() { "story = $2" } else { "$2 IS NULL" }.to_owned();
-        for pattern in &patterns {
-            params.push(pattern);
-            conditions += &format!(" AND search_text LIKE ${} ESCAPE '!'", params.len() + 1);
-        }
-        let sql = format!(
-            "SELECT id FROM cases WHERE workspace = $1 AND archived = 0 AND id > $4 AND {conditions}
-             AND ($3 IS NULL OR EXISTS (
-                 SELECT 1 FROM case_tags t WHERE t.workspace = $1 AND t.case_id = cases.id
-                 AND t.version = cases.version AND t.folded = $3))
-             ORDER BY id LIMIT $5"
-        );
-        let ids: Vec<CaseId> = self.all(&sql, &params, |row| row.get("id")).await?;
+    /// Those that are not archived.
+    pub async fn cases_of(&mut self, story: StoryId) -> Result<Vec<Case>> {
+        let sql = "SELECT id FROM cases WHERE workspace = $1 AND story = $2 AND archived = 0";
+        let ids: Vec<CaseId> = self.all(sql, &[&story], |row| row.get("id")).await?;
         self.cases(&ids).await
     }
 
@@ -188,20 +194,12 @@ fn is_version_at(revision: u32) -> String {
     )
 }
 
-/// Lower case is made here, since the two databases disagree about what it is.
-fn search_text(case: &Case) -> String {
-    let steps = case.steps.iter().flat_map(|step| [&step.action, &step.expected]);
-    let texts = [&case.title, &case.preconditions].into_iter().chain(steps).chain(&case.tags);
-    texts
-        .fold(format!("{} tc-{}", case.id, case.id.0), |all, text| all + "\n" + text)
-        .to_lowercase()
-}
-
 fn case(row: &Row) -> Result<Case> {
     Ok(Case {
         id: row.get("case_id")?,
         version: row.get("version")?,
         story: row.get("story")?,
+        folder: row.get("folder")?,
         title: row.get("title")?,
         preconditions: row.get("preconditions")?,
         steps: Vec::new(),

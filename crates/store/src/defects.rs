@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use greenproof_core::{
     defect::{Defect, DefectStatus, Standing},
-    id::{DefectId, ReviewId, RunId, StoryId},
+    id::{CaseId, DefectId, ReviewId, RunId, StoryId},
     spec::Level,
 };
 
 use crate::{
     Counter, Result, Space,
+    space::{if_given, in_order, paged},
     sql::{Joined, Row, values},
 };
 
@@ -20,6 +21,8 @@ pub struct DefectFilter {
     pub severity: Option<Level>,
     /// On the story itself or on one of its cases.
     pub story: Option<StoryId>,
+    pub case: Option<CaseId>,
+    pub newest_first: bool,
     pub after: Option<DefectId>,
     pub limit: Option<u32>,
 }
@@ -47,18 +50,25 @@ impl Space {
     }
 
     pub async fn defects(&mut self, filter: &DefectFilter) -> Result<Vec<Defect>> {
-        let sql = "SELECT * FROM defects WHERE workspace = $1 AND ($2 IS NULL OR id = $2)
-                   AND ($3 IS NULL OR status = $3) AND ($4 IS NULL OR severity = $4)
-                   AND ($5 IS NULL OR story = $5 OR id IN (
-                       SELECT defect FROM defect_cases JOIN cases
-                       ON cases.workspace = $1 AND cases.id = case_id
-                       WHERE defect_cases.workspace = $1 AND cases.story = $5))
-                   AND id > $6 ORDER BY id LIMIT $7";
-        let (after, limit) =
-            (filter.after.unwrap_or(DefectId(0)), filter.limit.unwrap_or(u32::MAX));
-        let DefectFilter { id, status, severity, story, .. } = filter;
-        let found = self.all(sql, &[id, status, severity, story, &after, &limit], defect).await?;
-
+        let DefectFilter { id, status, severity, story, case, after, newest_first, limit } = filter;
+        let on_story = "id IN (SELECT id FROM defects WHERE workspace = $1 AND story = $5
+            UNION SELECT defect FROM cases CROSS JOIN defect_cases d WHERE cases.workspace = $1
+                AND cases.story = $5 AND d.workspace = $1 AND d.case_id = cases.id)";
+        let on_case =
+            "id IN (SELECT defect FROM defect_cases WHERE workspace = $1 AND case_id = $6)";
+        let conditions = [
+            if_given(id, 2, "id = $2"),
+            if_given(status, 3, "status = $3"),
+            if_given(severity, 4, "severity = $4"),
+            if_given(story, 5, on_story),
+            if_given(case, 6, on_case),
+            paged(after, 7, *newest_first),
+        ];
+        let sql =
+            format!("SELECT * FROM defects WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        let limit = limit.unwrap_or(u32::MAX);
+        let found =
+            self.all(&sql, &[id, status, severity, story, case, after, &limit], defect).await?;
         let mut defects: BTreeMap<_, _> =
             found.into_iter().map(|defect| (defect.id, defect)).collect();
         let ids: Vec<DefectId> = defects.keys().copied().collect();
@@ -68,7 +78,7 @@ impl Space {
         for (id, case) in links.await? {
             defects.entry(id).and_modify(|defect| defect.standing.cases.push(case));
         }
-        Ok(defects.into_values().collect())
+        Ok(in_order(defects, *newest_first))
     }
 
     /// The newest run at the time when it was last opened.

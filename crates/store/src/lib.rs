@@ -11,15 +11,19 @@ mod commits;
 mod database;
 mod defects;
 mod error;
+mod folders;
 mod migrate;
 mod proofs;
 mod releases;
 mod results;
 mod reviews;
+mod run_details;
 mod runs;
+mod search;
 mod space;
 mod sql;
 mod stories;
+mod tallies;
 mod texts;
 mod work;
 mod workspace;
@@ -27,15 +31,19 @@ mod workspace;
 pub use self::{
     accounts::{Accounts, TokenRecord, User, Workspace, WorkspaceKey},
     activity::ActivityRecord,
-    cases::CaseFilter,
+    cases::Authorship,
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
     proofs::ProofRecord,
-    releases::{ReleaseRecord, ShipmentRecord},
+    releases::{ReleaseFilter, ReleaseRecord, ShipmentRecord},
     results::{PastOutcome, ResultRecord},
     reviews::{ReviewFilter, ReviewRecord},
-    runs::{BaseRecord, LastRun, RunHead},
+    run_details::{Checklist, RunDigest, RunFilter},
+    runs::{Among, BaseRecord, RunHead},
+    search::CaseFilter,
     space::{Counter, Space},
+    stories::FeatureFilter,
+    tallies::FlakeRecord,
     work::WorkRecord,
 };

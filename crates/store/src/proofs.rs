@@ -24,6 +24,8 @@ pub struct ProofRecord {
     pub kind: RunKind,
     pub recorded_by: RecordedBy,
     pub tree: TreeId,
+    /// The first run in which it was seen there.
+    pub run: RunId,
 }
 
 impl Space {
@@ -55,10 +57,11 @@ impl Space {
     }
 
     pub async fn red_proofs(&mut self, texts: &[Fingerprint]) -> Result<Vec<ProofRecord>> {
-        let sql =
-            "SELECT DISTINCT fingerprint, red_proofs.kind AS proof, runs.kind, recorded_by, tree
+        let sql = "SELECT fingerprint, red_proofs.kind AS proof, runs.kind, recorded_by, tree,
+                MIN(run) AS run
                    FROM red_proofs JOIN runs ON runs.workspace = $1 AND runs.id = run
-                   WHERE red_proofs.workspace = $1 AND fingerprint IN (…) AND tree IS NOT NULL";
+                   WHERE red_proofs.workspace = $1 AND fingerprint IN (…) AND tree IS NOT NULL
+            GROUP BY fingerprint, red_proofs.kind, runs.kind, recorded_by, tree";
         self.all_in(sql, texts, |row| {
             Ok(ProofRecord {
                 text: row.get("fingerprint")?,
@@ -66,6 +69,7 @@ impl Space {
                 kind: row.get("kind")?,
                 recorded_by: row.get("recorded_by")?,
                 tree: row.get("tree")?,
+                run: row.get("run")?,
             })
         })
         .await

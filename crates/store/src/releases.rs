@@ -9,6 +9,7 @@ use greenproof_core::{
 
 use crate::{
     Counter, Result, Space,
+    space::{if_given, paged},
     sql::{Row, values},
 };
 
@@ -34,6 +35,15 @@ pub struct ShipmentRecord {
     pub public_key: String,
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct ReleaseFilter {
+    pub id: Option<ReleaseId>,
+    pub shipped: Option<bool>,
+    pub newest_first: bool,
+    pub after: Option<ReleaseId>,
+    pub limit: Option<u32>,
+}
+
 impl Space {
     pub async fn put_release(&mut self, release: &ReleaseRecord) -> Result<()> {
         let ReleaseRecord { id, name, stories, removals } = release;
@@ -47,11 +57,20 @@ impl Space {
         self.insert("release_stories", "", rows).await
     }
 
-    /// The releases from `first` on.
-    pub async fn releases(&mut self, first: ReleaseId, limit: u32) -> Result<Vec<ReleaseRecord>> {
-        let sql = "SELECT * FROM releases WHERE workspace = $1 AND id >= $2 ORDER BY id LIMIT $3";
-        let heads =
-            self.all(sql, &[&first, &limit], |row| Ok((row.get("id")?, row.get("name")?))).await?;
+    pub async fn releases(&mut self, filter: &ReleaseFilter) -> Result<Vec<ReleaseRecord>> {
+        let ReleaseFilter { id, shipped, newest_first, after, limit } = filter;
+        let shipments = "(SELECT COUNT(*) FROM shipments
+            WHERE workspace = $1 AND release_id = releases.id) = $3";
+        let conditions = [
+            if_given(id, 2, "id = $2"),
+            if_given(shipped, 3, shipments),
+            paged(after, 4, *newest_first),
+        ];
+        let sql =
+            format!("SELECT * FROM releases WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        let (limit, head) =
+            (limit.unwrap_or(u32::MAX), |row: &Row| Ok((row.get("id")?, row.get("name")?)));
+        let heads = self.all(&sql, &[id, shipped, after, &limit], head).await?;
         let mut releases = Vec::new();
         for (id, name) in heads {
             let mut release = ReleaseRecord { id, name, stories: Vec::new(), removals: Vec::new() };

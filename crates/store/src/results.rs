@@ -1,13 +1,16 @@
 //! The results of runs, and their links to cases.
 
+use std::collections::BTreeMap;
+
 use greenproof_core::{
     id::{CaseId, RunId},
-    report::{Outcome, Summary, TestName},
+    report::{Outcome, TestName},
     run::{Link, Observation, RecordedBy, RunKind, TestKey},
 };
 
 use crate::{
     Result, Space,
+    space::listed,
     sql::{Params, Row, Value, values},
 };
 
@@ -26,6 +29,10 @@ pub struct PastOutcome {
     pub recorded_by: RecordedBy,
     pub outcome: Outcome,
 }
+
+const LINKED: &str = "SELECT results.*, case_id, case_version FROM links CROSS JOIN results
+    WHERE links.workspace = $1 AND results.workspace = $1
+        AND results.run = links.run AND results.position = links.position";
 
 impl Space {
     pub async fn add_results(&mut self, run: RunId, results: &[ResultRecord]) -> Result<()> {
@@ -58,7 +65,8 @@ impl Space {
                     .map(|link| values![run, position, link.case, link.version]),
             );
         }
-        self.insert("links", "", links).await
+        self.insert("links", "", links).await?;
+        self.tally(run, results).await
     }
 
     pub async fn results(&mut self, run: RunId) -> Result<Vec<ResultRecord>> {
@@ -79,10 +87,46 @@ impl Space {
         after: u32,
         limit: u32,
     ) -> Result<Vec<ResultRecord>> {
-        let page = "AND position IN (
-                        SELECT position FROM results WHERE workspace = $1 AND run = $2 AND position > $4
-                        AND ($3 = 0 OR outcome IN ('failed', 'errored')) ORDER BY position LIMIT $5)";
-        self.select_results(page, &[&run, &failures_only, &after, &limit]).await
+        // Word for word as in the index of failures, or that would not be used.
+        let failed = if failures_only { "AND outcome IN ('failed', 'errored')" } else { "" };
+        let page = format!(
+            "AND position IN (SELECT position FROM results
+                WHERE workspace = $1 AND run = $2 AND position > $3 {failed} ORDER BY position LIMIT $4)"
+        );
+        self.select_results(&page, &[&run, &after, &limit]).await
+    }
+
+    /// These runs' results for these cases, in order, each with its links to these cases only.
+    pub async fn results_for(
+        &mut self,
+        runs: &[RunId],
+        cases: &[CaseId],
+    ) -> Result<Vec<(RunId, ResultRecord)>> {
+        let sql = format!(
+            "{LINKED} AND case_id IN (…) AND links.run IN ({})",
+            listed(runs.iter().map(|run| run.0))
+        );
+        let mut results = BTreeMap::<_, ResultRecord>::new();
+        for (run, result) in self.all_in(&sql, cases, linked_result).await? {
+            let links = result.observation.links.clone();
+            let entry = results.entry((run, result.position));
+            entry.and_modify(|known| known.observation.links.extend(links)).or_insert(result);
+        }
+        Ok(results.into_iter().map(|((run, _), result)| (run, result)).collect())
+    }
+
+    /// The case's results before this run and position, newest first.
+    pub async fn results_of_case(
+        &mut self,
+        case: CaseId,
+        before: (RunId, u32),
+        limit: u32,
+    ) -> Result<Vec<(RunId, ResultRecord)>> {
+        let sql = format!(
+            "{LINKED} AND case_id = $2 AND links.run <= $3 AND (links.run < $3 OR links.position < $4)
+            ORDER BY links.run DESC, links.position DESC LIMIT $5"
+        );
+        self.all(&sql, &[&case, &before.0, &before.1, &limit], linked_result).await
     }
 
     async fn select_results(
@@ -96,27 +140,13 @@ impl Space {
             )
         };
         let mut results = self.all(&from("results"), params, result).await?;
-        let link = |row: &Row| {
-            let link = Link { case: row.get("case_id")?, version: row.get("case_version")? };
-            Ok((row.get::<u32>("position")?, link))
-        };
+        let link = |row: &Row| Ok((row.get::<u32>("position")?, link(row)?));
         for (position, link) in self.all(&from("links"), params, link).await? {
             if let Ok(index) = results.binary_search_by_key(&position, |result| result.position) {
                 results[index].observation.links.push(link);
             }
         }
         Ok(results)
-    }
-
-    pub async fn summary(&mut self, run: RunId) -> Result<Summary> {
-        let sql = "SELECT outcome, flaky, COUNT(*) AS tests FROM results
-                   WHERE workspace = $1 AND run = $2 GROUP BY outcome, flaky";
-        let read = |row: &Row| Ok((row.get("outcome")?, row.get("flaky")?, row.get("tests")?));
-        let mut summary = Summary::default();
-        for (outcome, flaky, tests) in self.all(sql, &[&run], read).await? {
-            summary.add(outcome, flaky, tests);
-        }
-        Ok(summary)
     }
 
     /// Every outcome that these cases' tests have had on some tree.
@@ -138,6 +168,16 @@ pub(crate) fn test_key(row: &Row) -> Result<TestKey> {
     let test =
         TestName { file: row.get("file")?, class: row.get("class")?, name: row.get("name")? };
     Ok(TestKey { suite: row.get("suite")?, test })
+}
+
+fn link(row: &Row) -> Result<Link> {
+    Ok(Link { case: row.get("case_id")?, version: row.get("case_version")? })
+}
+
+fn linked_result(row: &Row) -> Result<(RunId, ResultRecord)> {
+    let mut result = result(row)?;
+    result.observation.links.push(link(row)?);
+    Ok((row.get("run")?, result))
 }
 
 fn result(row: &Row) -> Result<ResultRecord> {

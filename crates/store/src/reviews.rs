@@ -11,6 +11,7 @@ use greenproof_core::{
 
 use crate::{
     Counter, Result, Space,
+    space::{if_given, in_order, paged},
     sql::{Row, values},
 };
 
@@ -32,6 +33,7 @@ pub struct ReviewFilter {
     pub id: Option<ReviewId>,
     pub status: Option<ReviewStatus>,
     pub owner: Option<Owner>,
+    pub newest_first: bool,
     pub after: Option<ReviewId>,
     pub limit: Option<u32>,
 }
@@ -62,15 +64,17 @@ impl Space {
     }
 
     pub async fn reviews(&mut self, filter: &ReviewFilter) -> Result<Vec<ReviewRecord>> {
-        let sql = "SELECT * FROM reviews WHERE workspace = $1 AND ($2 IS NULL OR id = $2)
-                   AND ($3 IS NULL OR status = $3) AND ($4 IS NULL OR owner = $4)
-                   AND id > $5 ORDER BY id LIMIT $6";
-        let (after, limit) =
-            (filter.after.unwrap_or(ReviewId(0)), filter.limit.unwrap_or(u32::MAX));
-        let found = self
-            .all(sql, &[&filter.id, &filter.status, &filter.owner, &after, &limit], review)
-            .await?;
-
+        let ReviewFilter { id, status, owner, newest_first, after, limit } = filter;
+        let conditions = [
+            if_given(id, 2, "id = $2"),
+            if_given(status, 3, "status = $3"),
+            if_given(owner, 4, "owner = $4"),
+            paged(after, 5, *newest_first),
+        ];
+        let sql =
+            format!("SELECT * FROM reviews WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        let limit = limit.unwrap_or(u32::MAX);
+        let found = self.all(&sql, &[id, status, owner, after, &limit], review).await?;
         let mut reviews: BTreeMap<_, _> =
             found.into_iter().map(|review| (review.id, review)).collect();
         let ids: Vec<ReviewId> = reviews.keys().copied().collect();
@@ -79,7 +83,13 @@ impl Space {
         for (id, item, message) in self.all_in(sql, &ids, read).await? {
             reviews.entry(id).and_modify(|review| drop(review.items.insert(item, message)));
         }
-        Ok(reviews.into_values().collect())
+        Ok(in_order(reviews, *newest_first))
+    }
+
+    pub async fn count_pending_reviews(&mut self) -> Result<u32> {
+        let sql =
+            "SELECT COUNT(*) AS value FROM reviews WHERE workspace = $1 AND status = 'pending'";
+        Ok(self.value(sql, &[]).await?.unwrap_or(0))
     }
 
     pub async fn decisions(&mut self) -> Result<Vec<Decision>> {

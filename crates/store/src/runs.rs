@@ -11,6 +11,7 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
+    space::listed,
     sql::{Row, values},
 };
 
@@ -36,15 +37,11 @@ pub struct BaseRecord {
     pub commit: Option<CommitId>,
 }
 
-/// The newest run with a tree, among those of one kind, recorder and branch that concern a subject.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LastRun {
-    pub id: RunId,
-    pub kind: RunKind,
-    pub recorded_by: RecordedBy,
-    pub branch: Option<String>,
-    /// The case that it has a result for. None if it was run for the subject by name.
-    pub case: Option<CaseId>,
+/// Which runs with a tree to look among.
+#[derive(Debug, Clone, Default)]
+pub struct Among<'a> {
+    pub sources: Vec<(RunKind, RecordedBy)>,
+    pub branch: Option<&'a str>,
 }
 
 impl Space {
@@ -146,31 +143,55 @@ impl Space {
         Ok(self.first(sql, &[], base).await?.flatten())
     }
 
-    pub async fn last_runs(&mut self, subject: SpecRef, cases: &[CaseId]) -> Result<Vec<LastRun>> {
-        let grouped = |case: &str, table: &str, condition: &str| {
-            format!(
-                "SELECT MAX(id) AS id, kind, recorded_by, branch, {case} AS case_id
-                 FROM {table} t JOIN runs ON runs.workspace = $1 AND runs.id = t.run
-                 WHERE t.workspace = $1 AND {condition} AND tree IS NOT NULL
-                 GROUP BY kind, recorded_by, branch, 5"
-            )
-        };
-        let read = |row: &Row| {
-            let (kind, recorded_by) = (row.get("kind")?, row.get("recorded_by")?);
-            Ok(LastRun {
-                id: row.get("id")?,
-                kind,
-                recorded_by,
-                branch: row.get("branch")?,
-                case: row.get("case_id")?,
-            })
-        };
-        let named = grouped("CAST(NULL AS BIGINT)", "run_subjects", "subject = $2");
-        let mut runs = self.all(&named, &[&subject], read).await?;
-        runs.extend(
-            self.all_in(&grouped("case_id", "links", "case_id IN (…)"), cases, read).await?,
+    /// The newest run that was for `subject` by name, or has a result for one of `cases`.
+    pub async fn last_run(
+        &mut self,
+        subject: SpecRef,
+        cases: &[CaseId],
+        among: &Among<'_>,
+    ) -> Result<Option<RunHead>> {
+        let sql = format!(
+            "SELECT * FROM runs WHERE workspace = $1 AND id = (SELECT MAX(run) FROM (
+                SELECT {} AS run FROM cases WHERE workspace = $1 AND id IN ({})
+                UNION ALL SELECT {}) AS newest)",
+            among.newest_in("links", "case_id = cases.id"),
+            listed(cases.iter().map(|case| case.0)),
+            among.newest_in("run_subjects", "subject = $3"),
         );
-        Ok(runs)
+        self.first(&sql, &[&among.branch.map(String::from), &subject], head).await
+    }
+
+    /// Those of `cases` that have a result.
+    pub async fn cases_run(&mut self, cases: &[CaseId], among: &Among<'_>) -> Result<Vec<CaseId>> {
+        let sql = format!(
+            "SELECT id FROM cases WHERE workspace = $1 AND id IN ({}) AND {} IS NOT NULL",
+            listed(cases.iter().map(|case| case.0)),
+            among.newest_in("links", "case_id = cases.id"),
+        );
+        self.all(&sql, &[&among.branch.map(String::from)], |row| row.get("id")).await
+    }
+
+    /// The last run before `run` that ran tests on the same tree, variant and shard.
+    pub async fn previous_attempt(&mut self, run: &RunHead) -> Result<Option<RunId>> {
+        let RunHead { id, tree, variant, shard, .. } = run;
+        let sql = "SELECT MAX(id + 0) AS value FROM runs WHERE workspace = $1 AND tree = $2
+            AND variant = $3 AND shard = $4 AND id <> $5 AND kind NOT IN ('stated', 'red_proof')";
+        Ok(self.value(sql, &[tree, variant, shard, id]).await?.flatten())
+    }
+}
+
+impl Among<'_> {
+    /// Looks from the newest run back, so that a long history costs nothing. The branch is `$2`.
+    fn newest_in(&self, table: &str, condition: &str) -> String {
+        let sources: String =
+            self.sources.iter().map(|(kind, by)| format!(", '{kind} {by}'")).collect();
+        format!(
+            "(SELECT t.run FROM {table} t CROSS JOIN runs
+                WHERE t.workspace = $1 AND t.{condition} AND runs.workspace = $1 AND runs.id = t.run
+                    AND tree IS NOT NULL AND ($2 IS NULL OR branch = $2)
+                    AND kind || ' ' || recorded_by IN (''{sources})
+                ORDER BY t.run DESC LIMIT 1)"
+        )
     }
 }
 
@@ -183,7 +204,7 @@ fn base(row: &Row) -> Result<Option<BaseRecord>> {
     Ok(tree.map(|tree| BaseRecord { tree, commit }))
 }
 
-fn head(row: &Row) -> Result<RunHead> {
+pub(crate) fn head(row: &Row) -> Result<RunHead> {
     Ok(RunHead {
         id: row.get("id")?,
         kind: row.get("kind")?,

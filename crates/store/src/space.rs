@@ -134,3 +134,28 @@ fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec
     debug_assert!(uses(1) && uses(params.len() + 1) && !uses(params.len() + 2), "{sql}");
     std::iter::once(workspace as &dyn ToSql).chain(params.iter().copied()).collect()
 }
+
+/// Numbers as the inside of `IN (…)`, for a statement that has other parameters too.
+pub(crate) fn listed<N: Into<i64>>(numbers: impl IntoIterator<Item = N>) -> String {
+    let numbers: Vec<_> = numbers.into_iter().map(|number| number.into().to_string()).collect();
+    if numbers.is_empty() { "NULL".to_owned() } else { numbers.join(",") }
+}
+
+/// `condition` on parameter `n` if that is given. Unlike `$n IS NULL OR …`, this can use an index.
+pub(crate) fn if_given<T>(value: &Option<T>, n: usize, condition: &str) -> String {
+    if value.is_some() { condition.to_owned() } else { format!("${n} IS NULL") }
+}
+
+/// The end of a query for a page by `id`, whose cursor is parameter `n` and whose limit the next.
+pub(crate) fn paged<T>(cursor: &Option<T>, n: usize, newest_first: bool) -> String {
+    let (beyond, order) = if newest_first { ("<", "DESC") } else { (">", "ASC") };
+    let beyond = if_given(cursor, n, &format!("id {beyond} ${n}"));
+    format!("{beyond} ORDER BY id {order} LIMIT ${}", n + 1)
+}
+
+pub(crate) fn in_order<K, T>(
+    by_id: std::collections::BTreeMap<K, T>,
+    newest_first: bool,
+) -> Vec<T> {
+    if newest_first { by_id.into_values().rev().collect() } else { by_id.into_values().collect() }
+}

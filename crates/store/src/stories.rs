@@ -2,34 +2,52 @@
 
 use greenproof_core::{
     id::{FeatureId, SpecRef, StoryId},
-    spec::{Feature, Story},
+    spec::{Feature, Stage, Story},
     text::Fingerprint,
 };
 
 use crate::{
     Result, Space,
-    space::OR_IGNORE,
+    space::{OR_IGNORE, if_given, paged},
     sql::{Row, values},
 };
 
+#[derive(Debug, Clone, Default)]
+pub struct FeatureFilter {
+    pub parent: Option<FeatureId>,
+    /// Only sub-features, or only the others.
+    pub nested: Option<bool>,
+    /// The archived ones, in place of the others.
+    pub archived: bool,
+    pub after: Option<FeatureId>,
+    pub limit: Option<u32>,
+}
+
 impl Space {
-    pub async fn add_feature(&mut self, feature: &Feature) -> Result<()> {
-        let Feature { id, parent, title, description } = feature;
-        self.insert("features", "", [values![id, parent, title, description]]).await
+    pub async fn put_feature(&mut self, feature: &Feature) -> Result<()> {
+        let Feature { id, parent, title, description, archived } = feature;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET parent = excluded.parent,
+            title = excluded.title, description = excluded.description, archived = excluded.archived";
+        self.insert("features", update, [values![id, parent, title, description, archived]]).await
     }
 
     pub async fn feature(&mut self, id: FeatureId) -> Result<Option<Feature>> {
         self.first("SELECT * FROM features WHERE workspace = $1 AND id = $2", &[&id], feature).await
     }
 
-    pub async fn features(
-        &mut self,
-        parent: Option<FeatureId>,
-        after: FeatureId,
-    ) -> Result<Vec<Feature>> {
-        let sql = "SELECT * FROM features
-                   WHERE workspace = $1 AND ($2 IS NULL OR parent = $2) AND id > $3 ORDER BY id";
-        self.all(sql, &[&parent, &after], feature).await
+    pub async fn features(&mut self, filter: &FeatureFilter) -> Result<Vec<Feature>> {
+        let FeatureFilter { parent, nested, archived, after, limit } = filter;
+        let level = match nested {
+            Some(true) => "AND parent IS NOT NULL",
+            Some(false) => "AND parent IS NULL",
+            None => "",
+        };
+        let sql = format!(
+            "SELECT * FROM features WHERE workspace = $1 AND {} {level} AND archived = $3 AND {}",
+            if_given(parent, 2, "parent = $2"),
+            paged(after, 4, false)
+        );
+        self.all(&sql, &[parent, archived, after, &limit.unwrap_or(u32::MAX)], feature).await
     }
 
     pub async fn put_story(&mut self, story: &Story) -> Result<()> {
@@ -54,9 +72,31 @@ impl Space {
         after: StoryId,
         limit: u32,
     ) -> Result<Vec<Story>> {
-        let sql = "SELECT * FROM stories WHERE workspace = $1 AND ($2 IS NULL OR feature = $2)
-                   AND id > $3 ORDER BY id LIMIT $4";
-        self.all(sql, &[&feature, &after, &limit], story).await
+        let sql = format!(
+            "SELECT * FROM stories WHERE workspace = $1 AND {} AND id > $3 ORDER BY id LIMIT $4",
+            if_given(&feature, 2, "feature = $2")
+        );
+        self.all(&sql, &[&feature, &after, &limit], story).await
+    }
+
+    /// Newest first. Those of a feature include those of its sub-features.
+    pub async fn stories_at(
+        &mut self,
+        stage: Stage,
+        feature: Option<FeatureId>,
+        before: Option<StoryId>,
+        limit: u32,
+    ) -> Result<Vec<Story>> {
+        let (condition, page) = (stage_and_feature(stage, feature), paged(&before, 3, true));
+        let sql = format!("SELECT * FROM stories WHERE workspace = $1 AND {condition} AND {page}");
+        self.all(&sql, &[&feature, &before, &limit], story).await
+    }
+
+    pub async fn count_stories(&mut self, stage: Stage, feature: Option<FeatureId>) -> Result<u32> {
+        let condition = stage_and_feature(stage, feature);
+        let sql =
+            format!("SELECT COUNT(*) AS value FROM stories WHERE workspace = $1 AND {condition}");
+        Ok(self.value(&sql, &[&feature]).await?.unwrap_or(0))
     }
 
     pub async fn protect_stories(&mut self, ids: &[StoryId]) -> Result<()> {
@@ -102,12 +142,27 @@ impl Space {
     }
 }
 
+/// The feature is `$2`.
+fn stage_and_feature(stage: Stage, feature: Option<FeatureId>) -> String {
+    // A feature has fewer stories than a stage, and `+ 0` keeps SQLite from the stage's index.
+    let retired = if feature.is_some() { "retired + 0" } else { "retired" };
+    let stage = match stage {
+        Stage::Open => "= 0 AND shipped = 0",
+        Stage::Shipped => "= 0 AND shipped = 1",
+        Stage::Retired => "= 1",
+    };
+    let within =
+        "feature IN (SELECT id FROM features WHERE workspace = $1 AND parent = $2 UNION SELECT $2)";
+    format!("{retired} {stage} AND {}", if_given(&feature, 2, within))
+}
+
 fn feature(row: &Row) -> Result<Feature> {
     Ok(Feature {
         id: row.get("id")?,
         parent: row.get("parent")?,
         title: row.get("title")?,
         description: row.get("description")?,
+        archived: row.get("archived")?,
     })
 }
 

@@ -1,6 +1,7 @@
 use greenproof_core::{
+    Timestamp,
     id::{CaseId, StoryId},
-    spec::{Case, Execution, Level, Step},
+    spec::{Case, Execution, Folder, Level, Step},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,8 @@ operation! {
     struct CreateCases -> CreatedCases {
         /// As in US-0001.
         pub story: Option<StoryId>,
+        /// Where to keep them, as in Checkout/Cards.
+        pub folder: Option<Folder>,
         /// At most 1000.
         pub cases: Vec<NewCase>,
     }
@@ -51,7 +54,7 @@ operation! {
 }
 
 operation! {
-    /// Finds cases that are not archived.
+    /// Finds cases, by default among those that are not archived.
     #["case.search", Core, Reads, Nothing]
     struct SearchCases -> Page<Case> {
         /// Words that must all occur in its id, title, preconditions, steps or tags.
@@ -60,6 +63,14 @@ operation! {
         pub story: Option<StoryId>,
         /// Only those with this tag.
         pub tag: Option<Title>,
+        /// Only those in or below this folder.
+        pub folder: Option<Folder>,
+        /// Only those that are checked in this way.
+        pub execution: Option<Execution>,
+        /// Only those of this priority.
+        pub priority: Option<Level>,
+        /// True finds the archived ones.
+        pub archived: Option<bool>,
         /// The `nextCursor` of the previous page.
         pub cursor: Option<String>,
         pub limit: Option<Limit>,
@@ -91,6 +102,8 @@ operation! {
         pub test_ids: Option<Vec<Title>>,
         /// The story to move it to.
         pub story: Option<StoryId>,
+        /// The folder to move it to. This alone makes no new version.
+        pub folder: Option<Folder>,
         /// False restores an archived case.
         pub archived: Option<bool>,
     }
@@ -106,7 +119,60 @@ operation! {
     }
 }
 
+operation! {
+    /// Makes one change to many cases, all or none. Each that changes in more than its folder gets
+    /// a new version, as with case.update.
+    #["case.update_batch", Manage, Changes, Nothing]
+    struct UpdateCases -> UpdatedCases {
+        /// As in TC-0001. At most 1000.
+        pub cases: Vec<CaseId>,
+        /// The story to move them to.
+        pub story: Option<StoryId>,
+        /// The folder to move them to.
+        pub folder: Option<Folder>,
+        /// How they are checked.
+        pub execution: Option<Execution>,
+        /// The new priority.
+        pub priority: Option<Level>,
+        /// Tags to add.
+        pub add_tags: Option<Vec<Title>>,
+        /// Tags to take away, in any letter case.
+        pub remove_tags: Option<Vec<Title>>,
+        /// Archives or restores them.
+        pub archived: Option<bool>,
+    }
+}
+
+operation! {
+    /// Lists a case's versions, newest first, each with who made it and how it differs from the one
+    /// before.
+    #["case.history", Manage, Reads, Nothing]
+    struct CaseHistory -> Page<CaseVersion> {
+        /// As in TC-0001.
+        pub id: CaseId,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
 answers! {
+    pub struct UpdatedCases {
+        /// Those that were not as wanted already.
+        pub changed: Vec<CaseId>,
+    }
+
+    pub struct CaseVersion {
+        #[serde(flatten)]
+        pub case: Case,
+        pub at: Option<Timestamp>,
+        pub by: Option<String>,
+        /// The coding agent that made it, if one did.
+        pub agent: Option<String>,
+        /// A unified diff from the version before, or from nothing.
+        pub diff: String,
+    }
+
     pub struct CreatedCases {
         pub cases: Vec<Case>,
     }

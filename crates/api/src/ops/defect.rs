@@ -37,9 +37,22 @@ operation! {
         pub severity: Option<Level>,
         /// Only those on this story or its cases, as in US-0001.
         pub story: Option<StoryId>,
+        /// Only those on this case, as in TC-0001.
+        pub case: Option<CaseId>,
+        /// Reverses the order.
+        pub newest_first: Option<bool>,
         /// The `nextCursor` of the previous page.
         pub cursor: Option<String>,
         pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Gets a defect.
+    #["defect.get", Manage, Reads, Nothing]
+    struct GetDefect -> Defect {
+        /// As in D-0001.
+        pub id: DefectId,
     }
 }
 

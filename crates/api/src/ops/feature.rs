@@ -32,6 +32,8 @@ operation! {
         pub parent: Option<FeatureId>,
         /// Only stories with this status.
         pub status: Option<StoryStatus>,
+        /// True lists the archived features instead.
+        pub archived: Option<bool>,
         /// The `nextCursor` of the previous page.
         pub cursor: Option<String>,
         pub limit: Option<Limit>,
@@ -44,6 +46,33 @@ operation! {
     struct GetFeature -> NodeDetail {
         /// As in F-0001 or US-0001.
         pub id: NodeId,
+    }
+}
+
+operation! {
+    /// Changes a feature or sub-feature. For a story, use userstory.update.
+    #["feature.update", Manage, Changes, Nothing]
+    struct UpdateFeature -> Node {
+        /// As in F-0001.
+        pub id: FeatureId,
+        /// The new name.
+        pub title: Option<Title>,
+        /// The new description.
+        pub description: Option<Prose>,
+        /// The feature to move it below.
+        pub parent: Option<FeatureId>,
+        /// False restores an archived feature.
+        pub archived: Option<bool>,
+    }
+}
+
+operation! {
+    /// Takes a feature out of the lists, keeping its history. Its sub-features must be archived,
+    /// and its stories shipped or retired.
+    #["feature.archive", Manage, Changes, Nothing]
+    struct ArchiveFeature -> Node {
+        /// As in F-0001.
+        pub id: FeatureId,
     }
 }
 
@@ -72,6 +101,8 @@ answers! {
         pub verdict: Option<Grade>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub shipped: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub archived: Option<bool>,
     }
 
     pub struct NodeDetail {

@@ -2,7 +2,9 @@
 
 mod case;
 mod defect;
+mod evidence;
 mod feature;
+mod folder;
 mod release;
 mod review;
 mod run;
@@ -12,6 +14,6 @@ mod work;
 mod workspace;
 
 pub use self::{
-    case::*, defect::*, feature::*, release::*, review::*, run::*, story::*, verdict::*, work::*,
-    workspace::*,
+    case::*, defect::*, evidence::*, feature::*, folder::*, release::*, review::*, run::*,
+    story::*, verdict::*, work::*, workspace::*,
 };

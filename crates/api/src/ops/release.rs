@@ -25,6 +25,10 @@ operation! {
     /// Lists releases, oldest first.
     #["release.list", Manage, Reads, Nothing]
     struct ListReleases -> Page<Release> {
+        /// Only those with this status.
+        pub status: Option<ReleaseStatus>,
+        /// Reverses the order.
+        pub newest_first: Option<bool>,
         /// The `nextCursor` of the previous page.
         pub cursor: Option<String>,
         pub limit: Option<Limit>,

@@ -33,6 +33,8 @@ operation! {
         pub id: Option<ReviewId>,
         /// Only those of this story, defect or release, as in US-0001.
         pub subject: Option<Owner>,
+        /// The oldest come first unless this is true.
+        pub newest_first: Option<bool>,
         /// The `nextCursor` of the previous page.
         pub cursor: Option<String>,
         pub limit: Option<Limit>,
@@ -52,6 +54,13 @@ operation! {
     }
 }
 
+operation! {
+    /// Counts the reviews that wait, at once. Unlike review.list, it does not first look for those
+    /// that have lapsed.
+    #["review.count", People, Reads, Nothing]
+    struct CountReviews -> ReviewCount {}
+}
+
 greenproof_core::keyword! {
     Ruling {
         Approve = "approve",
@@ -60,6 +69,10 @@ greenproof_core::keyword! {
 }
 
 answers! {
+    pub struct ReviewCount {
+        pub pending: u32,
+    }
+
     pub struct Review {
         pub id: ReviewId,
         pub subject: Owner,

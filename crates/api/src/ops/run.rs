@@ -1,7 +1,7 @@
 use greenproof_core::{
     Timestamp,
     git::{CommitId, TreeId},
-    id::{CaseId, RunId, SpecRef},
+    id::{CaseId, RunId, SpecRef, StoryId},
     report::{Outcome, Summary},
     run::{RecordedBy, RunKind, Shard, SuiteRun},
 };
@@ -37,6 +37,8 @@ pub struct StatedResult {
     pub status: StatedStatus,
     /// What was seen.
     pub notes: Option<Prose>,
+    /// The version that was checked. If the case has moved on, nothing is recorded.
+    pub version: Option<u32>,
 }
 
 greenproof_core::keyword! {
@@ -68,6 +70,63 @@ operation! {
         pub id: RunId,
         /// Only the tests that failed or errored.
         pub failures_only: Option<bool>,
+        /// Adds the end of what each suite printed.
+        pub with_output: Option<bool>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Opens a run for cases that are checked by hand. Record each with run.record and this run's
+    /// id, then call run.finish.
+    #["run.create", Manage, Adds, Tree]
+    struct CreateRun -> Run {
+        /// What it is for, as in "Smoke test of 1.4".
+        pub title: Title,
+        /// Takes all manual cases of this story, as in US-0001.
+        pub story: Option<StoryId>,
+        /// As in TC-0001. At most 200 in all.
+        pub cases: Option<Vec<CaseId>>,
+        /// The commit that is tested. In a clone, the working tree unless given.
+        pub commit: Option<CommitId>,
+    }
+}
+
+operation! {
+    /// Ends a run that you opened with run.create. Its cases without a result stay unchecked.
+    #["run.finish", Manage, Changes, Nothing]
+    struct FinishRun -> Run {
+        /// The run's number.
+        #[serde(alias = "runId")]
+        pub id: RunId,
+    }
+}
+
+operation! {
+    /// Lists runs with their counts, newest first.
+    #["run.list", Manage, Reads, Nothing]
+    struct ListRuns -> Page<Run> {
+        /// Only those of these kinds.
+        pub kinds: Option<Vec<RunKind>>,
+        /// Only those in which a test failed or errored.
+        pub failing: Option<bool>,
+        /// Only those that run.create opened and that are not finished.
+        pub unfinished: Option<bool>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
+operation! {
+    /// Lists the tests that passed only on a retry, or both passed and failed on the same code, the
+    /// latest first.
+    #["regression.flaky", Manage, Reads, Nothing]
+    struct ListFlaky -> Page<FlakyTest> {
+        /// How many of the latest runs to look at. 100 unless given.
+        pub runs: Option<u32>,
         /// The `nextCursor` of the previous page.
         pub cursor: Option<String>,
         pub limit: Option<Limit>,
@@ -133,20 +192,71 @@ answers! {
         pub until: Timestamp,
     }
 
-    pub struct RunDetail {
+    pub struct Run {
         pub id: RunId,
         pub kind: RunKind,
         pub recorded_by: RecordedBy,
+        /// The user or token that made it.
+        pub by: Option<String>,
+        pub agent: Option<String>,
+        /// The agent process.
+        pub process: Option<String>,
         pub at: Timestamp,
         pub tree: Option<TreeId>,
         pub commit: Option<CommitId>,
         pub branch: Option<String>,
         pub variant: String,
         pub shard: Shard,
-        pub suites: Vec<SuiteRun>,
         pub summary: Summary,
+        /// Tests that passed only on a retry, or went otherwise in the last run of this code.
+        pub unsteady: u32,
+        /// For a run that run.create opened.
+        pub checklist: Option<Checklist>,
+    }
+
+    pub struct Checklist {
+        pub title: String,
+        /// How many cases it was opened for.
+        pub cases: u32,
+        pub finished_at: Option<Timestamp>,
+        /// The caller may add results to it.
+        pub open_to_caller: bool,
+    }
+
+    pub struct RunDetail {
+        #[serde(flatten)]
+        pub run: Run,
+        pub suites: Vec<SuiteRun>,
+        /// The cases of its checklist.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub checks: Vec<Check>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub output: Vec<SuiteOutput>,
         #[serde(flatten)]
         pub results: Page<RunResult>,
+    }
+
+    pub struct Check {
+        pub case: CaseId,
+        pub title: String,
+        /// That of its last result in the run, if it has one.
+        pub status: Option<Outcome>,
+        pub position: Option<u32>,
+    }
+
+    pub struct SuiteOutput {
+        pub suite: String,
+        pub text: String,
+    }
+
+    pub struct FlakyTest {
+        pub suite: String,
+        pub test: String,
+        /// In how many runs it was unsteady.
+        pub runs: u32,
+        pub last_run: RunId,
+        /// Its place in that run.
+        pub position: u32,
     }
 
     pub struct RunResult {

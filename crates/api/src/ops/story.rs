@@ -1,11 +1,12 @@
 use greenproof_core::{
     id::{FeatureId, StoryId},
-    spec::{StoryKind, StoryStatus},
+    spec::{Stage, StoryKind, StoryStatus},
+    verdict::Grade,
 };
 
 use super::Node;
 use crate::{
-    Prose, Title,
+    Limit, Page, Prose, Title,
     operation::{answers, operation},
 };
 
@@ -64,7 +65,40 @@ operation! {
     }
 }
 
+operation! {
+    /// Lists stories, newest first, with how many of their cases pass.
+    #["userstory.list", People, Reads, Nothing]
+    struct ListStories -> Stories {
+        /// `open` unless given.
+        pub stage: Option<Stage>,
+        /// Only those of this feature and its sub-features, as in F-0001.
+        pub feature: Option<FeatureId>,
+        /// Only those with this verdict. One call looks at 200 stories, so a page may be short and
+        /// still have a `nextCursor`.
+        pub verdict: Option<Grade>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
 answers! {
+    pub struct Stories {
+        /// How many stories the feature, or the workspace, has at each stage.
+        pub open: u32,
+        pub shipped: u32,
+        pub retired: u32,
+        #[serde(flatten)]
+        pub page: Page<StoryProgress>,
+    }
+
+    pub struct StoryProgress {
+        #[serde(flatten)]
+        pub story: Node,
+        pub cases: u32,
+        pub passed: u32,
+    }
+
     pub struct Readiness {
         pub story: StoryId,
         pub ready: bool,

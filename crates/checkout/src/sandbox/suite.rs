@@ -89,7 +89,7 @@ impl Sandbox {
                 })
             }
         };
-        let output = if problem.is_some() { tail(&log) } else { String::new() };
+        let output = tail(&log);
         Ok(Execution {
             report: read.unwrap_or_default(),
             problem,

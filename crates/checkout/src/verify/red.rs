@@ -86,8 +86,8 @@ impl Session<'_> {
                 upload.suites.push(SuiteUpload {
                     name: suite.name.clone(),
                     ran: true,
-                    problem: None,
                     results,
+                    ..SuiteUpload::default()
                 });
             }
         }

@@ -22,8 +22,8 @@ pub(super) fn add_suite(
     };
     let tests = inventory.tests(suite);
     let mut sent = BTreeSet::new();
-    if let Some(Execution { report, problem, .. }) = execution {
-        upload.problem = problem;
+    if let Some(Execution { report, problem, output, .. }) = execution {
+        (upload.problem, upload.output) = (problem, output);
         run.warnings
             .extend(report.warnings.iter().map(|warning| format!("{}: {warning}", suite.name)));
         for result in report.results {

@@ -88,7 +88,7 @@ impl Session<'_> {
                     name: CONFIG_FILE.into(),
                     ran: true,
                     problem: Some(error.message),
-                    results: Vec::new(),
+                    ..SuiteUpload::default()
                 };
                 let run =
                     RunUpload { suites: vec![broken], ..self.upload(RunKind::Base, Some(base))? };

@@ -9,8 +9,8 @@ use crate::{
     git::TreeId,
     id::{CaseId, RunId},
     report::Outcome,
-    run::{Harness, Observation, RecordedBy, Run, RunKind, TestKey},
-    spec::Execution,
+    run::{Harness, Link, Observation, RecordedBy, Run, RunKind, TestKey},
+    spec::{Case, Execution},
     text::Fingerprint,
 };
 
@@ -70,6 +70,15 @@ impl Evidence {
         places
             .map(|&(r, i)| Seen { run: &self.runs[r], result: &self.runs[r].results[i] })
             .filter(|seen| seen.run.kind.gives_passes() || seen.result.outcome.is_failure())
+    }
+
+    /// The result that decides each test of this version of the case.
+    pub fn deciding_for(&self, case: &Case, minimum: RecordedBy) -> Vec<Seen<'_>> {
+        let counting = self.of_case(case.id).filter(|Seen { run, result }| {
+            result.links.contains(&Link { case: case.id, version: case.version })
+                && run.recorded_by.counts(run.kind, case.execution, minimum)
+        });
+        deciding(counting).into_values().collect()
     }
 
     /// The suites as the subject of a verdict.

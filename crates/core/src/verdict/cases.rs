@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Code, Facts, Reason, Rules, findings::Findings};
 use crate::{
-    evidence::{Evidence, Seen, Suites, deciding},
+    evidence::{Evidence, Seen, Suites},
     id::CaseId,
     report::Outcome,
     run::{Link, RecordedBy, RedProof, RunKind},
@@ -75,11 +75,7 @@ pub(super) fn check<'a>(
 
     let check_case = |case: &Case| {
         let linked: Vec<Seen> = evidence.iter().flat_map(|e| e.of_case(case.id)).collect();
-        let counting = linked.iter().copied().filter(|seen| {
-            is_current(seen, case)
-                && seen.run.recorded_by.counts(seen.run.kind, case.execution, minimum)
-        });
-        let deciding: Vec<Seen> = deciding(counting).into_values().collect();
+        let deciding = evidence.map(|e| e.deciding_for(case, minimum)).unwrap_or_default();
 
         let reasons: Vec<Reason> = deciding.iter().filter_map(|seen| fault(case, seen)).collect();
         let status = if deciding.is_empty() {

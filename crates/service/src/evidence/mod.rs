@@ -2,6 +2,7 @@
 
 mod base;
 mod facts;
+mod notes;
 mod plan;
 mod record;
 

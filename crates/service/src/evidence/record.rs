@@ -17,6 +17,7 @@ use greenproof_core::{
 };
 use greenproof_store::{BaseRecord, Counter, ResultRecord, RunHead};
 
+use super::notes::{note_flakes, outputs};
 use crate::{
     call::{Call, Handle},
     fault::Result,
@@ -104,6 +105,7 @@ pub(crate) async fn record(
     };
     call.space.add_texts(&texts).await?;
     call.space.add_run(&head, &harness).await?;
+    call.space.add_outputs(head.id, &outputs(&suites)).await?;
 
     let mut own_cases = BTreeSet::new();
     for (id, base) in subjects {
@@ -118,6 +120,7 @@ pub(crate) async fn record(
     }
     let stored = store_results(call, &head, suites, revision, 0).await?;
     add_locks(call, &head, &stored.results, &own_cases).await?;
+    note_flakes(call, &head, &stored.results).await?;
     if kind == RunKind::Verify {
         give_first_bases(call, &head, &stored.stories).await?;
         if let Some(config) =

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use greenproof_api::exchange::Base;
+use greenproof_api::{Error, exchange::Base};
 use greenproof_core::{
     defect::{Defect, DefectStatus},
     gate::{self, Gate, GateFacts},
@@ -23,6 +23,26 @@ pub(crate) struct Candidate {
     pub tree: Option<TreeId>,
     /// Its commit or, for a working tree, the commit that it builds on.
     pub commit: Option<CommitId>,
+}
+
+impl Candidate {
+    /// What was asked about, else the caller's working tree.
+    pub async fn of(
+        call: &mut Call,
+        tree: Option<TreeId>,
+        commit: Option<CommitId>,
+    ) -> Result<Self> {
+        match (tree, commit) {
+            (Some(_), Some(_)) => Err(Error::invalid("Give `tree` or `commit`, not both.").into()),
+            (None, Some(commit)) => {
+                Ok(Self { tree: Some(call.commit(&commit).await?.tree), commit: Some(commit) })
+            }
+            (tree, None) => Ok(Self {
+                tree: tree.or_else(|| call.context.tree.clone()),
+                commit: call.context.commit.clone(),
+            }),
+        }
+    }
 }
 
 /// Decides the gate, and brings the reviews of the release and its stories up to date.
@@ -192,7 +212,7 @@ async fn newest_tree(
     let mut runs = Vec::new();
     for &story in &release.stories {
         let subject = Subject::load(call, story.into()).await?;
-        runs.extend(call.space.last_runs(subject.id, &subject.case_ids()).await?);
+        runs.extend(grader.latest_run(call, &subject, None).await?);
     }
-    grader.tree_of_latest(call, &runs, None).await
+    Ok(runs.into_iter().max_by_key(|run| (grader.hears(run), run.id)).and_then(|run| run.tree))
 }

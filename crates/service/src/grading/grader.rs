@@ -9,7 +9,7 @@ use greenproof_core::{
     defect::Defect,
     evidence::Evidence,
     git::TreeId,
-    id::{CaseId, SpecRef},
+    id::{RunId, SpecRef},
     link::TestGlob,
     report::Outcome,
     review::Ledger,
@@ -17,7 +17,6 @@ use greenproof_core::{
     text::Fingerprint,
     verdict::{self, Facts, Graded, Question, Rules},
 };
-use greenproof_store::LastRun;
 
 use super::{Subject, Trees, blocking_defects, trees::Tree};
 use crate::{call::Call, fault::Result};
@@ -59,13 +58,13 @@ impl Grader {
         tree: Option<&TreeId>,
     ) -> Result<Graded> {
         let cases = subject.case_ids();
-        let last_runs = call.space.last_runs(subject.id, &cases).await?;
+
         let tree = match tree {
             Some(tree) => Some(tree.clone()),
-            None => self.tree_of_latest(call, &last_runs, None).await?,
+            None => self.latest_tree(call, subject, None).await?,
         };
         let now = match &tree {
-            Some(tree) => Some(self.trees.load(call, tree).await?),
+            Some(tree) => Some(self.trees.load_for(call, tree, &cases).await?),
             None => None,
         };
         let base = match &now {
@@ -91,6 +90,7 @@ impl Grader {
         let tests = linked().map(|seen| seen.result.proof_key()).collect();
         let alike = now.as_ref().map_or(&[][..], |now| &now.alike);
         let trials = base.iter().flat_map(|base| &base.trials).map(|(_, result)| result);
+        let proofs = self.red_proofs(call, tests, alike).await?;
         let facts = Facts {
             subject: subject.id,
             kind: subject.kind(),
@@ -98,12 +98,12 @@ impl Grader {
             wordings: subject.wordings(call).await?,
             locks: locks.into_iter().map(|(lock, _)| lock).collect(),
             harness_when_red,
-            red_proofs: self.red_proofs(call, tests, alike).await?,
+            red_proofs: proofs.into_iter().map(|(text, (proof, _))| (text, proof)).collect(),
             passed_on_base: trials
                 .filter(|t| t.outcome == Outcome::Passed)
                 .filter_map(|t| t.text)
                 .collect(),
-            run_elsewhere: self.run_somewhere(subject, &last_runs),
+            run_elsewhere: self.run_somewhere(call, subject).await?,
             blocking_defects: self
                 .blocking
                 .iter()
@@ -113,34 +113,6 @@ impl Grader {
             open_questions: self.questions_on(subject),
         };
         Ok(verdict::grade(&facts, evidence, base_evidence, &self.rules))
-    }
-
-    /// The tree of the subject's latest evidence, on `branch` if it has any there.
-    pub async fn latest_tree(
-        &self,
-        call: &mut Call,
-        subject: &Subject,
-        branch: Option<&str>,
-    ) -> Result<Option<TreeId>> {
-        let last_runs = call.space.last_runs(subject.id, &subject.case_ids()).await?;
-        self.tree_of_latest(call, &last_runs, branch).await
-    }
-
-    /// What counts comes first, so that a mere claim cannot turn a verdict back to an older tree.
-    pub(super) async fn tree_of_latest(
-        &self,
-        call: &mut Call,
-        runs: &[LastRun],
-        branch: Option<&str>,
-    ) -> Result<Option<TreeId>> {
-        let rank = |run: &&LastRun| {
-            let heard = run.recorded_by.is_heard(run.kind, self.rules.policy.minimum_evidence);
-            (heard, branch.is_some() && run.branch.as_deref() == branch, run.id)
-        };
-        match runs.iter().filter(|run| run.kind.gives_passes()).max_by_key(rank) {
-            Some(latest) => Ok(call.space.run(latest.id).await?.and_then(|run| run.tree)),
-            None => Ok(None),
-        }
     }
 
     /// The base that a run on this tree gave it, else its newest, else that of the tree's last run.
@@ -165,13 +137,14 @@ impl Grader {
         }
     }
 
-    /// The best proof of each of these texts, and of the texts that they grew from, on other trees.
+    /// The best proof of each of these texts, and of the texts that they grew from, on other trees,
+    /// with the run that gave it.
     pub async fn red_proofs(
         &self,
         call: &mut Call,
         mut texts: BTreeSet<Fingerprint>,
         except: &[TreeId],
-    ) -> Result<BTreeMap<Fingerprint, RedProof>> {
+    ) -> Result<BTreeMap<Fingerprint, (RedProof, RunId)>> {
         let shapes = texts.iter().filter_map(|text| self.rules.ledger.shapes.get(text));
         let earlier: Vec<_> = shapes.flat_map(|shape| shape.earlier.iter().copied()).collect();
         texts.extend(earlier);
@@ -181,8 +154,9 @@ impl Grader {
             let heard =
                 record.recorded_by.is_heard(record.kind, self.rules.policy.minimum_evidence);
             if heard && !except.contains(&record.tree) {
-                let proof = best.entry(record.text).or_insert(record.proof);
-                *proof = record.proof.max(*proof);
+                let found = (record.proof, record.run);
+                let proof = best.entry(record.text).or_insert(found);
+                *proof = found.max(*proof);
             }
         }
         Ok(best)
@@ -197,17 +171,6 @@ impl Grader {
         texts.retain(|text| !shapes.contains_key(text));
         shapes.extend(call.space.shapes(&Vec::from_iter(texts)).await?);
         Ok(())
-    }
-
-    fn run_somewhere(&self, subject: &Subject, runs: &[LastRun]) -> BTreeSet<CaseId> {
-        let execution: BTreeMap<_, _> =
-            subject.cases.iter().map(|case| (case.id, case.execution)).collect();
-        let counts = |run: &LastRun| {
-            let case = run.case.filter(|_| run.kind.gives_passes())?;
-            let minimum = self.rules.policy.minimum_evidence;
-            run.recorded_by.counts(run.kind, *execution.get(&case)?, minimum).then_some(case)
-        };
-        runs.iter().filter_map(counts).collect()
     }
 
     fn questions_on(&self, subject: &Subject) -> Vec<Question> {

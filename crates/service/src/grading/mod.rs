@@ -2,6 +2,7 @@
 
 mod gate;
 mod grader;
+mod latest;
 mod reviews;
 mod status;
 mod subject;

@@ -2,7 +2,7 @@
 
 use greenproof_core::{
     spec::{StoryStatus, readiness_gaps},
-    verdict::Grade,
+    verdict::{Grade, Verdict},
 };
 
 use super::{Grader, Subject};
@@ -14,15 +14,18 @@ impl Grader {
         &mut self,
         call: &mut Call,
         subject: &Subject,
-    ) -> Result<(StoryStatus, Option<Grade>)> {
+    ) -> Result<(StoryStatus, Option<Verdict>)> {
         if subject.is_retired() {
             return Ok((StoryStatus::Retired, None));
         }
         let branch = self.rules.policy.default_branch.clone();
         if let Some(tree) = self.latest_tree(call, subject, branch.as_deref()).await? {
-            let verdict = self.grade(call, subject, Some(&tree)).await?.verdict.verdict;
-            let status =
-                if verdict == Grade::Pass { StoryStatus::Done } else { StoryStatus::InProgress };
+            let verdict = self.grade(call, subject, Some(&tree)).await?.verdict;
+            let status = if verdict.verdict == Grade::Pass {
+                StoryStatus::Done
+            } else {
+                StoryStatus::InProgress
+            };
             return Ok((status, Some(verdict)));
         }
         let status = if !call.space.work_on(&subject.refs()).await?.is_empty() {

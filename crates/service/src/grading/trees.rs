@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use greenproof_core::{
     evidence::Evidence,
     git::TreeId,
-    id::RunId,
+    id::{CaseId, RunId},
     run::{Harness, Observation, Run, RunKind},
     text::Fingerprint,
 };
@@ -49,6 +49,34 @@ impl Trees {
         Ok((code, alike, heads))
     }
 
+    /// As [`Self::load`], with all results for these cases.
+    pub async fn load_for(
+        &mut self,
+        call: &mut Call,
+        id: &TreeId,
+        cases: &[CaseId],
+    ) -> Result<Arc<Tree>> {
+        let tree = self.load(call, id).await?;
+        let partial: Vec<_> =
+            tree.heads.iter().filter(|head| is_partial(head)).map(|head| head.id).collect();
+        if partial.is_empty() {
+            return Ok(tree);
+        }
+        let mut runs = tree.evidence.runs().to_vec();
+        for (run, result) in call.space.results_for(&partial, cases).await? {
+            if let Ok(place) = runs.binary_search_by_key(&run, |run| run.id) {
+                runs[place].results.push(result.observation);
+            }
+        }
+        Ok(Arc::new(Tree {
+            evidence: Evidence::new(id.clone(), tree.evidence.code, runs),
+            alike: tree.alike.clone(),
+            heads: tree.heads.clone(),
+            trials: tree.trials.clone(),
+        }))
+    }
+
+    /// The suites' runs with their results, and the other runs without.
     pub async fn load(&mut self, call: &mut Call, id: &TreeId) -> Result<Arc<Tree>> {
         if let Some(tree) = self.loaded.get(id) {
             return Ok(tree.clone());
@@ -64,6 +92,7 @@ impl Trees {
                     (call.space.results(head.id).await?, call.space.harness(head.id).await?)
                 }
                 RunKind::RedProof => (call.space.results(head.id).await?, Harness::new()),
+                _ if is_partial(head) => (Vec::new(), Harness::new()),
                 _ => (call.space.linked_results(head.id).await?, Harness::new()),
             };
             let results = results.into_iter().map(|record| record.observation);
@@ -100,6 +129,11 @@ pub(crate) fn without_results(head: &RunHead) -> Run {
         harness: Harness::new(),
         results: Vec::new(),
     }
+}
+
+/// Such a run is compared with nothing, so a story is concerned only with its own results in it.
+fn is_partial(run: &RunHead) -> bool {
+    matches!(run.kind, RunKind::Quick | RunKind::Import | RunKind::Stated)
 }
 
 /// Whether `later` did all that `earlier` did, wholly and on the same authority.

@@ -1,7 +1,6 @@
-use greenproof_api::{
-    Error, ErrorCode, Page, Prose, Title,
-    ops::{ArchiveCase, CreateCases, CreatedCases, GetCase, NewCase, SearchCases, UpdateCase},
-};
+use std::collections::BTreeSet;
+
+use greenproof_api::{Error, ErrorCode, Page, Prose, Title, ops::*};
 use greenproof_core::{
     id::{CaseId, SpecRef},
     spec::{Case, Execution, Level, Step},
@@ -34,6 +33,7 @@ impl Handle for CreateCases {
                 id: CaseId(number),
                 version: 1,
                 story: self.story,
+                folder: self.folder.clone().unwrap_or_default(),
                 steps: checked_steps(steps.unwrap_or_default(), &title.to_string())?,
                 title: title.into(),
                 preconditions: Prose::or_empty(preconditions),
@@ -75,6 +75,10 @@ impl Handle for SearchCases {
         let filter = CaseFilter {
             story: self.story,
             tag: self.tag.map(String::from),
+            folder: self.folder.unwrap_or_default(),
+            execution: self.execution,
+            priority: self.priority,
+            archived: self.archived == Some(true),
             words: query.split_whitespace().map(String::from).collect(),
             after: cursor(self.cursor)?,
             limit: Some(limit.and_one()),
@@ -108,18 +112,12 @@ impl Handle for UpdateCase {
             tags: self.tags.map_or(kept.tags, distinct),
             test_ids: self.test_ids.map_or(kept.test_ids, distinct),
             story: self.story.or(kept.story),
+            folder: self.folder.unwrap_or(kept.folder),
             archived: self.archived.unwrap_or(kept.archived),
             ..kept
         };
-        // It would show in neither story, and a commit that names it would stand for the new one.
-        if new.archived && new.story != old.story {
-            return refuse(
-                ErrorCode::Conflict,
-                format!("{} cannot be moved as an archived case.", old.id),
-                "Move it with `archived: false`, or leave it in its story.",
-            );
-        }
-        revise(call, old, new).await
+        revise(call, vec![(old, new)]).await?;
+        call.case(self.id).await
     }
 }
 
@@ -128,17 +126,79 @@ impl Handle for ArchiveCase {
 
     async fn handle(self, call: &mut Call) -> Result<Case> {
         let old = call.case(self.id).await?;
-        revise(call, old.clone(), Case { archived: true, ..old }).await
+        revise(call, vec![(old.clone(), Case { archived: true, ..old })]).await?;
+        call.case(self.id).await
     }
 }
 
-/// Stores `new` as the next version, unless it is the same as `old`.
-async fn revise(call: &mut Call, old: Case, mut new: Case) -> Result<Case> {
-    if new == old {
-        return Ok(old);
+impl Handle for UpdateCases {
+    type Answer = UpdatedCases;
+
+    async fn handle(self, call: &mut Call) -> Result<UpdatedCases> {
+        if self.cases.is_empty() {
+            return Err(Error::invalid("No case was chosen.").hint("Give at least one.").into());
+        }
+        if let Some(story) = self.story {
+            call.live_story(story).await?;
+        }
+        let [added, removed] =
+            [self.add_tags, self.remove_tags].map(|tags| tags.map(distinct).unwrap_or_default());
+        let holds = |tags: &[String], tag: &String| {
+            tags.iter().any(|other| other.to_lowercase() == tag.to_lowercase())
+        };
+        let change = |old: Case| {
+            let mut tags = old.tags.clone();
+            tags.extend(added.iter().filter(|tag| !holds(&old.tags, tag)).cloned());
+            tags.retain(|tag| !holds(&removed, tag));
+            let new = Case {
+                story: self.story.or(old.story),
+                folder: self.folder.as_ref().unwrap_or(&old.folder).clone(),
+                execution: self.execution.unwrap_or(old.execution),
+                priority: self.priority.unwrap_or(old.priority),
+                archived: self.archived.unwrap_or(old.archived),
+                tags,
+                ..old.clone()
+            };
+            (old, new)
+        };
+        let changes = call.cases(&self.cases).await?.into_iter().map(change).collect();
+        Ok(UpdatedCases { changed: revise(call, changes).await? })
+    }
+}
+
+/// Takes each case from the first state to the second, and returns those that differ.
+async fn revise(call: &mut Call, mut changes: Vec<(Case, Case)>) -> Result<Vec<CaseId>> {
+    changes.retain(|(old, new)| old != new);
+    let changed = changes.iter().map(|(old, _)| old.id).collect();
+    let (mut refiled, mut versions, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+    for (old, new) in changes {
+        if (Case { folder: old.folder.clone(), ..new.clone() }) == old {
+            call.log(new.id, format!("Moved to the folder /{}", new.folder)).await?;
+            refiled.push(new);
+        } else {
+            owners.extend([owner(&old), owner(&new)]);
+            versions.push(next_version(call, &old, new).await?);
+        }
+    }
+    call.space.refile(&refiled).await?;
+    if !versions.is_empty() {
+        call.space.add_case_versions(&versions).await?;
+        refresh_reviews(call, owners).await?;
+    }
+    Ok(changed)
+}
+
+async fn next_version(call: &mut Call, old: &Case, mut new: Case) -> Result<Case> {
+    // It would show in neither story, and a commit that names it would stand for the new one.
+    if new.archived && new.story != old.story {
+        return refuse(
+            ErrorCode::Conflict,
+            format!("{} cannot be moved as an archived case.", old.id),
+            "Move it with `archived: false`, or leave it in its story.",
+        );
     }
     let rewording = Rewording {
-        owner: owner(&old),
+        owner: owner(old),
         subject: old.id.into(),
         protected: call.space.case_is_protected(old.id).await?,
         old: old.wording(),
@@ -149,10 +209,9 @@ async fn revise(call: &mut Call, old: Case, mut new: Case) -> Result<Case> {
         new.by_person = call.actor.is_person();
     }
     rewording.note(call).await?;
-    call.space.add_case_versions(std::slice::from_ref(&new)).await?;
+    // case.history finds a version's author by these first words.
     let state = if new.archived { ", archived" } else { "" };
     call.log(new.id, format!("Version {}{state}: {}", new.version, new.title)).await?;
-    refresh_reviews(call, [owner(&old), owner(&new)]).await?;
     Ok(new)
 }
 
@@ -176,6 +235,6 @@ fn checked_steps(steps: Vec<Step>, title: &str) -> Result<Vec<Step>> {
 }
 
 fn distinct(words: Vec<Title>) -> Vec<String> {
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     words.into_iter().map(String::from).filter(|word| seen.insert(word.clone())).collect()
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use greenproof_api::{
     Page, Prose,
-    ops::{CreateDefect, ListDefects, UpdateDefect, UpdatedDefect},
+    ops::{CreateDefect, GetDefect, ListDefects, UpdateDefect, UpdatedDefect},
 };
 use greenproof_core::{
     defect::{Defect, DefectStatus, Standing},
@@ -49,11 +49,28 @@ impl Handle for ListDefects {
         if let Some(story) = self.story {
             call.story(story).await?;
         }
-        let Self { status, severity, story, .. } = self;
+        let Self { status, severity, story, case, .. } = self;
+        let newest_first = self.newest_first == Some(true);
         let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
-        let filter =
-            DefectFilter { id: None, status, severity, story, after, limit: Some(limit.and_one()) };
+        let filter = DefectFilter {
+            id: None,
+            status,
+            severity,
+            story,
+            case,
+            newest_first,
+            after,
+            limit: Some(limit.and_one()),
+        };
         Ok(Page::of(call.space.defects(&filter).await?, limit, |defect| defect.id))
+    }
+}
+
+impl Handle for GetDefect {
+    type Answer = Defect;
+
+    async fn handle(self, call: &mut Call) -> Result<Defect> {
+        call.defect(self.id).await
     }
 }
 

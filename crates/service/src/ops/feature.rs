@@ -1,16 +1,14 @@
-use greenproof_api::{
-    Error, Page, Prose,
-    ops::{CaseSummary, CreateFeature, GetFeature, ListFeatures, Node, NodeDetail, NodeType},
-};
+use greenproof_api::{Error, ErrorCode, Page, Prose, ops::*};
 use greenproof_core::{
     id::{FeatureId, NodeId, StoryId},
-    spec::{Case, Feature, Story},
+    spec::{Case, Feature, Stage, Story, StoryStatus},
+    verdict::Grade,
 };
-use greenproof_store::Counter;
+use greenproof_store::{Counter, FeatureFilter};
 
 use crate::{
     call::{Call, Handle, cursor},
-    fault::Result,
+    fault::{Result, refuse},
     grading::{Grader, Subject},
 };
 
@@ -18,20 +16,17 @@ impl Handle for CreateFeature {
     type Answer = Node;
 
     async fn handle(self, call: &mut Call) -> Result<Node> {
-        if let Some(parent) = self.parent
-            && let Some(top) = call.feature(parent).await?.parent
-        {
-            let error =
-                Error::invalid(format!("{parent} is a sub-feature, and cannot have sub-features."));
-            return Err(error.hint(format!("Use {top} as the parent.")).into());
+        if let Some(parent) = self.parent {
+            check_parent(call, parent).await?;
         }
         let feature = Feature {
             id: FeatureId(call.space.next(Counter::Feature).await?),
             parent: self.parent,
             title: self.title.into(),
             description: Prose::or_empty(self.description),
+            archived: false,
         };
-        call.space.add_feature(&feature).await?;
+        call.space.put_feature(&feature).await?;
         call.log(feature.id, &feature.title).await?;
         Ok(feature_node(feature))
     }
@@ -45,23 +40,27 @@ impl Handle for ListFeatures {
         if let Some(parent) = self.parent {
             call.feature(parent).await?;
         }
-        let wanted = |node: &Node| {
-            self.r#type.is_none_or(|wanted| node.r#type == wanted)
-                && (self.status.is_none() || node.status == self.status)
-        };
-
+        let (archived, of_stories) =
+            (self.archived == Some(true), self.r#type == Some(NodeType::UserStory));
         let mut nodes = Vec::new();
         let after_story = match cursor(self.cursor)?.unwrap_or(NodeId::Feature(FeatureId(0))) {
             NodeId::Story(after) => after,
+            NodeId::Feature(_) if of_stories || self.status.is_some() => StoryId(0),
             NodeId::Feature(after) => {
-                nodes.extend(
-                    call.space.features(self.parent, after).await?.into_iter().map(feature_node),
-                );
-                nodes.retain(wanted);
+                let filter = FeatureFilter {
+                    parent: self.parent,
+                    nested: self.r#type.map(|wanted| wanted == NodeType::SubFeature),
+                    archived,
+                    after: Some(after),
+                    limit: Some(limit.and_one()),
+                };
+                nodes.extend(call.space.features(&filter).await?.into_iter().map(feature_node));
                 StoryId(0)
             }
         };
-        if self.r#type.is_none_or(|wanted| wanted == NodeType::UserStory) {
+        let wanted = |node: &Node| self.status.is_none() || node.status == self.status;
+
+        if (of_stories || self.r#type.is_none()) && !archived {
             // A status is derived, so the database cannot filter by it.
             let fetch = if self.status.is_some() { u32::MAX } else { limit.and_one() };
             let mut grader = Grader::new(call).await?;
@@ -84,7 +83,7 @@ impl Handle for GetFeature {
         match self.id {
             NodeId::Feature(id) => {
                 let node = feature_node(call.feature(id).await?);
-                let below = call.space.features(Some(id), FeatureId(0)).await?;
+                let below = sub_features(call, id, false).await?;
                 let mut children: Vec<_> = below.into_iter().map(feature_node).collect();
                 for story in call.space.stories(Some(id), StoryId(0), u32::MAX).await? {
                     children.push(story_node(call, &mut grader, story).await?);
@@ -110,7 +109,85 @@ impl Handle for GetFeature {
     }
 }
 
-fn feature_node(Feature { id, parent, title, description }: Feature) -> Node {
+impl Handle for UpdateFeature {
+    type Answer = Node;
+
+    async fn handle(self, call: &mut Call) -> Result<Node> {
+        let old = call.feature(self.id).await?;
+        let kept = old.clone();
+        let new = Feature {
+            title: self.title.map_or(kept.title, String::from),
+            description: self.description.map_or(kept.description, String::from),
+            parent: self.parent.or(kept.parent),
+            archived: self.archived.unwrap_or(kept.archived),
+            ..kept
+        };
+        change(call, old, new).await
+    }
+}
+
+impl Handle for ArchiveFeature {
+    type Answer = Node;
+
+    async fn handle(self, call: &mut Call) -> Result<Node> {
+        let old = call.feature(self.id).await?;
+        change(call, old.clone(), Feature { archived: true, ..old }).await
+    }
+}
+
+async fn change(call: &mut Call, old: Feature, new: Feature) -> Result<Node> {
+    let id = new.id;
+    let moved = new.parent != old.parent;
+    if let Some(parent) = new.parent.filter(|_| moved || (old.archived && !new.archived)) {
+        check_parent(call, parent).await?;
+        let below = [sub_features(call, id, false).await?, sub_features(call, id, true).await?];
+        if parent == id || below.iter().any(|features| !features.is_empty()) {
+            let error = Error::invalid(format!("{id} cannot go below {parent}."));
+            return Err(error.hint("A sub-feature cannot have sub-features of its own.").into());
+        }
+    }
+    if new.archived && !old.archived {
+        let open_stories = call.space.count_stories(Stage::Open, Some(id)).await?;
+        if open_stories > 0 || !sub_features(call, id, false).await?.is_empty() {
+            return refuse(
+                ErrorCode::Conflict,
+                format!("{id} still has open stories or sub-features."),
+                "Move, ship or retire its stories, and archive its sub-features.",
+            );
+        }
+    }
+    if new != old {
+        call.space.put_feature(&new).await?;
+        let state = if new.archived { "Archived: " } else { "" };
+        call.log(id, format!("{state}{}", new.title)).await?;
+    }
+    Ok(feature_node(new))
+}
+
+/// A feature that may be added to.
+pub(super) async fn live_feature(call: &mut Call, id: FeatureId) -> Result<Feature> {
+    match call.feature(id).await? {
+        feature if feature.archived => refuse(
+            ErrorCode::Conflict,
+            format!("{id} is archived."),
+            "Choose another feature, or restore it with feature.update.",
+        ),
+        feature => Ok(feature),
+    }
+}
+
+async fn check_parent(call: &mut Call, parent: FeatureId) -> Result<()> {
+    let Some(top) = live_feature(call, parent).await?.parent else { return Ok(()) };
+    let error = Error::invalid(format!("{parent} is a sub-feature, and cannot have sub-features."));
+    Err(error.hint(format!("Use {top} as the parent.")).into())
+}
+
+async fn sub_features(call: &mut Call, id: FeatureId, archived: bool) -> Result<Vec<Feature>> {
+    let filter = FeatureFilter { parent: Some(id), archived, ..FeatureFilter::default() };
+    Ok(call.space.features(&filter).await?)
+}
+
+fn feature_node(Feature { id, parent, title, description, archived }: Feature) -> Node {
     let r#type = if parent.is_some() { NodeType::SubFeature } else { NodeType::Feature };
     Node {
         id: id.into(),
@@ -122,13 +199,18 @@ fn feature_node(Feature { id, parent, title, description }: Feature) -> Node {
         status: None,
         verdict: None,
         shipped: None,
+        archived: archived.then_some(true),
     }
 }
 
 pub(super) async fn story_node(call: &mut Call, grader: &mut Grader, story: Story) -> Result<Node> {
     let subject = Subject::of_story(call, story.clone()).await?;
     let (status, verdict) = grader.status(call, &subject).await?;
-    Ok(Node {
+    Ok(graded_node(story, status, verdict.map(|verdict| verdict.verdict)))
+}
+
+pub(super) fn graded_node(story: Story, status: StoryStatus, verdict: Option<Grade>) -> Node {
+    Node {
         id: story.id.into(),
         r#type: NodeType::UserStory,
         title: story.title,
@@ -138,5 +220,6 @@ pub(super) async fn story_node(call: &mut Call, grader: &mut Grader, story: Stor
         status: Some(status),
         verdict,
         shipped: Some(story.shipped),
-    })
+        archived: None,
+    }
 }

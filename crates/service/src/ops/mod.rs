@@ -1,11 +1,17 @@
 //! The operations' handlers, one file a family.
 
 mod case;
+mod case_history;
+mod checklist;
 mod defect;
+mod diff;
+mod evidence;
 mod feature;
+mod folder;
 mod release;
 mod review;
 mod run;
+mod run_reading;
 mod story;
 mod verdict;
 mod wording;

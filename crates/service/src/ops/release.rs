@@ -7,7 +7,7 @@ use greenproof_core::{
     spec::Story,
     verdict::Code,
 };
-use greenproof_store::{Counter, ReleaseRecord, ShipmentRecord};
+use greenproof_store::{Counter, ReleaseFilter, ReleaseRecord, ShipmentRecord};
 
 use crate::{
     attestation::{self, GitDigest, Headline, Predicate, Signed},
@@ -35,9 +35,15 @@ impl Handle for ListReleases {
 
     async fn handle(self, call: &mut Call) -> Result<Page<Release>> {
         let limit = self.limit.unwrap_or_default();
-        let first = cursor::<ReleaseId>(self.cursor)?.map_or(0, |last| last.0.saturating_add(1));
+        let filter = ReleaseFilter {
+            id: None,
+            shipped: self.status.map(|status| status == ReleaseStatus::Shipped),
+            newest_first: self.newest_first == Some(true),
+            after: cursor(self.cursor)?,
+            limit: Some(limit.and_one()),
+        };
         let mut releases = Vec::new();
-        for release in call.space.releases(ReleaseId(first), limit.and_one()).await? {
+        for release in call.space.releases(&filter).await? {
             releases.push(shown(call, release).await?);
         }
         Ok(Page::of(releases, limit, |release| release.id))
@@ -81,18 +87,7 @@ impl Handle for GateRelease {
 
     async fn handle(self, call: &mut Call) -> Result<Gate> {
         let release = release(call, self.release).await?;
-        let candidate = match (self.tree, self.commit) {
-            (Some(_), Some(_)) => {
-                return Err(Error::invalid("Give `tree` or `commit`, not both.").into());
-            }
-            (None, Some(commit)) => {
-                Candidate { tree: Some(call.commit(&commit).await?.tree), commit: Some(commit) }
-            }
-            (tree, None) => Candidate {
-                tree: tree.or_else(|| call.context.tree.clone()),
-                commit: call.context.commit.clone(),
-            },
-        };
+        let candidate = Candidate::of(call, self.tree, self.commit).await?;
         match call.space.shipment(release.id).await? {
             Some(shipment) => shipped_gate(&shipment, candidate),
             None => Ok(judge(call, &release, candidate).await?.0),
@@ -102,7 +97,7 @@ impl Handle for GateRelease {
 
 /// A shipped release's gate is frozen with its evidence, and says nothing for other code.
 fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate) -> Result<Gate> {
-    let frozen = attestation::frozen_gate(&shipment.statement)?;
+    let frozen = attestation::frozen(&shipment.statement)?.gate;
     if tree.as_ref().is_none_or(|tree| *tree == shipment.tree) {
         return Ok(frozen);
     }
@@ -229,11 +224,8 @@ impl Handle for GetAttestation {
 }
 
 pub(super) async fn release(call: &mut Call, id: ReleaseId) -> Result<ReleaseRecord> {
-    found(
-        call.space.releases(id, 1).await?.pop().filter(|release| release.id == id),
-        id,
-        "release.list",
-    )
+    let filter = ReleaseFilter { id: Some(id), ..ReleaseFilter::default() };
+    found(call.space.releases(&filter).await?.pop(), id, "release.list")
 }
 
 /// A release that has not shipped.

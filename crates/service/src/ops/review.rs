@@ -1,18 +1,14 @@
 use std::collections::BTreeSet;
 
-use greenproof_api::{
-    Error, ErrorCode, Page,
-    ops::{AskReview, DecideReview, ListReviews, Review, ReviewReason, Ruling},
-};
+use greenproof_api::{Error, ErrorCode, Page, ops::*};
 use greenproof_core::{
     id::{Owner, ReviewId, SpecRef},
     review::{Item, ReviewStatus},
     verdict::Code,
 };
 use greenproof_store::{ReviewFilter, ReviewRecord};
-use similar::TextDiff;
 
-use super::{case, close_fixed_defects, defect::change_standing, release::release};
+use super::{case, close_fixed_defects, defect::change_standing, diff::diff, release::release};
 use crate::{
     call::{Call, Handle, cursor},
     fault::{Result, found, refuse},
@@ -60,16 +56,17 @@ impl Handle for ListReviews {
             Some(Owner::Release(id)) => drop(release(call, id).await?),
             None => {}
         }
+        let owner = match self.id {
+            Some(id) => Some(review(call, id).await?.owner),
+            None => self.subject,
+        };
         let owners: BTreeSet<_> =
-            pending_reviews(call, self.subject).await?.iter().map(|review| review.owner).collect();
+            pending_reviews(call, owner).await?.iter().map(|review| review.owner).collect();
         let mut grader = Grader::new(call).await?;
         for owner in owners {
             if let Owner::Spec(subject) = owner {
                 grader.refresh(call, subject).await?;
             }
-        }
-        if let Some(id) = self.id {
-            review(call, id).await?;
         }
 
         let limit = self.limit.unwrap_or_default();
@@ -77,6 +74,7 @@ impl Handle for ListReviews {
             id: self.id,
             status: self.id.is_none().then(|| self.status.unwrap_or(ReviewStatus::Pending)),
             owner: self.subject,
+            newest_first: self.newest_first == Some(true),
             after: cursor(self.cursor)?.map(ReviewId),
             limit: Some(limit.and_one()),
         };
@@ -85,6 +83,14 @@ impl Handle for ListReviews {
             reviews.push(shown(call, review).await?);
         }
         Ok(Page::of(reviews, limit, |review| review.id))
+    }
+}
+
+impl Handle for CountReviews {
+    type Answer = ReviewCount;
+
+    async fn handle(self, call: &mut Call) -> Result<ReviewCount> {
+        Ok(ReviewCount { pending: call.space.count_pending_reviews().await? })
     }
 }
 
@@ -195,11 +201,4 @@ async fn shown(call: &mut Call, review: ReviewRecord) -> Result<Review> {
     };
     let reasons = items.into_iter().map(reason).collect();
     Ok(Review { id, subject: owner, status, reasons, raised_at, decided_at, decided_by, note })
-}
-
-fn diff(old: &str, new: &str) -> String {
-    // Past the deadline the diff is still right, only longer than it need be.
-    let diff =
-        TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
-    diff.unified_diff().context_radius(8).missing_newline_hint(false).to_string()
 }

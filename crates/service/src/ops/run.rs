@@ -1,5 +1,5 @@
 use greenproof_api::{
-    Error, ErrorCode, Page, Prose,
+    Error, ErrorCode, Prose,
     exchange::{Receipt, RunUpload, SuiteUpload},
     ops::*,
 };
@@ -11,12 +11,13 @@ use greenproof_core::{
     spec::{Case, Execution},
 };
 use greenproof_formats::report;
-use greenproof_store::{ResultRecord, RunHead};
+use greenproof_store::{RunDigest, RunHead};
 
+use super::run_reading::digest;
 use crate::{
-    call::{Call, Handle, cursor},
+    call::{Call, Handle},
     evidence::{Origin, append, record},
-    fault::{Result, found, refuse},
+    fault::{Result, refuse},
     grading::Subject,
 };
 
@@ -40,7 +41,22 @@ impl Handle for RecordRun {
             );
         }
 
-        let (tree, commit) = tested_code(call, self.commit).await?;
+        for StatedResult { case, version, .. } in &self.results {
+            let current = cases.iter().find(|known| known.id == *case).map(|known| known.version);
+            if let Some((checked, current)) = version.zip(current).filter(|(a, b)| a != b) {
+                return refuse(
+                    ErrorCode::Conflict,
+                    format!("{case} is at version {current}, not {checked}."),
+                    "Read it again, and check what it says now.",
+                );
+            }
+        }
+        let (mut tree, commit) = tested_code(call, self.commit).await?;
+        // Outside a clone, the results are for whatever code the run is for.
+        if let Some(id) = self.run_id.filter(|_| tree.is_none()) {
+            let run = digest(call, id).await?;
+            tree = run.checklist.and(run.head.tree);
+        }
         let recorded_by = Origin::Claimed.recorded_by(call.actor.role);
         let minimum = call.space.policy().await?.minimum_evidence;
         let counts = |case: &&Case| {
@@ -75,6 +91,12 @@ impl Handle for RecordRun {
     }
 }
 
+pub(super) fn is_own_statement(call: &Call, run: &RunHead) -> bool {
+    run.kind == RunKind::Stated
+        && run.actor == call.actor.id
+        && run.recorded_by == Origin::Claimed.recorded_by(call.actor.role)
+}
+
 /// Results may join only the caller's own stated run, and only where they would be the last word.
 async fn appendable(
     call: &mut Call,
@@ -82,11 +104,11 @@ async fn appendable(
     tree: Option<&TreeId>,
     cases: &[CaseId],
 ) -> Result<RunHead> {
-    let run = run(call, id).await?;
-    let own = run.actor == call.actor.id
-        && run.recorded_by == Origin::Claimed.recorded_by(call.actor.role);
-    let cause = if run.kind != RunKind::Stated || !own {
-        "you did not make it with run.record"
+    let RunDigest { head: run, checklist, .. } = digest(call, id).await?;
+    let cause = if !is_own_statement(call, &run) {
+        "you did not make it with run.create or run.record"
+    } else if checklist.is_some_and(|checklist| checklist.finished_at.is_some()) {
+        "it is finished"
     } else if run.tree.as_ref() != tree {
         "it is for other code"
     } else if call
@@ -105,49 +127,6 @@ async fn appendable(
         format!("Nothing can be added to run {id}: {cause}."),
         "Leave out `runId`, to make a new run.",
     )
-}
-
-impl Handle for GetRun {
-    type Answer = RunDetail;
-
-    async fn handle(self, call: &mut Call) -> Result<RunDetail> {
-        let RunHead {
-            id, kind, recorded_by, tree, commit, branch, variant, shard, at, suites, ..
-        } = run(call, self.id).await?;
-        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.unwrap_or(0));
-        let records = call
-            .space
-            .page_of_results(id, self.failures_only == Some(true), after, limit.and_one())
-            .await?;
-        let shown = |ResultRecord { position, duration_ms, observation: seen }| RunResult {
-            position,
-            test: seen.key.to_string(),
-            suite: seen.key.suite,
-            status: seen.outcome,
-            flaky: seen.flaky,
-            duration_ms,
-            message: seen.message,
-            reproduce: seen.reproduce,
-            cases: seen.links.iter().map(|link| link.case).collect(),
-        };
-        let results =
-            Page::of(records.into_iter().map(shown).collect(), limit, |result| result.position);
-        let summary = call.space.summary(id).await?;
-        Ok(RunDetail {
-            id,
-            kind,
-            recorded_by,
-            at,
-            tree,
-            commit,
-            branch,
-            variant,
-            shard,
-            suites,
-            summary,
-            results,
-        })
-    }
 }
 
 impl Handle for ImportRun {
@@ -232,12 +211,8 @@ impl Handle for Quarantine {
     }
 }
 
-async fn run(call: &mut Call, id: RunId) -> Result<RunHead> {
-    found(call.space.run(id).await?, format!("run {id}"), "activity.list")
-}
-
 /// The given commit's tree, else the caller's working tree.
-async fn tested_code(
+pub(super) async fn tested_code(
     call: &mut Call,
     commit: Option<CommitId>,
 ) -> Result<(Option<TreeId>, Option<CommitId>)> {
@@ -247,7 +222,9 @@ async fn tested_code(
     })
 }
 
-fn stated(results: impl Iterator<Item = (CaseId, Outcome, Option<String>)>) -> Vec<SuiteUpload> {
+pub(super) fn stated(
+    results: impl Iterator<Item = (CaseId, Outcome, Option<String>)>,
+) -> Vec<SuiteUpload> {
     let result = |(case, outcome, message)| {
         TestResult { message, ..TestResult::new(TestKey::stated(case).test, outcome) }.into()
     };

@@ -1,16 +1,17 @@
-use greenproof_api::{
-    ErrorCode, Prose,
-    ops::{CreateStory, Node, Readiness, RetireStory, StoryReadiness, UpdateStory},
-};
+use greenproof_api::{ErrorCode, Page, Prose, ops::*};
 use greenproof_core::{
     id::StoryId,
-    spec::{Story, StoryKind},
+    spec::{Stage, Story, StoryKind},
+    verdict::CaseStatus,
 };
 use greenproof_store::Counter;
 
-use super::{feature::story_node, wording::Rewording};
+use super::{
+    feature::{graded_node, live_feature, story_node},
+    wording::Rewording,
+};
 use crate::{
-    call::{Call, Handle},
+    call::{Call, Handle, cursor},
     fault::{Result, refuse},
     grading::{Grader, Subject},
 };
@@ -28,7 +29,7 @@ impl Handle for CreateStory {
             );
         }
         if let Some(feature) = self.feature {
-            call.feature(feature).await?;
+            live_feature(call, feature).await?;
         }
         let story = Story {
             id: StoryId(call.space.next(Counter::Story).await?),
@@ -53,8 +54,8 @@ impl Handle for UpdateStory {
 
     async fn handle(self, call: &mut Call) -> Result<Node> {
         let old = call.live_story(self.id).await?;
-        if let Some(feature) = self.feature {
-            call.feature(feature).await?;
+        if let Some(feature) = self.feature.filter(|feature| old.feature != Some(*feature)) {
+            live_feature(call, feature).await?;
         }
         let mut new = Story {
             title: self.title.map_or(old.title.clone(), String::from),
@@ -99,6 +100,47 @@ impl Handle for RetireStory {
         let story = Story { retired: true, ..call.story(self.id).await? };
         call.log(story.id, Prose::or_empty(self.reason)).await?;
         save(call, story).await
+    }
+}
+
+impl Handle for ListStories {
+    type Answer = Stories;
+
+    async fn handle(self, call: &mut Call) -> Result<Stories> {
+        /// A verdict is derived, so finding one means grading story after story.
+        const MOST_GRADED: usize = 200;
+        let Self { feature, verdict: wanted, .. } = self;
+        if let Some(feature) = feature {
+            call.feature(feature).await?;
+        }
+        let (stage, limit) = (self.stage.unwrap_or(Stage::Open), self.limit.unwrap_or_default());
+        let most = if wanted.is_some() { MOST_GRADED } else { limit.get() };
+        let stories =
+            call.space.stories_at(stage, feature, cursor(self.cursor)?, most as u32 + 1).await?;
+
+        let mut grader = Grader::new(call).await?;
+        let (mut page, mut last) = (Page { items: Vec::new(), next_cursor: None }, None);
+        for (seen, story) in stories.into_iter().enumerate() {
+            if seen == most || page.items.len() == limit.get() {
+                page.next_cursor = last;
+                break;
+            }
+            last = Some(story.id.to_string());
+            let subject = Subject::of_story(call, story.clone()).await?;
+            let (status, verdict) = grader.status(call, &subject).await?;
+            let cases = verdict.iter().flat_map(|verdict| &verdict.cases);
+            let passed = cases.filter(|case| case.status == CaseStatus::Passed).count() as u32;
+            let story = graded_node(story, status, verdict.map(|verdict| verdict.verdict));
+            if wanted.is_none() || story.verdict == wanted {
+                page.items.push(StoryProgress { story, cases: subject.cases.len() as u32, passed });
+            }
+        }
+        Ok(Stories {
+            open: call.space.count_stories(Stage::Open, feature).await?,
+            shipped: call.space.count_stories(Stage::Shipped, feature).await?,
+            retired: call.space.count_stories(Stage::Retired, feature).await?,
+            page,
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use greenproof_core::{
     report::Outcome,
     review::ReviewStatus,
     run::{RecordedBy, RedProof, RunKind, Shard},
-    spec::{Execution, Level, StoryKind},
+    spec::{Execution, Folder, Level, StoryKind},
     text::{Fingerprint, Reach},
     verdict::Code,
 };
@@ -127,6 +127,7 @@ macro_rules! as_text {
 }
 
 as_integer! {
+    i64: |n| n, Some;
     u32: i64::from, |n| n.try_into().ok();
     usize: |n| n as i64, |n| n.try_into().ok();
     bool: i64::from, |n| Some(n != 0);
@@ -145,6 +146,8 @@ as_text!(
     Code,
     Reach
 );
+
+as_text!(Folder);
 
 /// A list of words in one column.
 pub(crate) struct Joined<T>(pub Vec<T>);

@@ -5,11 +5,12 @@ use tokio::task::JoinSet;
 use crate::{add_workspace, databases::both};
 
 fn feature(id: u32, title: &str) -> Feature {
-    Feature { id: FeatureId(id), parent: None, title: title.into(), description: String::new() }
+    let (title, description) = (title.into(), String::new());
+    Feature { id: FeatureId(id), parent: None, title, description, archived: false }
 }
 
 async fn features(space: &mut Space) -> Vec<Feature> {
-    space.features(None, FeatureId(0)).await.unwrap()
+    space.features(&Default::default()).await.unwrap()
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -25,7 +26,7 @@ async fn writers_that_read_first_lose_nothing() {
                     let mut space = own.space(key, Access::Write).await.unwrap();
                     // Two writers that saw the same count would take the same id.
                     let id = features(&mut space).await.len() as u32 + 1;
-                    space.add_feature(&feature(id, "Cart")).await.unwrap();
+                    space.put_feature(&feature(id, "Cart")).await.unwrap();
                     space.commit().await.unwrap();
                 }
             });
@@ -41,7 +42,7 @@ async fn a_reader_sees_one_moment_and_waits_for_no_writer() {
         let database = Database::open(&place.location).await.unwrap();
         let key = add_workspace(&database, "sp_1").await;
         let mut writer = database.space(key, Access::Write).await.unwrap();
-        writer.add_feature(&feature(1, "Cart")).await.unwrap();
+        writer.put_feature(&feature(1, "Cart")).await.unwrap();
 
         let mut reader = database.space(key, Access::Read).await.unwrap();
         assert_eq!(features(&mut reader).await, []);
@@ -73,7 +74,7 @@ async fn workspaces_share_neither_rows_nor_numbers() {
             let key = add_workspace(&database, title).await;
             let mut space = database.space(key, Access::Write).await.unwrap();
             let id = space.next(Counter::Feature).await.unwrap();
-            space.add_feature(&feature(id, title)).await.unwrap();
+            space.put_feature(&feature(id, title)).await.unwrap();
             assert_eq!(features(&mut space).await, [feature(1, title)]);
             space.commit().await.unwrap();
         }

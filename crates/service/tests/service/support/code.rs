@@ -75,7 +75,7 @@ pub fn run(kind: RunKind, subject: &str, code: &str, tests: &[Test]) -> RunUploa
         tests.push(passes("shipping"));
     }
     let results = tests.iter().map(Test::upload).collect();
-    let suite = SuiteUpload { name: "unit".into(), ran: true, problem: None, results };
+    let suite = SuiteUpload { name: "unit".into(), ran: true, results, ..SuiteUpload::default() };
     let base =
         (kind != RunKind::Base).then(|| Base { commit: Some(root().id), tree: tree("base") });
     RunUpload {

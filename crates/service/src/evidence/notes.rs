@@ -1,0 +1,59 @@
+//! What is noted of a run for people, and decides no verdict.
+
+use std::collections::BTreeSet;
+
+use greenproof_api::exchange::SuiteUpload;
+use greenproof_core::{report::Outcome, run::RunKind};
+use greenproof_store::{ResultRecord, RunHead};
+
+use crate::{call::Call, fault::Result};
+
+/// Bytes of one suite's output.
+const MOST_OUTPUT: usize = 8 * 1024;
+
+/// Each suite that printed anything, with the end of that.
+pub(super) fn outputs(suites: &[SuiteUpload]) -> Vec<(String, String)> {
+    let end = |SuiteUpload { name, output, .. }: &SuiteUpload| {
+        let start = output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT));
+        (name.clone(), output[start..].to_owned())
+    };
+    suites.iter().filter(|suite| !suite.output.is_empty()).map(end).collect()
+}
+
+/// Notes the tests that passed on a retry, or went otherwise when this code was last run.
+pub(super) async fn note_flakes(
+    call: &mut Call,
+    run: &RunHead,
+    results: &[ResultRecord],
+) -> Result<()> {
+    if matches!(run.kind, RunKind::Stated | RunKind::RedProof) {
+        return Ok(());
+    }
+    let failed = |result: &&ResultRecord| {
+        result.observation.outcome.is_failure() && !result.observation.load_failure
+    };
+    let passed = |result: &&ResultRecord| result.observation.outcome == Outcome::Passed;
+    let mut flakes: Vec<_> = results.iter().filter(|result| result.observation.flaky).collect();
+
+    if let Some(previous) = call.space.previous_attempt(run).await? {
+        let failures = call.space.page_of_results(previous, true, 0, u32::MAX).await?;
+        let had_failed: BTreeSet<_> =
+            failures.iter().filter(failed).map(|r| &r.observation.key).collect();
+        let was_failing = |result: &&ResultRecord| had_failed.contains(&result.observation.key);
+        flakes.extend(results.iter().filter(passed).filter(was_failing));
+
+        // Only a new failure makes it worth reading the whole previous run.
+        let new: Vec<_> =
+            results.iter().filter(failed).filter(|result| !was_failing(result)).collect();
+        if !new.is_empty() {
+            let all = call.space.results(previous).await?;
+            let had_passed: BTreeSet<_> =
+                all.iter().filter(passed).map(|r| &r.observation.key).collect();
+            flakes.extend(
+                new.into_iter().filter(|result| had_passed.contains(&result.observation.key)),
+            );
+        }
+    }
+    let positions: Vec<_> = flakes.iter().map(|result| result.position).collect();
+    Ok(call.space.add_flakes(run.id, &positions).await?)
+}

@@ -1,0 +1,40 @@
+use greenproof_api::{
+    Page,
+    ops::{CaseHistory, CaseVersion},
+};
+use greenproof_core::spec::Case;
+
+use super::diff::diff;
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::Result,
+};
+
+impl Handle for CaseHistory {
+    type Answer = Page<CaseVersion>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<CaseVersion>> {
+        let (limit, next) = (self.limit.unwrap_or_default(), call.case(self.id).await?.version + 1);
+        let before = cursor(self.cursor)?.map_or(next, |before: u32| before.min(next));
+        let versions = call.space.case_versions(self.id, before, limit.and_one()).await?;
+        let authors = call.space.case_authors(self.id).await?;
+        // The version that shows that there is another page is also what the last is compared with.
+        let shown = |(place, case): (usize, &Case)| {
+            let author = authors.get(case.version as usize - 1);
+            CaseVersion {
+                case: case.clone(),
+                at: author.map(|author| author.at),
+                by: author.map(|author| author.by.clone()),
+                agent: author.and_then(|author| author.agent.clone()),
+                diff: diff(&versions.get(place + 1).map(text).unwrap_or_default(), &text(case)),
+            }
+        };
+        Ok(Page::of(versions.iter().enumerate().map(shown).collect(), limit, |v| v.case.version))
+    }
+}
+
+/// Its wording, and what a version holds besides.
+fn text(case: &Case) -> String {
+    let tags: String = case.tags.iter().map(|tag| format!("Tag: {tag}\n")).collect();
+    format!("{}Priority: {}\n{tags}", case.wording().source, case.priority)
+}

@@ -1,0 +1,66 @@
+use greenproof_api::{
+    Error, Page,
+    ops::{FolderSize, Folders, ListFolders, MoveFolder, UpdatedCases},
+};
+use greenproof_core::spec::Folder;
+use greenproof_store::CaseFilter;
+
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::{Result, found},
+};
+
+impl Handle for ListFolders {
+    type Answer = Folders;
+
+    async fn handle(self, call: &mut Call) -> Result<Folders> {
+        let (limit, parent) = (self.limit.unwrap_or_default(), self.folder.unwrap_or_default());
+        let after = cursor(self.cursor)?.map(|Cursor(after)| after).unwrap_or_default();
+        let folders = call.space.folders(&parent, &after, limit.and_one()).await?;
+        let sizes = folders.into_iter().map(|(folder, cases)| FolderSize { folder, cases });
+        Ok(Folders {
+            cases: call.space.cases_in(&parent).await?,
+            below: Page::of(sizes.collect(), limit, |size| format!("/{}", size.folder)),
+        })
+    }
+}
+
+/// A folder after a slash, so that not just any word passes for one.
+struct Cursor(Folder);
+
+impl std::str::FromStr for Cursor {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        text.strip_prefix('/').and_then(|path| path.parse().ok()).map(Self).ok_or(())
+    }
+}
+
+impl Handle for MoveFolder {
+    type Answer = UpdatedCases;
+
+    async fn handle(self, call: &mut Call) -> Result<UpdatedCases> {
+        let Self { folder, to } = self;
+        if folder.is_top() {
+            return Err(Error::invalid("The top folder cannot be moved.")
+                .hint("Move its cases with case.update_batch.")
+                .into());
+        }
+        let mut cases = Vec::new();
+        for archived in [false, true] {
+            let filter = CaseFilter { folder: folder.clone(), archived, ..CaseFilter::default() };
+            cases.extend(call.space.find_cases(&filter).await?);
+        }
+        found(cases.first(), format!("folder `{folder}`"), "folder.list")?;
+        if to == folder {
+            return Ok(UpdatedCases { changed: Vec::new() });
+        }
+        for case in &mut cases {
+            let below = case.folder.as_str().strip_prefix(folder.as_str()).unwrap_or_default();
+            case.folder = format!("{to}/{below}").parse()?;
+        }
+        call.space.refile(&cases).await?;
+        call.log(format!("/{folder}"), format!("Moved to /{to}")).await?;
+        Ok(UpdatedCases { changed: cases.iter().map(|case| case.id).collect() })
+    }
+}

@@ -1,0 +1,177 @@
+//! Runs and results, as they are shown.
+
+use std::{collections::BTreeMap, str::FromStr};
+
+use greenproof_api::{Page, ops::*};
+use greenproof_core::id::{CaseId, RunId};
+use greenproof_store::{Counter, FlakeRecord, ResultRecord, RunDigest, RunFilter, RunHead};
+
+use super::run::is_own_statement;
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::{Result, found},
+};
+
+impl Handle for GetRun {
+    type Answer = RunDetail;
+
+    async fn handle(self, call: &mut Call) -> Result<RunDetail> {
+        let run = digest(call, self.id).await?;
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.unwrap_or(0));
+        let failures_only = self.failures_only == Some(true);
+        let results =
+            call.space.page_of_results(self.id, failures_only, after, limit.and_one()).await?;
+        let output = match self.with_output {
+            Some(true) => call.space.outputs(self.id).await?,
+            _ => Vec::new(),
+        };
+        Ok(RunDetail {
+            suites: call.space.run(self.id).await?.map(|head| head.suites).unwrap_or_default(),
+            checks: match &run.checklist {
+                Some(checklist) => checks(call, self.id, &checklist.cases).await?,
+                None => Vec::new(),
+            },
+            output: output.into_iter().map(|(suite, text)| SuiteOutput { suite, text }).collect(),
+            results: Page::of(results.into_iter().map(result).collect(), limit, |r| r.position),
+            run: shown(call, run),
+        })
+    }
+}
+
+async fn checks(call: &mut Call, run: RunId, cases: &[CaseId]) -> Result<Vec<Check>> {
+    let mut last = BTreeMap::new();
+    for ResultRecord { position, observation: seen, .. } in call.space.results(run).await? {
+        last.extend(seen.links.iter().map(|link| (link.case, (seen.outcome, position))));
+    }
+    let cases = call.cases(cases).await?.into_iter().map(|case| {
+        let (status, position) = last.get(&case.id).copied().unzip();
+        Check { case: case.id, title: case.title, status, position }
+    });
+    Ok(cases.collect())
+}
+
+impl Handle for ListRuns {
+    type Answer = Page<Run>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Run>> {
+        let limit = self.limit.unwrap_or_default();
+        let filter = RunFilter {
+            ids: None,
+            kinds: self.kinds,
+            failing: self.failing == Some(true),
+            unfinished: self.unfinished == Some(true),
+            before: cursor(self.cursor)?.map(RunId),
+            limit: Some(limit.and_one()),
+        };
+        let runs = call.space.run_digests(&filter).await?;
+        Ok(Page::of(runs.into_iter().map(|run| shown(call, run)).collect(), limit, |run| run.id))
+    }
+}
+
+impl Handle for ListFlaky {
+    type Answer = Page<FlakyTest>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<FlakyTest>> {
+        let (limit, before) = (self.limit.unwrap_or_default(), Place::before(self.cursor)?);
+        let since = call.space.last(Counter::Run).await?.saturating_sub(self.runs.unwrap_or(100));
+        let flakes = call.space.flakes(RunId(since), before, limit.and_one()).await?;
+        let shown = |FlakeRecord { key, runs, last: (last_run, position) }| FlakyTest {
+            test: key.to_string(),
+            suite: key.suite,
+            runs,
+            last_run,
+            position,
+        };
+        let tests = flakes.into_iter().map(shown).collect();
+        Ok(Page::of(tests, limit, |test| format!("{}.{}", test.last_run, test.position)))
+    }
+}
+
+impl Handle for CaseResults {
+    type Answer = Page<CaseResult>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<CaseResult>> {
+        call.case(self.id).await?;
+        let (limit, before) = (self.limit.unwrap_or_default(), Place::before(self.cursor)?);
+        let results = call.space.results_of_case(self.id, before, limit.and_one()).await?;
+        let runs = runs(call, results.iter().map(|(run, _)| *run).collect()).await?;
+        let shown = |(id, record): (RunId, ResultRecord)| {
+            let run = runs.iter().find(|run| run.id == id)?.clone();
+            let version = record.observation.links.first()?.version;
+            Some(CaseResult { run, version, result: result(record) })
+        };
+        let results = results.into_iter().filter_map(shown).collect();
+        Ok(Page::of(results, limit, |last| format!("{}.{}", last.run.id, last.result.position)))
+    }
+}
+
+/// A cursor that is a run and a position in it, as in `12.3`.
+struct Place(RunId, u32);
+
+impl Place {
+    fn before(given: Option<String>) -> Result<(RunId, u32)> {
+        Ok(cursor(given)?.map_or((RunId(u32::MAX), 0), |Self(run, position)| (run, position)))
+    }
+}
+
+impl FromStr for Place {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (run, position) = text.split_once('.').unwrap_or_default();
+        Ok(Self(RunId(run.parse()?), position.parse()?))
+    }
+}
+
+pub(super) async fn digest(call: &mut Call, id: RunId) -> Result<RunDigest> {
+    let filter = RunFilter { ids: Some(vec![id]), ..RunFilter::default() };
+    found(call.space.run_digests(&filter).await?.pop(), format!("run {id}"), "run.list")
+}
+
+pub(super) async fn runs(call: &mut Call, ids: Vec<RunId>) -> Result<Vec<Run>> {
+    let runs =
+        call.space.run_digests(&RunFilter { ids: Some(ids), ..RunFilter::default() }).await?;
+    Ok(runs.into_iter().map(|run| shown(call, run)).collect())
+}
+
+pub(super) fn shown(call: &Call, run: RunDigest) -> Run {
+    let RunDigest { head, author, agent, process, summary, flakes, checklist } = run;
+    let checklist = checklist.map(|checklist| Checklist {
+        open_to_caller: checklist.finished_at.is_none() && is_own_statement(call, &head),
+        title: checklist.title,
+        cases: checklist.cases.len() as u32,
+        finished_at: checklist.finished_at,
+    });
+    let RunHead { id, kind, recorded_by, at, tree, commit, branch, variant, shard, .. } = head;
+    Run {
+        id,
+        kind,
+        recorded_by,
+        by: author,
+        agent,
+        process,
+        at,
+        tree,
+        commit,
+        branch,
+        variant,
+        shard,
+        summary,
+        unsteady: flakes,
+        checklist,
+    }
+}
+
+fn result(ResultRecord { position, duration_ms, observation: seen }: ResultRecord) -> RunResult {
+    RunResult {
+        position,
+        test: seen.key.to_string(),
+        suite: seen.key.suite,
+        status: seen.outcome,
+        flaky: seen.flaky,
+        duration_ms,
+        message: seen.message,
+        reproduce: seen.reproduce,
+        cases: seen.links.iter().map(|link| link.case).collect(),
+    }
+}

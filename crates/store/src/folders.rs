@@ -1,0 +1,72 @@
+//! Folders of cases. One exists while it holds any, and knows how many.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    id::CaseId,
+    spec::{Case, Folder},
+};
+
+use crate::{Result, Space, sql::values};
+
+impl Space {
+    /// The folders directly below `parent`, each with its number of cases.
+    pub async fn folders(
+        &mut self,
+        parent: &Folder,
+        after: &Folder,
+        limit: u32,
+    ) -> Result<Vec<(Folder, u32)>> {
+        let sql = "SELECT path, cases FROM folders
+            WHERE workspace = $1 AND parent = $2 AND path > $3 ORDER BY path LIMIT $4";
+        self.all(sql, &[parent, after, &limit], |row| Ok((row.get("path")?, row.get("cases")?)))
+            .await
+    }
+
+    /// How many cases are in or below it, without the archived ones.
+    pub async fn cases_in(&mut self, folder: &Folder) -> Result<u32> {
+        let sql = "SELECT cases AS value FROM folders WHERE workspace = $1 AND path = $2";
+        Ok(self.value(sql, &[folder]).await?.unwrap_or(0))
+    }
+
+    /// Gives each case its `folder`. Nothing else of it may differ from what is stored.
+    pub async fn refile(&mut self, cases: &[Case]) -> Result<()> {
+        let old = self.cases(&Vec::from_iter(cases.iter().map(|case| case.id))).await?;
+        for Case { id, folder, .. } in cases {
+            let sql = "UPDATE cases SET folder = $3 WHERE workspace = $1 AND id = $2";
+            self.execute(sql, &[id, folder]).await?;
+        }
+        self.catalogue(&old, cases).await
+    }
+
+    /// Keeps the folders and the search index in step with a change from `old` to `new`.
+    pub(crate) async fn catalogue(&mut self, old: &[Case], new: &[Case]) -> Result<()> {
+        let mut changes = BTreeMap::<Folder, i64>::new();
+        for (cases, change) in [(old, -1), (new, 1)] {
+            let active = cases.iter().filter(|case| !case.archived);
+            for folder in active.flat_map(|case| case.folder.and_above()) {
+                *changes.entry(folder).or_default() += change;
+            }
+        }
+        changes.retain(|_, change| *change != 0);
+        let rows = changes.iter().map(|(folder, change)| values![folder, folder.parent(), change]);
+        let add =
+            "ON CONFLICT (workspace, path) DO UPDATE SET cases = folders.cases + excluded.cases";
+        self.insert("folders", add, rows.collect::<Vec<_>>()).await?;
+        changes.retain(|_, change| *change < 0);
+        let sql = "DELETE FROM folders WHERE workspace = $1 AND cases = 0 AND path IN (…)";
+        self.all_in(sql, &Vec::from_iter(changes.into_keys()), |_| Ok(())).await?;
+        self.index_cases(old, new).await
+    }
+
+    /// For a workspace from before there were folders and an index.
+    pub(crate) async fn catalogue_all(&mut self) -> Result<()> {
+        let sql = "SELECT id FROM cases WHERE workspace = $1";
+        let ids: Vec<CaseId> = self.all(sql, &[], |row| row.get("id")).await?;
+        for ids in ids.chunks(1000) {
+            let cases = self.cases(ids).await?;
+            self.catalogue(&[], &cases).await?;
+        }
+        Ok(())
+    }
+}

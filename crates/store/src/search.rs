@@ -1,0 +1,223 @@
+//! Finds cases in a time that does not grow with their number, by one SQL text.
+//!
+//! A term is the hash of a word, or of a facet such as a tag. `case_terms` lists each term's cases in
+//! order, and `word_endings` leads from any part of a word to the words that hold it. A search walks
+//! the cases of its rarest condition, and checks the other conditions on those alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use greenproof_core::{
+    id::{CaseId, StoryId},
+    spec::{Case, Execution, Folder, Level},
+    text::Fingerprint,
+};
+
+use crate::{
+    Result, Space,
+    space::{OR_IGNORE, listed},
+    sql::{ToSql, values},
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct CaseFilter {
+    pub story: Option<StoryId>,
+    pub tag: Option<String>,
+    /// In it or below it.
+    pub folder: Folder,
+    pub execution: Option<Execution>,
+    pub priority: Option<Level>,
+    /// The archived ones, in place of the others.
+    pub archived: bool,
+    /// All must occur, in any letter case.
+    pub words: Vec<String>,
+    pub after: Option<CaseId>,
+    pub limit: Option<u32>,
+}
+
+type Term = i64;
+
+/// A fragment that more words hold is common enough to be met soon by reading the cases in order.
+const MOST_WORDS: usize = 64;
+/// Conditions are told apart by rarity up to this many cases.
+const COMMON: u32 = 500;
+/// How many fragments of a query are looked up. The rest are only checked.
+const MOST_FRAGMENTS: usize = 6;
+
+impl Space {
+    pub async fn find_cases(&mut self, filter: &CaseFilter) -> Result<Vec<Case>> {
+        let limit = filter.limit.unwrap_or(u32::MAX);
+        let mut ids = BTreeSet::new();
+        match self.rarest_condition(filter).await? {
+            None => ids.extend(self.matching(filter, None, CaseId(u32::MAX)).await?),
+            Some(terms) => {
+                for term in terms {
+                    // Once there is a page of cases, only earlier ones can still join it.
+                    let last = ids.iter().nth(limit as usize - 1).copied();
+                    let before = last.unwrap_or(CaseId(u32::MAX));
+                    ids.extend(self.matching(filter, Some(term), before).await?);
+                }
+            }
+        }
+        self.cases(&Vec::from_iter(ids.into_iter().take(limit as usize))).await
+    }
+
+    /// Terms of which every match has one. None if reading the cases in order is as quick.
+    async fn rarest_condition(&mut self, filter: &CaseFilter) -> Result<Option<Vec<Term>>> {
+        if filter.story.is_some() {
+            return Ok(None);
+        }
+        let mut conditions: Vec<_> = filter.facets().into_iter().map(|term| vec![term]).collect();
+        let query = filter.words.join(" ").to_lowercase();
+        let mut fragments = Vec::from_iter(BTreeSet::from_iter(words(&query)));
+        fragments.sort_by_key(|fragment| std::cmp::Reverse(fragment.len()));
+        for fragment in fragments.into_iter().take(MOST_FRAGMENTS) {
+            let sql = "SELECT term FROM word_endings
+                WHERE workspace = $1 AND ending BETWEEN $2 AND $3 LIMIT $4";
+            let (first, last) = (ending(fragment, 0), ending(fragment, u8::MAX));
+            let terms: Vec<Term> =
+                self.all(sql, &[&first, &last, &(MOST_WORDS + 1)], |row| row.get("term")).await?;
+            match terms.len() {
+                0 => return Ok(Some(terms)),
+                1..=MOST_WORDS => conditions.push(terms),
+                _ => {}
+            }
+        }
+
+        let mut ranked = Vec::new();
+        for terms in conditions {
+            let sql = format!(
+                "SELECT COUNT(*) AS value FROM (SELECT 1 FROM case_terms
+                    WHERE workspace = $1 AND term IN ({}) LIMIT {COMMON}) AS counted",
+                listed(terms.iter().copied())
+            );
+            ranked.push((self.value::<u32>(&sql, &[]).await?, terms.len(), terms));
+        }
+        Ok(ranked.into_iter().min().map(|(.., terms)| terms))
+    }
+
+    /// The first matches, among the cases that have `term`.
+    async fn matching(
+        &mut self,
+        filter: &CaseFilter,
+        term: Option<Term>,
+        before: CaseId,
+    ) -> Result<Vec<CaseId>> {
+        let (after, limit) = (filter.after.unwrap_or(CaseId(0)), filter.limit.unwrap_or(u32::MAX));
+        let escape = |word: &str| word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let patterns: Vec<_> =
+            filter.words.iter().map(|word| format!("%{}%", escape(&word.to_lowercase()))).collect();
+        let facets = filter.facets();
+        let mut params: Vec<&dyn ToSql> = vec![&after, &before, &limit, &filter.archived];
+        let mut sql = String::new();
+        let mut require = |value, condition: &str| {
+            params.push(value);
+            sql += &format!(" AND {}", condition.replace('?', &format!("${}", params.len() + 1)));
+        };
+        if let Some(term) = &term {
+            require(term, "t.workspace = $1 AND t.term = ? AND cases.id = t.case_id");
+        }
+        if let Some(story) = &filter.story {
+            require(story, "story = ?");
+        }
+        for facet in &facets {
+            let has = "(SELECT COUNT(*) FROM case_terms
+                WHERE workspace = $1 AND term = ? AND case_id = cases.id) = 1";
+            require(facet, has);
+        }
+        for pattern in &patterns {
+            require(pattern, "search_text LIKE ? ESCAPE '!'");
+        }
+        // To SQLite, CROSS JOIN means that the left table leads.
+        let (tables, id) = match term {
+            Some(_) => ("case_terms t CROSS JOIN cases", "t.case_id"),
+            None => ("cases", "cases.id"),
+        };
+        let sql = format!(
+            "SELECT cases.id FROM {tables} WHERE cases.workspace = $1 AND {id} > $2 AND {id} < $3
+                AND archived = $5{sql} ORDER BY {id} LIMIT $4"
+        );
+        self.all(&sql, &params, |row| row.get("id")).await
+    }
+
+    /// Takes the terms of `old` versions out of the index, and puts those of `new` ones in.
+    pub(crate) async fn index_cases(&mut self, old: &[Case], new: &[Case]) -> Result<()> {
+        let (mut vocabulary, mut former_words) = (BTreeMap::new(), BTreeMap::new());
+        let (had, has) = (postings(old, &mut former_words), postings(new, &mut vocabulary));
+        let mut gone = BTreeMap::<CaseId, Vec<Term>>::new();
+        had.difference(&has).for_each(|&(term, case)| gone.entry(case).or_default().push(term));
+        for (case, terms) in gone {
+            let sql = format!(
+                "DELETE FROM case_terms WHERE workspace = $1 AND case_id = $2 AND term IN ({})",
+                listed(terms)
+            );
+            self.execute(&sql, &[&case]).await?;
+        }
+        let rows: Vec<_> = has.difference(&had).map(|(term, case)| values![term, case]).collect();
+        self.insert("case_terms", "", rows).await?;
+
+        let mut endings = BTreeSet::new();
+        for (word, term) in vocabulary.iter().filter(|(word, _)| !former_words.contains_key(*word))
+        {
+            endings.extend(word.char_indices().map(|(at, _)| (ending(&word[at..], 0), *term)));
+        }
+        let rows = endings.into_iter().map(|(ending, term)| values![ending, term]);
+        self.insert("word_endings", OR_IGNORE, rows).await
+    }
+}
+
+impl CaseFilter {
+    fn facets(&self) -> Vec<Term> {
+        let given = [
+            self.tag.as_ref().map(|tag| term("tag", &tag.to_lowercase())),
+            (!self.folder.is_top()).then(|| term("folder", self.folder.as_str())),
+            self.execution.map(|execution| term("execution", &execution.to_string())),
+            self.priority.map(|priority| term("priority", &priority.to_string())),
+            self.archived.then(|| term("archived", "")),
+        ];
+        given.into_iter().flatten().collect()
+    }
+}
+
+/// Each term with each case that has it. The words are added to `vocabulary`.
+fn postings(cases: &[Case], vocabulary: &mut BTreeMap<String, Term>) -> BTreeSet<(Term, CaseId)> {
+    let mut postings = Vec::new();
+    for case in cases {
+        let mut terms = vec![
+            term("execution", &case.execution.to_string()),
+            term("priority", &case.priority.to_string()),
+        ];
+        terms.extend(case.archived.then(|| term("archived", "")));
+        terms.extend(case.tags.iter().map(|tag| term("tag", &tag.to_lowercase())));
+        let folders = case.folder.and_above().filter(|folder| !folder.is_top());
+        terms.extend(folders.map(|folder| term("folder", folder.as_str())));
+        for word in words(&search_text(case)) {
+            terms.push(*vocabulary.entry(word.to_owned()).or_insert_with(|| term("word", word)));
+        }
+        postings.extend(terms.into_iter().map(|term| (term, case.id)));
+    }
+    BTreeSet::from_iter(postings)
+}
+
+/// Lower case is made here, since the two databases disagree about what it is.
+pub(crate) fn search_text(case: &Case) -> String {
+    let steps = case.steps.iter().flat_map(|step| [&step.action, &step.expected]);
+    let texts = [&case.title, &case.preconditions].into_iter().chain(steps).chain(&case.tags);
+    texts
+        .fold(format!("{} tc-{}", case.id, case.id.0), |all, text| all + "\n" + text)
+        .to_lowercase()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn term(kind: &str, text: &str) -> Term {
+    let hash = Fingerprint::of([kind, text]);
+    hash.as_ref().iter().take(7).fold(0, |number, byte| number << 8 | Term::from(*byte))
+}
+
+/// The first seven bytes as a number, which unlike text is ordered alike in every database.
+fn ending(text: &str, padding: u8) -> i64 {
+    let bytes = text.bytes().chain(std::iter::repeat(padding));
+    bytes.take(7).fold(0, |number, byte| number << 8 | i64::from(byte))
+}

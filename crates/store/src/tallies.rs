@@ -1,0 +1,81 @@
+//! What is counted when a run is stored, so that nobody has to read its results to know it.
+
+use greenproof_core::{id::RunId, report::Summary, run::TestKey};
+
+use crate::{
+    Result, ResultRecord, Space,
+    results::test_key,
+    space::OR_IGNORE,
+    sql::{Row, values},
+};
+
+/// A test that has been unsteady.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FlakeRecord {
+    pub key: TestKey,
+    /// In how many runs.
+    pub runs: u32,
+    /// The run and position of the last time.
+    pub last: (RunId, u32),
+}
+
+/// Makes one number of a run and a position, which is ordered as they are.
+const POSITIONS: i64 = 1 << 31;
+
+impl Space {
+    pub(crate) async fn tally(&mut self, run: RunId, results: &[ResultRecord]) -> Result<()> {
+        let mut summary = Summary::default();
+        for ResultRecord { observation, .. } in results {
+            summary.add(observation.outcome, observation.flaky, 1);
+        }
+        let Summary { passed, failed, errored, skipped, flaky, .. } = summary;
+        let sums = ["passed", "failed", "errored", "skipped", "flaky"]
+            .map(|column| format!("{column} = run_tallies.{column} + excluded.{column}"));
+        let add = format!("ON CONFLICT (workspace, run) DO UPDATE SET {}", sums.join(", "));
+        self.insert("run_tallies", &add, [values![run, passed, failed, errored, skipped, flaky]])
+            .await
+    }
+
+    pub async fn summary(&mut self, run: RunId) -> Result<Summary> {
+        let sql = "SELECT * FROM run_tallies WHERE workspace = $1 AND run = $2";
+        Ok(self.first(sql, &[&run], summary).await?.unwrap_or_default())
+    }
+
+    pub async fn add_flakes(&mut self, run: RunId, positions: &[u32]) -> Result<()> {
+        let rows: Vec<_> = positions.iter().map(|position| values![run, position]).collect();
+        self.insert("flakes", OR_IGNORE, rows).await
+    }
+
+    /// The tests that were unsteady after run `since`, the one that was so last coming first.
+    pub async fn flakes(
+        &mut self,
+        since: RunId,
+        before: (RunId, u32),
+        limit: u32,
+    ) -> Result<Vec<FlakeRecord>> {
+        let last = format!("MAX(flakes.run * {POSITIONS} + flakes.position)");
+        let sql = format!(
+            "SELECT suite, file, class, name, COUNT(*) AS runs, {last} AS latest
+            FROM flakes CROSS JOIN results WHERE flakes.workspace = $1 AND flakes.run > $2
+                AND results.workspace = $1 AND results.run = flakes.run
+                AND results.position = flakes.position
+            GROUP BY suite, file, class, name HAVING {last} < $3 ORDER BY latest DESC LIMIT $4"
+        );
+        let before = (i64::from(before.0.0) * POSITIONS).saturating_add(before.1.into());
+        self.all(&sql, &[&since, &before, &limit], |row| {
+            let last: i64 = row.get("latest")?;
+            let last = (RunId((last / POSITIONS) as u32), (last % POSITIONS) as u32);
+            Ok(FlakeRecord { key: test_key(row)?, runs: row.get("runs")?, last })
+        })
+        .await
+    }
+}
+
+/// A run from before there were tallies has none if it has no results.
+pub(crate) fn summary(row: &Row) -> Result<Summary> {
+    let count = |column| row.get::<Option<u32>>(column).map(Option::unwrap_or_default);
+    let (passed, failed) = (count("passed")?, count("failed")?);
+    let (errored, skipped) = (count("errored")?, count("skipped")?);
+    let total = passed + failed + errored + skipped;
+    Ok(Summary { total, passed, failed, errored, skipped, flaky: count("flaky")? })
+}
