@@ -68,7 +68,8 @@ impl Space {
         }
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET version = excluded.version,
                       story = excluded.story, archived = excluded.archived,
-                      protected = cases.protected | excluded.protected, search_text = excluded.search_text, folder = excluded.folder";
+                      protected = cases.protected | excluded.protected,
+                      search_text = excluded.search_text, folder = excluded.folder";
         self.insert("cases", update, heads).await?;
         self.insert("case_versions", "", versions).await?;
         self.insert("case_steps", "", steps).await?;

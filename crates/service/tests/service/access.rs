@@ -10,11 +10,13 @@ use serde_json::json;
 use crate::support::*;
 
 // Spelt out, so that a change to who may call an operation is a change to this test.
-const FOR_PEOPLE: &str =
-    "userstory.retire commit.trace run.carry_forward test.quarantine review.decide policy.update";
+const FOR_PEOPLE: &str = "userstory.retire commit.trace run.carry_forward test.quarantine \
+    review.decide policy.update userstory.list case.results evidence.get release.matrix \
+    commit.list review.count";
 const READING: &str = "project.whoami feature.list feature.get userstory.readiness case.get \
     case.search spec.status run.get pdlc.verify coverage.gaps defect.list release.list release.get \
-    release.gate release.attestation review.list activity.list";
+    release.gate release.attestation review.list activity.list case.history folder.list run.list \
+    regression.flaky defect.get";
 
 #[test]
 fn each_role_may_call_its_operations_and_no_others() {

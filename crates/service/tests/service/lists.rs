@@ -16,24 +16,36 @@ fn every_list_gives_the_same_items_page_by_page() {
             agent.call("release.create", json!({ "name": "1.0" }));
             agent.call("review.ask", json!({ "story": format!("US-{n}"), "question": "Why?" }));
         }
-        agent.call("run.import", json!({ "report": "1..3\nok 1 - a\nok 2 - b\nok 3 - c\n" }));
+        for (version, outcome) in [(1, "ok"), (2, "not ok"), (3, "ok")] {
+            let tests = ["tc_1", "b", "c"].map(|name| format!("{outcome} - {name}\n")).concat();
+            agent.on("green").call("run.import", json!({ "report": format!("1..3\n{tests}") }));
+            let name = version.to_string();
+            agent.call("case.update", json!({ "id": "TC-1", "version": version, "title": name }));
+            agent.call("case.create_batch", json!({ "folder": name, "cases": [{ "title": "A" }] }));
+        }
 
         let paged =
             |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
         for name in catalogue::ALL.iter().filter(paged).map(|entry| entry.info.name) {
-            let ask = |cursor: &Value, limit: u32| json!({ "id": (name == "run.get").then_some(1), "cursor": cursor, "limit": limit });
+            let id = match name {
+                "run.get" => json!(1),
+                "case.history" | "case.results" => json!("TC-1"),
+                _ => Value::Null,
+            };
+            let ask =
+                |cursor: &Value, limit: u32| json!({ "id": id, "cursor": cursor, "limit": limit });
             let (mut items, mut cursor) = (Vec::new(), Value::Null);
             while items.is_empty() || !cursor.is_null() {
-                let page = agent.call(name, ask(&cursor, 2));
+                let page = shop.person.call(name, ask(&cursor, 2));
                 let found = page["items"].as_array().unwrap();
                 assert!((1..=2).contains(&found.len()), "{name}: {page}");
                 items.extend(found.clone());
                 cursor = page["nextCursor"].clone();
             }
             assert!(items.len() > 2, "{name}");
-            assert_eq!(json!(items), agent.call(name, ask(&Value::Null, 200))["items"], "{name}");
+            assert_eq!(json!(items), shop.person.call(name, ask(&Value::Null, 200))["items"], "{name}");
             for wrong in [ask(&json!("next"), 2), ask(&Value::Null, 0), ask(&Value::Null, 201)] {
-                agent.is_refused("invalid_request", name, wrong);
+                shop.person.is_refused("invalid_request", name, wrong);
             }
         }
     }

@@ -8,7 +8,11 @@ mod support;
 
 mod access;
 mod cases;
+mod checklists;
 mod defects;
+mod evidence;
+mod features;
+mod folders;
 mod gate;
 mod invariant;
 mod lists;
@@ -16,4 +20,5 @@ mod policy;
 mod releases;
 mod reviews;
 mod runs;
+mod search;
 mod stories;

@@ -54,6 +54,7 @@ impl Pools {
             "case" | "cases" => &["TC-"],
             "feature" | "parent" => &["F-"],
             "release" => &["R-"],
+            "folder" | "to" => return pick(&["Cart", "Cart/Tax"], random).into(),
             _ => return pick(&["Anything goes", "shipping", "*", "tc_1"], random).into(),
         };
         let prefix = pick(prefixes, random);

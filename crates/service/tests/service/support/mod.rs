@@ -91,3 +91,16 @@ pub fn assert_has(answer: &Value, fields: Value) {
 }
 
 pub const NOTHING: [Value; 0] = [];
+
+/// The items of a list, fetched page by page.
+pub fn every_page(caller: &Caller, operation: &str, mut input: Value) -> Vec<Value> {
+    let mut items = Vec::new();
+    loop {
+        let mut page = caller.call(operation, input.clone());
+        items.append(page["items"].as_array_mut().unwrap());
+        input["cursor"] = page["nextCursor"].take();
+        if input["cursor"].is_null() {
+            return items;
+        }
+    }
+}
