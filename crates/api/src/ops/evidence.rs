@@ -3,7 +3,7 @@
 use greenproof_core::{
     gate::Gate,
     git::{CommitId, TreeId},
-    id::{CaseId, ReleaseId, RunId, SpecRef},
+    id::{CaseId, ReleaseId, RunId, SpecRef, StoryId},
     report::Outcome,
     run::RedProof,
     verdict::Verdict,
@@ -54,7 +54,10 @@ operation! {
 operation! {
     /// Lists the 30 newest commits that clones have reported.
     #["commit.list", People, Reads, Nothing]
-    struct ListCommits -> Page<KnownCommit> {}
+    struct ListCommits -> Page<KnownCommit> {
+        /// Only those that name this story or its cases, as in US-0001.
+        pub story: Option<StoryId>,
+    }
 }
 
 answers! {

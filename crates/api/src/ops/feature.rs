@@ -46,6 +46,8 @@ operation! {
     struct GetFeature -> NodeDetail {
         /// As in F-0001 or US-0001.
         pub id: NodeId,
+        /// True leaves out what is below it.
+        pub brief: Option<bool>,
     }
 }
 

@@ -147,7 +147,16 @@ impl Handle for ListCommits {
         let mut ranked: Vec<_> =
             ranks(&history, &tested).into_iter().map(|(id, rank)| (rank, id)).collect();
         ranked.sort();
+        let mut names = BTreeSet::<SpecRef>::new();
+        if let Some(story) = self.story {
+            names.insert(call.story(story).await?.id.into());
+            let cases = call.space.cases_of(story).await?;
+            names.extend(cases.iter().map(|case| SpecRef::Case(case.id)));
+        }
         let newest = ranked.iter().rev().filter_map(|(_, id)| history.commits.get(id));
+        let newest = newest.filter(|known| {
+            names.is_empty() || history.refs(known).iter().any(|id| names.contains(id))
+        });
         let items = newest.take(MOST_COMMITS).map(|known| shown(&known.commit)).collect();
         Ok(Page { items, next_cursor: None })
     }

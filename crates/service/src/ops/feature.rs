@@ -80,32 +80,33 @@ impl Handle for GetFeature {
 
     async fn handle(self, call: &mut Call) -> Result<NodeDetail> {
         let mut grader = Grader::new(call).await?;
+        let node = match self.id {
+            NodeId::Feature(id) => feature_node(call.feature(id).await?),
+            NodeId::Story(id) => {
+                let story = call.story(id).await?;
+                story_node(call, &mut grader, story).await?
+            }
+        };
+        let (mut children, mut cases) = (Vec::new(), Vec::new());
         match self.id {
+            _ if self.brief == Some(true) => {}
             NodeId::Feature(id) => {
-                let node = feature_node(call.feature(id).await?);
-                let below = sub_features(call, id, false).await?;
-                let mut children: Vec<_> = below.into_iter().map(feature_node).collect();
+                children.extend(sub_features(call, id, false).await?.into_iter().map(feature_node));
                 for story in call.space.stories(Some(id), StoryId(0), u32::MAX).await? {
                     children.push(story_node(call, &mut grader, story).await?);
                 }
-                Ok(NodeDetail { node, children, cases: Vec::new() })
             }
             NodeId::Story(id) => {
-                let story = call.story(id).await?;
                 let summary = |Case { id, version, title, execution, .. }| CaseSummary {
                     id,
                     version,
                     title,
                     execution,
                 };
-                let cases = call.space.cases_of(id).await?.into_iter().map(summary).collect();
-                Ok(NodeDetail {
-                    node: story_node(call, &mut grader, story).await?,
-                    children: Vec::new(),
-                    cases,
-                })
+                cases.extend(call.space.cases_of(id).await?.into_iter().map(summary));
             }
         }
+        Ok(NodeDetail { node, children, cases })
     }
 }
 

@@ -11,7 +11,8 @@ fn result(status: &str, version: u32) -> Value {
 fn open(shop: &Shop) -> Value {
     shop.agent.manual_story();
     shop.agent.announce(&[&root()]);
-    shop.person.call("run.create", json!({ "title": "Smoke", "story": "US-1", "commit": root().id }))
+    shop.person
+        .call("run.create", json!({ "title": "Smoke", "story": "US-1", "commit": root().id }))
 }
 
 #[test]

@@ -34,11 +34,19 @@ fn the_matrix_ties_stories_to_commits_and_freezes_on_shipping() {
         shop.agent.announce(&[&first, &head, &aside]);
         shop.agent.call("release.create", json!({ "name": "1.0", "stories": ["US-1"] }));
         assert_eq!(shop.person.call("commit.list", json!({}))["items"][0]["id"], json!(head.id));
+        let own = shop.person.call("commit.list", json!({ "story": "US-1" }));
+        assert_eq!(
+            each(&own["items"], "subject"),
+            ["Add totals", "Try another way", "Test totals"]
+        );
 
         let matrix = || shop.person.call("release.matrix", json!({ "release": "R-1" }));
         let before = matrix();
         assert_has(&before["gate"], json!({ "decision": "ship", "commit": head.id }));
-        assert_eq!(each(&before["stories"][0]["commits"], "subject"), ["Test totals", "Add totals"]);
+        assert_eq!(
+            each(&before["stories"][0]["commits"], "subject"),
+            ["Test totals", "Add totals"]
+        );
 
         shop.agent.call("release.ship", json!({ "release": "R-1", "commit": head.id }));
         shop.agent.verify("US-1", "green", &[fails("tc_1")]);

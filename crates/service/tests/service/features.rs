@@ -12,6 +12,10 @@ fn a_feature_is_renamed_and_moved_but_never_nested_twice() {
         let moved =
             agent.call("feature.update", json!({ "id": "F-2", "title": "VAT", "parent": "F-1" }));
         assert_has(&moved, json!({ "title": "VAT", "type": "sub-feature", "parent": "F-0001" }));
+        for (brief, below) in [(false, vec!["VAT"]), (true, vec![])] {
+            let cart = agent.call("feature.get", json!({ "id": "F-1", "brief": brief }));
+            assert_eq!(each(&cart["children"], "title"), below);
+        }
         for (id, parent) in [("F-1", "F-3"), ("F-3", "F-2"), ("F-3", "F-3")] {
             let change = json!({ "id": id, "parent": parent });
             agent.is_refused("invalid_request", "feature.update", change);
@@ -30,7 +34,10 @@ fn a_feature_is_archived_only_when_no_work_is_left_in_it() {
         shop.person.call("userstory.retire", json!({ "id": "US-1" }));
         agent.call("feature.archive", json!({ "id": "F-1" }));
         assert_eq!(each(&agent.call("feature.list", json!({ "type": "feature" })), "id"), NOTHING);
-        assert_eq!(each(&agent.call("feature.list", json!({ "archived": true })), "id"), ["F-0001"]);
+        assert_eq!(
+            each(&agent.call("feature.list", json!({ "archived": true })), "id"),
+            ["F-0001"]
+        );
         agent.is_refused("conflict", "userstory.create", story.clone());
 
         agent.call("feature.update", json!({ "id": "F-1", "archived": false }));

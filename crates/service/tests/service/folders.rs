@@ -53,7 +53,8 @@ fn a_change_to_many_cases_is_made_to_all_or_none() {
         agent.is_refused("not_found", "case.update_batch", change(["TC-1", "TC-3"]));
         assert_eq!(each(&agent.call("case.search", json!({})), "version"), [1, 1]);
 
-        let changed = || agent.call("case.update_batch", change(["TC-1", "TC-2"]))["changed"].take();
+        let changed =
+            || agent.call("case.update_batch", change(["TC-1", "TC-2"]))["changed"].take();
         assert_eq!([changed(), changed()], [json!(["TC-0001", "TC-0002"]), json!([])]);
         let tags = each(&agent.call("case.search", json!({})), "tags");
         assert_eq!(tags, [json!(["Smoke"]), json!(["smoke"])]);

@@ -43,7 +43,11 @@ fn every_list_gives_the_same_items_page_by_page() {
                 cursor = page["nextCursor"].clone();
             }
             assert!(items.len() > 2, "{name}");
-            assert_eq!(json!(items), shop.person.call(name, ask(&Value::Null, 200))["items"], "{name}");
+            assert_eq!(
+                json!(items),
+                shop.person.call(name, ask(&Value::Null, 200))["items"],
+                "{name}"
+            );
             for wrong in [ask(&json!("next"), 2), ask(&Value::Null, 0), ask(&Value::Null, 201)] {
                 shop.person.is_refused("invalid_request", name, wrong);
             }

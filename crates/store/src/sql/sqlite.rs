@@ -91,7 +91,7 @@ impl Transaction {
         while let Some(row) = cursor.next()? {
             let columns: Arc<[String]> = match rows.first() {
                 Some(first) => first.columns.clone(),
-                None => row.as_ref().column_names().into_iter().map(String::from).collect(),
+                None => row.as_ref().column_names().map(String::from).collect(),
             };
             let values = (0..columns.len()).map(|index| row.get(index));
             rows.push(Row { values: values.collect::<Result<_, _>>()?, columns });
