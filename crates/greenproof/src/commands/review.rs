@@ -52,6 +52,7 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
         }
         Command::Show { id } => {
             let query = ListReviews {
+                newest_first: None,
                 id: Some(ReviewId(id)),
                 status: None,
                 subject: None,
@@ -99,6 +100,7 @@ pub async fn pending(session: &Session) -> Result<Vec<Review>> {
 async fn with_status(session: &Session, status: ReviewStatus) -> Result<Vec<Review>> {
     session
         .all(|cursor, limit| ListReviews {
+            newest_first: None,
             status: Some(status),
             id: None,
             subject: None,

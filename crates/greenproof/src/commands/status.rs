@@ -41,7 +41,14 @@ struct Story {
 pub async fn run(session: &Session, ui: Ui) -> Result<Exit> {
     let r#type = Some(NodeType::UserStory);
     let nodes = session
-        .all(|cursor, limit| ListFeatures { r#type, parent: None, status: None, cursor, limit })
+        .all(|cursor, limit| ListFeatures {
+            r#type,
+            parent: None,
+            status: None,
+            archived: None,
+            cursor,
+            limit,
+        })
         .await?;
     let gaps = session
         .all(|cursor, limit| CoverageGaps { story: None, tree: None, cursor, limit })
