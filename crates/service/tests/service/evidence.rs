@@ -37,7 +37,7 @@ fn the_matrix_ties_stories_to_commits_and_freezes_on_shipping() {
         let own = shop.person.call("commit.list", json!({ "story": "US-1" }));
         assert_eq!(
             each(&own["items"], "subject"),
-            ["Add totals", "Try another way", "Test totals"]
+            ["Add totals", "Test totals", "Try another way"]
         );
 
         let matrix = || shop.person.call("release.matrix", json!({ "release": "R-1" }));

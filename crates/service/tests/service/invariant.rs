@@ -125,7 +125,10 @@ impl Scene {
         agent.call("release.create", json!({ "name": "1.1", "stories": stories }));
         agent.call("release.create", json!({ "name": "1.0.1", "stories": ["US-1"] }));
 
+        let by_hand = agent.call("run.create", json!({ "title": "Check", "cases": ["TC-1"] }));
+
         let pools = Pools {
+            open_run: by_hand["id"].clone(),
             ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3".split(' ').collect(),
             trees: vec![tree("green"), tree("head")],
             commits: vec![shipped.id, head.id.clone()],

@@ -9,6 +9,8 @@ pub struct Pools {
     pub ids: Vec<&'static str>,
     pub trees: Vec<TreeId>,
     pub commits: Vec<CommitId>,
+    /// A run by hand that is not finished.
+    pub open_run: Value,
 }
 
 impl Pools {
@@ -38,6 +40,7 @@ impl Pools {
                 (0..length).map(|_| self.value(name, &schema["items"], random)).collect()
             }
             "boolean" => random.random_bool(0.5).into(),
+            "integer" if ["id", "runId"].contains(&name) && random.random_bool(0.5) => self.open_run.clone(),
             "integer" => pick(&[1, 1, 1, 2, 3], random).into(),
             _ => self.text(name, random).into(),
         }
