@@ -14,7 +14,7 @@ macro_rules! with_operations {
             CreateStory, UpdateStory, StoryReadiness, RetireStory, ListStories,
             CreateCases, GetCase, SearchCases, UpdateCase, ArchiveCase,
             UpdateCases, CaseHistory, CaseResults, ListFolders, MoveFolder,
-            SpecStatus, StartWork, FinishWork, TraceCommit,
+            SpecStatus, StartWork, FinishWork, TraceSpec, CheckCommit, TraceCommit,
             RecordRun, GetRun, ImportRun, CarryForward, Quarantine,
             CreateRun, FinishRun, ListRuns, ListFlaky,
             VerifyStory, CoverageGaps, GetEvidence,
@@ -23,7 +23,7 @@ macro_rules! with_operations {
             GateRelease, ShipRelease, GetAttestation,
             ReleaseMatrix, ListCommits,
             AskReview, ListReviews, DecideReview, CountReviews,
-            UpdatePolicy, ListActivity
+            UpdatePolicy, UpdateGuidance, ListActivity
         }
     };
 }

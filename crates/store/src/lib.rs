@@ -10,6 +10,7 @@ mod cases;
 mod commits;
 mod database;
 mod defects;
+mod details;
 mod error;
 mod folders;
 mod migrate;
@@ -40,7 +41,7 @@ pub use self::{
     results::{PastOutcome, ResultRecord},
     reviews::{ReviewFilter, ReviewRecord},
     run_details::{Checklist, RunDigest, RunFilter},
-    runs::{Among, BaseRecord, RunHead},
+    runs::{Among, BaseRecord, LastRun, RunHead},
     search::CaseFilter,
     space::{Counter, Space},
     stories::FeatureFilter,

@@ -44,6 +44,17 @@ pub struct Among<'a> {
     pub branch: Option<&'a str>,
 }
 
+/// The newest run with a tree, among those of one kind, recorder and branch that concern a subject.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LastRun {
+    pub id: RunId,
+    pub kind: RunKind,
+    pub recorded_by: RecordedBy,
+    pub branch: Option<String>,
+    /// The case that it has a result for. None if it was run for the subject by name.
+    pub case: Option<CaseId>,
+}
+
 impl Space {
     pub async fn add_run(&mut self, run: &RunHead, harness: &Harness) -> Result<()> {
         let RunHead {
@@ -159,6 +170,33 @@ impl Space {
             among.newest_in("run_subjects", "subject = $3"),
         );
         self.first(&sql, &[&among.branch.map(String::from), &subject], head).await
+    }
+
+    pub async fn last_runs(&mut self, subject: SpecRef, cases: &[CaseId]) -> Result<Vec<LastRun>> {
+        let grouped = |case: &str, table: &str, condition: &str| {
+            format!(
+                "SELECT MAX(id) AS id, kind, recorded_by, branch, {case} AS case_id
+                 FROM {table} t JOIN runs ON runs.workspace = $1 AND runs.id = t.run
+                 WHERE t.workspace = $1 AND {condition} AND tree IS NOT NULL
+                 GROUP BY kind, recorded_by, branch, 5"
+            )
+        };
+        let read = |row: &Row| {
+            let (kind, recorded_by) = (row.get("kind")?, row.get("recorded_by")?);
+            Ok(LastRun {
+                id: row.get("id")?,
+                kind,
+                recorded_by,
+                branch: row.get("branch")?,
+                case: row.get("case_id")?,
+            })
+        };
+        let named = grouped("CAST(NULL AS BIGINT)", "run_subjects", "subject = $2");
+        let mut runs = self.all(&named, &[&subject], read).await?;
+        runs.extend(
+            self.all_in(&grouped("case_id", "links", "case_id IN (…)"), cases, read).await?,
+        );
+        Ok(runs)
     }
 
     /// Those of `cases` that have a result.

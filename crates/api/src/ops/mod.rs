@@ -9,11 +9,12 @@ mod release;
 mod review;
 mod run;
 mod story;
+mod trace;
 mod verdict;
 mod work;
 mod workspace;
 
 pub use self::{
     case::*, defect::*, evidence::*, feature::*, folder::*, release::*, review::*, run::*,
-    story::*, verdict::*, work::*, workspace::*,
+    story::*, trace::*, verdict::*, work::*, workspace::*,
 };

@@ -3,6 +3,7 @@
 mod base;
 mod facts;
 mod notes;
+mod observed;
 mod plan;
 mod record;
 

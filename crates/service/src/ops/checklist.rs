@@ -7,11 +7,11 @@ use greenproof_api::{
     exchange::RunUpload,
     ops::{CreateRun, FinishRun, Run},
 };
-use greenproof_core::{run::RunKind, spec::Execution};
+use greenproof_core::spec::Execution;
 use greenproof_store::{Checklist, RunDigest};
 
 use super::{
-    run::{is_own_statement, stated, tested_code},
+    run::{is_own_statement, tested_code},
     run_reading::{digest, shown},
 };
 use crate::{
@@ -52,8 +52,7 @@ impl Handle for CreateRun {
         }
 
         let (tree, commit) = tested_code(call, self.commit).await?;
-        let upload =
-            RunUpload { commit, ..RunUpload::new(RunKind::Stated, stated([].into_iter())) };
+        let upload = RunUpload { commit, ..RunUpload::stated([]) };
         let id = record(call, upload, tree, Origin::Claimed).await?.run_id;
         let checklist = Checklist { title: self.title.into(), cases, finished_at: None };
         call.space.put_checklist(id, &checklist).await?;

@@ -13,9 +13,10 @@ mod review;
 mod run;
 mod run_reading;
 mod story;
+mod trace;
 mod verdict;
 mod wording;
 mod work;
 mod workspace;
 
-pub(crate) use self::{defect::close_fixed_defects, release::open_release};
+pub(crate) use self::{defect::close_fixed_defects, release::open_release, run::stated_cases};

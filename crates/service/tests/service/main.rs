@@ -22,3 +22,4 @@ mod reviews;
 mod runs;
 mod search;
 mod stories;
+mod tracing;

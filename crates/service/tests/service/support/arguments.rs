@@ -40,7 +40,9 @@ impl Pools {
                 (0..length).map(|_| self.value(name, &schema["items"], random)).collect()
             }
             "boolean" => random.random_bool(0.5).into(),
-            "integer" if ["id", "runId"].contains(&name) && random.random_bool(0.5) => self.open_run.clone(),
+            "integer" if ["id", "runId"].contains(&name) && random.random_bool(0.5) => {
+                self.open_run.clone()
+            }
             "integer" => pick(&[1, 1, 1, 2, 3], random).into(),
             _ => self.text(name, random).into(),
         }
