@@ -5,6 +5,7 @@
 pub mod blob;
 pub mod defect;
 pub mod evidence;
+mod folder;
 pub mod gate;
 pub mod git;
 pub mod id;

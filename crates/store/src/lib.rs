@@ -14,6 +14,7 @@ mod database;
 mod defects;
 mod details;
 mod error;
+mod folders;
 mod media;
 mod members;
 mod migrate;
@@ -21,11 +22,14 @@ mod proofs;
 mod releases;
 mod results;
 mod reviews;
+mod run_details;
 mod runs;
+mod search;
 mod sessions;
 mod space;
 mod sql;
 mod stories;
+mod tallies;
 mod texts;
 mod tokens;
 mod uploads;
@@ -37,18 +41,22 @@ pub use self::{
     activity::{ActivityFilter, ActivityRecord, AgentSessionRecord, Deed},
     backup::Outcome as BackupOutcome,
     blobs::{BlobLocation, Blobs},
-    cases::CaseFilter,
+    cases::Authorship,
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
     media::MediaRecord,
     members::{InvitationRecord, MemberRecord},
     proofs::ProofRecord,
-    releases::{ReleaseRecord, ShipmentRecord},
+    releases::{ReleaseFilter, ReleaseRecord, ShipmentRecord},
     results::{PastOutcome, ResultRecord},
     reviews::{ReviewFilter, ReviewRecord},
-    runs::{BaseRecord, LastRun, RunHead},
+    run_details::{Checklist, RunDigest, RunFilter},
+    runs::{Among, BaseRecord, LastRun, RunHead},
+    search::CaseFilter,
     space::{Counter, Space},
+    stories::FeatureFilter,
+    tallies::FlakeRecord,
     tokens::{Bearer, TokenRecord},
     work::WorkRecord,
 };

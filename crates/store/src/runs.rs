@@ -11,6 +11,7 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
+    space::listed,
     sql::{Row, values},
 };
 
@@ -34,6 +35,13 @@ pub struct RunHead {
 pub struct BaseRecord {
     pub tree: TreeId,
     pub commit: Option<CommitId>,
+}
+
+/// Which runs with a tree to look among.
+#[derive(Debug, Clone, Default)]
+pub struct Among<'a> {
+    pub sources: Vec<(RunKind, RecordedBy)>,
+    pub branch: Option<&'a str>,
 }
 
 /// The newest run with a tree, among those of one kind, recorder and branch that concern a subject.
@@ -146,6 +154,24 @@ impl Space {
         Ok(self.first(sql, &[], base).await?.flatten())
     }
 
+    /// The newest run that was for `subject` by name, or has a result for one of `cases`.
+    pub async fn last_run(
+        &mut self,
+        subject: SpecRef,
+        cases: &[CaseId],
+        among: &Among<'_>,
+    ) -> Result<Option<RunHead>> {
+        let sql = format!(
+            "SELECT * FROM runs WHERE workspace = $1 AND id = (SELECT MAX(run) FROM (
+                SELECT {} AS run FROM cases WHERE workspace = $1 AND id IN ({})
+                UNION ALL SELECT {}) AS newest)",
+            among.newest_in("links", "case_id = cases.id"),
+            listed(cases.iter().map(|case| case.0)),
+            among.newest_in("run_subjects", "subject = $3"),
+        );
+        self.first(&sql, &[&among.branch.map(String::from), &subject], head).await
+    }
+
     pub async fn last_runs(&mut self, subject: SpecRef, cases: &[CaseId]) -> Result<Vec<LastRun>> {
         let grouped = |case: &str, table: &str, condition: &str| {
             format!(
@@ -172,6 +198,39 @@ impl Space {
         );
         Ok(runs)
     }
+
+    /// Those of `cases` that have a result.
+    pub async fn cases_run(&mut self, cases: &[CaseId], among: &Among<'_>) -> Result<Vec<CaseId>> {
+        let sql = format!(
+            "SELECT id FROM cases WHERE workspace = $1 AND id IN ({}) AND {} IS NOT NULL",
+            listed(cases.iter().map(|case| case.0)),
+            among.newest_in("links", "case_id = cases.id"),
+        );
+        self.all(&sql, &[&among.branch.map(String::from)], |row| row.get("id")).await
+    }
+
+    /// The last run before `run` that ran tests on the same tree, variant and shard.
+    pub async fn previous_attempt(&mut self, run: &RunHead) -> Result<Option<RunId>> {
+        let RunHead { id, tree, variant, shard, .. } = run;
+        let sql = "SELECT MAX(id + 0) AS value FROM runs WHERE workspace = $1 AND tree = $2
+            AND variant = $3 AND shard = $4 AND id <> $5 AND kind NOT IN ('stated', 'red_proof')";
+        Ok(self.value(sql, &[tree, variant, shard, id]).await?.flatten())
+    }
+}
+
+impl Among<'_> {
+    /// Looks from the newest run back, so that a long history costs nothing. The branch is `$2`.
+    fn newest_in(&self, table: &str, condition: &str) -> String {
+        let sources: String =
+            self.sources.iter().map(|(kind, by)| format!(", '{kind} {by}'")).collect();
+        format!(
+            "(SELECT t.run FROM {table} t CROSS JOIN runs
+                WHERE t.workspace = $1 AND t.{condition} AND runs.workspace = $1 AND runs.id = t.run
+                    AND tree IS NOT NULL AND ($2 IS NULL OR branch = $2)
+                    AND kind || ' ' || recorded_by IN (''{sources})
+                ORDER BY t.run DESC LIMIT 1)"
+        )
+    }
 }
 
 fn base_columns(base: Option<&BaseRecord>) -> (Option<TreeId>, Option<CommitId>) {
@@ -183,7 +242,7 @@ fn base(row: &Row) -> Result<Option<BaseRecord>> {
     Ok(tree.map(|tree| BaseRecord { tree, commit }))
 }
 
-fn head(row: &Row) -> Result<RunHead> {
+pub(crate) fn head(row: &Row) -> Result<RunHead> {
     Ok(RunHead {
         id: row.get("id")?,
         kind: row.get("kind")?,

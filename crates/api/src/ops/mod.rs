@@ -3,7 +3,9 @@
 mod activity;
 mod case;
 mod defect;
+mod evidence;
 mod feature;
+mod folder;
 mod media;
 mod release;
 mod review;
@@ -16,6 +18,6 @@ mod work;
 mod workspace;
 
 pub use self::{
-    activity::*, case::*, defect::*, feature::*, media::*, release::*, review::*, run::*, story::*,
-    team::*, trace::*, verdict::*, work::*, workspace::*,
+    activity::*, case::*, defect::*, evidence::*, feature::*, folder::*, media::*, release::*,
+    review::*, run::*, story::*, team::*, trace::*, verdict::*, work::*, workspace::*,
 };

@@ -2,6 +2,7 @@
 
 mod base;
 mod facts;
+mod notes;
 mod observed;
 mod plan;
 mod record;

@@ -28,10 +28,15 @@ impl Handle for ListMembers {
     type Answer = Page<Member>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<Member>> {
-        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.map(|After(email)| email).unwrap_or_default());
+        let (limit, after) = (
+            self.limit.unwrap_or_default(),
+            cursor(self.cursor)?.map(|After(email)| email).unwrap_or_default(),
+        );
         let records = call.space.members(&after, limit.and_one()).await?;
         let items = records.into_iter().map(|record| shown(record.user.email, &record.role));
-        Ok(Page::of(items.collect::<Result<_>>()?, limit, |member| format!("{AFTER}{}", member.email)))
+        Ok(Page::of(items.collect::<Result<_>>()?, limit, |member| {
+            format!("{AFTER}{}", member.email)
+        }))
     }
 }
 
@@ -95,7 +100,10 @@ impl Handle for ListInvitations {
     type Answer = Page<Invitation>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<Invitation>> {
-        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.map(|After(email)| email).unwrap_or_default());
+        let (limit, after) = (
+            self.limit.unwrap_or_default(),
+            cursor(self.cursor)?.map(|After(email)| email).unwrap_or_default(),
+        );
         let records = call.space.invitations(call.now, &after, limit.and_one()).await?;
         let items = records.into_iter().map(invitation).collect::<Result<_>>()?;
         Ok(Page::of(items, limit, |invitation| format!("{AFTER}{}", invitation.email)))

@@ -2,13 +2,19 @@
 
 mod activity;
 mod case;
+mod case_history;
+mod checklist;
 mod defect;
+mod diff;
+mod evidence;
 mod feature;
+mod folder;
 mod media;
 mod member;
 mod release;
 mod review;
 mod run;
+mod run_reading;
 mod story;
 mod token;
 mod trace;

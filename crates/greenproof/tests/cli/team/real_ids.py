@@ -5,7 +5,13 @@ import itertools
 import schemathesis
 
 BY_FIELD = {"story": "US-1", "ref": "US-1", "case": "TC-1", "feature": "F-1", "release": "R-1"}
-BY_FAMILY = {"userstory": "US-1", "case": "TC-1", "feature": "F-1", "defect": "D-1", "release": "R-1"}
+BY_FAMILY = {
+    "userstory": "US-1",
+    "case": "TC-1",
+    "feature": "F-1",
+    "defect": "D-1",
+    "release": "R-1",
+}
 count = itertools.count()
 
 

@@ -54,8 +54,7 @@ fn conforms(package: &str, options: &[&str], scenarios: &str) {
 
 #[test]
 fn mcp_conforms_in_the_era_of_sessions() {
-    let scenarios =
-        "server-initialize ping tools-list dns-rebinding-protection";
+    let scenarios = "server-initialize ping tools-list dns-rebinding-protection";
     conforms("conformance-2025", &[], scenarios);
 }
 
@@ -91,7 +90,10 @@ fn no_request_made_from_the_openapi_document_breaks_the_server() {
     command.args(["--phases", "fuzzing", "--max-examples", "12", "--seed", "1", "--no-color"]);
     command.args(["--generation-with-security-parameters", "false"]);
     command.args(["--header", &format!("x-greenproof-space: {}", project.space_id())]);
-    command.env("SCHEMATHESIS_HOOKS", format!("{REPOSITORY}/crates/greenproof/tests/cli/team/real_ids.py"));
+    command.env(
+        "SCHEMATHESIS_HOOKS",
+        format!("{REPOSITORY}/crates/greenproof/tests/cli/team/real_ids.py"),
+    );
     // Signing out would turn every later answer into a 401.
     command.args(["--exclude-method", "DELETE"]);
     Outcome::of(&mut command).succeeds();
