@@ -43,7 +43,6 @@ fn every_list_gives_the_same_items_page_by_page() {
             agent.call("case.create_batch", json!({ "folder": name, "cases": [{ "title": "A" }] }));
         }
 
-        let agent = &shop.person;
         let paged =
             |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
         for name in catalogue::ALL.iter().filter(paged).map(|entry| entry.info.name) {

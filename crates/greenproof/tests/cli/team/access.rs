@@ -54,6 +54,7 @@ fn every_operation_checks_the_credential_the_role_and_the_workspace() {
         server.anonymous().with("cookie", "greenproof_session=x"),
     ];
     let pools = Pools {
+        open_run: Default::default(),
         ids: vec!["F-1", "US-1", "TC-1", "D-1", "R-1"],
         trees: vec!["1".repeat(40).parse().unwrap()],
         commits: vec!["2".repeat(40).parse().unwrap()],
