@@ -58,6 +58,7 @@ install_debian_packages() {
   has mvn || missing+=(maven)
   has npm || missing+=(npm)
   has shellcheck || missing+=(shellcheck)
+  has wrk || missing+=(wrk)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   # The Java fixtures build offline, from the repository that these packages fill.

@@ -4,13 +4,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import loop
+from bench import loop, server
 from bench.harness import Project
 
 MEASURES = {
     "start": loop.start,
     "import": loop.import_results,
     "verify": loop.verify,
+    "read": server.read,
+    "record": server.record,
+    "idle": server.idle,
 }
 
 
