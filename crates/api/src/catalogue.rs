@@ -27,6 +27,7 @@ macro_rules! with_operations {
             UpdatePolicy, UpdateGuidance, ListActivity, ListAgentSessions,
             UploadMedia, ListMedia, GetMedia,
             GetWorkspace, UpdateWorkspace,
+            GetWebhook, SetWebhook, RemoveWebhook, TestWebhook,
             ListMembers, InviteMember, UpdateMember, RemoveMember, ListInvitations,
             CreateToken, ListTokens, RevokeToken
         }

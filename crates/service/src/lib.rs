@@ -18,6 +18,8 @@ mod ops;
 mod password;
 mod people;
 mod secret;
+mod targets;
+mod webhook;
 
 use std::sync::Arc;
 
@@ -31,6 +33,8 @@ pub use self::{
     connection::Connection,
     people::{Membership, PendingInvitation, Person, SESSION_LIFE},
     secret::Token,
+    targets::Targets,
+    webhook::Courier,
 };
 use self::{fault::Fault, journal::Journal};
 

@@ -33,6 +33,7 @@ mod tallies;
 mod texts;
 mod tokens;
 mod uploads;
+mod webhooks;
 mod work;
 mod workspace;
 
@@ -58,5 +59,6 @@ pub use self::{
     stories::FeatureFilter,
     tallies::FlakeRecord,
     tokens::{Bearer, TokenRecord},
+    webhooks::{DueMessage, MessageRecord, WebhookRecord},
     work::WorkRecord,
 };

@@ -8,6 +8,7 @@ pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_team.sql"),
     include_str!("../migrations/0003_tracing.sql"),
     include_str!("../migrations/0004_pages.sql"),
+    include_str!("../migrations/0005_webhooks.sql"),
 ];
 
 /// The version that brought the search index, which SQL alone cannot fill.

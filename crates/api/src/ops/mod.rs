@@ -14,10 +14,11 @@ mod story;
 mod team;
 mod trace;
 mod verdict;
+mod webhook;
 mod work;
 mod workspace;
 
 pub use self::{
     activity::*, case::*, defect::*, evidence::*, feature::*, folder::*, media::*, release::*,
-    review::*, run::*, story::*, team::*, trace::*, verdict::*, work::*, workspace::*,
+    review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*,
 };

@@ -2,12 +2,13 @@ use std::net::SocketAddr;
 
 use greenproof_api::{Error, Result};
 use greenproof_server::http::{self, Site};
+use greenproof_service::{Courier, Targets};
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
-use tracing_subscriber::{filter::Targets, prelude::*};
+use tracing_subscriber::{filter, prelude::*};
 
 use crate::{Exit, session::Session, ui::note};
 
@@ -23,6 +24,9 @@ pub struct Args {
     /// Another name that requests may use for the server, such as one inside a cluster
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<String>,
+    /// Let webhooks go to private addresses. A server that only this machine reaches always may
+    #[arg(long)]
+    allow_private_targets: bool,
 }
 
 const FIRST_OWNER: &str = "Nobody can sign in yet. To make the first owner, run:
@@ -47,6 +51,11 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         FIRST_OWNER.lines().for_each(|line| note!(line));
     }
     let _log = log_to_stderr()?;
+    let is_personal = address.ip().is_loopback() && args.public_url.is_none();
+    let targets =
+        if is_personal || args.allow_private_targets { Targets::Any } else { Targets::Public };
+    let links = site.public_url().unwrap_or_else(|| format!("http://{address}"));
+    tokio::spawn(Courier { service: service.clone(), site: links, targets }.run());
     http::serve(listener, service.clone(), site, http::Router::new(), stop).await?;
     Ok(Exit::Yes)
 }
@@ -82,7 +91,7 @@ fn log_to_stderr() -> Result<WorkerGuard> {
     let (writer, flush) =
         NonBlockingBuilder::default().buffered_lines_limit(LOG_BACKLOG).finish(std::io::stderr());
     let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
-    let ours = Targets::new().with_target("greenproof", level);
+    let ours = filter::Targets::new().with_target("greenproof", level);
     tracing_subscriber::registry().with(lines.with_writer(writer)).with(ours).init();
     Ok(flush)
 }

@@ -11,7 +11,7 @@ mod trees;
 pub(crate) use self::{
     gate::{Candidate, baseline, blocking_defects, existing, history, judge, release_subjects},
     grader::Grader,
-    reviews::{lapse, pending_reviews, settle},
+    reviews::{lapse, pending_reviews, raise, settle},
     subject::Subject,
     trees::{Trees, without_results},
 };

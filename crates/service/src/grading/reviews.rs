@@ -86,9 +86,19 @@ pub(crate) async fn settle(
         return Ok(standing);
     }
     call.must_write()?;
-    let id = call.space.add_review(owner, &items, call.now).await?;
-    call.log(owner, format!("Review {id} raised")).await?;
-    Ok(Some(id))
+    raise(call, owner, &items).await.map(Some)
+}
+
+pub(crate) async fn raise(
+    call: &mut Call,
+    owner: Owner,
+    items: &BTreeMap<Item, String>,
+) -> Result<ReviewId> {
+    let review = call.space.add_review(owner, items, call.now).await?;
+    call.log(owner, format!("Review {review} raised")).await?;
+    let why = items.values().next().map_or("", String::as_str);
+    call.tell(crate::webhook::Event::ReviewRaised { review, owner, why }).await?;
+    Ok(review)
 }
 
 pub(crate) async fn lapse(call: &mut Call, review: ReviewRecord) -> Result<()> {

@@ -16,7 +16,7 @@ use super::wording::Rewording;
 use crate::{
     call::{Call, Handle, cursor},
     fault::Result,
-    grading::{Grader, Subject, history, lapse, pending_reviews},
+    grading::{Grader, Subject, history, lapse, pending_reviews, raise},
 };
 
 impl Handle for CreateDefect {
@@ -143,12 +143,8 @@ async fn request_change(call: &mut Call, defect: &Defect, wanted: &Standing) -> 
         standing.severity
     );
     call.space.add_texts(&[old, new]).await?;
-    let review = call
-        .space
-        .add_review(SpecRef::from(*id).into(), &BTreeMap::from([(item, why)]), call.now)
-        .await?;
+    let review = raise(call, SpecRef::from(*id).into(), &BTreeMap::from([(item, why)])).await?;
     call.space.add_defect_change(review, wanted).await?;
-    call.log(id, format!("Review {review} raised")).await?;
     Ok(review)
 }
 

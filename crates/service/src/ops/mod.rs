@@ -19,6 +19,7 @@ mod story;
 mod token;
 mod trace;
 mod verdict;
+mod webhook;
 mod wording;
 mod work;
 mod workspace;

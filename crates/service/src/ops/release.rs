@@ -14,6 +14,7 @@ use crate::{
     call::{Call, Handle, cursor},
     fault::{Result, found, refuse},
     grading::{Candidate, baseline, judge, settle},
+    webhook::Event,
 };
 
 impl Handle for CreateRelease {
@@ -88,10 +89,15 @@ impl Handle for GateRelease {
     async fn handle(self, call: &mut Call) -> Result<Gate> {
         let release = release(call, self.release).await?;
         let candidate = Candidate::of(call, self.tree, self.commit).await?;
-        match call.space.shipment(release.id).await? {
-            Some(shipment) => shipped_gate(&shipment, candidate),
-            None => Ok(judge(call, &release, candidate).await?.0),
+        if let Some(shipment) = call.space.shipment(release.id).await? {
+            return shipped_gate(&shipment, candidate);
         }
+        let (gate, _) = judge(call, &release, candidate).await?;
+        // A person who asks sees the answer.
+        if gate.decision == GateDecision::Hold && !call.actor.is_person() {
+            call.tell(Event::GateHeld(&gate)).await?;
+        }
+        Ok(gate)
     }
 }
 
@@ -185,6 +191,8 @@ impl Handle for ShipRelease {
             .as_ref()
             .map_or(String::new(), |reason| format!(" against the gate: {reason}"));
         call.log(release.id, format!("Shipped {}{against}", commit.id)).await?;
+        let (name, reason) = (&release.name, override_reason.as_deref());
+        call.tell(Event::Shipped { release: release.id, name, override_reason: reason }).await?;
         let (at, by) = (call.now, call.actor.name.clone());
         let shipment = ShipmentRecord {
             at,

@@ -7,6 +7,7 @@ mod guards;
 mod operating;
 mod scale;
 mod standards;
+mod webhook;
 
 #[path = "../../../../service/tests/service/support/arguments.rs"]
 mod arguments;
@@ -14,13 +15,23 @@ mod arguments;
 #[path = "../../../../store/tests/store/databases.rs"]
 mod databases;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, process::Child};
 
 use crate::support::{Project, Server, provided};
 
 /// A path among the programs that check the server.
 fn tool(path: &str) -> PathBuf {
     PathBuf::from(provided("GREENPROOF_TEST_SERVER_TOOLS")).join(path)
+}
+
+/// A process that ends with the test.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
 }
 
 impl Project {

@@ -17,6 +17,9 @@ count = itertools.count()
 
 @schemathesis.hook
 def before_call(context, case, kwargs):
+    # The server must not call an address that was made up.
+    if isinstance(case.body, dict) and str(case.body.get("url")).strip().lower().startswith("h"):
+        case.body["url"] = "no address"
     if not isinstance(case.body, dict) or next(count) % 4 == 0:
         return
     family = case.path.rsplit("/", 1)[-1].split(".")[0]

@@ -4,7 +4,6 @@ use std::{
     collections::BTreeSet,
     fs::{self, File},
     net::TcpListener,
-    process::Child,
     thread,
 };
 
@@ -12,7 +11,7 @@ use greenproof_store::Location;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{databases, tool};
+use super::{Running, databases, tool};
 use crate::support::{Outcome, Project, Server, eventually};
 
 const KEY: &str = "tester";
@@ -20,7 +19,7 @@ const SECRET: &str = "a-secret-for-the-test";
 
 /// SeaweedFS on loopback, with the bucket `proof`.
 struct S3 {
-    process: Child,
+    _process: Running,
     endpoint: String,
 }
 
@@ -56,7 +55,8 @@ impl S3 {
         command.env("AWS_ACCESS_KEY_ID", KEY).env("AWS_SECRET_ACCESS_KEY", SECRET);
         let process =
             command.stderr(File::create(host.outside("weed.log")).unwrap()).spawn().unwrap();
-        let s3 = Self { process, endpoint: format!("http://127.0.0.1:{}", ports[0]) };
+        let s3 =
+            Self { _process: Running(process), endpoint: format!("http://127.0.0.1:{}", ports[0]) };
         eventually(|| (s3.request(host, "PUT", "proof").code == 0).then_some(()));
         s3
     }
@@ -77,13 +77,6 @@ impl S3 {
             &format!("{KEY}:{SECRET}"),
             &format!("{}/{path}", self.endpoint),
         ]))
-    }
-}
-
-impl Drop for S3 {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 

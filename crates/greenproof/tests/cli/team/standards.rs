@@ -2,12 +2,12 @@
 
 use std::{
     io::{BufRead, BufReader},
-    process::{Child, Stdio},
+    process::Stdio,
 };
 
 use serde_json::json;
 
-use super::tool;
+use super::{Running, tool};
 use crate::support::{Outcome, Project, Server};
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -24,21 +24,12 @@ const DO_NOT_APPLY: &str = "server:
   - caching:sep-2549-resources-templates-list-caching-hints
 ";
 
-struct Shim(Child);
-
-impl Drop for Shim {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
 fn conforms(package: &str, options: &[&str], scenarios: &str) {
     let server = Server::start();
     let token = server.token(&server.workspace("Shop"), "agent");
     let mut python = server.host.command("python3");
     python.args(["-c", include_str!("shim.py"), server.address(), &token]);
-    let mut shim = Shim(python.stdout(Stdio::piped()).spawn().unwrap());
+    let mut shim = Running(python.stdout(Stdio::piped()).spawn().unwrap());
     let port = BufReader::new(shim.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let url = format!("http://127.0.0.1:{port}/api/v1/mcp?toolsets=all");
 
@@ -96,6 +87,7 @@ fn no_request_made_from_the_openapi_document_breaks_the_server() {
     );
     // Signing out would turn every later answer into a 401.
     command.args(["--exclude-method", "DELETE"]);
+
     Outcome::of(&mut command).succeeds();
     let (_, metrics) = server.anonymous().get("/metrics");
     let reached = metrics.matches("outcome=\"ok\"").count();

@@ -1,0 +1,87 @@
+//! Tells a team's chat what needs a person. A message is stored with what it tells of, and a server
+//! sends it afterwards, so no call waits for the receiver.
+
+mod courier;
+
+use greenproof_core::{
+    gate::Gate,
+    id::{Owner, ReleaseId, ReviewId},
+};
+use greenproof_store::MessageRecord;
+
+pub use self::courier::Courier;
+pub(crate) use self::courier::new_secret;
+use crate::{call::Call, fault::Result};
+
+pub(crate) enum Event<'a> {
+    ReviewRaised { review: ReviewId, owner: Owner, why: &'a str },
+    GateHeld(&'a Gate),
+    Shipped { release: ReleaseId, name: &'a str, override_reason: Option<&'a str> },
+    Test,
+}
+
+/// A chat is no place for a long text, and the link leads to the rest.
+const LONGEST: usize = 600;
+
+impl Call {
+    /// Events with one id are told once.
+    pub async fn tell(&mut self, event: Event<'_>) -> Result<()> {
+        if self.space.webhook().await?.is_none() {
+            return Ok(());
+        }
+        let (event, id, page, summary) = match event {
+            Event::ReviewRaised { review, owner, why } => (
+                "review.raised",
+                review.to_string(),
+                format!("reviews/{review}"),
+                format!("Review {review} of {owner} waits for a person. {why}"),
+            ),
+            Event::GateHeld(Gate { release, commit: Some(commit), reasons, .. }) => {
+                let why = reasons.first().map_or("", |reason| &reason.message);
+                (
+                    "gate.held",
+                    format!("{release}-{commit}"),
+                    format!("releases/{release}"),
+                    format!("The gate holds {release} at commit {}. {why}", commit.short()),
+                )
+            }
+            Event::GateHeld(_) => return Ok(()),
+            Event::Shipped { release, name, override_reason } => {
+                let against = override_reason.map(|reason| format!(" against the gate: {reason}"));
+                (
+                    "release.shipped",
+                    release.to_string(),
+                    format!("releases/{release}"),
+                    format!(
+                        "{} shipped {release} ({name}){}",
+                        self.actor.name,
+                        against.as_deref().unwrap_or(".")
+                    ),
+                )
+            }
+            Event::Test => (
+                "test",
+                self.now.millis().to_string(),
+                "settings".into(),
+                "The webhook works.".into(),
+            ),
+        };
+        // A dot would be ambiguous in the text that is signed.
+        let id = format!("{}-{id}", event.replace('.', "-"));
+        if self.space.has_message(&id).await? {
+            return Ok(());
+        }
+        self.must_write()?;
+        let summary =
+            format!("{}: {summary}", self.actor.workspace.name).chars().take(LONGEST).collect();
+        let message = MessageRecord {
+            id,
+            event: event.into(),
+            summary,
+            page,
+            created_at: self.now,
+            attempts: 0,
+        };
+        Ok(self.space.add_message(&message).await?)
+    }
+}

@@ -1,0 +1,117 @@
+//! A workspace's webhook, and the messages that wait for it.
+
+use greenproof_core::Timestamp;
+
+use crate::{Accounts, Result, Space, WorkspaceKey, sql::Row};
+
+pub struct WebhookRecord {
+    pub url: String,
+    pub secret: String,
+    pub last_attempt_at: Option<Timestamp>,
+    pub last_problem: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct MessageRecord {
+    pub id: String,
+    pub event: String,
+    pub summary: String,
+    /// Its page in the web app, below the workspace's.
+    pub page: String,
+    pub created_at: Timestamp,
+    pub attempts: u32,
+}
+
+#[derive(Debug)]
+pub struct DueMessage {
+    pub workspace: WorkspaceKey,
+    pub space_id: String,
+    pub message: MessageRecord,
+}
+
+impl Accounts {
+    pub async fn due_messages(&mut self, now: Timestamp, limit: u32) -> Result<Vec<DueMessage>> {
+        let sql = "SELECT m.*, space_id FROM webhook_messages AS m
+                   JOIN workspaces ON workspaces.id = m.workspace
+                   WHERE due_at <= $1 ORDER BY due_at LIMIT $2";
+        let read = |row: &Row| {
+            let message = MessageRecord {
+                id: row.get("id")?,
+                event: row.get("event")?,
+                summary: row.get("summary")?,
+                page: row.get("page")?,
+                created_at: row.get("created_at")?,
+                attempts: row.get("attempts")?,
+            };
+            Ok(DueMessage {
+                workspace: row.get("workspace")?,
+                space_id: row.get("space_id")?,
+                message,
+            })
+        };
+        self.0.fetch(sql, &[&now, &limit]).await?.iter().map(read).collect()
+    }
+}
+
+impl Space {
+    pub async fn webhook(&mut self) -> Result<Option<WebhookRecord>> {
+        self.first("SELECT * FROM webhooks WHERE workspace = $1", &[], |row| {
+            Ok(WebhookRecord {
+                url: row.get("url")?,
+                secret: row.get("secret")?,
+                last_attempt_at: row.get("last_attempt_at")?,
+                last_problem: row.get("last_problem")?,
+            })
+        })
+        .await
+    }
+
+    pub async fn set_webhook(&mut self, url: &str, secret: &str) -> Result<()> {
+        self.execute("DELETE FROM webhooks WHERE workspace = $1", &[]).await?;
+        let sql = "INSERT INTO webhooks (workspace, url, secret) VALUES ($1, $2, $3)";
+        self.execute(sql, &[&url, &secret]).await.map(drop)
+    }
+
+    pub async fn remove_webhook(&mut self) -> Result<()> {
+        self.execute("DELETE FROM webhook_messages WHERE workspace = $1", &[]).await?;
+        self.execute("DELETE FROM webhooks WHERE workspace = $1", &[]).await.map(drop)
+    }
+
+    pub async fn has_message(&mut self, id: &str) -> Result<bool> {
+        let sql = "SELECT id AS value FROM webhook_messages WHERE workspace = $1 AND id = $2";
+        Ok(self.value::<String>(sql, &[&id]).await?.is_some())
+    }
+
+    pub async fn add_message(&mut self, message: &MessageRecord) -> Result<()> {
+        let MessageRecord { id, event, summary, page, created_at, attempts } = message;
+        let sql = "INSERT INTO webhook_messages VALUES ($1, $2, $3, $4, $5, $6, $7, $6)";
+        self.execute(sql, &[id, event, summary, page, created_at, attempts]).await.map(drop)
+    }
+
+    /// Counts an attempt and sets the next, unless another server has taken this one.
+    pub async fn claim_message(
+        &mut self,
+        message: &MessageRecord,
+        next: Option<Timestamp>,
+    ) -> Result<bool> {
+        let sql = "UPDATE webhook_messages SET attempts = attempts + 1, due_at = $4
+                   WHERE workspace = $1 AND id = $2 AND attempts = $3 AND due_at IS NOT NULL";
+        Ok(self.execute(sql, &[&message.id, &message.attempts, &next]).await? == 1)
+    }
+
+    /// Without a problem, the message is done.
+    pub async fn note_attempt(
+        &mut self,
+        id: &str,
+        at: Timestamp,
+        problem: &Option<String>,
+    ) -> Result<()> {
+        if problem.is_none() {
+            let sql = "UPDATE webhook_messages SET due_at = NULL WHERE workspace = $1 AND id = $2";
+            self.execute(sql, &[&id]).await?;
+        }
+        let sql =
+            "UPDATE webhooks SET last_attempt_at = $2, last_problem = $3 WHERE workspace = $1";
+        self.execute(sql, &[&at, problem]).await.map(drop)
+    }
+}
