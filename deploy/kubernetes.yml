@@ -56,6 +56,7 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: scratch, mountPath: /tmp }
+            - { name: scratch, mountPath: /data }
       volumes:
         - { name: scratch, emptyDir: {} }
 ---
@@ -72,6 +73,7 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: greenproof
+  # Let it pass bodies of up to 512 MiB, and keep /metrics from the public. How depends on the controller.
 spec:
   tls:
     - { hosts: [greenproof.example.com], secretName: greenproof-tls }

@@ -53,8 +53,9 @@ jobs:
       - name: Post the summary
         if: ${{ !cancelled() }}
         run: |
+          test -e "$RUNNER_TEMP/summary.md" || exit 0
           cat "$RUNNER_TEMP/summary.md" >> "$GITHUB_STEP_SUMMARY"
-          gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/summary.md" --edit-last --create-if-none
+          gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/summary.md"
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}

@@ -6,7 +6,9 @@
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
-    RANGE: $CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD
+  before_script:
+    # The first is set in a pipeline of merged results, whose HEAD has the target's newer commits.
+    - RANGE="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}..HEAD"
 
 greenproof-tests:
   extends: .greenproof
@@ -19,6 +21,7 @@ greenproof-verdict:
   extends: .greenproof
   needs: [greenproof-tests]
   script:
+    - echo "Greenproof gave no verdict. See the job's log." > summary.md
     - greenproof spec check-range "$RANGE" || status=$?
     - greenproof verify --range "$RANGE" --no-run --summary summary.md
     - exit "${status:-0}"

@@ -69,6 +69,8 @@ impl Context {
             let value = one_line(&String::from_utf8_lossy(value));
             let wrong = |cause| Error::invalid(format!("The header {name} is wrong: {cause}."));
             match name {
+                // A token in the wrong header must not reach the activity log.
+                RUN | AGENT if value.contains("grn_") => {}
                 _ if value.is_empty() => {}
                 SPACE => context.space = Some(value),
                 BRANCH => context.branch = Some(value),

@@ -88,6 +88,11 @@ impl Session {
         self.long_lived.store(true, Ordering::Relaxed);
     }
 
+    /// Whether other servers may share the database, but could not share the files.
+    pub fn keeps_files_apart(&self) -> bool {
+        variable("GREENPROOF_DATABASE_URL").is_some() && variable("GREENPROOF_BLOB_URL").is_none()
+    }
+
     fn database(&self) -> Result<Location> {
         match variable("GREENPROOF_DATABASE_URL") {
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
@@ -199,20 +204,27 @@ impl Session {
     where
         O: Operation<Output = Page<T>>,
     {
-        let (mut items, mut cursor) = (Vec::new(), None);
-        loop {
-            let page = self.send(ask(cursor, Some(Limit::MAX))).await?;
-            items.extend(page.items);
-            cursor = page.next_cursor;
-            if cursor.is_none() {
-                return Ok(items);
-            }
-        }
+        every_page(|cursor, limit| self.send(ask(cursor, limit))).await
     }
 
     pub async fn close(&self) {
         if let Some(service) = self.service.get() {
             service.close().await;
+        }
+    }
+}
+
+pub async fn every_page<T, F>(ask: impl Fn(Option<String>, Option<Limit>) -> F) -> Result<Vec<T>>
+where
+    F: Future<Output = Result<Page<T>>>,
+{
+    let (mut items, mut cursor) = (Vec::new(), None);
+    loop {
+        let page = ask(cursor, Some(Limit::MAX)).await?;
+        items.extend(page.items);
+        cursor = page.next_cursor;
+        if cursor.is_none() {
+            return Ok(items);
         }
     }
 }

@@ -25,12 +25,19 @@ pub use self::{
 pub struct Remote {
     line: Line,
     outbox: Outbox,
+    address: String,
+    token: String,
 }
 
 impl Remote {
     pub fn new(server: Server, token: &str, outbox: Outbox) -> Result<Self> {
-        let outbox = outbox.of(server.address(), token);
-        Ok(Self { line: server.with_token(token)?, outbox })
+        let address = server.address().to_owned();
+        Ok(Self { line: server.with_token(token)?, outbox, address, token: token.to_owned() })
+    }
+
+    /// In a pinned repository, what was kept outlasts the token.
+    fn outbox(&self, context: &Context) -> Outbox {
+        self.outbox.of(&self.address, context.space.as_ref().unwrap_or(&self.token))
     }
 
     /// What waits in the outbox goes first, so that answers take it into account.
@@ -41,7 +48,7 @@ impl Remote {
         context: &Context,
     ) -> Result<T> {
         // If that fails this call most likely does too, and tells why.
-        let _ = self.outbox.flush(&self.line).await;
+        let _ = self.outbox(context).flush(&self.line).await;
         self.line.post(route, body, context).await
     }
 }
@@ -56,7 +63,7 @@ impl Client for Remote {
     async fn exchange(&self, message: Exchange, context: &Context) -> Result<Value> {
         match message {
             Exchange::Submit(submission) => {
-                self.outbox.deliver(&self.line, submission, context).await
+                self.outbox(context).deliver(&self.line, submission, context).await
             }
             other => self.post("evidence", encode(&other, MAX_EVIDENCE)?, context).await,
         }

@@ -27,7 +27,7 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1
 #[derive(Debug)]
 pub enum Notice<'a> {
     Sent(&'a Receipt),
-    /// They stay in `file`, and are not tried again.
+    /// They stay in `file`.
     Refused {
         error: &'a Error,
         file: &'a Path,
@@ -44,10 +44,10 @@ impl Outbox {
         Self { folder, tell }
     }
 
-    /// Each token has its own, since the token decides the workspace and how much results count.
-    pub(crate) fn of(self, address: &str, token: &str) -> Self {
-        let name = BlobId::of(format!("outbox {address} {token}").as_bytes());
-        Self { folder: self.folder.join(format!("{name:.24}")), ..self }
+    /// That of one workspace, which is named by its id or by a token of it.
+    pub(crate) fn of(&self, address: &str, workspace: &str) -> Self {
+        let name = BlobId::of(format!("outbox {address} {workspace}").as_bytes());
+        Self { folder: self.folder.join(format!("{name:.24}")), tell: self.tell }
     }
 
     pub(crate) async fn deliver(
@@ -69,12 +69,23 @@ impl Outbox {
             };
             match (attempt.await, pauses.next()) {
                 (Err(error), Some(pause)) if error.retryable => tokio::time::sleep(pause).await,
-                (Err(error), None) if error.retryable => break error,
+                // The token was revoked meanwhile, or a proxy takes less than the server would.
+                (Err(error), _)
+                    if error.retryable
+                        || matches!(error.error, ErrorCode::Unauthorized | ErrorCode::TooLarge) =>
+                {
+                    break error;
+                }
                 (answer, _) => return answer,
             }
         };
         Err(match self.keep(&key, context, &body) {
-            Ok(()) => error.hint("The results are kept, and are sent with your next command."),
+            Ok(()) => {
+                let cure = error.hint.clone().unwrap_or_default();
+                error.hint(format!(
+                    "{cure} The results are kept, and are sent with your next command."
+                ))
+            }
             Err(cause) => error.hint(format!(
                 "The results could not be kept in {}: {cause}.",
                 self.folder.display()
@@ -97,6 +108,15 @@ impl Outbox {
                 Ok(_) => {}
                 Err(error) if error.retryable || error.error == ErrorCode::Unauthorized => {
                     return Err(error);
+                }
+                // Another token may send them, or a proxy be set right.
+                Err(error)
+                    if matches!(
+                        error.error,
+                        ErrorCode::Forbidden | ErrorCode::TooLarge | ErrorCode::WrongWorkspace
+                    ) =>
+                {
+                    (self.tell)(Notice::Refused { error: &error, file: &file });
                 }
                 Err(error) => {
                     let refused = file.with_extension("refused");

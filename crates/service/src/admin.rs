@@ -159,7 +159,7 @@ impl Service {
         repository: Option<&str>,
     ) -> Result<Call> {
         let space_id = format!("sp_{}", hex::encode(crate::random::<12>()?));
-        let repository = repository.map(without_credentials).filter(|url| !url.is_empty());
+        let repository = repository_address(repository.unwrap_or_default())?;
         let name = name.to_string();
         let workspace = accounts.add_workspace(&space_id, &name, repository, now()).await?;
         let mut call = self.as_admin(accounts, workspace, "workspace.create").await?;
@@ -177,4 +177,14 @@ impl Service {
             (accounts.enter_to_write(workspace.key).await?, Actor::admin(workspace));
         Ok(Call::new(self, space, Access::Write, admin, Context::default(), operation))
     }
+}
+
+/// A remote's address as it is stored. Nothing, if it is blank.
+pub(crate) fn repository_address(given: &str) -> Result<Option<String>> {
+    let address = Some(without_credentials(given.trim())).filter(|address| !address.is_empty());
+    if address.as_ref().is_some_and(|address| !address.contains('/') && !address.contains(':')) {
+        let error = Error::invalid("The repository is not the address of a git remote.");
+        return Err(error.hint("Give what `git remote get-url origin` prints.").into());
+    }
+    Ok(address)
 }

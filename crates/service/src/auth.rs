@@ -114,7 +114,7 @@ impl Actor {
             ),
             Role::Read | Role::Runner => (
                 format!("A `{}` token may not call {name}.", self.role),
-                "Use an `agent` or `ci` token.",
+                "Use an `agent` or `ci` token. While its person is a viewer, an `agent` token only reads.",
             ),
             _ if operation.toolset == Toolset::Owners => {
                 (format!("Only an owner of the workspace may call {name}."), "Ask an owner.")

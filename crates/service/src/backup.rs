@@ -7,36 +7,47 @@ use greenproof_store::BackupOutcome;
 
 use crate::{Service, WorkspaceSummary, fault::Fault};
 
+#[derive(Debug, serde::Serialize)]
+pub struct Copied {
+    pub items: Vec<WorkspaceSummary>,
+    /// What was left out.
+    pub warnings: Vec<String>,
+}
+
 impl Service {
-    /// Returns the workspaces that the file holds.
-    pub async fn back_up(&self, file: &Path, only: Option<&str>) -> Result<Vec<WorkspaceSummary>> {
+    pub async fn back_up(&self, file: &Path, only: Option<&str>) -> Result<Copied> {
         if file.exists() {
             let error = ErrorCode::Conflict.because(format!("{} exists already.", file.display()));
             return Err(error.hint("Choose another name. A backup is never overwritten."));
         }
-        explain(self.database.back_up(&self.blobs, file, only).await, file, "This database")
+        explain(self.database.back_up(&self.blobs, file, only).await, file, only, "This database")
     }
 
-    /// Returns the workspaces that were added.
-    pub async fn restore(&self, file: &Path, only: Option<&str>) -> Result<Vec<WorkspaceSummary>> {
-        explain(self.database.restore(&self.blobs, file, only).await, file, "The backup")
+    pub async fn restore(&self, file: &Path, only: Option<&str>) -> Result<Copied> {
+        explain(self.database.restore(&self.blobs, file, only).await, file, only, "The backup")
     }
 }
 
 fn explain(
     outcome: greenproof_store::Result<BackupOutcome>,
     file: &Path,
+    only: Option<&str>,
     source: &str,
-) -> Result<Vec<WorkspaceSummary>> {
+) -> Result<Copied> {
     use greenproof_store::Error::{Blobs, NewerSchema};
     let file = file.display();
     match outcome {
-        Ok(BackupOutcome::Copied(workspaces)) => {
-            Ok(workspaces.into_iter().map(Into::into).collect())
+        Ok(BackupOutcome::Copied { workspaces, missing_files, key_left_out }) => {
+            let files = format!("Stored files that are missing or damaged, and were left out: {missing_files}. Check GREENPROOF_BLOB_URL.");
+            let key = "This database has a signing key of its own, and goes on using it. Earlier \
+                       attestations verify only with the earlier key.";
+            let warnings = [(missing_files > 0).then_some(files), key_left_out.then(|| key.into())];
+            let items = workspaces.into_iter().map(Into::into).collect();
+            Ok(Copied { items, warnings: warnings.into_iter().flatten().collect() })
         }
         Ok(BackupOutcome::NoSuchWorkspace) => Err(ErrorCode::NotFound
-            .because(format!("{source} has no workspace of that id."))
-            .hint("`greenproof admin workspace list` gives the ids, where the workspace is.")),
+            .because(format!("{source} has no {}.", if only.is_some() { "workspace of that id" } else { "workspace" }))
+            .hint("Check GREENPROOF_HOME and GREENPROOF_DATABASE_URL. `admin workspace list` gives the ids.")),
         Ok(BackupOutcome::NotABackup) => {
             Err(Error::invalid(format!("{file} is not a whole Greenproof backup."))
                 .hint("Give a file that `greenproof admin backup` wrote."))

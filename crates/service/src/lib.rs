@@ -30,6 +30,7 @@ pub use greenproof_store::{BlobLocation, Location};
 pub use self::{
     admin::{LocalWorkspace, WorkspaceSummary},
     auth::Credential,
+    backup::Copied,
     connection::Connection,
     people::{Membership, PendingInvitation, Person, SESSION_LIFE},
     secret::Token,
@@ -63,7 +64,13 @@ impl Service {
             accounts.workspace("").await?;
             accounts.finish().await
         };
-        Ok(ask.await.map_err(Fault::from)?)
+        let silent = |_| {
+            greenproof_api::ErrorCode::Unavailable
+                .because("The database did not answer within 3 seconds.")
+        };
+        let answer =
+            tokio::time::timeout(std::time::Duration::from_secs(3), ask).await.map_err(silent)?;
+        Ok(answer.map_err(Fault::from)?)
     }
 
     pub async fn check_blobs(&self) -> Result<()> {

@@ -6,7 +6,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
-    #[error(transparent)]
+    #[error("{}", match .0 {
+        sqlx::Error::PoolTimedOut => "PostgreSQL is down, or all connections to it are busy".into(),
+        other => other.to_string(),
+    })]
     Postgres(#[from] sqlx::Error),
     #[error(transparent)]
     Blobs(#[from] object_store::Error),

@@ -1,16 +1,17 @@
 use std::path::{Path, PathBuf};
 
 use greenproof_api::{
-    Client, Email, Error, MemberRole, Result, Title, TokenRole, ops::CreateToken,
+    Client, Email, Error, MemberRole, Result, Title, TokenRole,
+    ops::{CreateToken, ListTokens, RevokeToken, TokenDetail},
 };
 use greenproof_core::Timestamp;
-use greenproof_service::{Credential, WorkspaceSummary};
+use greenproof_service::{Copied, Credential, WorkspaceSummary};
 use serde_json::{Map, Value, json};
 
 use crate::{
     Exit, input,
-    session::Session,
-    ui::{Ui, faint, note, say},
+    session::{Session, every_page},
+    ui::{Ui, faint, note, say, warn},
 };
 
 /// Work on this machine's database directly, without a token
@@ -87,6 +88,17 @@ pub enum Token {
         #[arg(long, value_name = "TIME")]
         expires_at: Option<Timestamp>,
     },
+    /// List the tokens that are not revoked
+    List {
+        #[arg(long, value_name = "ID")]
+        workspace: String,
+    },
+    /// Revoke a token, by its number in the list
+    Revoke {
+        id: u32,
+        #[arg(long, value_name = "ID")]
+        workspace: String,
+    },
 }
 
 #[derive(clap::Subcommand)]
@@ -102,20 +114,56 @@ pub enum Policy {
 }
 
 pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
+    if session.flags.url.as_ref().is_some_and(|url| !url.eq_ignore_ascii_case("local")) {
+        return Err(Error::invalid(
+            "`admin` works on this machine's database, and takes no --url.",
+        )
+        .hint("Run it where the server runs, with the server's environment."));
+    }
     let service = session.service().await?;
     match command {
         Command::Workspace(Workspace::Create { name, repo }) => {
             let id = service.create_workspace(name, repo.as_deref()).await?;
             ui.answer(&json!({ "spaceId": id }), |_| say!(&id));
         }
-        Command::Workspace(Workspace::List) => list(&service.workspaces().await?, ui),
+        Command::Workspace(Workspace::List) => {
+            let items = service.workspaces().await?;
+            ui.answer(&json!({ "items": items }), |_| list(&items));
+        }
+        Command::Token(Token::List { workspace }) => {
+            let admin: &dyn Client = &service.connect(Credential::Admin(workspace));
+            let ask = |cursor, limit| admin.send(ListTokens { cursor, limit }, &session.context);
+            let mut items = every_page(ask).await?;
+            items.retain(|token| token.revoked_at.is_none());
+            ui.answer(&json!({ "items": items }), |_| {
+                for TokenDetail { id, role, name, user, .. } in &items {
+                    say!(
+                        id,
+                        "  ",
+                        role,
+                        "  ",
+                        name,
+                        "  ",
+                        faint(user.as_deref().unwrap_or_default())
+                    );
+                }
+            });
+        }
+        Command::Token(Token::Revoke { workspace, id }) => {
+            let admin: &dyn Client = &service.connect(Credential::Admin(workspace));
+            ui.answer(&admin.send(RevokeToken { id }, &session.context).await?, |_| {
+                say!("Revoked.")
+            });
+        }
         Command::Backup(Backup { file, workspace }) => {
-            list(&service.back_up(&file, workspace.as_deref()).await?, ui);
+            let copied = service.back_up(&file, workspace.as_deref()).await?;
             note!("Wrote ", file.display(), ". Keep it as safe as the database.");
+            return Ok(show_copied(&copied, ui));
         }
         Command::Restore(Backup { file, workspace }) => {
-            list(&service.restore(&file, workspace.as_deref()).await?, ui);
+            let copied = service.restore(&file, workspace.as_deref()).await?;
             note!("Restored, with their people and tokens.");
+            show_copied(&copied, ui);
         }
         Command::User(User::Add { email, workspace, role, .. }) => {
             let password = input::read_text(Path::new("-"), 1 << 20)?;
@@ -151,12 +199,17 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn list(workspaces: &[WorkspaceSummary], ui: Ui) {
-    ui.answer(&json!({ "items": workspaces }), |_| {
-        for WorkspaceSummary { space_id, name, repository } in workspaces {
-            say!(space_id, "  ", name, "  ", faint(repository.as_deref().unwrap_or_default()));
-        }
-    });
+/// The answer is no if something was left out.
+fn show_copied(copied: &Copied, ui: Ui) -> Exit {
+    warn(&copied.warnings);
+    ui.answer(copied, |copied| list(&copied.items));
+    copied.warnings.is_empty().into()
+}
+
+fn list(workspaces: &[WorkspaceSummary]) {
+    for WorkspaceSummary { space_id, name, repository } in workspaces {
+        say!(space_id, "  ", name, "  ", faint(repository.as_deref().unwrap_or_default()));
+    }
 }
 
 fn read_setting(setting: &str) -> Result<(String, Value)> {

@@ -38,6 +38,7 @@ const LOG_BACKLOG: usize = 8192;
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let site = Site::new(args.public_url.as_deref(), &args.allow_host)?;
+    let _log = log_to_stderr()?;
     let service = session.service().await?;
     service.check_blobs().await?;
     let stop = stop_signal()?;
@@ -50,7 +51,11 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     if !service.anyone_can_sign_in().await? {
         FIRST_OWNER.lines().for_each(|line| note!(line));
     }
-    let _log = log_to_stderr()?;
+    if session.keeps_files_apart() {
+        note!(
+            "Files are kept in this machine's data folder. For several servers, set GREENPROOF_BLOB_URL."
+        );
+    }
     let is_personal = address.ip().is_loopback() && args.public_url.is_none();
     let targets =
         if is_personal || args.allow_private_targets { Targets::Any } else { Targets::Public };

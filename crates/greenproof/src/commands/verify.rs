@@ -97,9 +97,15 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         run_tests(&repository, &client, &options, session).await?
     };
     // No verdict speaks for the code of these commits.
-    let untraced = range.map_or(0, |range| range.untraced.len());
-    if untraced > 0 {
-        answer.source += &format!(" Untraced commits in the range: {untraced}.");
+    let untraced = range.map(|range| range.untraced).unwrap_or_default();
+    if let Some(first) = untraced.first() {
+        answer.source += &format!(
+            " Untraced commits in the range: {}. The first is {} ({}). {}",
+            untraced.len(),
+            first.sha.short(),
+            first.subject,
+            first.reason
+        );
     }
 
     warn(&answer.warnings);
@@ -122,7 +128,7 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         )?;
     }
     let all_pass = answer.verdicts.iter().all(|verdict| verdict.verdict == Grade::Pass);
-    Ok((all_pass && untraced == 0).into())
+    Ok((all_pass && untraced.is_empty()).into())
 }
 
 async fn run_tests(

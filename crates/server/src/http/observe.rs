@@ -66,7 +66,7 @@ pub(super) async fn guard_and_record(
     let (started, route, method) = (Instant::now(), route.to_owned(), request.method().clone());
     let [run, agent] = [http::RUN, http::AGENT].map(|name| {
         let value = String::from_utf8_lossy(request.headers().get(name)?.as_bytes());
-        Some(value.chars().take(100).collect::<String>())
+        (!value.contains("grn_")).then(|| value.chars().take(100).collect::<String>())
     });
     let response = match admitted {
         Ok(()) => next.run(request).await,

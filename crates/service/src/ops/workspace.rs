@@ -8,12 +8,12 @@ use greenproof_api::{
 use greenproof_core::{
     id::StoryId,
     policy::{Policy, path_globs},
-    remote::without_credentials,
 };
 use greenproof_store::Workspace;
 
 use super::wording::refresh_reviews;
 use crate::{
+    admin::repository_address,
     auth::Actor,
     call::{Call, Handle},
     fault::{Result, refuse},
@@ -57,8 +57,7 @@ impl Handle for UpdateWorkspace {
             settings.name = name.into();
         }
         if let Some(url) = self.repository {
-            let url = without_credentials(&url.to_string());
-            settings.repository = Some(url).filter(|url| !url.is_empty());
+            settings.repository = repository_address(&url.to_string())?;
         }
         let WorkspaceSettings { space_id, name, repository, .. } = &settings;
         call.space.describe(name, repository).await?;

@@ -47,7 +47,10 @@ fn every_row_and_file_survives_a_trip_through_either_database() {
         shop.neighbour().agent.story(2);
         let key = shop.runtime.block_on(shop.service.public_key()).unwrap();
         let first = folder.path().join(format!("{kind}.backup"));
-        assert_eq!(shop.runtime.block_on(shop.service.back_up(&first, None)).unwrap().len(), 2);
+        assert_eq!(
+            shop.runtime.block_on(shop.service.back_up(&first, None)).unwrap().items.len(),
+            2
+        );
         let mut rows = dump(&first);
         assert!(rows["results"].len() > 1100);
         if let greenproof_service::Location::Sqlite(original) = shop.location() {

@@ -41,12 +41,12 @@ impl Copy<'_> {
         Ok(())
     }
 
-    /// A target that has a key keeps it.
-    pub async fn signing_key(&mut self) -> Result<()> {
-        for row in self.from.fetch("SELECT secret, created_at FROM signing_keys", &[]).await? {
-            self.to.signing_key(row.get("secret")?, row.get("created_at")?).await?;
-        }
-        Ok(())
+    /// False if the target has another key, which it keeps.
+    pub async fn signing_key(&mut self) -> Result<bool> {
+        let rows = self.from.fetch("SELECT secret, created_at FROM signing_keys", &[]).await?;
+        let Some(row) = rows.first() else { return Ok(true) };
+        let secret: String = row.get("secret")?;
+        Ok(self.to.signing_key(secret.clone(), row.get("created_at")?).await? == secret)
     }
 
     async fn workspace_row(&mut self, source: u32) -> Result<u32> {

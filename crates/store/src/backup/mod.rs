@@ -22,7 +22,13 @@ const FILES: &str = "CREATE TABLE backup_files (
 
 #[derive(Debug)]
 pub enum Outcome {
-    Copied(Vec<Workspace>),
+    Copied {
+        workspaces: Vec<Workspace>,
+        /// Files that the database lists, and that the file store or the backup does not have.
+        missing_files: usize,
+        /// The target has a signing key of its own, so the backup's was left out.
+        key_left_out: bool,
+    },
     NoSuchWorkspace,
     NotABackup,
     /// The target has this workspace already. Nothing was changed.
@@ -48,10 +54,20 @@ impl Database {
             copy.signing_key().await?;
         }
         target.0.script(FILES).await?;
+        let mut missing_files = 0;
         for Workspace { key, space_id, .. } in &workspaces {
             for row in source.0.fetch("SELECT id FROM blobs WHERE workspace = $1", &[key]).await? {
                 let id: BlobId = row.get("id")?;
-                let content = BASE64_STANDARD.encode(blobs.get(space_id, id).await?);
+                let content = match blobs.get(space_id, id).await {
+                    // One lost file must not cost the backup of everything else.
+                    Err(
+                        Error::Blobs(object_store::Error::NotFound { .. }) | Error::DamagedBlob(_),
+                    ) => {
+                        missing_files += 1;
+                        continue;
+                    }
+                    content => BASE64_STANDARD.encode(content?),
+                };
                 let sql = "INSERT INTO backup_files VALUES ($1, $2, $3)";
                 target.0.execute(sql, &[space_id, &id, &content]).await?;
             }
@@ -62,7 +78,7 @@ impl Database {
 
         File::open(&draft)?.sync_all()?;
         TempPath::try_from_path(draft)?.persist_noclobber(file).map_err(|failed| failed.error)?;
-        Ok(Outcome::Copied(workspaces))
+        Ok(Outcome::Copied { workspaces, missing_files, key_left_out: false })
     }
 
     /// Adds the backup's workspaces, or the one, beside those that are here: all of them or none.
@@ -88,25 +104,24 @@ impl Database {
         }
 
         // Before the transaction, so that a running server's writers do not wait for the uploads.
+        let mut missing_files = 0;
         for workspace in &workspaces {
-            restore_files(&mut source, blobs, workspace).await?;
+            missing_files += restore_files(&mut source, blobs, workspace).await?;
         }
         let mut target = self.accounts(Access::Write).await?;
         target.0.lock("greenproof tokens").await?;
         let mut copy = Copy { from: &mut source.0, to: &mut target.0 };
         copy.workspaces(&workspaces).await?;
-        if only.is_none() {
-            copy.signing_key().await?;
-        }
+        let key_left_out = only.is_none() && !copy.signing_key().await?;
         target.finish().await?;
-        Ok(Outcome::Copied(workspaces))
+        Ok(Outcome::Copied { workspaces, missing_files, key_left_out })
     }
 }
 
 async fn choose(source: &mut Accounts, only: Option<&str>) -> Result<Option<Vec<Workspace>>> {
     Ok(match only {
         Some(space_id) => source.workspace(space_id).await?.map(|workspace| vec![workspace]),
-        None => Some(source.workspaces().await?),
+        None => Some(source.workspaces().await?).filter(|all| !all.is_empty()),
     })
 }
 
@@ -115,19 +130,29 @@ async fn first_present(target: &mut Accounts, wanted: &[Workspace]) -> Result<Op
     Ok(present.find(|here| wanted.iter().any(|new| new.space_id == here.space_id)))
 }
 
-async fn restore_files(source: &mut Accounts, blobs: &Blobs, workspace: &Workspace) -> Result<()> {
+/// Returns how many the backup lacks.
+async fn restore_files(
+    source: &mut Accounts,
+    blobs: &Blobs,
+    workspace: &Workspace,
+) -> Result<usize> {
     let Workspace { key, space_id, .. } = workspace;
+    let mut missing = 0;
     for listed in source.0.fetch("SELECT id FROM blobs WHERE workspace = $1", &[key]).await? {
         let id: BlobId = listed.get("id")?;
         let sql = "SELECT base64 FROM backup_files WHERE space_id = $1 AND id = $2";
         let rows = source.0.fetch(sql, &[space_id, &id]).await?;
-        let text: String = rows.first().ok_or(Error::DamagedBlob(id))?.get("base64")?;
+        let Some(row) = rows.first() else {
+            missing += 1;
+            continue;
+        };
+        let text: String = row.get("base64")?;
         let content = BASE64_STANDARD.decode(text).map_err(|_| Error::DamagedBlob(id))?;
         if blobs.put(space_id, content.into()).await? != id {
             return Err(Error::DamagedBlob(id));
         }
     }
-    Ok(())
+    Ok(missing)
 }
 
 /// A backup holds the signing key and the hashes of passwords.

@@ -134,6 +134,8 @@ fn results_that_the_server_missed_are_sent_next_time_and_once() {
     let content = fs::read(&kept).unwrap();
     assert!(!String::from_utf8_lossy(&content).contains("grn_"));
     server.resume();
+    let workspace = server.admin(&["workspace", "list"])["items"][0]["spaceId"].take();
+    project.use_token(&server, &server.token(workspace.as_str().unwrap(), "agent"));
     let first = project.run(&["status"]).says("Sent the results").stderr;
     assert_eq!(project.verdict("US-0001")["verdict"], "fail");
     // As if the first answer had been lost.
@@ -183,4 +185,27 @@ fn shards_on_several_machines_give_one_verdict() {
     last.run(&["verify", "--range", "HEAD~..HEAD"])
         .exits(1)
         .says("Untraced commits in the range: 1");
+}
+
+#[test]
+fn a_developer_joins_with_a_token_and_commits_only_the_pin() {
+    let server = Server::start();
+    let workspace = server.workspace("Shop");
+    let (project, token) = (Project::new(), server.token(&workspace, "agent"));
+    let joined = project.run(&["init", &token, "--url", &server.url]).succeeds();
+    project.commit("Join the team");
+    let committed = project.git(&["log", "--patch"]);
+    assert!(
+        !committed.contains(&token)
+            && !joined.to_string().split_once("--- stdout").unwrap().1.contains(&token)
+    );
+    for file in [".greenproof.toml", ".mcp.json"] {
+        assert!(project.read(file).contains(&workspace), "{file}");
+    }
+    assert!(!project.outside("home/greenproof.db").exists());
+    project
+        .run(&["init", &server.token(&server.workspace("Bank"), "agent"), "--url", &server.url])
+        .exits(2)
+        .says("pinned");
+    project.run(&["whoami"]).succeeds().says("Shop");
 }

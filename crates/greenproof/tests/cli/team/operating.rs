@@ -38,6 +38,7 @@ fn the_log_and_the_metrics_name_the_call_and_hold_no_secret() {
     let agent = server.bearer(&token).with("x-greenproof-run", "run_0123");
     agent.call("feature.create", json!({ "title": "Cart" }));
     assert_eq!(agent.outcome("case.get", json!({ "id": "TC-1" })), "not_found");
+    agent.with("x-greenproof-agent", &token).call("feature.list", json!({}));
     agent.get(&format!("/{token}?token={token}"));
 
     let (_, metrics) = server.anonymous().get("/metrics");
@@ -76,4 +77,31 @@ fn a_request_that_is_under_way_is_answered_before_it_stops() {
     stream.read_to_string(&mut answer).unwrap();
     assert!(answer.starts_with("HTTP/1.1 200") && answer.contains("F-0001"), "{answer}");
     server.stop();
+}
+
+#[test]
+fn admin_says_what_it_did_not_do() {
+    let (server, other) = (Server::start(), Server::start());
+    server.host.run(&["admin", "backup", "empty"]).exits(2).says("has no workspace");
+    server.host.run(&["admin", "--url", &other.url, "workspace", "list"]).exits(2).says("no --url");
+    server.host.run(&["admin", "workspace", "create", "Shop", "--repo", "shop"]).exits(2);
+
+    let workspace = server.workspace("Shop");
+    let agent = server.bearer(&server.token(&workspace, "agent"));
+    agent.call("media.upload", json!({ "name": "log.txt", "content": "aGk=" }));
+    assert_ne!(agent.get("/api/v1/keys"), other.anonymous().get("/api/v1/keys"));
+    std::fs::remove_dir_all(server.host.outside(&format!("home/blobs/{workspace}"))).unwrap();
+    let file = server.host.outside("all.backup").display().to_string();
+    server.host.run(&["admin", "backup", &file]).exits(1).says("were left out: 1");
+    other
+        .host
+        .run(&["admin", "restore", &file])
+        .succeeds()
+        .says("left out: 1")
+        .says("key of its own");
+
+    let id =
+        server.admin(&["token", "list", "--workspace", &workspace])["items"][0]["id"].to_string();
+    server.admin(&["token", "revoke", &id, "--workspace", &workspace]);
+    assert_eq!(agent.outcome("project.whoami", json!({})), "unauthorized");
 }
