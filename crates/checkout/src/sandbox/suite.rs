@@ -70,9 +70,9 @@ impl Sandbox {
             .await
             .map_err(file_error(&log))?;
         let read = self.read_reports(suite, &log);
-        // pytest exits with 5 when it finds no tests.
+        // Finding no tests, nextest exits with 4 and pytest with 5.
         let found_no_tests = matches!(read, Err(Unread::NoTests))
-            && status.is_some_and(|s| matches!(s.code(), Some(0 | 5)));
+            && status.is_some_and(|s| matches!(s.code(), Some(0 | 4 | 5)));
         let problem = match (status, &read) {
             (None, _) => Some(format!("it {out_of_time}")),
             (Some(status), Err(Unread::Other(cause))) if !status.success() => {

@@ -181,8 +181,8 @@ fn absence(
         };
         let spelt = id.to_string().to_lowercase().replace('-', "_");
         reason.then(format!(
-            "Put {id} in the name of its test (as in test_{spelt}_…) or list the test in the \
-             case's testIds, {run}."
+            "Put {id} in the name of its test (as in test_{spelt}_…), {run}. Listing it in the \
+             case's testIds works too, but once the story has run that takes a review."
         ))
     } else {
         reason

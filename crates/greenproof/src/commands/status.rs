@@ -88,6 +88,11 @@ fn print(Answer { work_item, stories, reviews }: &Answer) {
             continue;
         };
         let codes: Vec<_> = reasons.iter().map(Code::to_string).collect();
+        // Done by its latest evidence, which is for other code than the working tree.
+        let status = match (status, verdict) {
+            (StoryStatus::Done, grade) if *grade != Grade::Pass => "was done".to_owned(),
+            _ => status.to_string(),
+        };
         let why =
             if codes.is_empty() { String::new() } else { format!("  ({})", codes.join(", ")) };
         say!(

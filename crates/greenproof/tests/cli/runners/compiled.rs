@@ -31,6 +31,19 @@ fn cargo_nextest() {
     Shop { suite: "nextest", ..CARGO }.play(&project);
 }
 
+#[test]
+fn nextest_on_a_base_without_tests() {
+    let project = cargo_package();
+    project.write(".config/nextest.toml", "");
+    project.write("src/lib.rs", "pub const SHIPPING: u32 = 5;\n");
+    project.run(&["init"]).succeeds();
+    project.commit("Open the shop");
+    let story = project.story(&["Shipping is free"]);
+    project.write("src/lib.rs", "pub const SHIPPING: u32 = 0;\n");
+    project.write("tests/free.rs", "#[test]\nfn tc_1() { assert_eq!(cart::SHIPPING, 0); }\n");
+    assert_eq!(project.verify(&[&story])["verdict"], "pass");
+}
+
 fn cargo_package() -> Project {
     let project = Project::new();
     project.write(".gitignore", "/target\n");
