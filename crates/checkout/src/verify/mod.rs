@@ -206,11 +206,29 @@ impl Session<'_> {
             .collect();
         run.base = bases.iter().find_map(|(_, base)| base.clone());
         run.subjects = bases;
-        let receipt = self.client.submit(run, &self.context).await?;
+        let mut receipt = self.client.submit(run, &self.context).await?;
+        if let Err(error) = self.offer_commit().await {
+            receipt.warnings.push(format!("The commits could not be sent: {}", error.message));
+        }
         cache.into_iter().for_each(ParseCache::save);
 
         let verdicts = verdicts(self.client, &self.plan, &self.context).await?;
         Ok(Verified { receipt, tree: self.current.tree, verdicts, failures })
+    }
+
+    /// If what was tested is a commit, sends what its gate looks at, so that a person can ship it
+    /// without a clone. The runs between two commits, which are most, are spared the work.
+    async fn offer_commit(&self) -> Result<()> {
+        // For a release, the plan has sent them already.
+        let wanted = !self.options.quick && self.options.release.is_none();
+        let Some(head) = self.context.commit.as_ref().filter(|_| wanted) else { return Ok(()) };
+        if self.repository.tree_of(Some(head))? != self.current.tree {
+            return Ok(());
+        }
+        // The first run of a workspace has just given it a baseline.
+        let briefing = self.client.briefing().await?;
+        let commits = history::since_last_release(self.repository, head, &briefing)?;
+        self.client.announce(CloneFacts { commits, ..CloneFacts::default() }).await
     }
 
     /// An upload without results, for the working tree or for a base.

@@ -35,7 +35,12 @@ impl Handle for GetEvidence {
             Some(tree) => Some(tree),
             None => grader.latest_tree(call, &subject, branch.as_deref()).await?,
         };
-        let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
+        let verdict = match self.story {
+            // Whoever reads that a story needs a review has to find one to decide.
+            SpecRef::Story(_) => grader.grade_and_settle(call, &subject, tree.as_ref()).await?,
+            _ => grader.grade(call, &subject, tree.as_ref()).await?,
+        };
+        let verdict = verdict.verdict;
         let tests = match &tree {
             Some(tree) => deciding_tests(call, &mut grader, &subject, tree, &verdict).await?,
             None => Vec::new(),
@@ -147,6 +152,9 @@ impl Handle for ListCommits {
         let mut ranked: Vec<_> =
             ranks(&history, &tested).into_iter().map(|(id, rank)| (rank, id)).collect();
         ranked.sort();
+        let ids: Vec<_> = history.commits.keys().cloned().collect();
+        let abandoned = BTreeSet::from_iter(call.space.abandoned_commits(&ids).await?);
+        ranked.retain(|(_, id)| !abandoned.contains(*id));
         let mut names = BTreeSet::<SpecRef>::new();
         if let Some(story) = self.story {
             names.insert(call.story(story).await?.id.into());

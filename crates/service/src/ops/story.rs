@@ -2,7 +2,7 @@ use greenproof_api::{ErrorCode, Page, Prose, ops::*};
 use greenproof_core::{
     id::StoryId,
     spec::{Stage, Story, StoryKind},
-    verdict::CaseStatus,
+    verdict::{CaseStatus, Grade},
 };
 use greenproof_store::Counter;
 
@@ -131,7 +131,7 @@ impl Handle for ListStories {
             let cases = verdict.iter().flat_map(|verdict| &verdict.cases);
             let passed = cases.filter(|case| case.status == CaseStatus::Passed).count() as u32;
             let story = graded_node(story, status, verdict.map(|verdict| verdict.verdict));
-            if wanted.is_none() || story.verdict == wanted {
+            if wanted.is_none_or(|wanted| story.verdict.unwrap_or(Grade::Incomplete) == wanted) {
                 page.items.push(StoryProgress { story, cases: subject.cases.len() as u32, passed });
             }
         }
