@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import loop, server
+from bench import loop, pages, server
 from bench.harness import Project
 
 MEASURES = {
@@ -14,6 +14,7 @@ MEASURES = {
     "read": server.read,
     "record": server.record,
     "idle": server.idle,
+    "pages": pages.pages,
 }
 
 
