@@ -20,6 +20,7 @@ provide_tools() {
   export GREENPROOF_TEST_NODE_MODULES=$node/node_modules
 
   provide_server_tools "$pins/server" || return
+  provide_web_tools "$pins/../../crates/web" || return
 
   if ! has cargo-nextest; then
     install_once "$GREENPROOF_TEST_CACHE/nextest" install_nextest || return
@@ -33,6 +34,15 @@ provide_server_tools() {
   folder=$GREENPROOF_TEST_CACHE/server-$(python3 --version | digest - "$pins"/*)
   install_once "$folder" install_server_tools "$pins" || return
   export GREENPROOF_TEST_SERVER_TOOLS=$folder
+}
+
+# Node looks for packages beside the files that import them, hence the link.
+provide_web_tools() {
+  local crate=$1 folder
+  folder=$GREENPROOF_TEST_CACHE/web-$(node --version | digest - "$crate"/package*.json)
+  install_once "$folder" install_npm_packages "$crate" || return
+  [[ -d $crate/node_modules && ! -L $crate/node_modules ]] ||
+    ln -sfn "$folder/node_modules" "$crate/node_modules"
 }
 
 install_server_tools() {
@@ -50,6 +60,7 @@ install_server_tools() {
 install_debian_packages() {
   local missing=() sudo=() repository=/usr/share/maven-repo
   has cc || missing+=(build-essential)
+  has chromium || missing+=(chromium)
   has curl || missing+=(curl)
   has git || missing+=(git)
   has go || missing+=(golang-go)

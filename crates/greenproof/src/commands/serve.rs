@@ -3,6 +3,7 @@ use std::net::SocketAddr;
 use greenproof_api::{Error, Result};
 use greenproof_server::http::{self, Site};
 use greenproof_service::{Courier, Targets};
+use greenproof_web::Audience;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -56,7 +57,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         if is_personal || args.allow_private_targets { Targets::Any } else { Targets::Public };
     let links = site.public_url().unwrap_or_else(|| format!("http://{address}"));
     tokio::spawn(Courier { service: service.clone(), site: links, targets }.run());
-    http::serve(listener, service.clone(), site, http::Router::new(), stop).await?;
+    let pages = greenproof_web::router(service.clone(), site.clone(), Audience::Team);
+    http::serve(listener, service.clone(), site, pages, stop).await?;
     Ok(Exit::Yes)
 }
 

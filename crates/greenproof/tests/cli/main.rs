@@ -13,3 +13,5 @@ mod runners;
 mod surfaces;
 
 mod team;
+
+mod web;

@@ -1,0 +1,54 @@
+for (const all of document.querySelectorAll("input[data-all]")) {
+    const { form, dataset } = all;
+    if (!form)
+        continue;
+    const boxes = [...form.querySelectorAll(`input[name="${dataset.all}"]`)];
+    const reflect = () => {
+        const chosen = boxes.filter((box) => box.checked).length;
+        all.checked = chosen > 0 && chosen === boxes.length;
+        all.indeterminate = chosen > 0 && chosen < boxes.length;
+        for (const button of form.querySelectorAll("[data-needs]")) {
+            button.disabled = chosen === 0;
+        }
+    };
+    all.addEventListener("change", () => {
+        for (const box of boxes)
+            box.checked = all.checked;
+    });
+    form.addEventListener("change", reflect);
+    window.addEventListener("pageshow", reflect);
+    reflect();
+}
+for (const choice of document.querySelectorAll("form.filters select")) {
+    let pointed = false;
+    choice.addEventListener("pointerdown", () => {
+        pointed = true;
+    });
+    choice.addEventListener("keydown", () => {
+        pointed = false;
+    });
+    choice.addEventListener("change", () => pointed && choice.form?.requestSubmit());
+}
+document.addEventListener("paste", (event) => {
+    const field = document.querySelector("input[data-paste]");
+    const pasted = event.clipboardData;
+    if (!field || !pasted?.files.length || pasted.types.includes("text/plain"))
+        return;
+    const files = new DataTransfer();
+    for (const file of [...(field.files ?? []), ...pasted.files])
+        files.items.add(file);
+    field.files = files.files;
+    event.preventDefault();
+});
+const PAUSE_MS = 2000;
+const posted = new WeakSet();
+document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (!(form instanceof HTMLFormElement) || form.getAttribute("method") !== "post")
+        return;
+    if (posted.has(form))
+        event.preventDefault();
+    posted.add(form);
+    setTimeout(() => posted.delete(form), PAUSE_MS);
+});
+export {};

@@ -1,0 +1,23 @@
+const UNITS = [
+    ["day", 86_400],
+    ["hour", 3600],
+    ["minute", 60],
+];
+const MONTH = 30 * 86_400;
+for (const time of document.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    time.title = time.textContent ?? "";
+    time.textContent = time.closest(".ago")
+        ? ago(at)
+        : at.toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+}
+function ago(at) {
+    const seconds = (Date.now() - at.getTime()) / 1000;
+    if (seconds > MONTH)
+        return at.toLocaleDateString("en", { dateStyle: "medium" });
+    const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
+    if (!unit || !length)
+        return "just now";
+    return new Intl.RelativeTimeFormat("en").format(-Math.floor(seconds / length), unit);
+}
+export {};

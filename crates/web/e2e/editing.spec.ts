@@ -1,0 +1,128 @@
+import { expect, field, fill, follow, press, test } from "./support/fixtures.js";
+import { buildFreeShipping, PNG } from "./support/shop.js";
+
+test("a feature, a story and a case are written, and a refused form keeps its text", async ({
+  shop,
+  page,
+}) => {
+  await page.goto(`${shop.url}/features`);
+  await press(page, "New feature");
+  await fill(page, { Title: "Checkout" });
+  await press(page, "Create feature");
+  await press(page, "New story");
+  await fill(page, { Title: "   ", Description: "Größe zählt.\n\n  Indented." });
+  await press(page, "Create story");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("title");
+  await expect(field(page, "Description")).toHaveValue("Größe zählt.\n\n  Indented.");
+  await fill(page, { Title: "Receipts" });
+  await press(page, "Create story");
+
+  await follow(page, "Add a case");
+  await fill(page, { Title: "It shows the total", Action: "Pay", Story: "US-0099" });
+  await press(page, "Add a step");
+  await page.keyboard.type("Read the mail");
+  await press(page, "Create case");
+  await expect(page.getByRole("alert")).toContainText("US-0099");
+  await fill(page, { Story: "us-1" });
+  await press(page, "Create case");
+  await expect(page.getByRole("status")).toHaveText("TC-0001 was created.");
+  expect(await shop.call("case.get", { id: "TC-0001" })).toMatchObject({
+    title: "It shows the total",
+    story: "US-0001",
+    steps: [{ action: "Pay" }, { action: "Read the mail" }],
+  });
+});
+
+test("two people who edit one case get a conflict, and neither edit is lost", async ({
+  shop,
+  page,
+  browser,
+}) => {
+  await shop.story("Receipts", ["It shows the total"]);
+  const other = await browser.newPage();
+  await shop.signIn(other, shop.addPerson("member"));
+  for (const each of [page, other]) await each.goto(`${shop.url}/cases/TC-0001/edit`);
+  await fill(other, { Title: "It shows the tax" });
+  await press(other, "Save");
+  await expect(other.getByRole("status")).toBeVisible();
+  await other.close();
+
+  await fill(page, { Title: "It shows the sum" });
+  await press(page, "Save");
+  await expect(page.getByRole("alert")).toContainText("Someone saved this case");
+  await expect(page.locator("ins")).toContainText("It shows the tax");
+  await expect(field(page, "Title")).toHaveValue("It shows the sum");
+  expect(await shop.call("case.get", { id: "TC-0001" })).toMatchObject({
+    title: "It shows the tax",
+  });
+
+  await press(page, "Save");
+  await follow(page, "Versions");
+  await expect(page.locator("ins mark")).toHaveText(["sum", "tax"]);
+});
+
+test("an edit of a story that changed meanwhile is held back", async ({ shop, page }) => {
+  await shop.story("Receipts", []);
+  await page.goto(`${shop.url}/stories/US-0001`);
+  await shop.call("userstory.update", { id: "US-0001", description: "By mail." });
+  await press(page, "Edit");
+  await fill(page, { Title: "Invoices" });
+  await press(page, "Save");
+  await expect(page.getByRole("alert")).toContainText("Someone changed this");
+  await expect(field(page, "Title")).toHaveValue("Invoices");
+  expect(await shop.call("feature.get", { id: "US-0001" })).toMatchObject({
+    title: "Receipts",
+    description: "By mail.",
+  });
+});
+
+test("cases are found, and moved to a folder together", async ({ shop, page }) => {
+  await shop.story("Paying", ["Pay by card", "Pay by voucher", "A stolen card is refused"]);
+  await page.goto(`${shop.url}/cases`);
+  await field(page, "Search").fill("CARD");
+  await field(page, "Search").press("Enter");
+  await expect(page.getByRole("link", { name: /^TC-/ })).toHaveCount(2);
+  await page.waitForLoadState();
+  await page.getByLabel("Select all").check();
+  await fill(page, { Value: "Checkout/Cards" });
+  await press(page, "Change selected");
+  await expect(page.getByRole("status")).toHaveText("2 cases changed.");
+
+  await follow(page, "Cases");
+  await follow(page, "Checkout");
+  await follow(page, "Cards");
+  await expect(page.getByRole("link", { name: /^TC-/ })).toHaveText([/Pay by card/, /stolen card/]);
+});
+
+test("a manual case is run by steps, and its failure becomes a defect", async ({ shop, page }) => {
+  await buildFreeShipping(shop);
+  const steps = [{ action: "Pay" }, { action: "Read the mail", expected: "It has the total" }];
+  await shop.story("Receipts", [{ title: "It shows the total", execution: "manual", steps }]);
+  await page.goto(`${shop.url}/stories/US-0002`);
+  await follow(page, "Run by hand");
+  await press(page, "Start");
+  await page.getByLabel("Step 1").getByLabel("Passed").check();
+  await page.getByLabel("Step 2").getByLabel("Failed").check();
+  await fill(page, { Notes: "The total is blank" });
+  await press(page, "Case passed");
+  await expect(page.getByRole("alert")).toContainText("Step 2 is marked as failed");
+
+  await page
+    .getByLabel("Screenshot")
+    .setInputFiles({ name: "Bildschirm ä.png", mimeType: "image/png", buffer: PNG });
+  await press(page, "Case failed");
+  await expect(page.getByText("Step 2 failed: Read the mail")).toBeVisible();
+  const picture = page.getByRole("link", { name: "Bildschirm ä.png" }).locator("img");
+  await expect(picture).toHaveJSProperty("naturalWidth", 1);
+  expect(await shop.call("pdlc.verify", { story: "US-0002" })).toMatchObject({
+    verdict: "fail",
+    cases: [{ recordedBy: "person" }],
+  });
+
+  await follow(page, "Raise a defect");
+  await field(page, "Severity").selectOption("High");
+  await press(page, "Create defect");
+  await expect(page.getByText("It holds every gate")).toBeVisible();
+  const defect = { title: "The total is blank", story: "US-0002", cases: ["TC-0002"] };
+  expect(await shop.call("defect.get", { id: "D-0001" })).toMatchObject(defect);
+});

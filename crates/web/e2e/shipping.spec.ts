@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import { expect, field, fill, follow, press, test } from "./support/fixtures.js";
+import { buildFreeShipping } from "./support/shop.js";
+import { PASSWORD, Workspace } from "./support/workspace.js";
+
+async function download(page: Page, link: string, folder: string): Promise<string> {
+  const [file] = await Promise.all([page.waitForEvent("download"), follow(page, link)]);
+  await file.saveAs(join(folder, file.suggestedFilename()));
+  return readFileSync(await file.path(), "utf8");
+}
+
+test("a person goes from sign-in through a review to shipping", async ({ server, page }) => {
+  const shop = new Workspace(server);
+  await buildFreeShipping(shop);
+
+  await page.goto(server.url);
+  await fill(page, { Email: shop.owner, Password: PASSWORD });
+  await press(page, "Sign in");
+  await expect(page.getByRole("link", { name: "Needs review 1" })).toBeVisible();
+
+  await follow(page, "Open the inbox");
+  await expect(page.locator("del")).toHaveText("  assert.equal(total(60), 65);");
+  await expect(page.locator("ins mark")).toHaveText(["40", "45"]);
+  await expect(page.getByRole("article")).toBeFocused();
+  await page.keyboard.press("a");
+  await expect(page.getByText("Nothing waits for you")).toBeVisible();
+
+  await follow(page, "Stories");
+  await follow(page, "US-0001");
+  await expect(page.getByRole("heading", { name: "Pass", exact: true })).toBeVisible();
+  await expect(page.getByText("assert.equal(total(50), 50)")).toBeVisible();
+  await expect(page.getByText("Failed an assertion")).toBeVisible();
+  await expect(page.getByText("Ship orders of 50 free")).toBeVisible();
+
+  await follow(page, "Releases");
+  await follow(page, "New release");
+  await fill(page, { Name: "1.0" });
+  await page.getByLabel("US-0001").check();
+  await press(page, "Create release");
+  await expect(page.getByText("The gate is open")).toBeVisible();
+  await press(page, "Ship");
+  await press(page, "Ship and sign");
+  await expect(page.getByRole("status")).toHaveText("R-0001 has shipped.");
+
+  await download(page, "Download", shop.clone);
+  await download(page, "Public key", shop.clone);
+  const check = await page.getByText("greenproof attest verify").innerText();
+  expect(server.run(["sh", "-c", check], { cwd: shop.clone }).stdout).toContain("Valid. Shop 1.0");
+});
+
+test("shipping against the gate takes a reason, and the matrix exports", async ({ shop, page }) => {
+  await buildFreeShipping(shop);
+  await shop.story('=1+1, "größer"', []);
+  await shop.call("release.create", { name: "1.0", stories: ["US-0001", "US-0002"] });
+
+  await page.goto(`${shop.url}/releases/R-0001`);
+  await expect(page.getByText("The gate holds")).toBeVisible();
+  const reason = page.getByRole("listitem").filter({ hasText: "Test changed" }).first();
+  await expect(reason.getByRole("link")).toHaveAttribute("href", /\/reviews\/\d+$/);
+
+  await press(page, "Ship anyway");
+  await field(page, "Reason").fill("   ");
+  await press(page, "Ship against the gate");
+  await expect(page.getByRole("alert")).toBeVisible();
+  await field(page, "Reason").fill("The fair opens tomorrow.");
+  await press(page, "Ship against the gate");
+  await expect(page.getByRole("heading", { name: "Shipped against the gate" })).toBeVisible();
+  await expect(page.getByText("The fair opens tomorrow.", { exact: true })).toBeVisible();
+
+  await follow(page, "Traceability matrix");
+  const [, proven, empty] = (await download(page, "Export CSV", shop.clone)).split("\n");
+  expect(proven).toMatch(/^US-0001,.*,TC-0001,.*ships free,passed,assertion,[0-9a-f]{40},/);
+  expect(empty).toMatch(/^US-0002,"'=1\+1, ""größer""",/);
+  await page.emulateMedia({ media: "print" });
+  await expect(page.getByRole("navigation", { name: "Main" })).toBeHidden();
+  await expect(page.getByText("Ship orders of 50 free")).toBeVisible();
+});

@@ -1,0 +1,10 @@
+// What the pages gain from a script. Without it they can still be read, and their forms posted.
+
+import "./buttons.js";
+import "./forms.js";
+import "./inbox.js";
+import "./times.js";
+
+// On a phone the navigation scrolls sideways.
+const current = document.querySelector<HTMLElement>(".sidebar [aria-current]");
+current?.parentElement?.scrollTo({ left: current.offsetLeft - window.innerWidth / 2 });

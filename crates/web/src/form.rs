@@ -1,0 +1,217 @@
+//! The fields of a query or a posted form. One value is both read from and drawn again, which is how
+//! a refused form keeps what was typed.
+
+use std::{fmt::Display, str::FromStr, sync::OnceLock};
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, Multipart, OriginalUri, Request, multipart::MultipartError},
+    http::{Extensions, StatusCode, Uri, header},
+};
+use greenproof_api::{Error, ErrorCode, Result};
+use greenproof_core::text::Fingerprint;
+
+use crate::failure::{self, Failure};
+
+#[derive(Clone, Default)]
+pub(crate) struct Form {
+    /// The path that it posts to. It tells the forms of one page apart.
+    pub action: String,
+    /// Follows the action, so that its page can be drawn as it was.
+    query: String,
+    fields: Vec<(String, String)>,
+    /// Tells apart the forms of a list's rows, which post to one path.
+    pub row: Option<usize>,
+    pub files: Vec<File>,
+    pub refusal: Option<Error>,
+    /// The first field that could not be read.
+    pub blamed: OnceLock<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct File {
+    pub name: String,
+    /// The media type, as the browser guessed it.
+    pub kind: Option<String>,
+    pub content: Bytes,
+}
+
+/// The field that says which text an edit began from.
+pub(crate) const SEEN: &str = "seen";
+
+impl Form {
+    pub fn to(action: impl Into<String>) -> Self {
+        Self { action: action.into(), ..Self::default() }
+    }
+
+    /// The path and the query of an address.
+    pub fn of(uri: &Uri) -> Self {
+        Self::decode(uri.path(), uri.query().unwrap_or_default().as_bytes())
+    }
+
+    fn decode(action: &str, encoded: &[u8]) -> Self {
+        let fields = form_urlencoded::parse(encoded);
+        fields.fold(Self::to(action), |form, (name, value)| form.and(&name, value))
+    }
+
+    /// The action, with the fields that are not blank as its query.
+    pub fn url(&self) -> String {
+        let given = self.fields.iter().filter(|(_, value)| !value.is_empty());
+        match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
+            query if query.is_empty() => self.action.clone(),
+            query => format!("{}?{query}", self.action),
+        }
+    }
+
+    /// Posts to the action with this in its query.
+    pub fn on(self, name: &str, value: Option<impl Display>) -> Self {
+        Self { query: Self::default().with_some(name, value).url(), ..self }
+    }
+
+    pub fn target(&self) -> String {
+        format!("{}{}", self.action, self.query)
+    }
+
+    /// Gives a field this one value.
+    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+        self.fields.retain(|(other, _)| other != name);
+        self.and(name, value)
+    }
+
+    pub fn with_some(self, name: &str, value: Option<impl Display>) -> Self {
+        self.with(name, value.map(|value| value.to_string()).unwrap_or_default())
+    }
+
+    /// Gives a field one more value. Browsers send line ends as CRLF, whatever the text had.
+    pub fn and(mut self, name: &str, value: impl Display) -> Self {
+        self.fields.push((name.to_owned(), value.to_string().replace("\r\n", "\n")));
+        self
+    }
+
+    pub fn refused(self, error: Error) -> Self {
+        Self { refusal: Some(error), ..self }
+    }
+
+    pub fn in_row(self, row: usize) -> Self {
+        Self { row: Some(row), ..self }
+    }
+
+    /// That of a page that shows it.
+    pub fn status(&self) -> StatusCode {
+        self.refusal.as_ref().map_or(StatusCode::OK, failure::status)
+    }
+
+    pub fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.fields.iter().filter(move |(other, _)| other == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn value(&self, name: &str) -> &str {
+        self.fields.iter().find(|(other, _)| other == name).map_or("", |(_, value)| value)
+    }
+
+    /// Whether a box is ticked, or a field filled in.
+    pub fn has(&self, name: &str) -> bool {
+        !self.value(name).trim().is_empty()
+    }
+
+    pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T> {
+        self.read(name, self.value(name))
+    }
+
+    /// None for a blank field.
+    pub fn optional<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+        self.has(name).then(|| self.get(name)).transpose()
+    }
+
+    /// The items of all the field's values, each cut at `separators`.
+    pub fn list<T: FromStr<Err: Display>>(
+        &self,
+        name: &str,
+        separators: &[char],
+    ) -> Result<Vec<T>> {
+        let items = self.values(name).flat_map(|value| value.split(separators));
+        items.filter(|item| !item.trim().is_empty()).map(|item| self.read(name, item)).collect()
+    }
+
+    pub fn ids<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Vec<T>> {
+        self.list(name, &[',', ' ', '\n'])
+    }
+
+    fn read<T: FromStr<Err: Display>>(&self, name: &str, text: &str) -> Result<T> {
+        text.parse().map_err(|cause| {
+            self.blamed.get_or_init(|| name.to_owned());
+            Error::invalid(format!("Check the {}: {cause}.", name.replace('_', " ")))
+        })
+    }
+
+    /// Notes what its fields say now, for [`Self::began_from`].
+    pub fn sealed(self) -> Self {
+        let seen = Fingerprint::of(self.fields.iter().flat_map(|(name, value)| [name, value]));
+        self.with(SEEN, seen)
+    }
+
+    /// Refuses an edit of something that has no versions, if someone else changed it meanwhile.
+    /// `current` is the sealed form as it would be drawn now. Saving once more then succeeds.
+    pub fn began_from(&mut self, current: &Self) -> Result<()> {
+        if self.value(SEEN) == current.value(SEEN) {
+            return Ok(());
+        }
+        *self = std::mem::take(self).with(SEEN, current.value(SEEN));
+        Err(ErrorCode::Conflict.because(
+            "Someone changed this while you were editing. The page now shows their text. Save \
+             again to replace it with yours.",
+        ))
+    }
+
+    async fn read_parts(&mut self, mut parts: Multipart) -> Result<(), MultipartError> {
+        while let Some(part) = parts.next_field().await? {
+            let field = part.name().unwrap_or_default().to_owned();
+            match part.file_name().map(String::from) {
+                // A file field that was left empty.
+                Some(name) if name.is_empty() => {}
+                Some(name) => {
+                    let kind = part.content_type().map(String::from);
+                    self.files.push(File { name, kind, content: part.bytes().await? });
+                }
+                None => {
+                    let text = part.text().await?;
+                    *self = std::mem::take(self).and(&field, text);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for Form {
+    type Rejection = Failure;
+
+    /// A form whose files are too large comes with its `refusal` set, and the fields before them.
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let action = whole_uri(request.extensions(), request.uri()).path().to_owned();
+        let kind = request.headers().get(header::CONTENT_TYPE);
+        if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
+            let body = Bytes::from_request(request, state).await;
+            return Ok(Self::decode(&action, &body.map_err(|error| unread(error.status()))?));
+        }
+        let parts = Multipart::from_request(request, state).await;
+        let mut form = Self::to(action);
+        let read = form.read_parts(parts.map_err(|error| unread(error.status()))?).await;
+        form.refusal = read.err().map(|error| unread(error.status()));
+        Ok(form)
+    }
+}
+
+/// A nested router sees only the end of the path.
+pub(crate) fn whole_uri<'a>(extensions: &'a Extensions, seen: &'a Uri) -> &'a Uri {
+    extensions.get::<OriginalUri>().map_or(seen, |original| &original.0)
+}
+
+fn unread(status: StatusCode) -> Error {
+    match status {
+        StatusCode::PAYLOAD_TOO_LARGE => {
+            ErrorCode::TooLarge.because("That is more than one form can carry.")
+        }
+        _ => Error::invalid("The form did not arrive whole. Send it again."),
+    }
+}

@@ -1,0 +1,51 @@
+//! What every answer tells the browser that it may not do.
+
+use axum::{
+    http::{HeaderValue, header},
+    response::{IntoResponse, Response},
+};
+
+/// Only our own script and style sheet, and nothing inline: text that slipped into a page as markup
+/// could still run nothing and send nothing away.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+                      form-action 'self'; base-uri 'none'; frame-ancestors 'none'; \
+                      require-trusted-types-for 'script'";
+
+/// For a file that someone else wrote. It gets an origin of its own, and runs nothing. The
+/// styles are those with which a browser lays out a picture that is opened alone.
+const FOREIGN_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; sandbox";
+
+pub(crate) async fn protect(mut response: Response) -> Response {
+    let defaults = [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // With `no-referrer`, a browser would post our own forms with `Origin: null`.
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+    ];
+    for (name, value) in defaults {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+/// A file to save. Only a picture of a kind that can hold no script is shown instead.
+pub(crate) fn file(name: &str, kind: &str, content: impl IntoResponse) -> Response {
+    let (kind, disposition) = if is_picture(kind) {
+        (kind, "inline")
+    } else {
+        ("application/octet-stream", "attachment")
+    };
+    let name = form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>();
+    let disposition = format!("{disposition}; filename*=UTF-8''{}", name.replace('+', "%20"));
+    let headers = [
+        (header::CONTENT_TYPE, kind),
+        (header::CONTENT_DISPOSITION, &disposition),
+        (header::CONTENT_SECURITY_POLICY, FOREIGN_POLICY),
+    ];
+    (headers, content).into_response()
+}
+
+pub(crate) fn is_picture(kind: &str) -> bool {
+    matches!(kind, "image/png" | "image/jpeg" | "image/gif" | "image/webp")
+}

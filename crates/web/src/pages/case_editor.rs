@@ -1,0 +1,173 @@
+//! Writing a case, and changing one.
+
+use greenproof_api::{ErrorCode, Title};
+use greenproof_core::spec::{Case, Execution, Level, Step};
+
+use super::prelude::*;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/cases/new", posted!(create, new))
+        .route("/cases/{id}/edit", posted!(save, edit))
+}
+
+async fn new(visit: Visit) -> Answer {
+    let given = |form: Form, name| form.with(name, visit.query.value(name));
+    let blank = ["story", "folder"].into_iter().fold(visit.at("/cases/new"), given);
+    let form = visit.form(blank.with("priority", Level::Medium));
+    let content = editor(&form, "Create case", &visit.to("/cases"));
+    visit.show(Page::within(Section::Cases, "New case"), content).await
+}
+
+async fn edit(visit: Visit) -> Answer {
+    let case = visit.send(GetCase { id: visit.id()? }).await?;
+    let form = visit.form(filled(&visit, &case));
+    let theirs =
+        missed_versions(&visit, case.id, form.get("version").unwrap_or(case.version)).await?;
+    // Once their change has been shown, saving again is a decision and no accident.
+    let form = if theirs.is_empty() { form } else { form.with("version", case.version) };
+    let content = html! {
+        @for version in &theirs {
+            @let by = version.by.as_deref().unwrap_or("someone else");
+            (card(&format!("Version {}, saved meanwhile by {by}", version.case.version), html! { div.body { (diff(&version.diff)) } }))
+        }
+        (editor(&form, "Save", &visit.to(case.id)))
+    };
+    let page = Page::within(Section::Cases, format!("Edit {}", case.id)).below(case.id, case.id);
+    visit.show(page, content).await
+}
+
+async fn missed_versions(visit: &Visit, id: CaseId, read: u32) -> Result<Vec<CaseVersion>> {
+    let mut versions = visit.send(CaseHistory { id, cursor: None, limit: limit(10) }).await?.items;
+    versions.retain(|version| version.case.version > read);
+    Ok(versions)
+}
+
+fn filled(visit: &Visit, case: &Case) -> Form {
+    let form = visit
+        .at((case.id, "edit"))
+        .with("version", case.version)
+        .with("title", &case.title)
+        .with("preconditions", &case.preconditions)
+        .with_some("story", case.story)
+        .with("folder", &case.folder)
+        .with("folder_was", &case.folder)
+        .with("execution", case.execution)
+        .with("priority", case.priority)
+        .with("tags", case.tags.join(", "))
+        .with("linked_tests", case.test_ids.join("\n"));
+    case.steps
+        .iter()
+        .fold(form, |form, step| form.and("action", &step.action).and("expected", &step.expected))
+}
+
+fn editor(form: &Form, submit: &str, back: &str) -> Markup {
+    let blank = Step { action: String::new(), expected: String::new() };
+    let main = html! {
+        div.card { div.body.fields {
+            (form.line("title", "Title").required().hint("One behaviour that can be checked."))
+            (form.text("preconditions", "Preconditions", 2))
+            fieldset {
+                legend { "Steps" }
+                ol.steps.editable #steps { @for step in steps(form).iter().chain([&blank]) { (step_row(step)) } }
+                template #blank-step { (step_row(&blank)) }
+                button.small type="button" data-add="blank-step" data-to="steps" { (Icon::PLUS) "Add a step" }
+            }
+        } }
+    };
+    let side = html! {
+        div.card { div.body.fields {
+            (form.line("story", "Story").hint("As in `US-0001`."))
+            (form.line("folder", "Folder").hint("As in `Checkout/Cards`."))
+            (form.choice("execution", "Execution", options::<Execution>(None)))
+            (form.choice("priority", "Priority", options::<Level>(None)))
+            (form.line("tags", "Tags").hint("With commas between them."))
+            (form.text("linked_tests", "Linked tests", 2).hint("Globs for tests that prove it without naming it, one a line."))
+        } }
+    };
+    form.around(html! {
+        (form.hidden("version")) (form.hidden("folder_was"))
+        (columns(main, side))
+        div.buttons { button.primary { (submit) } (link_button(back, "Cancel")) }
+    })
+}
+
+fn step_row(step: &Step) -> Markup {
+    html! {
+        li {
+            label { span { "Action" } textarea name="action" rows="2" { (kept(&step.action)) } }
+            label { span { "Expected result" } textarea name="expected" rows="2" { (kept(&step.expected)) } }
+            button.quiet type="button" data-remove { (Icon::CROSS) span.unseen { "Remove this step" } }
+        }
+    }
+}
+
+/// Without the rows that were left blank.
+fn steps(form: &Form) -> Vec<Step> {
+    let rows = form.values("action").zip(form.values("expected"));
+    let written =
+        rows.filter(|(action, expected)| !(action.trim().is_empty() && expected.trim().is_empty()));
+    written
+        .map(|(action, expected)| Step { action: action.into(), expected: expected.into() })
+        .collect()
+}
+
+fn written(form: &Form) -> Result<NewCase> {
+    Ok(NewCase {
+        title: form.get("title")?,
+        steps: Some(steps(form)),
+        preconditions: Some(form.get("preconditions")?),
+        execution: form.optional("execution")?,
+        priority: form.optional("priority")?,
+        tags: Some(form.list::<Title>("tags", &[','])?),
+        test_ids: Some(form.list::<Title>("linked_tests", &['\n'])?),
+    })
+}
+
+async fn create(visit: &Visit, form: &mut Form) -> Done {
+    let (story, folder) = (form.optional("story")?, form.optional("folder")?);
+    let created =
+        visit.send(CreateCases { story, folder, cases: vec![written(form)?] }).await?.cases.pop();
+    let id = created.ok_or_else(|| Error::internal("no case was created"))?.id;
+    visit.done(id, format!("{id} was created."))
+}
+
+async fn save(visit: &Visit, form: &mut Form) -> Done {
+    let current = visit.send(GetCase { id: visit.id()? }).await?;
+    let NewCase { title, steps, preconditions, execution, priority, tags, test_ids } =
+        written(form)?;
+    let (id, version, story) = (current.id, form.get("version")?, form.optional("story")?);
+    if version != current.version {
+        return Err(ErrorCode::Conflict.because(
+            "Someone saved this case while you were editing. Their change is shown above, and your \
+             text is kept below. Take in what should stay, then save again.",
+        ));
+    }
+    if story.is_none() && current.story.is_some() {
+        return Err(Error::invalid(
+            "A case leaves its story by moving to another, or by being archived.",
+        ));
+    }
+    // A tag may hold a comma, and a move between folders makes no version. So these two are sent
+    // only if they were edited.
+    let tags = tags.filter(|_| form.value("tags") != current.tags.join(", "));
+    let folder =
+        Some(form.get("folder")?).filter(|_| form.value("folder") != form.value("folder_was"));
+    let title = Some(title);
+    let update = UpdateCase {
+        id,
+        version,
+        title,
+        steps,
+        preconditions,
+        execution,
+        priority,
+        tags,
+        test_ids,
+        story,
+        folder,
+        archived: None,
+    };
+    let saved = visit.send(update).await?;
+    visit.done(id, format!("The case was saved, at version {}.", saved.version))
+}

@@ -1,0 +1,210 @@
+//! Defects: the list, one of them, and raising one.
+
+use greenproof_core::{
+    defect::{Defect, DefectStatus},
+    spec::Level,
+};
+
+use super::prelude::*;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/defects", get(list))
+        .route("/defects/new", posted!(create, new))
+        .route("/defects/{id}", get(show))
+        .route("/defects/{id}/edit", posted!(edit, show))
+        .route("/defects/{id}/status", posted!(set_status, show))
+}
+
+async fn list(visit: Visit) -> Answer {
+    let query = &visit.query;
+    let status = match query.value("status") {
+        "all" => None,
+        _ => Some(query.optional("status")?.unwrap_or(DefectStatus::Open)),
+    };
+    let page = visit.send(ListDefects { status, ..shown::defect::filter(query)? }).await?;
+    let rows = html! {
+        @for Defect { id, title, standing, .. } in &page.items {
+            tr {
+                td.main { a href=(visit.to(*id)) { span.id { (id) } " " (clip(title, 200)) } }
+                td { (badge(standing.severity)) }
+                td.muted { (label(standing.status)) }
+                td { @if let Some(story) = standing.story { (visit.link(story)) } }
+                td.minor { span.meta { @for &case in standing.cases.iter().take(3) { (visit.link(case)) } } }
+            }
+        }
+    };
+    let content = html! {
+        div.controls {
+            (tabs(&visit, "status", [("", "Open"), ("closed", "Closed"), ("all", "All")]))
+            (query.filters(html! {
+                (query.hidden("status")) (query.hidden("story")) (query.hidden("case"))
+                (query.choice("severity", "Severity", options::<Level>(Some("Any"))))
+            }))
+        }
+        div.card {
+            @if !page.items.is_empty() {
+                (table(&["Defect", "Severity", "Status", "Story", "Cases"], rows))
+            } @else if query.url() == query.action {
+                (empty(Icon::CHECK, "No open defects", "Raise one from a failure in a run, or with New defect. A \
+                    critical or high one holds every gate.", html! {}))
+            } @else { (no_match()) }
+        }
+        (pager(&visit, page.next_cursor.as_deref()))
+    };
+    let new = html! { @if visit.may::<CreateDefect>() { (add_button(&visit.to("/defects/new"), "New defect")) } };
+    let mut page = Page::of(Section::Defects).actions(new);
+    if let Some(subject) = query.optional::<SpecRef>("story")?.or(query.optional("case")?) {
+        page = page.summary(html! { span { "Only those of " (visit.link(subject)) } });
+    }
+    visit.show(page, content).await
+}
+
+fn fields(form: &Form) -> Markup {
+    html! {
+        (form.line("title", "Title").required())
+        (form.choice("severity", "Severity", options::<Level>(Some("Choose one"))).required()
+            .hint("A critical or high defect fails its story and holds every gate."))
+        (form.text("description", "Description", 6).hint("How to see it, and what should happen instead."))
+        div.halves {
+            (form.line("story", "Story").hint("As in `US-0001`."))
+            (form.line("cases", "Cases").hint("It closes itself when they go from red to green."))
+        }
+    }
+}
+
+async fn new(visit: Visit) -> Answer {
+    let query = &visit.query;
+    let mut blank = visit.at("/defects/new").with("story", query.value("story"));
+    let mut cases = Vec::from_iter(query.optional::<CaseId>("case")?);
+    if let Some(run) = query.optional("run")? {
+        let (run, result) = super::run::result(&visit, RunId(run), query.get("result")?).await?;
+        let message = result.message.as_deref().unwrap_or_default();
+        let description = format!(
+            "{} {} in run {}.\n\n{}",
+            result.test,
+            result.status,
+            run.id,
+            clip(message, 10_000)
+        );
+        let gist = if message.is_empty() { &result.test } else { message };
+        blank = blank.with("title", first_line(gist)).with("description", description.trim_end());
+        cases = result.cases;
+    }
+    if let Some(&id) = cases.first() {
+        blank = blank.with_some("story", visit.send(GetCase { id }).await?.story);
+    }
+    let form = visit.form(blank.with("cases", joined(&cases, " ")));
+    let content =
+        html! { div.card.narrow { div.body { (form.draw("Create defect", fields(&form))) } } };
+    visit.show(Page::within(Section::Defects, "New defect"), content).await
+}
+
+async fn create(visit: &Visit, form: &mut Form) -> Done {
+    let create = CreateDefect {
+        title: form.get("title")?,
+        severity: form.get("severity")?,
+        description: form.optional("description")?,
+        story: form.optional("story")?,
+        cases: Some(form.ids("cases")?),
+    };
+    let id = visit.send(create).await?.id;
+    visit.done(id, format!("{id} was created."))
+}
+
+async fn show(visit: Visit) -> Answer {
+    let defect = visit.send(GetDefect { id: visit.id()? }).await?;
+    let Defect { id, standing, .. } = &defect;
+    let reviews = super::reviews::pending(&visit, Some(Owner::Spec((*id).into()))).await?;
+    let main = html! {
+        @if standing.blocks() {
+            (banner(Tone::Bad, "It holds every gate", html! { "Until its cases go from red to green, or a person closes it." }, html! {}))
+        }
+        @for review in &reviews {
+            p.alert.asks { span { a href=(visit.to(review.id)) { "Review " (review.id) } " of this defect waits for a person." } }
+        }
+        (card("Description", html! {
+            @if defect.description.is_empty() { (aside("None.")) } @else { div.body { (prose(&defect.description)) } }
+        }))
+        @if !standing.cases.is_empty() { (cases(&visit, *id).await?) }
+    };
+    let details = facts([
+        ("Status", Some(badge(standing.status))),
+        ("Severity", Some(badge(standing.severity))),
+        ("Story", standing.story.map(|story| visit.link(story))),
+    ]);
+    let side = html! { (card("Details", details)) (shown::activity::history(&visit, id).await?) };
+    let (edit, open) = (visit.form(editor(&visit, &defect)), standing.status == DefectStatus::Open);
+    let (status, verb) =
+        if open { (DefectStatus::Closed, "Close defect") } else { (DefectStatus::Open, "Reopen") };
+    let actions = html! {
+        @if visit.may::<UpdateDefect>() {
+            (edit.dialog(Opener::Other("Edit"), &format!("Edit {id}"), "Save", fields(&edit)))
+            (visit.at((*id, "status")).with("status", status).button(verb, &["status"]))
+        }
+    };
+    visit
+        .show(
+            Page::within(Section::Defects, &defect.title).id(id).actions(actions),
+            columns(main, side),
+        )
+        .await
+}
+
+async fn cases(visit: &Visit, id: DefectId) -> Result<Markup> {
+    let verdict = visit.send(VerifyStory { story: id.into(), tree: None }).await?;
+    Ok(card(
+        "Cases",
+        html! {
+            ul.rows {
+                @for case in verdict.cases.iter().take(200) {
+                    li { a.grow href=(visit.to(case.id)) { span.id { (case.id) } " " (clip(&case.title, 160)) } (badge(case.status)) }
+                }
+            }
+        },
+    ))
+}
+
+fn editor(visit: &Visit, Defect { id, title, description, standing }: &Defect) -> Form {
+    let form = visit.at((*id, "edit")).with("title", title).with("description", description);
+    let form = form.with("severity", standing.severity).with_some("story", standing.story);
+    form.with("cases", joined(&standing.cases, " ")).sealed()
+}
+
+fn unchanged(id: DefectId) -> UpdateDefect {
+    UpdateDefect {
+        id,
+        title: None,
+        description: None,
+        status: None,
+        severity: None,
+        story: None,
+        cases: None,
+    }
+}
+
+async fn edit(visit: &Visit, form: &mut Form) -> Done {
+    let defect = visit.send(GetDefect { id: visit.id()? }).await?;
+    form.began_from(&editor(visit, &defect))?;
+    let update = UpdateDefect {
+        title: Some(form.get("title")?),
+        description: Some(form.get("description")?),
+        severity: Some(form.get("severity")?),
+        // A defect can move to another story, but not to none.
+        story: if defect.standing.story.is_some() {
+            Some(form.get("story")?)
+        } else {
+            form.optional("story")?
+        },
+        cases: Some(form.ids("cases")?),
+        ..unchanged(defect.id)
+    };
+    visit.send(update).await?;
+    visit.done(defect.id, "The defect was saved.")
+}
+
+async fn set_status(visit: &Visit, form: &mut Form) -> Done {
+    let (id, status) = (visit.id()?, form.get("status")?);
+    visit.send(UpdateDefect { status: Some(status), ..unchanged(id) }).await?;
+    visit.done(id, format!("The defect is {status}."))
+}

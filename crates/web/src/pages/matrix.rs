@@ -1,0 +1,152 @@
+//! A release's stories, cases, tests and commits, to print or to export.
+
+use greenproof_core::verdict::CaseVerdict;
+
+use super::{prelude::*, release::load};
+use crate::headers;
+
+/// Lines of cases and tests, unless all are asked for.
+const LINES_PER_PAGE: usize = 400;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/releases/{id}/matrix", get(show))
+        .route("/releases/{id}/matrix.csv", get(export))
+}
+
+async fn show(visit: Visit) -> Answer {
+    let (release, Matrix { gate, stories }) = load(&visit).await?;
+    let start = visit.query.optional("cursor")?.unwrap_or(0).min(stories.len());
+    let mut lines = 0;
+    let fits = |story: &&MatrixStory| {
+        let room = lines < LINES_PER_PAGE || visit.query.has("whole");
+        lines += 3
+            + story.commits.len()
+            + story.verdict.cases.iter().map(|case| 1 + case.tests.len()).sum::<usize>();
+        room
+    };
+    let listed: Vec<_> = stories[start..].iter().take_while(fits).collect();
+    let next =
+        Some(start + listed.len()).filter(|end| *end < stories.len()).map(|end| end.to_string());
+
+    let content = html! {
+        @if listed.len() < stories.len() {
+            p.alert.plain { span {
+                "This page has " (listed.len()) " of " (count(stories.len(), "story")) ". "
+                a href=(visit.varied("whole", "yes")) { "Show all, to print them" }
+            } }
+        }
+        @if stories.is_empty() { div.card { (empty(Icon::STORY, "No stories", "Edit the release to add some.", html! {})) } }
+        @for story in listed { (section(&visit, story)) }
+        (pager(&visit, next.as_deref()))
+    };
+    let summary = html! {
+        @if release.shipped.is_some() { (super::release::state(&release)) } @else { (badge(gate.decision)) }
+        @if let Some(commit) = &gate.commit { span { "Commit " (hash(commit)) } }
+        @if let Some(tree) = &gate.tree { span { "Tree " (hash(tree)) } }
+    };
+    let actions = html! {
+        button type="button" data-print { "Print" }
+        (link_button(&visit.at((release.id, "matrix.csv")).with("commit", visit.query.value("commit")).url(), "Export CSV"))
+    };
+    let page = Page::within(Section::Releases, format!("Traceability of {}", release.name))
+        .below(release.id, release.id);
+    visit.show(page.summary(summary).actions(actions), content).await
+}
+
+fn section(visit: &Visit, MatrixStory { title, verdict, commits }: &MatrixStory) -> Markup {
+    let rows = html! {
+        @for case in &verdict.cases {
+            tr {
+                td.main { (visit.link(case.id)) " " (clip(&case.title, 200)) }
+                td { @for test in &case.tests { p { code.test { (clip(&test.name, 200)) } } } }
+                td { (badge(case.status)) }
+                td { (case.recorded_by.map(label).unwrap_or_default()) }
+                td { (label(case.red_proof)) }
+            }
+        }
+    };
+    html! {
+        section.card.matrix {
+            header { h2.grow { (visit.link(verdict.story)) " " (clip(title, 200)) } (badge(verdict.verdict)) }
+            @if !verdict.cases.is_empty() { (table(&["Case", "Tests", "Result", "Recorded by", "Red proof"], rows)) }
+            footer { div {
+                @if commits.is_empty() { p.muted { "No commit names it." } }
+                @for commit in commits { p { (hash(&commit.id)) " " (clip(&commit.subject, 120)) } }
+            } }
+        }
+    }
+}
+
+const COLUMNS: [&str; 14] = [
+    "Story",
+    "Story title",
+    "Verdict",
+    "Case",
+    "Case title",
+    "Version",
+    "Case result",
+    "Recorded by",
+    "Suite",
+    "Test",
+    "Test result",
+    "Red proof",
+    "Commits",
+    "Tree",
+];
+
+async fn export(visit: Visit) -> Answer {
+    let (release, matrix) = load(&visit).await?;
+    // Without the mark, Excel does not read the file as UTF-8.
+    let mut file = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
+    file.write_record(COLUMNS).map_err(Error::internal)?;
+    for row in matrix.stories.iter().flat_map(rows) {
+        file.write_record(row.iter().map(|cell| inert(cell))).map_err(Error::internal)?;
+    }
+    let file = file.into_inner().map_err(Error::internal)?;
+    Ok(headers::file(&format!("{}-matrix.csv", release.id), "text/csv", file))
+}
+
+/// One a test. A case without tests has one too, and so has a story without cases.
+fn rows(MatrixStory { title, verdict, commits }: &MatrixStory) -> Vec<Vec<String>> {
+    let story = [verdict.story.to_string(), title.clone(), verdict.verdict.to_string()];
+    let commits = commits.iter().map(|commit| commit.id.as_str()).collect::<Vec<_>>().join(" ");
+    let code = [commits, verdict.tree.as_ref().map(ToString::to_string).unwrap_or_default()];
+    let mut cases: Vec<_> = verdict.cases.iter().flat_map(case_cells).collect();
+    if cases.is_empty() {
+        cases.push(vec![String::new(); COLUMNS.len() - story.len() - code.len()]);
+    }
+    cases.iter().map(|case| [&story[..], case, &code].concat()).collect()
+}
+
+fn case_cells(case: &CaseVerdict) -> Vec<Vec<String>> {
+    let recorder = case.recorded_by.map(|by| by.to_string()).unwrap_or_default();
+    let own = [
+        case.id.to_string(),
+        case.title.clone(),
+        case.version.to_string(),
+        case.status.to_string(),
+        recorder,
+    ];
+    let tests = case.tests.iter();
+    let mut tests: Vec<_> = tests
+        .map(|test| {
+            [
+                test.suite.clone(),
+                test.name.clone(),
+                test.status.to_string(),
+                test.red_proof.to_string(),
+            ]
+        })
+        .collect();
+    if tests.is_empty() {
+        tests.push(Default::default());
+    }
+    tests.iter().map(|test| [&own[..], test].concat()).collect()
+}
+
+/// A spreadsheet would run a cell that begins like a formula.
+fn inert(cell: &str) -> String {
+    let mark = if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    format!("{mark}{cell}")
+}

@@ -1,0 +1,68 @@
+//! The pages of a workspace, one file a page or a family of forms. Each file lists its own routes.
+
+mod case;
+mod case_editor;
+mod cases;
+mod check;
+mod defects;
+mod features;
+mod matrix;
+mod media;
+mod overview;
+mod release;
+mod releases;
+mod reviews;
+mod run;
+mod runs;
+mod sessions;
+mod settings;
+mod stories;
+mod story;
+
+use axum::Router;
+
+use crate::App;
+
+pub(crate) fn routes() -> Router<App> {
+    let families = [
+        overview::routes(),
+        reviews::routes(),
+        stories::routes(),
+        story::routes(),
+        features::routes(),
+        cases::routes(),
+        case::routes(),
+        case_editor::routes(),
+        runs::routes(),
+        run::routes(),
+        check::routes(),
+        defects::routes(),
+        releases::routes(),
+        release::routes(),
+        matrix::routes(),
+        media::routes(),
+        sessions::routes(),
+        settings::routes(),
+    ];
+    families.into_iter().fold(Router::new(), Router::merge)
+}
+
+/// What every page uses.
+mod prelude {
+    pub(super) use axum::{Router, routing::get};
+    pub(super) use greenproof_api::{Error, Limit, Result, ops::*};
+    pub(super) use greenproof_core::id::*;
+    pub(super) use maud::{Markup, html};
+
+    pub(super) use crate::{
+        App,
+        failure::Answer,
+        form::Form,
+        shown::{self, limit},
+        ui::{
+            layout::{Page, Section},
+            *,
+        },
+        visit::{Done, Visit, posted},
+    };
+}

@@ -1,0 +1,263 @@
+//! What waits for the visitor, and how the product stands.
+
+use greenproof_core::{
+    defect::DefectStatus, gate::GateDecision, run::RunKind, spec::Level, verdict::Grade,
+};
+
+use super::prelude::*;
+
+/// A verdict is derived, so each story that is counted has to be graded.
+const STORIES_COUNTED: u32 = 100;
+const RUNS_CHARTED: u32 = 30;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new().route("/", get(show))
+}
+
+async fn show(visit: Visit) -> Answer {
+    let list = ListStories {
+        stage: None,
+        feature: None,
+        verdict: None,
+        cursor: None,
+        limit: limit(STORIES_COUNTED),
+    };
+    let stories = visit.send(list).await?;
+    let mut runs =
+        visit.send(runs(Some(vec![RunKind::Verify, RunKind::Import]), false)).await?.items;
+    runs.retain(|run| run.summary.total > run.summary.skipped);
+    runs.reverse();
+
+    let content = if stories.open + stories.shipped == 0 && runs.is_empty() {
+        first_steps(&visit)
+    } else {
+        // The gate comes first, since asking it may raise a review.
+        let gate = next_release(&visit).await?;
+        html! {
+            (verdicts(&visit, &stories))
+            div.halves { (waiting(&visit).await?) (gate) }
+            div.halves { (pass_rate(&visit, &runs)) (flaky(&visit, &runs).await?) }
+        }
+    };
+    visit.show(Page::of(Section::Overview), content).await
+}
+
+fn runs(kinds: Option<Vec<RunKind>>, unfinished: bool) -> ListRuns {
+    ListRuns {
+        kinds,
+        failing: None,
+        unfinished: Some(unfinished),
+        cursor: None,
+        limit: limit(RUNS_CHARTED),
+    }
+}
+
+fn first_steps(visit: &Visit) -> Markup {
+    let steps = html! {
+        ol.guide {
+            li {
+                h3 { "Connect your repository" }
+                p { "A token comes with the command that sets up the repository and your coding agent." }
+                (link_button(&visit.to("/settings/tokens"), "Create a token"))
+            }
+            li {
+                h3 { "Write a story and its acceptance cases" }
+                p { "Ask your agent to, or write the first one here." }
+                (link_button(&visit.to("/stories"), "Go to stories"))
+            }
+            li {
+                h3 { "Let Greenproof run the tests" }
+                p { "Verdicts, reviews and charts appear here after the first run." }
+                (command("greenproof verify"))
+            }
+        }
+    };
+    card("Three steps to a first verdict", steps)
+}
+
+fn verdicts(visit: &Visit, stories: &Stories) -> Markup {
+    let counted = &stories.page.items;
+    let counts = [Grade::Pass, Grade::NeedsReview, Grade::Incomplete, Grade::Fail].map(|grade| {
+        (
+            grade,
+            counted.iter().filter(|row| shown::story::grade(&row.story) == grade).count() as u32,
+        )
+    });
+    let scope = html! {
+        span.muted {
+            @if stories.page.next_cursor.is_some() { "The newest " (counted.len()) " of " }
+            (count(stories.open, "open story")) ", " (number(stories.shipped)) " shipped"
+        }
+    };
+    let content = html! {
+        div.body {
+            div.figures {
+                @for (grade, n) in counts {
+                    a.(grade.tone().class()) href=(visit.at("/stories").with("verdict", grade).url()) {
+                        span { (label(grade)) } strong { (n) }
+                    }
+                }
+            }
+            (meter(&counts.map(|(grade, n)| (grade.tone(), n))))
+        }
+    };
+    card_with("Stories by verdict", scope, content)
+}
+
+async fn waiting(visit: &Visit) -> Result<Markup> {
+    let list = ListReviews {
+        status: None,
+        id: None,
+        subject: None,
+        newest_first: None,
+        cursor: None,
+        limit: limit(5),
+    };
+    let reviews = visit.send(list).await?;
+    let mut own = visit.send(runs(None, true)).await?.items;
+    own.retain(|run| run.checklist.as_ref().is_some_and(|checklist| checklist.open_to_caller));
+    let mut defects = Vec::new();
+    for severity in [Level::Critical, Level::High] {
+        let all = shown::defect::filter(&Form::default())?;
+        let list = ListDefects {
+            status: Some(DefectStatus::Open),
+            severity: Some(severity),
+            limit: limit(3),
+            ..all
+        };
+        defects.extend(visit.send(list).await?.items);
+    }
+    if reviews.items.is_empty() && own.is_empty() && defects.is_empty() {
+        let advice = "Reviews, your unfinished runs and grave defects appear here.";
+        return Ok(card(
+            "Waiting for you",
+            empty(Icon::CHECK, "Nothing needs you", advice, html! {}),
+        ));
+    }
+    let rows = html! {
+        ul.rows {
+            @for review in &reviews.items {
+                @if let Some(reason) = review.reasons.first() {
+                    li {
+                        a.grow href=(visit.to(review.id)) { span.id { (review.subject) } " " (clip(&reason.message, 140)) }
+                        (pill(Tone::Asks, "Review"))
+                    }
+                }
+            }
+            @for run in own.iter().take(3) {
+                li {
+                    a.grow href=(visit.to(run.id)) { span.id { "Run " (run.id) } " " (clip(shown::run::name(run), 140)) }
+                    (shown::run::state(run))
+                }
+            }
+            @for defect in &defects { (shown::defect::row(visit, defect)) }
+        }
+    };
+    let inbox = html! { @if !reviews.items.is_empty() { a href=(visit.to("/reviews")) { "Open the inbox" } } };
+    Ok(card_with("Waiting for you", inbox, rows))
+}
+
+async fn next_release(visit: &Visit) -> Result<Markup> {
+    const REASONS: usize = 3;
+    let list = ListReleases {
+        status: Some(ReleaseStatus::Open),
+        newest_first: None,
+        cursor: None,
+        limit: limit(1),
+    };
+    let Some(release) = visit.send(list).await?.items.pop() else {
+        let advice = "A release names the stories that ship together.";
+        let plan = html! { @if visit.may::<CreateRelease>() { (link_button(&visit.to("/releases/new"), "Plan a release")) } };
+        return Ok(card("Next release", empty(Icon::RELEASE, "None is planned", advice, plan)));
+    };
+    let gate = visit.send(GateRelease { release: release.id, tree: None, commit: None }).await?;
+    let passing = gate.stories.iter().filter(|story| story.verdict == Grade::Pass).count();
+    let content = html! {
+        div.body {
+            p.spread { a.lead href=(visit.to(release.id)) { (clip(&release.name, 100)) } (badge(gate.decision)) }
+            p.spread { span.muted { "Stories that pass" } (progress(passing as u32, gate.stories.len() as u32)) }
+            @if gate.decision == GateDecision::Ship { p { "Nothing holds the gate." } }
+        }
+        ul.rows {
+            @for reason in gate.reasons.iter().take(REASONS) {
+                li { span.grow { (marked(&clip(&reason.message, 140))) } (badge(reason.code)) }
+            }
+        }
+        (more(gate.reasons.len(), REASONS, &visit.to(release.id)))
+    };
+    Ok(card_with("Next release", visit.link(release.id), content))
+}
+
+fn pass_rate(visit: &Visit, runs: &[Run]) -> Markup {
+    // Rounded down, so that 100 means all.
+    let rate = |Run { summary, .. }: &Run| {
+        (f64::from(summary.passed) / f64::from(summary.total - summary.skipped) * 1000.0).floor()
+            / 10.0
+    };
+    let Some((ends, last)) = ends(runs).zip(runs.last()) else {
+        return card("Pass rate", aside("Run `greenproof verify` to start this chart."));
+    };
+    let lowest = runs.iter().map(rate).fold(100.0, f64::min);
+    let point = |run| Point {
+        value: rate(run),
+        label: format!("Run {}: {}%, {}", run.id, rate(run), run.summary),
+    };
+    let chart = Chart {
+        description: format!(
+            "The pass rate of {}: lowest {lowest}%, last {}%",
+            count(runs.len(), "run"),
+            rate(last)
+        ),
+        points: runs.iter().map(point).collect(),
+        range: (((lowest / 10.0).floor() * 10.0).min(90.0), 100.0),
+        unit: "%",
+        ends: &ends,
+    };
+    let content = html! {
+        div.body {
+            p { strong.lead { (rate(last)) "%" } span.muted { " of tests passed in the last run" } }
+            (chart.line())
+        }
+    };
+    card_with("Pass rate", html! { a href=(visit.to("/runs")) { "All runs" } }, content)
+}
+
+async fn flaky(visit: &Visit, runs: &[Run]) -> Result<Markup> {
+    let Some(ends) = ends(runs) else {
+        return Ok(card(
+            "Flaky tests",
+            aside("Tests that pass and fail on the same code will be counted here."),
+        ));
+    };
+    let tests = visit.send(ListFlaky { runs: None, cursor: None, limit: None }).await?;
+    let most = runs.iter().map(|run| run.unsteady).max().unwrap_or(0);
+    let point = |run: &Run| Point {
+        value: run.unsteady.into(),
+        label: format!("Run {}: {}", run.id, count(run.unsteady, "flaky test")),
+    };
+    let chart = Chart {
+        description: format!("Flaky tests in each of {}: at most {most}", count(runs.len(), "run")),
+        points: runs.iter().map(point).collect(),
+        range: (0.0, most.max(1).next_multiple_of(2).into()),
+        unit: "",
+        ends: &ends,
+    };
+    let content = html! {
+        div.body {
+            p {
+                strong.lead { (tests.items.len()) @if tests.next_cursor.is_some() { "+" } }
+                span.muted { " flaky in the last 100 runs" }
+            }
+            (chart.bars())
+        }
+    };
+    Ok(card_with(
+        "Flaky tests",
+        html! { a href=(visit.to("/runs/flaky")) { "All flaky tests" } },
+        content,
+    ))
+}
+
+fn ends(runs: &[Run]) -> Option<[Markup; 2]> {
+    Some([ago(runs.first()?.at), ago(runs.last()?.at)])
+}

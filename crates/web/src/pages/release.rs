@@ -1,0 +1,216 @@
+//! A release: its gate, shipping it, and its attestation.
+
+use greenproof_core::{
+    gate::{Gate, GateDecision},
+    verdict::{CaseStatus, Code, Grade, Reason},
+};
+
+use super::{prelude::*, reviews::pending};
+use crate::headers;
+
+const MOST_STORIES: usize = 100;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/releases/{id}", get(show))
+        .route("/releases/{id}/ship", posted!(ship, show))
+        .route("/releases/{id}/trace", posted!(trace, show))
+        .route("/releases/{id}/attestation", get(download_attestation))
+        .route("/releases/{id}/key", get(download_key))
+}
+
+pub(super) fn state(release: &Release) -> Markup {
+    match &release.shipped {
+        Some(Shipment { override_reason: Some(_), .. }) => {
+            pill(Tone::Wary, "Shipped against the gate")
+        }
+        _ => badge(release.status),
+    }
+}
+
+/// The release of the address, as it stands on the commit of the query.
+pub(super) async fn load(visit: &Visit) -> Result<(Release, Matrix)> {
+    let release = visit.send(GetRelease { release: visit.id()? }).await?;
+    let matrix = ReleaseMatrix { release: release.id, commit: visit.query.optional("commit")? };
+    Ok((release, visit.send(matrix).await?))
+}
+
+async fn show(visit: Visit) -> Answer {
+    let (release, Matrix { gate, stories }) = load(&visit).await?;
+    let (id, open) = (release.id, release.shipped.is_none());
+    let reviews =
+        if open && !gate.reasons.is_empty() { pending(&visit, None).await? } else { Vec::new() };
+    let story_of = |reason: &Reason| {
+        stories
+            .iter()
+            .find(|story| story.verdict.reasons.contains(reason))
+            .map(|story| story.verdict.story)
+    };
+    let matrix = visit.at((id, "matrix")).with("commit", visit.query.value("commit")).url();
+
+    let main = html! {
+        @match &release.shipped { Some(shipment) => (shipped(shipment)), None => (decision(&visit, &gate)) }
+        @if !gate.reasons.is_empty() {
+            @let title = if open { "Why it holds" } else { "What held the gate" };
+            @let trace = html! { @if open { (trace_dialog(&visit, &gate)) } };
+            (card_with(title, trace, shown::reason::list(&visit, &gate.reasons, &reviews, story_of)))
+        }
+        @if !stories.is_empty() {
+            (card("Stories", html! { (story_table(&visit, &release, &stories)) (more(stories.len(), MOST_STORIES, &matrix)) }))
+        }
+    };
+    let side = html! {
+        @if open { (candidate(&visit, &gate).await?) } @else { (attestation(&visit, id)) }
+        (shown::activity::history(&visit, id).await?)
+    };
+    let actions = html! {
+        (link_button(&matrix, "Traceability matrix"))
+        @if open && visit.may::<UpdateRelease>() { (link_button(&visit.to((id, "edit")), "Edit")) }
+    };
+    visit
+        .show(
+            Page::within(Section::Releases, &release.name).id(id).actions(actions),
+            columns(main, side),
+        )
+        .await
+}
+
+/// A form that comes back to this page, with its commit, if it is refused.
+fn form_on(visit: &Visit, gate: &Gate, action: &str) -> Form {
+    visit.form(visit.at((gate.release, action))).on("commit", gate.commit.as_ref())
+}
+
+fn decision(visit: &Visit, gate: &Gate) -> Markup {
+    let (form, holds) = (form_on(visit, gate, "ship"), gate.decision == GateDecision::Hold);
+    let detail = html! {
+        @match (&gate.commit, &gate.tree) {
+            (Some(commit), _) if holds => { (count(gate.reasons.len(), "reason")) ", on commit " (hash(commit)) "." }
+            (Some(commit), _) => { "Every story passes on commit " (hash(commit)) "." }
+            (None, Some(tree)) => { "This is for tree " (hash(tree)) ", which is in no known commit. Only a commit ships." }
+            (None, None) => "None of its stories has been run yet.",
+        }
+    };
+    let action = html! {
+        @if let Some(commit) = gate.commit.as_ref().filter(|_| visit.may::<ShipRelease>()) {
+            @let effect = html! { p { "This freezes the evidence for commit " (hash(commit)) " and signs it. It cannot be undone." } };
+            @if holds {
+                (form.dialog(Opener::Other("Ship anyway"), "Ship against the gate", "Ship against the gate", html! {
+                    (effect) (form.text("reason", "Reason", 3).required().hint("It is signed with the rest, under your name."))
+                }))
+            } @else {
+                (form.dialog(Opener::Main("Ship"), &format!("Ship {}", gate.release), "Ship and sign", effect))
+            }
+        }
+    };
+    banner(
+        gate.decision.tone(),
+        if holds { "The gate holds" } else { "The gate is open" },
+        detail,
+        action,
+    )
+}
+
+fn shipped(Shipment { at, by, commit, override_reason, .. }: &Shipment) -> Markup {
+    let detail = html! { "Commit " (hash(commit)) ", by " (by) ", " (moment(*at)) "." };
+    match override_reason {
+        None => banner(Tone::Good, "Shipped", detail, html! {}),
+        Some(reason) => html! {
+            (banner(Tone::Wary, "Shipped against the gate", detail, html! {}))
+            (card("The reason given", html! { div.body { (prose(reason)) } }))
+        },
+    }
+}
+
+fn story_table(visit: &Visit, release: &Release, stories: &[MatrixStory]) -> Markup {
+    let mut stories = Vec::from_iter(stories);
+    stories.sort_by_key(|story| story.verdict.verdict == Grade::Pass);
+    let rows = html! {
+        @for MatrixStory { title, verdict, commits } in stories.into_iter().take(MOST_STORIES) {
+            @let passed = verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed).count();
+            tr {
+                td.main {
+                    a href=(visit.to(verdict.story)) { span.id { (verdict.story) } " " (clip(title, 160)) }
+                    @if !release.stories.iter().any(|&own| verdict.story == own.into()) { " " span.tag { "named by a commit" } }
+                }
+                td { (badge(verdict.verdict)) }
+                td { (progress(passed as u32, verdict.cases.len() as u32)) }
+                td.minor { (commits.len()) }
+            }
+        }
+    };
+    table(&["Story", "Verdict", "Cases passing", "Commits"], rows)
+}
+
+async fn candidate(visit: &Visit, gate: &Gate) -> Result<Markup> {
+    let mut commits = shown::choices::commits(visit).await?;
+    commits.insert(0, (String::new(), "That of the latest evidence".into()));
+    let form = visit.at(gate.release).with("commit", visit.query.value("commit"));
+    Ok(card(
+        "Code to ship",
+        html! {
+            div.body {
+                (form.filters(html! { div.wide { (form.choice("commit", "Commit", commits)) } }))
+                p.muted { "To test a commit and offer it here, check it out and run:" }
+                (command(&format!("greenproof verify --release {}", gate.release)))
+            }
+        },
+    ))
+}
+
+fn trace_dialog(visit: &Visit, gate: &Gate) -> Markup {
+    let untraced = gate.reasons.iter().filter(|reason| reason.code == Code::Untraced).take(50);
+    let commits: Options = untraced
+        .map(|reason| (reason.subject.clone(), clip(&reason.message, 80).into_owned()))
+        .collect();
+    let form = form_on(visit, gate, "trace");
+    html! {
+        @if !commits.is_empty() && visit.may::<TraceCommit>() {
+            (form.dialog(Opener::Other("Trace a commit"), "Trace a commit", "Trace", html! {
+                (form.choice("commit", "Commit", commits))
+                (form.line("story", "The story, case or defect that it was for").required().hint("As in `US-0001`."))
+            }))
+        }
+    }
+}
+
+fn attestation(visit: &Visit, id: ReleaseId) -> Markup {
+    card(
+        "Attestation",
+        html! {
+            div.body {
+                p { "The gate and every verdict, signed: an in-toto statement in a DSSE envelope." }
+                div.buttons {
+                    (link_button(&visit.to((id, "attestation")), "Download"))
+                    (link_button(&visit.to((id, "key")), "Public key"))
+                }
+                p.muted { "Anyone can check it offline:" }
+                (command(&format!("greenproof attest verify {id}.json --key greenproof.pem")))
+            }
+        },
+    )
+}
+
+async fn ship(visit: &Visit, form: &mut Form) -> Done {
+    let (release, commit) = (visit.id()?, Some(visit.query.get("commit")?));
+    visit.send(ShipRelease { release, commit, override_reason: form.optional("reason")? }).await?;
+    visit.done(release, format!("{release} has shipped."))
+}
+
+async fn trace(visit: &Visit, form: &mut Form) -> Done {
+    let traced =
+        visit.send(TraceCommit { commit: form.get("commit")?, r#ref: form.get("story")? }).await?;
+    let back = visit.at(visit.id::<ReleaseId>()?).with("commit", visit.query.value("commit"));
+    visit.done_at(&back, format!("Commit {} is traced to {}.", traced.commit.short(), traced.r#ref))
+}
+
+async fn download_attestation(visit: Visit) -> Answer {
+    let release = visit.id()?;
+    let envelope = visit.send(GetAttestation { release }).await?.envelope;
+    let text = serde_json::to_string_pretty(&envelope).map_err(Error::internal)?;
+    Ok(headers::file(&format!("{release}.json"), "application/json", text))
+}
+
+async fn download_key(visit: Visit) -> Answer {
+    let key = visit.send(GetAttestation { release: visit.id()? }).await?.public_key;
+    Ok(headers::file("greenproof.pem", "application/x-pem-file", key))
+}

@@ -1,0 +1,108 @@
+//! The list of releases, and planning one.
+
+use super::prelude::*;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/releases", get(list))
+        .route("/releases/new", posted!(create, new))
+        .route("/releases/{id}/edit", posted!(save, edit))
+}
+
+async fn list(visit: Visit) -> Answer {
+    let list = ListReleases {
+        status: None,
+        newest_first: Some(true),
+        cursor: visit.cursor(),
+        limit: None,
+    };
+    let page = visit.send(list).await?;
+    let rows = html! {
+        @for release in &page.items {
+            tr {
+                td.main { a href=(visit.to(release.id)) { span.id { (release.id) } " " (clip(&release.name, 120)) } }
+                td { (super::release::state(release)) }
+                td { (count(release.stories.len(), "story")) }
+                td.minor { @if let Some(shipment) = &release.shipped { (hash(&shipment.commit)) } }
+                td.muted { @if let Some(shipment) = &release.shipped { (ago(shipment.at)) } }
+            }
+        }
+    };
+    let content = html! {
+        div.card {
+            @if page.items.is_empty() {
+                (empty(Icon::RELEASE, "No releases yet", "A release names the stories that ship together. Its gate \
+                    opens when all of them pass on one commit. Start with New release.", html! {}))
+            } @else { (table(&["Release", "Status", "Holds", "Commit", "Shipped"], rows)) }
+        }
+        (pager(&visit, page.next_cursor.as_deref()))
+    };
+    let new = html! { @if visit.may::<CreateRelease>() { (add_button(&visit.to("/releases/new"), "New release")) } };
+    visit.show(Page::of(Section::Releases).actions(new), content).await
+}
+
+async fn new(visit: Visit) -> Answer {
+    let content = editor(&visit, visit.form(visit.at("/releases/new")), "Create release").await?;
+    visit.show(Page::within(Section::Releases, "New release"), content).await
+}
+
+async fn edit(visit: Visit) -> Answer {
+    let release = visit.send(GetRelease { release: visit.id()? }).await?;
+    let content = editor(&visit, visit.form(filled(&visit, &release)), "Save").await?;
+    let page = Page::within(Section::Releases, format!("Edit {}", release.id))
+        .below(release.id, release.id);
+    visit.show(page, content).await
+}
+
+fn filled(visit: &Visit, release: &Release) -> Form {
+    let form = visit.at((release.id, "edit")).with("name", &release.name);
+    release.stories.iter().fold(form, |form, story| form.and("stories", story)).sealed()
+}
+
+/// The newest open stories have a box each, and any others are named by id.
+async fn editor(visit: &Visit, form: Form, submit: &str) -> Result<Markup> {
+    let list = ListStories { stage: None, feature: None, verdict: None, cursor: None, limit: None };
+    let offered = visit.send(list).await?.page.items;
+    let unlisted = form
+        .values("stories")
+        .filter(|id| offered.iter().all(|row| row.story.id.to_string() != *id));
+    let others = unlisted.chain([form.value("other_stories")]).collect::<Vec<_>>().join(" ");
+    let form = form.with("other_stories", others.trim());
+    let fields = html! {
+        (form.line("name", "Name").required().hint("As in `1.4.0`."))
+        @if !offered.is_empty() {
+            fieldset {
+                legend { "Stories" }
+                ul.rows.boxed {
+                    @for StoryProgress { story, .. } in &offered {
+                        li {
+                            span.grow { (form.tick("stories", &story.id.to_string(), html! { span.id { (story.id) } " " (clip(&story.title, 160)) })) }
+                            (badge(shown::story::grade(story)))
+                        }
+                    }
+                }
+            }
+        }
+        (form.text("other_stories", "Other stories", 1).hint("As in `US-0001 US-0002`."))
+    };
+    Ok(html! { div.card.narrow { div.body { (form.draw(submit, fields)) } } })
+}
+
+fn stories(form: &Form) -> Result<Option<Vec<StoryId>>> {
+    Ok(Some([form.ids("stories")?, form.ids("other_stories")?].concat()))
+}
+
+async fn create(visit: &Visit, form: &mut Form) -> Done {
+    let id =
+        visit.send(CreateRelease { name: form.get("name")?, stories: stories(form)? }).await?.id;
+    visit.done(id, format!("{id} was created."))
+}
+
+async fn save(visit: &Visit, form: &mut Form) -> Done {
+    let release = visit.id()?;
+    form.began_from(&filled(visit, &visit.send(GetRelease { release }).await?))?;
+    visit
+        .send(UpdateRelease { release, name: Some(form.get("name")?), stories: stories(form)? })
+        .await?;
+    visit.done(release, "The release was saved.")
+}

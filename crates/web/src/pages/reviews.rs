@@ -1,0 +1,210 @@
+//! The inbox, and one review. A review's texts never change: when its subject does, it lapses. So a
+//! decision on a number is a decision on exactly what was drawn.
+
+use greenproof_api::ErrorCode;
+use greenproof_core::{review::ReviewStatus, verdict::Code};
+
+use super::prelude::*;
+
+const PER_PAGE: u32 = 12;
+/// A review with more bytes than this is read, and decided, on its own page.
+const MOST_IN_INBOX: usize = 6000;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/reviews", posted!(decide, inbox))
+        .route("/reviews/{id}", posted!(decide, one))
+}
+
+fn all() -> ListReviews {
+    ListReviews {
+        status: None,
+        id: None,
+        subject: None,
+        newest_first: None,
+        cursor: None,
+        limit: None,
+    }
+}
+
+/// What waits for a person, of one subject or of all.
+pub(super) async fn pending(visit: &Visit, subject: Option<Owner>) -> Result<Vec<Review>> {
+    Ok(visit.send(ListReviews { subject, ..all() }).await?.items)
+}
+
+async fn inbox(visit: Visit) -> Answer {
+    let status: Option<ReviewStatus> = visit.query.optional("status")?;
+    let newest_first = Some(status.is_some());
+    let list = ListReviews {
+        status,
+        newest_first,
+        cursor: visit.cursor(),
+        limit: limit(PER_PAGE),
+        ..all()
+    };
+    let page = visit.send(list).await?;
+    let form = visit.form(visit.at("/reviews"));
+    let decidable = status.is_none() && !page.items.is_empty() && visit.may::<DecideReview>();
+
+    let mut cards = Vec::new();
+    for (n, review) in page.items.iter().enumerate() {
+        let place = Spot::Inbox { focused: n == 0 && decidable && form.refusal.is_none() };
+        cards.push(review_card(&visit, &form, review, place).await?);
+    }
+    let choices =
+        [("", "Waiting"), ("approved", "Approved"), ("rejected", "Rejected"), ("lapsed", "Lapsed")];
+    let content = html! {
+        (tabs(&visit, "status", choices))
+        form.stack data-inbox method="post" action=(form.action) {
+            (form.alert())
+            @if decidable { (toolbar()) }
+            @for card in cards { (card) }
+        }
+        @if page.items.is_empty() {
+            div.card {
+                @if status.is_some() { (empty(Icon::INBOX, "None yet", "Reviews are kept here once they end.", html! {})) } @else {
+                    (empty(Icon::CHECK, "Nothing waits for you", "A review is raised when an agent changes a test or a \
+                        spec that evidence rests on, or asks a question. Honest work needs none.", html! {}))
+                }
+            }
+        }
+        (pager(&visit, page.next_cursor.as_deref()))
+    };
+    let summary = html! { "What only a person may decide." };
+    visit.show(Page::of(Section::Reviews).summary(summary), content).await
+}
+
+fn toolbar() -> Markup {
+    html! {
+        div.toolbar {
+            label.tick { input type="checkbox" data-all="chosen"; span { "Select all" } }
+            button.small name="decision" value="approve" data-needs="chosen" { "Approve selected" }
+            button.small name="decision" value="reject" data-needs="chosen" { "Reject selected" }
+            p.keys {
+                span { kbd { "j" } kbd { "k" } " move" } span { kbd { "x" } " select" }
+                span { kbd { "a" } " approve" } span { kbd { "r" } " reject" } span { kbd { "n" } " note" }
+            }
+        }
+    }
+}
+
+async fn one(visit: Visit) -> Answer {
+    let id = ReviewId(visit.id()?);
+    let found = visit.send(ListReviews { id: Some(id), ..all() }).await?.items.pop();
+    let review = found.ok_or_else(crate::failure::no_such_page)?;
+    let form = visit.form(visit.at(id));
+    let successor = match review.status {
+        ReviewStatus::Lapsed => pending(&visit, Some(review.subject)).await?.pop(),
+        _ => None,
+    };
+    let content = html! {
+        @if let Some(next) = successor {
+            p.alert.wary { span { "Its subject has changed since. " a href=(visit.to(next.id)) { "Review " (next.id) } " takes its place." } }
+        }
+        form.stack data-inbox method="post" action=(form.action) {
+            (form.alert())
+            (review_card(&visit, &form, &review, Spot::Alone).await?)
+        }
+    };
+    visit.show(Page::within(Section::Reviews, format!("Review {id}")), content).await
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spot {
+    Inbox { focused: bool },
+    Alone,
+}
+
+async fn review_card(visit: &Visit, form: &Form, review: &Review, spot: Spot) -> Result<Markup> {
+    let Review { id, subject, status, reasons, .. } = review;
+    let size = |reason: &ReviewReason| {
+        200 + reason.message.len() + reason.diff.as_ref().map_or(0, String::len)
+    };
+    let whole = spot == Spot::Alone || reasons.iter().map(size).sum::<usize>() <= MOST_IN_INBOX;
+    let decidable = whole && *status == ReviewStatus::Pending && visit.may::<DecideReview>();
+    let (number, note) = (id.to_string(), format!("note-{id}"));
+    let asks = reasons.iter().any(|reason| reason.code == Code::OpenQuestion);
+    Ok(html! {
+        article.card.review tabindex="-1" autofocus[spot == Spot::Inbox { focused: true }] aria-label={ "Review " (id) } {
+            header {
+                @if decidable && spot != Spot::Alone {
+                    (form.tick("chosen", &number, html! { span.unseen { "Select review " (id) } }))
+                }
+                h2.grow { a href=(visit.to(*subject)) { span.id { (subject) } " " (clip(&title(visit, *subject).await?, 160)) } }
+                span.meta { a href=(visit.to(*id)) { "Review " (id) } (ago(review.raised_at)) }
+                @if *status != ReviewStatus::Pending { (badge(*status)) }
+            }
+            @if whole {
+                @for reason in reasons { (explained(reason)) }
+            } @else {
+                div.body {
+                    p { (count(reasons.len(), "change")) ", too long to show here." }
+                    p { (link_button(&visit.to(*id), "Read it whole")) }
+                }
+            }
+            @if decidable {
+                footer {
+                    textarea name=(note) rows="1" data-key="n" aria-label={ "Note on review " (id) }
+                        placeholder=(if asks { "Your answer to the agent" } else { "A note for the agent (optional)" }) { (form.value(&note)) }
+                    button name="reject" value=(id) data-key="r" { (Icon::CROSS) "Reject" }
+                    button.primary name="approve" value=(id) data-key="a" { (Icon::CHECK) "Approve" }
+                }
+            } @else if let Some((by, at)) = review.decided_by.as_ref().zip(review.decided_at) {
+                footer { div { p.muted { (label(*status)) " by " (by) ", " (ago(at)) } (prose(&clip(review.note.as_deref().unwrap_or_default(), MOST_IN_INBOX))) } }
+            }
+        }
+    })
+}
+
+fn explained(reason: &ReviewReason) -> Markup {
+    html! {
+        div.body {
+            @if reason.code == Code::OpenQuestion {
+                p { (pill(Tone::Asks, "The agent asks")) }
+                blockquote { (prose(reason.message.strip_prefix("The agent asks: ").unwrap_or(&reason.message))) }
+            } @else {
+                p { (badge(reason.code)) " " (marked(&reason.message)) }
+            }
+            @if let Some(text) = &reason.diff { (diff(text)) }
+        }
+    }
+}
+
+async fn title(visit: &Visit, subject: Owner) -> Result<String> {
+    Ok(match subject {
+        Owner::Spec(SpecRef::Story(id)) => {
+            visit.send(GetFeature { id: id.into(), brief: Some(true) }).await?.node.title
+        }
+        Owner::Spec(SpecRef::Case(id)) => visit.send(GetCase { id }).await?.title,
+        Owner::Spec(SpecRef::Defect(id)) => visit.send(GetDefect { id }).await?.title,
+        Owner::Release(release) => visit.send(GetRelease { release }).await?.name,
+    })
+}
+
+async fn decide(visit: &Visit, form: &mut Form) -> Done {
+    let (decision, numbers) = match (form.optional("approve")?, form.optional("reject")?) {
+        (Some(number), _) => (Ruling::Approve, vec![number]),
+        (_, Some(number)) => (Ruling::Reject, vec![number]),
+        _ => (form.get("decision")?, form.ids::<u32>("chosen")?),
+    };
+    let (mut decided, mut refusals) = (Vec::new(), Vec::new());
+    for number in numbers {
+        let note = form.optional(&format!("note-{number}"))?;
+        match visit.send(DecideReview { id: ReviewId(number), decision, note }).await {
+            Ok(review) => decided.push(review.id),
+            Err(error) if error.error == ErrorCode::Conflict => refusals.push(error.message),
+            Err(error) => return Err(error),
+        }
+    }
+    let verb = if decision == Ruling::Approve { "approved" } else { "rejected" };
+    let done = match decided[..] {
+        [] if refusals.is_empty() => return Err(Error::invalid("Select at least one review.")),
+        [] => format!("Nothing was {verb}."),
+        [id] => format!("Review {id} was {verb}."),
+        _ => format!("{} reviews were {verb}.", decided.len()),
+    };
+    match refusals.is_empty() {
+        true => visit.done("/reviews", done),
+        false => Err(ErrorCode::Conflict.because(format!("{} {done}", refusals.join(" ")))),
+    }
+}

@@ -1,0 +1,124 @@
+//! The list of runs, the flaky tests among them, and opening a run by hand.
+
+use greenproof_core::run::RunKind;
+
+use super::prelude::*;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/runs", get(list))
+        .route("/runs/flaky", get(flaky))
+        .route("/runs/new", posted!(create, new))
+}
+
+async fn list(visit: Visit) -> Answer {
+    let show = visit.query.value("show");
+    let kinds = match show {
+        "all" => None,
+        "by_hand" => Some(vec![RunKind::Stated]),
+        _ => Some(vec![RunKind::Verify, RunKind::Quick, RunKind::Import, RunKind::Stated]),
+    };
+    let list = ListRuns {
+        kinds,
+        failing: Some(show == "failing"),
+        unfinished: None,
+        cursor: visit.cursor(),
+        limit: None,
+    };
+    let page = visit.send(list).await?;
+    let rows = html! {
+        @for run in &page.items {
+            tr {
+                td.main {
+                    a href=(visit.to(run.id)) { span.id { "Run " (run.id) } " " (clip(shown::run::name(run), 120)) }
+                    @if !run.variant.is_empty() { " " span.tag { (clip(&run.variant, 30)) } }
+                }
+                td { (shown::run::state(run)) }
+                td { span.progress { (shown::run::bar(&run.summary)) span { (run.summary) } } }
+                td.minor { (shown::run::code_tested(run)) }
+                td.minor.muted { (label(run.recorded_by)) }
+                td.muted { (ago(run.at)) }
+            }
+        }
+    };
+    let views = [
+        ("", "Latest"),
+        ("failing", "Failing"),
+        ("by_hand", "By hand"),
+        ("all", "With bases and red proofs"),
+    ];
+    let content = html! {
+        (tabs(&visit, "show", views))
+        div.card {
+            @if !page.items.is_empty() {
+                (table(&["Run", "Result", "Tests", "Code", "Recorded by", "When"], rows))
+            } @else if show == "failing" {
+                (empty(Icon::CHECK, "No run has failed", "Runs with a failed test appear here.", html! {}))
+            } @else {
+                (empty(Icon::RUN, "No runs yet", "Run `greenproof verify` in your repository, or check manual cases with Run by hand.", html! {}))
+            }
+        }
+        (pager(&visit, page.next_cursor.as_deref()))
+    };
+    let actions = html! {
+        (link_button(&visit.to("/runs/flaky"), "Flaky tests"))
+        @if visit.may::<CreateRun>() { (add_button(&visit.to("/runs/new"), "Run by hand")) }
+    };
+    visit.show(Page::of(Section::Runs).actions(actions), content).await
+}
+
+async fn flaky(visit: Visit) -> Answer {
+    let page = visit.send(ListFlaky { runs: None, cursor: visit.cursor(), limit: None }).await?;
+    let rows = html! {
+        @for test in &page.items {
+            tr {
+                td.main { code.test { (clip(&test.test, 300)) } }
+                td.minor.muted { (clip(&test.suite, 40)) }
+                td { (count(test.runs, "run")) }
+                td { a href=(visit.to(test.last_run)) { "Run " (test.last_run) } }
+            }
+        }
+    };
+    let content = html! {
+        div.card {
+            @if page.items.is_empty() {
+                (empty(Icon::CHECK, "No flaky tests", "Each test gave one answer for the same code.", html! {}))
+            } @else { (table(&["Test", "Suite", "Flaky in", "Last seen"], rows)) }
+        }
+        (pager(&visit, page.next_cursor.as_deref()))
+    };
+    let summary = html! { "They passed only on a retry, or both passed and failed on the same code, in the last 100 runs." };
+    visit.show(Page::within(Section::Runs, "Flaky tests").summary(summary), content).await
+}
+
+async fn new(visit: Visit) -> Answer {
+    let given = |form: Form, name| form.with(name, visit.query.value(name));
+    let blank = ["story", "cases"].into_iter().fold(visit.at("/runs/new"), given);
+    let form = visit.form(blank.with("title", "Manual check"));
+    let mut commits = shown::choices::commits(&visit).await?;
+    commits.push((String::new(), "None: the results count for no verdict".into()));
+    // The newest is the likeliest, and a blank value would choose the last.
+    let form = match commits.first() {
+        Some((newest, _)) if form.refusal.is_none() => form.with("commit", newest),
+        _ => form,
+    };
+    let fields = html! {
+        (form.line("title", "Title").required())
+        (form.choice("commit", "Commit that you test", commits).hint("A commit is offered once `greenproof verify` has run on it."))
+        (form.line("story", "Story").hint("Takes all its manual cases. As in `US-0001`."))
+        (form.text("cases", "Cases", 2).hint("As in `TC-0001 TC-0002`. You can also select them in the list of cases."))
+    };
+    let content = html! { div.card.narrow { div.body { (form.draw("Start", fields)) } } };
+    visit.show(Page::within(Section::Runs, "Run cases by hand"), content).await
+}
+
+async fn create(visit: &Visit, form: &mut Form) -> Done {
+    let create = CreateRun {
+        title: form.get("title")?,
+        story: form.optional("story")?,
+        cases: Some(form.ids("cases")?),
+        commit: form.optional("commit")?,
+    };
+    let id = visit.send(create).await?.id;
+    super::check::go_on(visit, id, format!("Run {id} was started.")).await
+}

@@ -1,0 +1,60 @@
+//! The settings, one file a tab. Everyone may read them, and what only an owner may change is
+//! drawn for others without its buttons.
+
+mod guidance;
+mod members;
+mod policy;
+mod tokens;
+mod tools;
+mod webhook;
+mod workspace;
+
+use super::prelude::{self, *};
+
+const TABS: [(&str, &str); 7] = [
+    ("/settings", "Policy"),
+    ("/settings/guidance", "Guidance"),
+    ("/settings/members", "Members"),
+    ("/settings/tokens", "Tokens"),
+    ("/settings/tools", "MCP tools"),
+    ("/settings/webhook", "Webhook"),
+    ("/settings/workspace", "Workspace"),
+];
+
+pub(super) fn routes() -> Router<App> {
+    let tabs = [
+        policy::routes(),
+        guidance::routes(),
+        members::routes(),
+        tokens::routes(),
+        tools::routes(),
+        webhook::routes(),
+        workspace::routes(),
+    ];
+    tabs.into_iter().fold(Router::new(), Router::merge)
+}
+
+/// Draws `content` under the tab whose path is `current`.
+async fn tab(visit: &Visit, current: &str, content: Markup) -> Answer {
+    let content = html! {
+        nav.tabs aria-label="Settings" {
+            @for (path, name) in TABS {
+                a href=(visit.to(path)) aria-current=[(path == current).then_some("page")] { (name) }
+            }
+        }
+        div.stack.settings { (content) }
+    };
+    visit.show(Page::of(Section::Settings), content).await
+}
+
+/// A form that only some may save.
+fn guarded(form: &Form, may_save: bool, fields: Markup) -> Markup {
+    html! {
+        div.body {
+            @if may_save { (form.draw("Save", fields)) } @else {
+                p.muted { "Only an owner of the workspace can change this." }
+                fieldset.fields disabled { (fields) }
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The rules that verdicts and gates follow.
+
+use greenproof_core::{policy::Policy, run::RecordedBy};
+
+use super::{guarded, prelude::*, tab};
+
+const PATH: &str = "/settings";
+
+pub(super) fn routes() -> Router<App> {
+    Router::new().route(PATH, posted!(save, show))
+}
+
+async fn current(visit: &Visit) -> Result<Form> {
+    let policy: Policy = visit.send(GetWorkspace {}).await?.policy;
+    let form = visit
+        .at(PATH)
+        .with("spec_enforcement", policy.spec_enforcement)
+        .with("require_acceptance_criteria", policy.require_acceptance_criteria)
+        .with("require_review", policy.require_review)
+        .with("lock_tests", policy.lock_tests)
+        .with("allow_chores", policy.allow_chores)
+        .with("red_proof", policy.require_red_proof)
+        .with("minimum_evidence", policy.minimum_evidence)
+        .with("exempt_paths", policy.exempt_paths.join("\n"))
+        .with_some("default_branch", policy.default_branch);
+    Ok(form.sealed())
+}
+
+async fn show(visit: Visit) -> Answer {
+    let form = visit.form(current(&visit).await?);
+    let switch = |name, title, effect| {
+        form.tick(name, "true", html! { strong { (title) } small { (marked(effect)) } })
+    };
+    let red_proofs = [
+        ("story", "One test of each story"),
+        ("case", "One test of each case"),
+        ("off", "Nothing"),
+    ];
+    let recorders = [
+        (RecordedBy::Agent, "An agent's word"),
+        (RecordedBy::Verifier, "A run by Greenproof, on any machine"),
+        (RecordedBy::Ci, "A run in CI"),
+    ];
+    let fields = html! {
+        (switch("spec_enforcement", "Trace every commit", "Hooks allow edits only while a story is declared, and a gate holds for a commit without `Spec-Ref`."))
+        (switch("require_acceptance_criteria", "Cases before work", "Work on a story starts only when it has a case."))
+        (switch("require_review", "Review what agents specify", "A person approves each story and case that an agent writes."))
+        (switch("lock_tests", "Lock tests", "Changing a test after it first passed or failed needs a review."))
+        (switch("allow_chores", "Allow chores", "A story of the kind chore needs no cases."))
+        div.halves {
+            (form.choice("red_proof", "Must have been seen failing", named(red_proofs)).hint("A test that never failed may check nothing."))
+            (form.choice("minimum_evidence", "Weakest evidence that counts", named(recorders)).hint("A person's result for a manual case always counts."))
+        }
+        (form.text("exempt_paths", "Exempt paths", 5).hint("Globs, one a line. A change to these files makes no result stale and needs no trace."))
+        (form.line("default_branch", "Default branch").hint("The branch that work is merged into."))
+    };
+    tab(&visit, PATH, card("Policy", guarded(&form, visit.may::<UpdatePolicy>(), fields))).await
+}
+
+async fn save(visit: &Visit, form: &mut Form) -> Done {
+    form.began_from(&current(visit).await?)?;
+    let on = |name| Some(form.value(name) == "true");
+    let paths = form.list::<String>("exempt_paths", &['\n'])?;
+    let update = UpdatePolicy {
+        spec_enforcement: on("spec_enforcement"),
+        require_acceptance_criteria: on("require_acceptance_criteria"),
+        require_review: on("require_review"),
+        lock_tests: on("lock_tests"),
+        allow_chores: on("allow_chores"),
+        require_red_proof: Some(form.get("red_proof")?),
+        minimum_evidence: Some(form.get("minimum_evidence")?),
+        exempt_paths: Some(paths.iter().map(|path| path.trim().to_owned()).collect()),
+        default_branch: form.optional("default_branch")?,
+    };
+    visit.send(update).await?;
+    visit.done(PATH, "The policy was saved.")
+}

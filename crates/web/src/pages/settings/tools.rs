@@ -1,0 +1,39 @@
+//! The tools that this server offers over MCP, from the list that it serves them from.
+
+use greenproof_api::{Effect, Toolset, catalogue};
+use greenproof_core::Keyword;
+
+use super::{prelude::*, tab};
+
+const PATH: &str = "/settings/tools";
+
+pub(super) fn routes() -> Router<App> {
+    Router::new().route(PATH, get(show))
+}
+
+async fn show(visit: Visit) -> Answer {
+    let content = html! {
+        p.muted {
+            (marked("A client is offered `core`, and others with `greenproof mcp --toolsets`. \
+                No tool decides a review or changes these settings."))
+        }
+        @for &toolset in Toolset::ALL.iter().filter(|toolset| !toolset.is_for_people()) { (tools(toolset)) }
+    };
+    tab(&visit, PATH, content).await
+}
+
+fn tools(toolset: Toolset) -> Markup {
+    let entries: Vec<_> =
+        catalogue::ALL.iter().filter(|entry| entry.info.toolset == toolset).collect();
+    let rows = html! {
+        ul.rows {
+            @for entry in &entries {
+                li {
+                    div.grow { code.test { (entry.tool_name()) } p.muted { (marked(&entry.contract().description)) } }
+                    span.tag { @if entry.info.effect == Effect::Reads { "reads" } @else { "writes" } }
+                }
+            }
+        }
+    };
+    card_with(&label(toolset), html! { span.muted { (count(entries.len(), "tool")) } }, rows)
+}

@@ -1,0 +1,179 @@
+//! A story: its verdict, and what the verdict rests on.
+
+use greenproof_core::{
+    spec::{Execution, StoryStatus},
+    verdict::{CaseStatus, Grade, Verdict},
+};
+
+use super::{prelude::*, reviews::pending};
+
+const MOST_CASES: usize = 50;
+/// Bytes for the texts and messages of all its tests.
+const ROOM: usize = 60_000;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/stories/{id}", get(show))
+        .route("/stories/{id}/edit", posted!(edit, show))
+        .route("/stories/{id}/retire", posted!(retire, show))
+        .route("/stories/{id}/carry", posted!(carry_forward, show))
+}
+
+async fn show(visit: Visit) -> Answer {
+    let id: StoryId = visit.id()?;
+    let NodeDetail { node: story, cases, .. } =
+        visit.send(GetFeature { id: id.into(), brief: None }).await?;
+    let evidence = visit.send(GetEvidence { story: id.into(), tree: None }).await?;
+    let verdict = &evidence.verdict;
+    let reviews = pending(&visit, Some(Owner::Spec(id.into()))).await?;
+    let live = story.status != Some(StoryStatus::Retired);
+    let by_hand = live && cases.iter().any(|case| case.execution == Execution::Manual);
+
+    let main = html! {
+        @if live { (standing(verdict)) }
+        @if live && !verdict.reasons.is_empty() {
+            (card("Why it does not pass", shown::reason::list(&visit, &verdict.reasons, &reviews, |_| None)))
+        }
+        (card("Description", html! {
+            @if story.description.is_empty() { (aside("None yet. A story is not ready without one.")) }
+            @else { div.body { (prose(&story.description)) } }
+        }))
+        (case_list(&visit, id, &evidence, live))
+    };
+    let side = html! {
+        (card("Details", details(&visit, &story, verdict)))
+        @if by_hand && visit.may::<CreateRun>() { (manual_cases(&visit, id).await?) }
+        (commits(&visit, id).await?)
+        (shown::defect::related(&visit, visit.at("/defects").with("story", id)).await?)
+        (shown::activity::history(&visit, id).await?)
+    };
+    let actions =
+        html! { @if live && visit.may::<UpdateStory>() { (actions(&visit, id, &story).await?) } };
+    let page = Page::within(Section::Stories, &story.title).id(id).actions(actions);
+    visit.show(page, columns(main, side)).await
+}
+
+fn standing(verdict: &Verdict) -> Markup {
+    let passed = verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed).count();
+    let detail = html! {
+        @if verdict.cases.is_empty() { "It has no cases" } @else { (passed) " of " (count(verdict.cases.len(), "case")) " passed" }
+        @if let Some(tree) = &verdict.tree { " on tree " (hash(tree)) }
+        "."
+        @if verdict.verdict == Grade::NeedsReview { " A person has to decide the rest." }
+    };
+    banner(verdict.verdict.tone(), &label(verdict.verdict), detail, html! {})
+}
+
+fn case_list(visit: &Visit, id: StoryId, evidence: &Evidence, live: bool) -> Markup {
+    let cases = &evidence.verdict.cases;
+    let room = ROOM / cases.len().clamp(1, MOST_CASES);
+    let content = html! {
+        @if cases.is_empty() { (aside("None yet. A case is one behaviour that a test, or a person, can check.")) }
+        @for case in cases.iter().take(MOST_CASES) {
+            details.item open[cases.len() == 1 || case.status == CaseStatus::Failed] {
+                summary { span.grow { span.id { (case.id) } " " (clip(&case.title, 200)) } (badge(case.status)) }
+                div.body {
+                    (shown::evidence::of_case(visit, evidence, case, room))
+                    p { a href=(visit.to(case.id)) { "Open " (case.id) } }
+                }
+            }
+        }
+        (more(cases.len(), MOST_CASES, &visit.at("/cases").with("story", id).url()))
+    };
+    let add = html! {
+        @if live && visit.may::<CreateCases>() { a href=(visit.at("/cases/new").with("story", id).url()) { "Add a case" } }
+    };
+    card_with("Cases and evidence", add, content)
+}
+
+fn details(visit: &Visit, story: &Node, verdict: &Verdict) -> Markup {
+    let mut approvals: Vec<_> = verdict.approvals.iter().map(|approval| approval.review).collect();
+    approvals.dedup();
+    let approved =
+        html! { @for &id in &approvals { a href=(visit.to(id)) { "Review " (id) } " " } };
+    let excused = html! { @for test in verdict.failing_at_base.iter().take(10) { p { code { (clip(test, 120)) } } } };
+    facts([
+        ("Status", fact(shown::story::stage(story))),
+        ("Kind", fact(label(verdict.kind))),
+        ("Feature", story.parent.map(|feature| visit.link(feature))),
+        ("Tree", verdict.tree.as_ref().map(hash)),
+        ("Base", verdict.base.as_ref().map(hash)),
+        ("Approved in", (!approvals.is_empty()).then_some(approved)),
+        ("Failed before", (!verdict.failing_at_base.is_empty()).then_some(excused)),
+    ])
+}
+
+async fn commits(visit: &Visit, id: StoryId) -> Result<Markup> {
+    let commits = visit.send(ListCommits { story: Some(id) }).await?.items;
+    let content = html! {
+        @if commits.is_empty() { (aside(&format!("None is known. A commit is traced by the line `Spec-Ref: {id}`."))) }
+        ul.rows { @for commit in &commits { li { span.grow { (clip(&commit.subject, 120)) } (hash(&commit.id)) } } }
+    };
+    Ok(card("Commits", content))
+}
+
+async fn manual_cases(visit: &Visit, id: StoryId) -> Result<Markup> {
+    let form = visit.form(visit.at((id, "carry")));
+    let fields = html! {
+        p { "You vouch that the manual cases that last passed still pass on this commit." }
+        (form.choice("commit", "Commit", shown::choices::commits(visit).await?).required())
+        (form.text("note", "Why the change cannot have affected them", 3))
+    };
+    let content = html! {
+        div.body.buttons {
+            (link_button(&visit.at("/runs/new").with("story", id).url(), "Run by hand"))
+            (form.dialog(Opener::Other("Carry forward"), "Carry results forward", "Carry forward", fields))
+        }
+    };
+    Ok(card("Manual cases", content))
+}
+
+fn editor(visit: &Visit, id: StoryId, story: &Node) -> Form {
+    let form =
+        visit.at((id, "edit")).with("title", &story.title).with("description", &story.description);
+    form.with_some("feature", story.parent).sealed()
+}
+
+async fn actions(visit: &Visit, id: StoryId, story: &Node) -> Result<Markup> {
+    let features =
+        shown::choices::features(visit, story.parent.is_none().then_some("None"), true).await?;
+    let (edit, retire) =
+        (visit.form(editor(visit, id, story)), visit.form(visit.at((id, "retire"))));
+    let why = html! {
+        p { "Gates will pass over it, and its history stays. This cannot be undone." }
+        (retire.text("reason", "Reason", 2))
+    };
+    Ok(html! {
+        (retire.dialog(Opener::Other("Retire"), &format!("Retire {id}"), "Retire story", why))
+        (edit.dialog(Opener::Other("Edit"), &format!("Edit {id}"), "Save", shown::story::fields(&edit, features)))
+    })
+}
+
+async fn edit(visit: &Visit, form: &mut Form) -> Done {
+    let id: StoryId = visit.id()?;
+    form.began_from(&editor(
+        visit,
+        id,
+        &visit.send(GetFeature { id: id.into(), brief: Some(true) }).await?.node,
+    ))?;
+    let (title, description) = (Some(form.get("title")?), Some(form.get("description")?));
+    visit.send(UpdateStory { id, title, description, feature: form.optional("feature")? }).await?;
+    visit.done(id, "The story was saved.")
+}
+
+async fn retire(visit: &Visit, form: &mut Form) -> Done {
+    let id = visit.id()?;
+    visit.send(RetireStory { id, reason: form.optional("reason")? }).await?;
+    visit.done(id, "The story was retired.")
+}
+
+async fn carry_forward(visit: &Visit, form: &mut Form) -> Done {
+    let id: StoryId = visit.id()?;
+    let carry = CarryForward {
+        story: id.into(),
+        commit: Some(form.get("commit")?),
+        note: form.optional("note")?,
+    };
+    let carried = visit.send(carry).await?;
+    visit.done(id, format!("Carried forward: {}.", count(carried.cases.len(), "result")))
+}

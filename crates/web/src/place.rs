@@ -1,0 +1,64 @@
+//! Where each thing's page is, below its workspace's.
+
+use greenproof_core::id::*;
+
+pub(crate) trait Place {
+    fn path(&self) -> String;
+}
+
+/// A path as it is: `"/cases"`, or `""` for the overview.
+impl Place for &str {
+    fn path(&self) -> String {
+        (*self).to_owned()
+    }
+}
+
+impl Place for String {
+    fn path(&self) -> String {
+        self.clone()
+    }
+}
+
+/// Something below a page: `(id, "edit")`.
+impl<P: Place, T: std::fmt::Display> Place for (P, T) {
+    fn path(&self) -> String {
+        format!("{}/{}", self.0.path(), self.1)
+    }
+}
+
+macro_rules! listed_under {
+    ($($id:ty: $list:literal,)+) => {$(
+        impl Place for $id {
+            fn path(&self) -> String {
+                ($list, self).path()
+            }
+        }
+    )+};
+}
+
+listed_under! {
+    FeatureId: "/features",
+    StoryId: "/stories",
+    CaseId: "/cases",
+    ReviewId: "/reviews",
+    RunId: "/runs",
+    MediaId: "/media",
+    DefectId: "/defects",
+    ReleaseId: "/releases",
+}
+
+macro_rules! one_of {
+    ($($id:ident: $($variant:ident)|+,)+) => {$(
+        impl Place for $id {
+            fn path(&self) -> String {
+                match self { $(Self::$variant(id) => id.path()),+ }
+            }
+        }
+    )+};
+}
+
+one_of! {
+    NodeId: Feature | Story,
+    SpecRef: Story | Case | Defect,
+    Owner: Spec | Release,
+}

@@ -1,0 +1,79 @@
+//! The activity log.
+
+use greenproof_api::{
+    Result,
+    ops::{Activity, ListActivity},
+};
+use maud::{Markup, html};
+
+use super::limit;
+use crate::{ui::*, visit::Visit};
+
+/// The card with the latest that was done to one thing.
+pub(crate) async fn history(visit: &Visit, subject: impl ToString) -> Result<Markup> {
+    let subject = subject.to_string();
+    let list = ListActivity {
+        subject: Some(subject.clone()),
+        process: None,
+        reads: None,
+        cursor: None,
+        limit: limit(8),
+    };
+    let page = visit.send(list).await?;
+    let content = html! {
+        ol.timeline {
+            @for entry in &page.items {
+                li {
+                    p { strong { (deed(entry)) } " " span.muted { (clip(&entry.summary, 140)) } }
+                    p.meta { (author(visit, entry)) (ago(entry.at)) }
+                }
+            }
+        }
+        @if page.next_cursor.is_some() {
+            a.more href=(visit.at("/activity").with("subject", subject).url()) { "See all" }
+        }
+    };
+    Ok(card("History", content))
+}
+
+pub(crate) fn author(visit: &Visit, entry: &Activity) -> Markup {
+    actor(visit, &entry.user, entry.agent.as_deref(), entry.process.as_deref())
+}
+
+/// An agent's name leads to the session in which it acted.
+pub(crate) fn actor(
+    visit: &Visit,
+    user: &str,
+    agent: Option<&str>,
+    process: Option<&str>,
+) -> Markup {
+    html! {
+        span.actor {
+            @match (agent, process) {
+                (Some(agent), Some(process)) => {
+                    a href=(visit.at("/activity").with("session", process).url()) { (clip(agent, 60)) }
+                    " for "
+                }
+                (Some(agent), None) => { (clip(agent, 60)) " for " }
+                _ => {}
+            }
+            (user)
+        }
+    }
+}
+
+/// An operation as what it did. A review is raised or lapses in the course of any other.
+fn deed(entry: &Activity) -> &str {
+    if entry.summary.starts_with("Review ") {
+        return "";
+    }
+    match entry.operation.rsplit('.').next().unwrap_or_default() {
+        "create" | "create_batch" => "Created",
+        "update" | "update_batch" => "Changed",
+        "archive" => "Archived",
+        "retire" => "Retired",
+        "ask" => "Asked",
+        // Their summaries say it.
+        _ => "",
+    }
+}

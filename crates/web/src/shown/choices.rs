@@ -1,0 +1,40 @@
+//! What a form offers to choose from.
+
+use greenproof_api::{Limit, Result, ops::*};
+
+use crate::{ui::*, visit::Visit};
+
+/// Features that are not archived, each followed by its sub-features if `nested`.
+pub(crate) async fn features(visit: &Visit, none: Option<&str>, nested: bool) -> Result<Options> {
+    let list = |r#type| ListFeatures {
+        r#type: Some(r#type),
+        parent: None,
+        status: None,
+        archived: None,
+        cursor: None,
+        limit: Some(Limit::MAX),
+    };
+    let below = match nested {
+        true => visit.send(list(NodeType::SubFeature)).await?.items,
+        false => Vec::new(),
+    };
+    let mut options = Options::from_iter(none.map(|none| (String::new(), none.to_owned())));
+    for feature in visit.send(list(NodeType::Feature)).await?.items {
+        let name = clip(&feature.title, 50);
+        options.push((feature.id.to_string(), name.to_string()));
+        let own = below.iter().filter(|sub| sub.parent.map(Into::into) == Some(feature.id));
+        options.extend(
+            own.map(|sub| (sub.id.to_string(), format!("{name} / {}", clip(&sub.title, 50)))),
+        );
+    }
+    Ok(options)
+}
+
+/// The commits that clones have reported, newest first.
+pub(crate) async fn commits(visit: &Visit) -> Result<Options> {
+    let known = visit.send(ListCommits { story: None }).await?.items;
+    let named = |KnownCommit { id, subject, .. }| {
+        (id.to_string(), format!("{} {}", id.short(), clip(&subject, 70)))
+    };
+    Ok(known.into_iter().map(named).collect())
+}

@@ -1,0 +1,87 @@
+//! What a case's status rests on.
+
+use greenproof_api::ops::{DecidingTest, Evidence, Run};
+use greenproof_core::{
+    run::{RedProof, RunKind},
+    spec::Step,
+    verdict::{CaseStatus, CaseVerdict},
+};
+use maud::{Markup, html};
+
+use super::run;
+use crate::{ui::*, visit::Visit};
+
+/// The tests that decide a case. Their texts and messages share `room` bytes.
+pub(crate) fn of_case(
+    visit: &Visit,
+    evidence: &Evidence,
+    case: &CaseVerdict,
+    room: usize,
+) -> Markup {
+    let tests: Vec<_> = evidence.tests.iter().filter(|test| test.case == case.id).collect();
+    let shown = tests.len().min(room.div_ceil(2000));
+    html! {
+        @if case.passed_at_base {
+            p.muted { "Its tests passed before this story began, so they show nothing about its work." }
+        }
+        @if case.tests.is_empty() { p.muted { (marked(&lack(case))) } }
+        @for test in &tests[..shown] {
+            (proof(visit, test, evidence.runs.iter().find(|run| run.id == test.run), room / shown / 2))
+        }
+        @if shown < case.tests.len() {
+            p { a href=(visit.to(case.id)) { "See the results of all " (count(case.tests.len(), "test")) } }
+        }
+    }
+}
+
+fn lack(case: &CaseVerdict) -> String {
+    match case.status {
+        CaseStatus::StaleCode => "Its results are for other code.".into(),
+        CaseStatus::StaleSpec => "Its results are for an older version of the case.".into(),
+        CaseStatus::WeakEvidence => {
+            "Its results come from a source that the policy does not count.".into()
+        }
+        _ => format!("No result yet. A test proves it when the test's name holds `{}`.", case.id),
+    }
+}
+
+fn proof(visit: &Visit, test: &DecidingTest, run: Option<&Run>, room: usize) -> Markup {
+    let by_hand = run.is_some_and(|run| run.kind == RunKind::Stated);
+    let red = html! {
+        (red_proof(test.red_proof))
+        @if let Some(id) = test.red_run { " in " a href=(visit.to(id)) { "run " (id) } }
+    };
+    html! {
+        div.proof {
+            p.spread {
+                @if by_hand { strong { "Checked by hand" } } @else { code.test { (clip(&test.test, 300)) } }
+                (badge(test.status))
+            }
+            (facts([
+                ("Recorded by", run.map(|run| run::recorder(visit, run))),
+                ("Run", run.map(|run| html! { a href=(visit.to(run.id)) { "Run " (run.id) } ", " (ago(run.at)) })),
+                ("Tree", run.and_then(|run| run.tree.as_ref()).map(hash)),
+                ("Red proof", (!by_hand).then_some(red)),
+            ]))
+            @if let Some(message) = &test.message {
+                div.failure[test.status.is_failure()] { (code(&clip(message, room))) }
+            }
+            @if let Some(text) = &test.text { (code(&clip(text.trim_end(), room))) }
+        }
+    }
+}
+
+pub(crate) fn step(step: &Step) -> Markup {
+    html! {
+        div { (prose(&step.action)) }
+        div.expected { @if !step.expected.is_empty() { span.muted { "Expected" } (prose(&step.expected)) } }
+    }
+}
+
+fn red_proof(proof: RedProof) -> &'static str {
+    match proof {
+        RedProof::Assertion => "Failed an assertion",
+        RedProof::Load => "Failed to load",
+        RedProof::None => "Never seen failing",
+    }
+}

@@ -1,0 +1,16 @@
+//! The things of the model that appear on more than one page.
+
+pub(crate) mod activity;
+pub(crate) mod choices;
+pub(crate) mod defect;
+pub(crate) mod evidence;
+pub(crate) mod media;
+pub(crate) mod reason;
+pub(crate) mod run;
+pub(crate) mod story;
+
+use greenproof_api::Limit;
+
+pub(crate) fn limit(items: u32) -> Option<Limit> {
+    Limit::try_from(items).ok()
+}

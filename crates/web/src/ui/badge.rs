@@ -1,0 +1,90 @@
+//! States as coloured words. The word says it all, and the colour only repeats it.
+
+use greenproof_api::ops::ReleaseStatus;
+use greenproof_core::{
+    Keyword,
+    defect::DefectStatus,
+    gate::GateDecision,
+    report::Outcome,
+    review::ReviewStatus,
+    spec::{Level, StoryStatus},
+    verdict::{CaseStatus, Code, Grade},
+};
+use maud::{Markup, html};
+
+use super::{Icon, label};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Good,
+    Bad,
+    /// Something is missing.
+    Wary,
+    /// A person is needed.
+    Asks,
+    Plain,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Bad => "bad",
+            Self::Wary => "wary",
+            Self::Asks => "asks",
+            Self::Plain => "plain",
+        }
+    }
+
+    pub fn icon(self) -> Icon {
+        match self {
+            Self::Good => Icon::CHECK,
+            Self::Bad => Icon::CROSS,
+            Self::Wary | Self::Plain => Icon::CLOCK,
+            Self::Asks => Icon::PERSON,
+        }
+    }
+}
+
+pub(crate) trait Toned: Keyword {
+    fn tone(self) -> Tone;
+}
+
+pub(crate) fn badge(state: impl Toned) -> Markup {
+    pill(state.tone(), &label(state))
+}
+
+pub(crate) fn pill(tone: Tone, words: &str) -> Markup {
+    html! { span.badge.(tone.class()) { (words) } }
+}
+
+macro_rules! tones {
+    ($($type:ty { $($($variant:ident)|+ => $tone:ident),+ })+) => {$(
+        impl Toned for $type {
+            fn tone(self) -> Tone {
+                match self { $($(Self::$variant)|+ => Tone::$tone),+ }
+            }
+        }
+    )+};
+}
+
+tones! {
+    Grade { Pass => Good, Fail => Bad, Incomplete => Wary, NeedsReview => Asks }
+    GateDecision { Ship => Good, Hold => Wary }
+    Outcome { Passed => Good, Failed | Errored => Bad, Skipped | Blocked => Wary }
+    CaseStatus {
+        Passed => Good, Failed | Skipped => Bad, NotRun => Plain,
+        StaleCode | StaleSpec | WeakEvidence => Wary
+    }
+    StoryStatus { Done => Good, InProgress | Draft | Ready | Retired => Plain }
+    ReviewStatus { Approved => Good, Rejected => Bad, Pending => Asks, Lapsed => Plain }
+    DefectStatus { Closed => Good, Open => Wary }
+    ReleaseStatus { Shipped => Good, Open => Plain }
+    Level { Critical | High => Bad, Medium => Wary, Low => Plain }
+}
+
+impl Toned for Code {
+    fn tone(self) -> Tone {
+        self.grade().tone()
+    }
+}

@@ -1,0 +1,97 @@
+//! Charts as SVG. Places are percentages, so they stretch while their text and lines do not.
+
+use maud::{Markup, html};
+
+use super::Tone;
+
+/// One bar, divided in proportion. Words beside it must give the numbers.
+pub(crate) fn meter(parts: &[(Tone, u32)]) -> Markup {
+    let total = parts.iter().map(|(_, n)| f64::from(*n)).sum::<f64>();
+    let placed = parts.iter().filter(|(_, n)| *n > 0).scan(0.0, |end, &(tone, n)| {
+        let (start, width) = (*end, f64::from(n) / total * 100.0);
+        *end += width;
+        Some((tone, start, width))
+    });
+    html! {
+        svg.meter aria-hidden="true" {
+            @for (tone, start, width) in placed {
+                rect.(tone.class()) x=(percent(start)) width=(percent(width)) height="100%" {}
+            }
+        }
+    }
+}
+
+pub(crate) struct Point {
+    pub value: f64,
+    /// Shown on hovering.
+    pub label: String,
+}
+
+pub(crate) struct Chart<'a> {
+    /// What it shows, for those who cannot see it.
+    pub description: String,
+    /// Oldest first.
+    pub points: Vec<Point>,
+    /// The values at the bottom and at the top.
+    pub range: (f64, f64),
+    pub unit: &'a str,
+    /// What stands under its two ends.
+    pub ends: &'a [Markup; 2],
+}
+
+impl Chart<'_> {
+    pub fn line(&self) -> Markup {
+        let corners: String = self.placed().map(|(x, y, _)| format!("{x:.1},{y:.1} ")).collect();
+        let half = self.slot() / 2.0;
+        self.frame(html! {
+            svg viewBox="0 0 100 100" preserveAspectRatio="none" {
+                polygon points=(format!("{half:.1},100 {corners}{:.1},100", 100.0 - half)) {}
+                polyline points=(corners) {}
+            }
+            @for (x, y, point) in self.placed() {
+                circle cx=(percent(x)) cy=(percent(y)) r="3" { title { (point.label) } }
+            }
+        })
+    }
+
+    pub fn bars(&self) -> Markup {
+        let width = (self.slot() * 0.6).min(5.0);
+        self.frame(html! {
+            @for (x, y, point) in self.placed() {
+                rect x=(percent(x - width / 2.0)) y=(percent(y)) width=(percent(width))
+                    height=(percent(100.0 - y)) rx="2" { title { (point.label) } }
+            }
+        })
+    }
+
+    fn slot(&self) -> f64 {
+        100.0 / self.points.len().max(1) as f64
+    }
+
+    fn placed(&self) -> impl Iterator<Item = (f64, f64, &Point)> {
+        let (low, high) = self.range;
+        self.points.iter().enumerate().map(move |(n, point)| {
+            ((n as f64 + 0.5) * self.slot(), (high - point.value) / (high - low) * 100.0, point)
+        })
+    }
+
+    fn frame(&self, marks: Markup) -> Markup {
+        let (low, high) = self.range;
+        html! {
+            div.chart {
+                svg role="img" aria-label=(self.description) {
+                    @for (y, value) in [("0%", high), ("50%", low.midpoint(high)), ("100%", low)] {
+                        line x1="0" x2="100%" y1=(y) y2=(y) {}
+                        text x="-8" y=(y) { (value) (self.unit) }
+                    }
+                    (marks)
+                }
+                div.ends { @for end in self.ends { (end) } }
+            }
+        }
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{share:.1}%")
+}

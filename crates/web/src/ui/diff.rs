@@ -1,0 +1,105 @@
+//! A unified diff, with the words that changed marked within their lines.
+
+use maud::{Markup, html};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+/// Longer lines are marked whole, which bounds the time that comparing them takes.
+const LONGEST_COMPARED: usize = 400;
+
+pub(crate) fn diff(unified: &str) -> Markup {
+    let lines: Vec<_> = unified.lines().collect();
+    let changed = |line: &str| line.starts_with(['-', '+']);
+    html! {
+        div.diff {
+            @for (n, block) in lines.chunk_by(|a, b| changed(a) && changed(b)).enumerate() {
+                @match block {
+                    [line] if line.starts_with('@') => { @if n > 0 { div.gap { "⋯" } } }
+                    [line] if !changed(line) => { div { (visible(text(line))) } }
+                    _ => { (change(block)) }
+                }
+            }
+        }
+    }
+}
+
+/// Lines that were taken out, and those that were put in their place.
+fn change(block: &[&str]) -> Markup {
+    let (old, new): (Vec<&str>, Vec<&str>) = block.iter().partition(|line| line.starts_with('-'));
+    let side = |own: &[&str], other: &[&str], n: usize| match other.get(n) {
+        Some(other) => marked_against(text(own[n]), text(other)),
+        None => visible(text(own[n])),
+    };
+    html! {
+        @for n in 0..old.len() { del { (side(&old, &new, n)) } }
+        @for n in 0..new.len() { ins { (side(&new, &old, n)) } }
+    }
+}
+
+fn marked_against(line: &str, other: &str) -> Markup {
+    if line.len().max(other.len()) > LONGEST_COMPARED {
+        return visible(line);
+    }
+    let (own, others) = (words(line), words(other));
+    let steps = capture_diff_slices(Algorithm::Myers, &own, &others);
+    let pieces: Vec<_> = steps
+        .iter()
+        .map(|step| (step.tag() == DiffTag::Equal, own[step.old_range()].concat()))
+        .collect();
+    // Lines with little in common are other lines, and marks would only be noise.
+    let common: usize =
+        pieces.iter().filter(|(same, _)| *same).map(|(_, piece)| piece.trim().len()).sum();
+    if common * 3 < line.trim().len().min(other.trim().len()) {
+        return visible(line);
+    }
+    html! {
+        @for (same, piece) in &pieces {
+            @if *same || piece.is_empty() { (visible(piece)) } @else { mark { (visible(piece)) } }
+        }
+    }
+}
+
+/// Runs of letters and digits, and every other character alone.
+fn words(line: &str) -> Vec<&str> {
+    let pieces = line.split_inclusive(|c: char| !c.is_alphanumeric());
+    let apart = pieces.flat_map(|piece| {
+        let (word, end) =
+            piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+        [word, end]
+    });
+    apart.filter(|word| !word.is_empty()).collect()
+}
+
+fn text(line: &str) -> &str {
+    line.get(1..).unwrap_or_default()
+}
+
+/// Spells out the characters that could hide a change from a reviewer, or reorder it on screen.
+fn visible(text: &str) -> Markup {
+    let hides = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    };
+    html! {
+        @for piece in text.split_inclusive(hides) {
+            (piece.trim_end_matches(hides))
+            @if let Some(c) = piece.chars().next_back().filter(|c| hides(*c)) {
+                kbd { (format!("U+{:04X}", u32::from(c))) }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_changed_word_is_marked_and_nothing_hides() {
+        let drawn =
+            diff("@@ -1,2 +1,2 @@\n a<b\n-assert total == 50\n+assert total == 55\u{202e}\n");
+        let expected = "<div class=\"diff\"><div>a&lt;b</div>\
+            <del>assert total == <mark>50</mark></del>\
+            <ins>assert total == <mark>55<kbd>U+202E</kbd></mark></ins></div>";
+        assert_eq!(drawn.0, expected);
+    }
+}

@@ -1,0 +1,141 @@
+//! Cards, tables, lists and the like.
+
+use std::fmt::Display;
+
+use maud::{Markup, Render, html};
+
+use super::{Icon, Tone, marked, meter, number};
+use crate::visit::Visit;
+
+pub(crate) fn card(title: &str, content: Markup) -> Markup {
+    card_with(title, html! {}, content)
+}
+
+/// `aside` stands at the other end of the title's line.
+pub(crate) fn card_with(title: &str, aside: Markup, content: Markup) -> Markup {
+    html! { section.card { header { h2 { (title) } (aside) } (content) } }
+}
+
+/// `rows` are `tr`s. On a phone each becomes a line of its own, in which the `td.main` comes first
+/// and those of class `minor` are left out.
+pub(crate) fn table(columns: &[&str], rows: Markup) -> Markup {
+    html! {
+        table.list {
+            thead { tr { @for column in columns { th scope="col" { (column) } } } }
+            tbody { (rows) }
+        }
+    }
+}
+
+/// What stands in for a list without items: what to do first. Backticks in `advice` mark code.
+pub(crate) fn empty(icon: Icon, title: &str, advice: &str, action: Markup) -> Markup {
+    html! { div.empty { (icon) p.title { (title) } p { (marked(advice)) } (action) } }
+}
+
+pub(crate) fn no_match() -> Markup {
+    empty(Icon::SEARCH, "Nothing matches", "Try fewer words or filters.", html! {})
+}
+
+/// Says that something was done.
+pub(crate) fn notice(text: &str) -> Markup {
+    html! { p.alert.good role="status" { (Icon::CHECK) (text) } }
+}
+
+/// The one state that a page is about.
+pub(crate) fn banner(tone: Tone, title: &str, detail: Markup, action: Markup) -> Markup {
+    html! {
+        section.banner.(tone.class()) {
+            span.mark { (tone.icon()) }
+            div { h2 { (title) } p { (detail) } }
+            (action)
+        }
+    }
+}
+
+/// Names with their values. One without a value is left out.
+pub(crate) fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, Option<Markup>)>) -> Markup {
+    html! {
+        dl.facts {
+            @for (name, value) in facts {
+                @if let Some(value) = value { div { dt { (name) } dd { (value) } } }
+            }
+        }
+    }
+}
+
+/// A value for [`facts`].
+pub(crate) fn fact(value: impl Render) -> Option<Markup> {
+    Some(value.render())
+}
+
+/// Links that choose one value of a filter. The value of the default is empty.
+pub(crate) fn tabs<V: Display, L: Render>(
+    visit: &Visit,
+    filter: &str,
+    choices: impl IntoIterator<Item = (V, L)>,
+) -> Markup {
+    html! {
+        nav.tabs aria-label={ "Filter by " (filter) } {
+            @for (value, label) in choices {
+                @let chosen = visit.query.value(filter) == value.to_string();
+                a href=(visit.varied(filter, value)) aria-current=[chosen.then_some("true")] { (label) }
+            }
+        }
+    }
+}
+
+pub(crate) fn pager(visit: &Visit, next: Option<&str>) -> Markup {
+    let paged = visit.cursor().is_some();
+    html! {
+        @if paged || next.is_some() {
+            nav.pager aria-label="Pages" {
+                @if paged { (link_button(&visit.varied("cursor", ""), "First page")) }
+                @if let Some(next) = next { (link_button(&visit.varied("cursor", next), "Next page")) }
+            }
+        }
+    }
+}
+
+pub(crate) fn link_button(url: &str, label: &str) -> Markup {
+    html! { a.button href=(url) { (label) } }
+}
+
+/// A link to the page that makes something new.
+pub(crate) fn add_button(url: &str, label: &str) -> Markup {
+    html! { a.button.primary href=(url) { (label) } }
+}
+
+/// A test, a message or a program's output.
+pub(crate) fn code(text: &str) -> Markup {
+    html! { pre { code { (text) } } }
+}
+
+/// Something to paste into a terminal.
+pub(crate) fn command(text: &str) -> Markup {
+    html! { div.command { (code(text)) button.small type="button" data-copy=(text) { "Copy" } } }
+}
+
+pub(crate) fn fold(summary: &str, open: bool, content: Markup) -> Markup {
+    html! { details.fold open[open] { summary { (summary) } (content) } }
+}
+
+/// A page's content, with a narrow column beside it.
+pub(crate) fn columns(main: Markup, side: Markup) -> Markup {
+    html! { div.columns { div.stack { (main) } div.stack { (side) } } }
+}
+
+/// A line in a card that has nothing to list. Backticks mark code.
+pub(crate) fn aside(text: &str) -> Markup {
+    html! { p.body.muted { (marked(text)) } }
+}
+
+/// Ends a list that shows only its first items.
+pub(crate) fn more(total: usize, shown: usize, url: &str) -> Markup {
+    html! { @if total > shown { a.more href=(url) { "See all " (number(total)) } } }
+}
+
+/// How many of something pass, as a bar with its numbers.
+pub(crate) fn progress(passed: u32, total: u32) -> Markup {
+    let parts = [(Tone::Good, passed), (Tone::Plain, total.saturating_sub(passed))];
+    html! { span.progress { (meter(&parts)) span { (number(passed)) " of " (number(total)) } } }
+}

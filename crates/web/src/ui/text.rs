@@ -1,0 +1,119 @@
+//! Words, numbers and times, as people read them.
+
+use std::{borrow::Cow, fmt::Display};
+
+use greenproof_api::{Error, catalogue};
+use greenproof_core::{Keyword, Timestamp};
+use maud::{Markup, html};
+
+/// `needs_review` as "Needs review".
+pub(crate) fn label(word: impl Keyword) -> String {
+    let mut words = word.as_str().replace('_', " ");
+    if let Some(first) = words.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    if words == "Ci" { "CI".into() } else { words }
+}
+
+/// With thousands set apart.
+pub(crate) fn number(n: impl Display) -> String {
+    let mut digits = n.to_string();
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
+    }
+    digits
+}
+
+/// "1 case", "2 cases", "3 stories".
+pub(crate) fn count(n: impl Display, noun: &str) -> String {
+    match (number(n).as_str(), noun.strip_suffix('y')) {
+        ("1", _) => format!("1 {noun}"),
+        (n, Some(stem)) => format!("{n} {stem}ies"),
+        (n, None) => format!("{n} {noun}s"),
+    }
+}
+
+pub(crate) fn joined<T: Display>(items: &[T], separator: &str) -> String {
+    items.iter().map(T::to_string).collect::<Vec<_>>().join(separator)
+}
+
+/// At most about `bytes` of it, so that no one text makes a list heavy.
+pub(crate) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    match &text[..text.floor_char_boundary(bytes)] {
+        start if start.len() == text.len() => text.into(),
+        start => format!("{}…", start.trim_end()).into(),
+    }
+}
+
+pub(crate) fn first_line(text: &str) -> Cow<'_, str> {
+    clip(text.trim_start().lines().next().unwrap_or_default(), 200)
+}
+
+/// A user's text, with its line breaks.
+pub(crate) fn prose(text: &str) -> Markup {
+    html! { @if !text.is_empty() { p.prose { (text) } } }
+}
+
+/// A message of ours, in which backticks mark code.
+pub(crate) fn marked(text: &str) -> Markup {
+    if text.matches('`').count() % 2 == 1 {
+        return html! { (text) };
+    }
+    html! {
+        @for (n, piece) in text.split('`').enumerate() {
+            @if n % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
+}
+
+/// Advice is written for agents too. A sentence that names an operation is of no use on a page,
+/// and nor is a long command line, which the run's page has.
+pub(crate) fn advice(text: &str) -> Markup {
+    let for_people = |sentence: &&str| {
+        sentence.len() <= 200
+            && catalogue::ALL.iter().all(|entry| !sentence.contains(entry.info.name))
+    };
+    marked(text.split_inclusive(". ").filter(for_people).collect::<String>().trim_end())
+}
+
+pub(crate) fn sentence(error: &Error) -> Markup {
+    // A hint with backticks is about a command or an argument, which a page has no place for.
+    let hint = error.hint.as_deref().filter(|hint| !hint.contains('`'));
+    html! { (marked(&error.message)) " " (advice(hint.unwrap_or_default())) }
+}
+
+/// A time in UTC.
+pub(crate) fn moment(at: Timestamp) -> Markup {
+    let written = at.to_string();
+    let minute = written.get(..16).unwrap_or_default().replace('T', " ");
+    html! { time datetime=(written) { (minute) " UTC" } }
+}
+
+/// The script turns it into "5 minutes ago".
+pub(crate) fn ago(at: Timestamp) -> Markup {
+    html! { span.ago { (moment(at)) } }
+}
+
+/// The id of a commit or a tree.
+pub(crate) fn hash(id: &impl Display) -> Markup {
+    let id = id.to_string();
+    html! { code.hash title=(id) { (id.get(..10).unwrap_or(&id)) } }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_read_as_english() {
+        let counts = [(1, "case"), (0, "story"), (999, "run"), (1_234_567, "test")];
+        let written = counts.map(|(n, noun)| count(n, noun));
+        assert_eq!(written, ["1 case", "0 stories", "999 runs", "1,234,567 tests"]);
+    }
+
+    #[test]
+    fn advice_keeps_commands_and_drops_operations() {
+        let next = advice("Run `make <all>`. Or ask with review.ask.");
+        assert_eq!(next.0, "Run <code>make &lt;all&gt;</code>.");
+    }
+}
