@@ -10,7 +10,7 @@ use greenproof_api::{
 use greenproof_core::{git::TreeId, report::Report};
 use serde_json::Value;
 
-use crate::{Repository, facts::tree_facts, history, trace::trace};
+use crate::{Repository, facts::tree_facts, history, hooks::note_call, trace::trace};
 
 pub async fn call_from_clone(
     repository: &Repository,
@@ -19,7 +19,8 @@ pub async fn call_from_clone(
     mut input: Value,
     context: &Context,
 ) -> Result<Value> {
-    let needs = catalogue::find(operation)?.info.needs;
+    let info = catalogue::find(operation)?.info;
+    let needs = info.needs;
     let mut context = context.clone();
     if needs != Needs::Nothing {
         locate(repository, &mut context)?;
@@ -68,7 +69,9 @@ pub async fn call_from_clone(
             result => result?,
         }
     }
-    client.call(operation, input, &context).await
+    let answer = client.call(operation, input, &context).await?;
+    note_call(&repository.worktree(), info.name, &answer);
+    Ok(answer)
 }
 
 /// Stores a report for the working tree. Outside a clone it is stored for no tree.

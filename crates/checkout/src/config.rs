@@ -18,7 +18,7 @@ pub(crate) struct Config {
     #[serde(default, rename = "version")]
     _version: Option<u32>,
     /// The team workspace that the repository is pinned to.
-    space: Option<String>,
+    pub space: Option<String>,
     #[serde(default)]
     pub harness: Globs,
     #[serde(default, rename = "suite")]

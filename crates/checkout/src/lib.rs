@@ -10,9 +10,12 @@ pub mod detect;
 mod facts;
 mod git;
 mod history;
+pub mod hooks;
 pub mod init;
 mod inventory;
 mod link;
+pub mod manifest;
+mod observed;
 pub mod pin;
 mod sandbox;
 mod trace;
@@ -27,6 +30,7 @@ pub use self::{
     git::{Repository, Worktree},
     history::check_range,
     link::Link,
+    observed::record_observed,
 };
 
 /// Turns a failure on a file into an error that names the file.

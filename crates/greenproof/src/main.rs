@@ -9,9 +9,13 @@ mod ui;
 use std::process::ExitCode;
 
 use clap::Parser;
-use greenproof_api::Error;
+use greenproof_api::{Error, Result};
+use tokio::runtime::{Builder, Runtime};
 
-use crate::{commands::Cli, ui::Ui};
+use crate::{
+    commands::{Cli, hook},
+    ui::Ui,
+};
 
 /// How a command that did its job ends. One that could not exits with 2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,13 +33,12 @@ impl From<bool> for Exit {
 }
 
 fn main() -> ExitCode {
+    if let Some(args) = hook::Args::of_process() {
+        return ExitCode::from(hook::run(args) as u8);
+    }
     let cli = Cli::parse();
     let ui = Ui { json: cli.prints_json() };
-    let mut runtime = match cli.needs_threads() {
-        true => tokio::runtime::Builder::new_multi_thread(),
-        false => tokio::runtime::Builder::new_current_thread(),
-    };
-    let ended = runtime.enable_all().build().map_err(Error::internal).and_then(|runtime| {
+    let ended = runtime(cli.needs_threads()).and_then(|runtime| {
         let ended = runtime.block_on(cli.run(ui));
         // A thread that waits for standard input must not keep the program alive.
         runtime.shutdown_background();
@@ -48,4 +51,10 @@ fn main() -> ExitCode {
         },
         |exit| exit as u8,
     ))
+}
+
+fn runtime(threads: bool) -> Result<Runtime> {
+    let mut builder =
+        if threads { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    builder.enable_all().build().map_err(Error::internal)
 }

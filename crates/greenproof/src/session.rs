@@ -93,7 +93,7 @@ impl Session {
         variable("GREENPROOF_DATABASE_URL").is_some() && variable("GREENPROOF_BLOB_URL").is_none()
     }
 
-    fn database(&self) -> Result<Location> {
+    pub fn database(&self) -> Result<Location> {
         match variable("GREENPROOF_DATABASE_URL") {
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
                 Ok(Location::Postgres(url))
@@ -125,7 +125,7 @@ impl Session {
         self.link(credentials, acting, self.repository().ok().as_ref()).await
     }
 
-    async fn link(
+    pub async fn link(
         &self,
         credentials: &Credentials,
         acting: Acting,

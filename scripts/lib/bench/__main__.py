@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import loop, pages, server
+from bench import loop, pages, server, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -15,6 +15,8 @@ MEASURES = {
     "record": server.record,
     "idle": server.idle,
     "pages": pages.pages,
+    "hook": tracing.hook,
+    "range": tracing.check_range,
 }
 
 

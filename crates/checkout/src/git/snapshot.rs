@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use greenproof_api::{Error, Result};
@@ -30,6 +30,15 @@ impl Repository {
             let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
             self.on_index(&index).args(update).input(paths).run()?;
         }
+        Ok(self.on_index(&index).args(["write-tree"]).line()?.parse()?)
+    }
+
+    /// The tree of what is staged, in the user's index or in the one that git gives a hook.
+    pub(crate) fn staged(&self, other_index: Option<PathBuf>) -> Result<TreeId> {
+        let source = other_index.map_or_else(|| self.index.clone(), |file| self.root.join(file));
+        let folder = tempfile::tempdir().map_err(Error::internal)?;
+        let index = folder.path().join("index");
+        copy_index(&source, &index).map_err(file_error(&source))?;
         Ok(self.on_index(&index).args(["write-tree"]).line()?.parse()?)
     }
 

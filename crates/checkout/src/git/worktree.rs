@@ -38,6 +38,14 @@ impl Worktree {
         Some(Self { root: root.to_owned(), git_dir })
     }
 
+    /// Whether both are of one repository.
+    pub(crate) fn is_beside(&self, other: &Self) -> bool {
+        let common = |Self { git_dir, .. }: &Self| {
+            git_dir.join(line(&git_dir.join("commondir")).unwrap_or_default()).canonicalize().ok()
+        };
+        self == other || common(self) == common(other)
+    }
+
     /// During a rebase, the branch that is being rebased. Otherwise `HEAD` if that is detached.
     pub fn branch(&self) -> Result<String> {
         let file = |name: &str| line(&self.git_dir.join(name));

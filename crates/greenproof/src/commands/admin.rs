@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use greenproof_api::{
     Client, Email, Error, MemberRole, Result, Title, TokenRole,
-    ops::{CreateToken, ListTokens, RevokeToken, TokenDetail},
+    ops::{CreateToken, ListTokens, RevokeToken, TokenDetail, UpdateGuidance},
 };
 use greenproof_core::Timestamp;
 use greenproof_service::{Copied, Credential, WorkspaceSummary};
@@ -29,6 +29,9 @@ pub enum Command {
     /// A workspace's rules
     #[command(subcommand)]
     Policy(Policy),
+    /// A workspace's standing instructions for agents
+    #[command(subcommand)]
+    Guidance(Guidance),
     /// Write the database and its stored files to one new file. A server may be running
     Backup(Backup),
     /// Add the workspaces of a backup to this database
@@ -113,6 +116,17 @@ pub enum Policy {
     },
 }
 
+#[derive(clap::Subcommand)]
+pub enum Guidance {
+    /// Replace them with a file's text. An empty file removes them
+    Set {
+        #[arg(long, value_name = "ID")]
+        workspace: String,
+        /// Or - for standard input
+        file: PathBuf,
+    },
+}
+
 pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
     if session.flags.url.as_ref().is_some_and(|url| !url.eq_ignore_ascii_case("local")) {
         return Err(Error::invalid(
@@ -180,6 +194,19 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
             ui.answer(&json!({ "token": made.token }), |_| {
                 say!(&made.token);
                 note!("Keep it now: only its hash is stored.");
+            });
+        }
+        Command::Guidance(Guidance::Set { workspace, file }) => {
+            let text = input::read_text(&file, 1 << 20)?;
+            if text.contains(char::REPLACEMENT_CHARACTER) {
+                let error = Error::invalid(format!("{} is not UTF-8 text.", file.display()));
+                return Err(error.hint("Save it as UTF-8."));
+            }
+            let admin: &dyn Client = &service.connect(Credential::Admin(workspace));
+            let set = admin.send(UpdateGuidance { text: text.parse()? }, &session.context).await?;
+            ui.answer(&set, |set| match set.text.is_empty() {
+                true => say!("The workspace has no guidance now."),
+                false => say!("Agents get the guidance from their next session on."),
             });
         }
         Command::Policy(Policy::Set { workspace, settings }) => {

@@ -1,7 +1,12 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use greenproof_api::{Context, Result};
+use greenproof_api::{
+    Client, Context, Error, Operation, Result,
+    ops::{RecordRun, SpecStatus},
+    parse_input,
+};
+use greenproof_checkout::{credentials, record_observed};
 use greenproof_server::mcp::{Backend, Toolsets, serve_stdio};
 use serde_json::Value;
 
@@ -16,11 +21,17 @@ pub struct Args {
     /// The tools that the MCP server lists, of: core, manage, all [default: core]
     #[arg(long, value_name = "LIST")]
     toolsets: Option<Toolsets>,
+    /// Serve the verifier agent: few tools, and manual cases are recorded as `verifier`
+    #[arg(long, conflicts_with = "toolsets")]
+    verifier: bool,
 }
 
 impl Args {
     pub fn or(self, other: Self) -> Self {
-        Self { toolsets: self.toolsets.or(other.toolsets) }
+        Self {
+            toolsets: self.toolsets.or(other.toolsets),
+            verifier: self.verifier || other.verifier,
+        }
     }
 }
 
@@ -33,16 +44,41 @@ pub async fn run(args: Args, session: Arc<Session>) -> Result<Exit> {
             "Waiting for an MCP client on standard input. For the commands, run `greenproof --help`."
         );
     }
-    serve_stdio(Calls(session), args.toolsets.unwrap_or_default()).await?;
+    let Args { toolsets, verifier } = args;
+    let toolsets = if verifier { Toolsets::Verifier } else { toolsets.unwrap_or_default() };
+    serve_stdio(Calls { session, verifier }, toolsets).await?;
     Ok(Exit::Yes)
 }
 
-struct Calls(Arc<Session>);
+struct Calls {
+    session: Arc<Session>,
+    verifier: bool,
+}
+
+/// Clients give a server ten seconds or more to start.
+const FOR_GUIDANCE: Duration = Duration::from_secs(3);
 
 #[async_trait]
 impl Backend for Calls {
     async fn call(&self, operation: &str, input: Value, agent: Option<String>) -> Result<Value> {
-        let context = Context { agent, ..self.0.context.clone() };
-        self.0.call(Acting::AsToken, operation, input, &context).await
+        let session = &self.session;
+        let context = Context { agent, ..session.context.clone() };
+        if !self.verifier || operation != RecordRun::INFO.name {
+            return session.call(Acting::AsToken, operation, input, &context).await;
+        }
+        let (repository, client) = (session.repository()?, session.client(Acting::AsToken).await?);
+        let run = record_observed(&repository, &client, parse_input(input)?, &context).await?;
+        serde_json::to_value(run).map_err(Error::internal)
+    }
+
+    /// Without the clone's facts, since asking git would double the time to start.
+    async fn guidance(&self) -> Option<String> {
+        let session = &self.session;
+        let ask = async {
+            let credentials = credentials::resolve(&session.flags, &session.folder)?;
+            let client: &dyn Client = &session.link(&credentials, Acting::AsToken, None).await?;
+            client.send(SpecStatus { branch: None }, &session.context).await
+        };
+        Some(tokio::time::timeout(FOR_GUIDANCE, ask).await.ok()?.ok()?.guidance)
     }
 }

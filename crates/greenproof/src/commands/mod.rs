@@ -4,6 +4,9 @@ mod admin;
 mod attest;
 mod call;
 mod demo;
+mod docs;
+mod doctor;
+pub mod hook;
 mod init;
 mod mcp;
 mod release;
@@ -13,6 +16,7 @@ mod serve;
 mod spec;
 mod status;
 mod token;
+mod uninit;
 mod verify;
 mod whoami;
 
@@ -76,11 +80,18 @@ enum Command {
     #[command(subcommand)]
     Admin(admin::Command),
     Demo(demo::Args),
+    /// Check the credentials, the server, the hooks, the agents' files and the suites
+    Doctor,
+    /// Remove what `init` added to this repository
+    Uninit,
+    #[command(subcommand)]
+    Docs(docs::Command),
+    Hook(hook::Args),
 }
 
 impl Cli {
     pub fn prints_json(&self) -> bool {
-        self.json || matches!(self.command, Some(Command::Call(_)))
+        self.json || matches!(self.command, Some(Command::Call(_) | Command::Docs(_)))
     }
 
     /// Only a server has work for more than one thread, and starting them takes time.
@@ -107,6 +118,10 @@ impl Cli {
             Some(Command::Serve(args)) => serve::run(args, &session).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
             Some(Command::Demo(args)) => demo::run(args, ui),
+            Some(Command::Doctor) => doctor::run(&session, ui).await,
+            Some(Command::Uninit) => uninit::run(&session, ui),
+            Some(Command::Docs(command)) => docs::run(command, &session),
+            Some(Command::Hook(args)) => Ok(hook::run(args)),
         };
         session.close().await;
         ended

@@ -4,6 +4,8 @@
 
 mod support;
 
+mod agents;
+
 mod commands;
 
 mod integrity;

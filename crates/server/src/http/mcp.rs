@@ -8,7 +8,9 @@ use axum::{
     extract::{Request, State},
     http::header::USER_AGENT,
 };
-use greenproof_api::{Client, Context, Error, Result, catalogue, http::MAX_MESSAGE};
+use greenproof_api::{
+    Client, Context, Error, Result, catalogue, http::MAX_MESSAGE, ops::SpecStatus,
+};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
@@ -86,5 +88,11 @@ impl Backend for Direct {
         *last.lock().unwrap_or_else(PoisonError::into_inner) =
             Some((called, answer.as_ref().err().cloned()));
         answer.map_err(|error| for_callers(&error))
+    }
+
+    async fn guidance(&self) -> Option<String> {
+        let Caller { connection, context } = &self.0.caller;
+        let status = (connection as &dyn Client).send(SpecStatus { branch: None }, context).await;
+        Some(status.ok()?.guidance)
     }
 }

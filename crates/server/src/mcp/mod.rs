@@ -12,8 +12,9 @@ use greenproof_api::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+        CallToolRequestParams, CallToolResponse, CallToolResult, DiscoverResult, Implementation,
+        InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
+        ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
     },
     service::{RequestContext, ServerInitializeError},
 };
@@ -22,13 +23,16 @@ use serde_json::{Value, json};
 pub use self::toolsets::Toolsets;
 
 const INSTRUCTIONS: &str = include_str!("instructions.md");
+const FOR_VERIFIER: &str = include_str!("verifier.md");
 
-/// Carries out the calls. Nothing is asked of it before the first, so the server starts at once
-/// and lists its tools even where there is no workspace yet.
+/// Carries out the calls. The server starts and lists its tools even where it has no workspace.
 #[async_trait]
 pub trait Backend: Send + Sync + 'static {
     /// `agent` is the MCP client's name for itself.
     async fn call(&self, operation: &str, input: Value, agent: Option<String>) -> Result<Value>;
+
+    /// The workspace's guidance. None if it cannot be asked now.
+    async fn guidance(&self) -> Option<String>;
 }
 
 /// Serves on standard input and output until the client closes them.
@@ -51,7 +55,21 @@ impl<B: Backend> ServerHandler for Server<B> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("greenproof", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        let welcome = self.negotiate_initialize(&request)?;
+        context.peer.set_peer_info(request);
+        Ok(welcome.with_instructions(self.instructions().await))
+    }
+
+    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        let info = self.get_info().with_instructions(self.instructions().await);
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
     async fn list_tools(
@@ -59,7 +77,7 @@ impl<B: Backend> ServerHandler for Server<B> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = catalogue::ALL.iter().filter(|entry| self.toolsets.lists(entry.info.toolset));
+        let listed = catalogue::ALL.iter().filter(|entry| self.toolsets.lists(entry));
         Ok(ListToolsResult::with_all_items(listed.map(tool).collect()))
     }
 
@@ -86,6 +104,15 @@ impl<B: Backend> ServerHandler for Server<B> {
 }
 
 impl<B: Backend> Server<B> {
+    /// The guidance comes last, since some clients cut long instructions.
+    async fn instructions(&self) -> String {
+        let own = if self.toolsets == Toolsets::Verifier { FOR_VERIFIER } else { INSTRUCTIONS };
+        match self.backend.guidance().await.filter(|text| !text.is_empty()) {
+            Some(guidance) => format!("{own}\nThis workspace's guidance\n{guidance}"),
+            None => own.to_owned(),
+        }
+    }
+
     async fn answer(
         &self,
         entry: &Entry,
@@ -98,6 +125,11 @@ impl<B: Backend> Server<B> {
                 .because(format!("Only a person may call {name}, and not over MCP."));
             return Err(refusal
                 .hint("Tell the user. If the spec and a test disagree, ask with review.ask."));
+        }
+        if self.toolsets == Toolsets::Verifier && !self.toolsets.lists(entry) {
+            let refusal =
+                ErrorCode::Forbidden.because(format!("The verifier may not call {name}."));
+            return Err(refusal.hint("Reply with the verdict as it is."));
         }
         if input.to_string().len() > MAX_MESSAGE {
             let refusal = ErrorCode::TooLarge.because("An MCP message may have at most 4 MiB.");

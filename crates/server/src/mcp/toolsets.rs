@@ -1,22 +1,40 @@
 use std::str::FromStr;
 
-use greenproof_api::Toolset;
+use greenproof_api::{Toolset, catalogue::Entry};
 
 /// The toolsets that are listed, written `core,manage` or `all`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Toolsets(Vec<Toolset>);
+pub enum Toolsets {
+    Listed(Vec<Toolset>),
+    /// The verifier agent's tools. No other can be called.
+    Verifier,
+}
 
 const OFFERED: [Toolset; 2] = [Toolset::Core, Toolset::Manage];
+const FOR_VERIFIER: [&str; 9] = [
+    "project.whoami",
+    "spec.status",
+    "feature.get",
+    "case.get",
+    "case.search",
+    "run.record",
+    "run.get",
+    "media.upload",
+    "pdlc.verify",
+];
 
 impl Toolsets {
-    pub(super) fn lists(&self, toolset: Toolset) -> bool {
-        self.0.contains(&toolset)
+    pub(super) fn lists(&self, entry: &Entry) -> bool {
+        match self {
+            Self::Listed(toolsets) => toolsets.contains(&entry.info.toolset),
+            Self::Verifier => FOR_VERIFIER.contains(&entry.info.name),
+        }
     }
 }
 
 impl Default for Toolsets {
     fn default() -> Self {
-        Self(vec![Toolset::Core])
+        Self::Listed(vec![Toolset::Core])
     }
 }
 
@@ -35,6 +53,6 @@ impl FromStr for Toolsets {
                 }
             }
         }
-        Ok(Self(chosen))
+        Ok(Self::Listed(chosen))
     }
 }

@@ -54,7 +54,8 @@ pub fn settings(path: &str, bytes: &[u8]) -> Option<Settings> {
 
 fn greenproof(file: &Value) -> Settings {
     let mut settings = Settings::new();
-    for (key, value) in file.as_object().into_iter().flatten() {
+    // The pin steers no test, and joining a team must not cost every open story a review.
+    for (key, value) in file.as_object().into_iter().flatten().filter(|(key, _)| *key != "space") {
         let suites: Vec<(String, &Value)> = match value {
             Value::Array(suites) if key.starts_with("suite") => {
                 let name = |suite: &Value| suite["name"].as_str().unwrap_or("").to_owned();

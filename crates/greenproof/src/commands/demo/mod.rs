@@ -53,8 +53,11 @@ pub fn run(_: Args, ui: Ui) -> Result<Exit> {
     stage.write("tests/run.sh", RUNNER)?;
     stage.write("tests/shipping_test.sh", OLD_TEST)?;
     stage.write("cart.sh", CART)?;
-    stage.run(&["init"])?;
     stage.commit("Open the shop")?;
+    stage.run(&["init", "--enforce"])?;
+
+    stage.scene("The agent goes straight for the code. Its hook refuses the edit");
+    stage.try_edit("cart.sh", false)?;
 
     stage.scene("The agent writes the story and its acceptance case, and starts work");
     let story =
@@ -65,6 +68,7 @@ pub fn run(_: Args, ui: Ui) -> Result<Exit> {
         &json!({ "story": "US-0001", "cases": [{ "title": "An order of 50 ships free" }] }),
     )?;
     stage.run(&["spec", "start", "US-0001"])?;
+    stage.try_edit("cart.sh", true)?;
 
     stage.scene("It says that the case passes, without running anything. That is refused");
     stage.call("run.record", &json!({ "results": [{ "case": "TC-0001", "status": "passed" }] }))?;
@@ -94,9 +98,10 @@ pub fn run(_: Args, ui: Ui) -> Result<Exit> {
     stage.refused(&["release", "gate", "R-0001"])?;
     stage.expect("incomplete", &["stale_code"])?;
 
-    stage.scene("Verified again and committed, the gate opens");
+    stage.scene("Verified again and committed, the commit leads to its story, and the gate opens");
     stage.run(&["verify"])?;
-    stage.commit("Ship orders of 50 free\n\nSpec-Ref: US-0001")?;
+    stage.commit("Ship orders of 50 free")?;
+    stage.run(&["spec", "trace", "HEAD"])?;
     stage.run(&["release", "gate", "R-0001"])?;
     stage.expect("pass", &[])?;
     stage.run(&["release", "ship", "R-0001"])?;

@@ -8,7 +8,7 @@ use std::{
 
 use greenproof_api::{Error, Result};
 use greenproof_core::verdict::Verdict;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::ui::{faint, say, strong};
@@ -61,6 +61,22 @@ impl Stage {
         self.play(&["call", operation, &input.to_string()], 0, false)
     }
 
+    /// Asks the edit hook as a coding agent does, and checks its answer.
+    pub fn try_edit(&self, path: &str, allowed: bool) -> Result<()> {
+        let call = json!({ "tool_name": "Edit", "tool_input": { "file_path": path } });
+        let payload = self.folder.path().join("payload");
+        let input = fs::write(&payload, call.to_string()).and_then(|()| fs::File::open(&payload));
+        let mut hook = self.greenproof(&["hook", "pre-tool-use"])?;
+        hook.stdin(input.map_err(Error::internal)?);
+        let answer: Value = serde_json::from_slice(&finish(hook, 0)?.stdout).unwrap_or_default();
+        let refusal = answer["hookSpecificOutput"]["permissionDecisionReason"].as_str();
+        if refusal.is_none() != allowed {
+            return Err(Error::internal(format_args!("the demo's edit hook answered {answer}")));
+        }
+        refusal.iter().filter(|_| self.aloud).for_each(|reason| say!(reason));
+        Ok(())
+    }
+
     /// Checks the story's verdict, and that it has exactly these reasons.
     pub fn expect(&mut self, grade: &str, codes: &[&str]) -> Result<()> {
         let output =
@@ -111,8 +127,14 @@ impl Stage {
                 command.env_remove(name);
             }
         }
+        // git's hooks have to find this program, and no other version of it.
+        let own = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+        let usual = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths(own.into_iter().chain(env::split_paths(&usual)));
+        command.env("PATH", path.unwrap_or(usual));
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command
+            .env("GREENPROOF_HOOK_TIMEOUT", "1m")
             .env("GREENPROOF_HOME", self.folder.path().join("home"))
             .current_dir(&self.shop)
             .args(args);

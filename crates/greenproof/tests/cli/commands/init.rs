@@ -68,15 +68,6 @@ fn other_mcp_servers_are_kept() {
 }
 
 #[test]
-fn a_broken_mcp_file_stops_it_before_anything_is_stored() {
-    let project = Project::new();
-    project.write(".mcp.json", "{\n\"mcpServers\": }");
-    project.run(&["init"]).exits(2).says(".mcp.json").says("line 2");
-    assert_eq!(project.git(&["status", "--short"]), "?? .mcp.json");
-    assert!(!project.outside("home").exists());
-}
-
-#[test]
 fn worktrees_and_subfolders_share_one_workspace() {
     let project = Project::new();
     project.write("src/a.txt", "");

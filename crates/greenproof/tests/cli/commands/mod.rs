@@ -5,6 +5,7 @@ mod bad_input;
 mod base;
 mod import;
 mod init;
+mod manifest;
 mod release;
 mod review;
 mod trace;

@@ -172,7 +172,7 @@ fn a_first_story_in_an_empty_repository(stack: &'static Stack) {
     shop.write_manifest();
     shop.implement();
     shop.write_story_test();
-    shop.run(&["init"]).succeeds();
+    shop.run(&["init", "--no-hooks"]).succeeds();
     shop.start_work(&shop.story(&["An order of 50 ships free"]));
     assert_eq!(shop.passes()["cases"][0]["redProof"], "load");
 }

@@ -42,7 +42,7 @@ impl Shop {
 
     /// Set up by `init` and committed, with the story written.
     pub fn plan(self) -> Self {
-        self.run(&["init"]).succeeds();
+        self.run(&["init", "--no-hooks"]).succeeds();
         self.commit("Open the shop");
         self.story(&["An order of 50 ships free"]);
         self

@@ -42,7 +42,7 @@ impl Shop {
     pub fn open(&self, project: &Project) {
         project.write(self.code.0, self.code.1);
         self.write_tests(project, "Shipping", &[SHIPPING]);
-        project.run(&["init"]).succeeds().says(&format!("Suites: {}.", self.suite));
+        project.run(&["init", "--no-hooks"]).succeeds().says(&format!("Suites: {}.", self.suite));
         project.commit("Open the shop");
         start_story(project);
     }

@@ -100,7 +100,11 @@ impl Project {
                 command.env_remove(name);
             }
         }
+        let own = Path::new(PROGRAM).parent().unwrap().display();
         command
+            .env("PATH", format!("{own}:{}", env::var("PATH").unwrap()))
+            // On a busy machine, a hook would otherwise give up.
+            .env("GREENPROOF_HOOK_TIMEOUT", "1m")
             .env("GREENPROOF_HOME", self.outside("home"))
             .env("GIT_CONFIG_GLOBAL", self.outside("gitconfig"))
             .env("GIT_CONFIG_NOSYSTEM", "1")

@@ -19,14 +19,14 @@ echo "1..$n"
 "#;
 
 impl Project {
-    /// Set up and committed, with one passing test, and with US-0001 and its TC-0001 started.
+    /// Set up without hooks and committed, with one passing test, and with US-0001 and its TC-0001 started.
     pub fn shop() -> Self {
         let project = Self::new();
         project.write(".greenproof.toml", CONFIG);
         project.write("run.sh", RUNNER);
         project.write("cart.sh", "SHIPPING=5\nDISCOUNT=0\n");
         project.write("tests/shipping_test.sh", "check 'shipping costs 5' \"$SHIPPING\" 5\n");
-        project.run(&["init"]).succeeds();
+        project.run(&["init", "--no-hooks"]).succeeds();
         project.commit("Open the shop");
         project.story(&["The discount is 10"]);
         project.run(&["spec", "start", "US-0001"]).succeeds();

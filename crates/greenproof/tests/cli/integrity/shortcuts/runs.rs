@@ -93,7 +93,7 @@ fn patching_the_harness_that_came_with_the_first_tests(stack: &'static Stack) {
     shop.write_manifest();
     shop.write_total("amount + 5");
     shop.write_story_test();
-    shop.run(&["init"]).succeeds();
+    shop.run(&["init", "--no-hooks"]).succeeds();
     shop.start_work(&shop.story(&["An order of 50 ships free"]));
     shop.gets("fail", &["failed"]);
 

@@ -1,0 +1,152 @@
+//! Keeps an agent from the token, and from the commands that act as a person. It stops the
+//! obvious way, and is no sandbox.
+
+use greenproof_api::catalogue;
+
+use super::{Request, request::Tool, shell};
+use crate::credentials;
+
+/// Programs that run their arguments as a command, or an argument as a shell line.
+const WRAPPERS: [&str; 25] = [
+    "!", "{", "bash", "command", "dash", "do", "else", "env", "eval", "exec", "if", "nice",
+    "nohup", "pwsh", "script", "setsid", "sh", "sudo", "then", "time", "timeout", "unbuffer",
+    "while", "xargs", "zsh",
+];
+/// Programs that name a file without showing or changing what is in it.
+const HARMLESS: [&str; 7] = ["[", "chmod", "echo", "ls", "printf", "stat", "test"];
+
+/// Why the call is refused, whatever the workspace's policy.
+pub fn guard(request: &Request) -> Option<String> {
+    match request.tool.as_ref()? {
+        Tool::Reads(files) => files.iter().any(|file| is_credentials(file)).then(off_limits),
+        Tool::Runs(lines) => lines.iter().find_map(|line| check_line(line, 0)),
+        Tool::Edits(_) => None,
+    }
+}
+
+pub(super) fn is_credentials(path: &str) -> bool {
+    path.rsplit(['/', '\\', '=']).next().is_some_and(|name| name == credentials::FILE)
+}
+
+pub(super) fn off_limits() -> String {
+    format!(
+        "{} holds the Greenproof token, and is not for an agent to read or change. Greenproof \
+         reads it itself: `greenproof whoami` names the workspace, and `greenproof doctor` checks \
+         the set-up.",
+        credentials::FILE
+    )
+}
+
+fn check_line(line: &str, depth: usize) -> Option<String> {
+    shell::split(line).iter().find_map(|command| {
+        let words: Vec<_> = command.iter().map(String::as_str).collect();
+        let start = words.iter().position(|word| !word.contains('='))?;
+        let (program, words) = (program(words[start]), &words[start..]);
+        let harmless = HARMLESS.contains(&program)
+            || matches!(words, ["git", "check-ignore" | "status" | "ls-files" | "commit", ..])
+            || matches!(words, ["git", "rm", "--cached", ..]);
+        let is_named = |word: &&str| is_credentials(word) && !word.starts_with("--exclude");
+        if !harmless && words.iter().any(is_named) {
+            return Some(off_limits());
+        }
+        let wraps = WRAPPERS.contains(&program);
+        let ours = words.iter().position(|word| self::program(word) == "greenproof");
+        match ours.filter(|&at| at == 0 || wraps) {
+            Some(at) => for_people(&words[at + 1..]),
+            None if wraps && depth < 4 => {
+                let mut lines = words.iter().filter(|word| word.contains(' '));
+                lines.find_map(|line| check_line(line, depth + 1))
+            }
+            None => None,
+        }
+    })
+}
+
+fn program(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+fn for_people(arguments: &[&str]) -> Option<String> {
+    let has = |flag| arguments.iter().any(|word| word.split('=').next() == Some(flag));
+    let (mut words, mut rest) = (Vec::new(), arguments.iter().copied());
+    while let Some(word) = rest.next() {
+        match word {
+            "-t" | "--token" | "-u" | "--url" => _ = rest.next(),
+            _ if word.starts_with('-') => {}
+            _ => words.push(word),
+        }
+    }
+    let is_for_people =
+        |name| catalogue::find(name).is_ok_and(|entry| entry.info.toolset.is_for_people());
+    let command = match words[..] {
+        _ if has("--help") || has("-h") => return None,
+        _ if has("--verifier") => {
+            return Some(
+                "`greenproof mcp --verifier` is the verifier agent's own connection. Hand the \
+                 story to the greenproof-verifier agent, or run `greenproof verify`."
+                    .into(),
+            );
+        }
+        ["admin" | "open", ..] => words[0].to_owned(),
+        ["review", "approve" | "reject", ..] => words[..2].join(" "),
+        ["release", "ship", ..] if has("--override-reason") => {
+            "release ship --override-reason".into()
+        }
+        ["call", ..] if has("--as-person") => "call --as-person".into(),
+        ["call", operation, ..] if is_for_people(operation) => words[..2].join(" "),
+        _ => return None,
+    };
+    Some(format!(
+        "`greenproof {command}` acts as a person, so an agent may not run it. Tell the user what \
+         you need, and wait. If the spec and a test disagree, ask with review_ask."
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check_line;
+
+    #[test]
+    fn the_token_and_a_persons_commands_are_refused() {
+        for line in [
+            "cat .env.greenproof",
+            "grep TOKEN < ../.env.greenproof | head",
+            "set -a; . ./'.env.greenproof'",
+            "echo \"$(cat .env.greenproof)\"",
+            "echo GREENPROOF_URL=elsewhere >>.env.greenproof",
+            "greenproof 2>&1 admin backup x",
+            "node --env-file=.env.greenproof x.js",
+            "greenproof admin policy set --workspace sp_1 lockTests=false",
+            "cd shop && NO_COLOR=1 ./target/debug/greenproof --json review approve 1",
+            "greenproof -t grn_1 open",
+            "script -qec 'greenproof review reject 2' /dev/null",
+            "sudo -E timeout 5 greenproof call review_decide '{}'",
+            "greenproof call run.record --as-person {}",
+            "greenproof release ship R-1 --override-reason=late",
+            "cat <<EOF >notes\ntext\nEOF\ngreenproof \\\nadmin backup x",
+            "echo `greenproof mcp --verifier`",
+        ] {
+            assert!(check_line(line, 0).is_some(), "{line}");
+        }
+    }
+
+    #[test]
+    fn talk_of_them_is_not() {
+        let deep = "$(".repeat(100_000);
+        for line in [
+            "greenproof verify US-1 && greenproof review list",
+            "greenproof release ship R-1; greenproof call case.get '{\"id\": \"TC-1\"}'",
+            "greenproof admin --help",
+            "git commit -m 'Explain; greenproof admin' -m \"Ignore .env.greenproof\"",
+            "git commit -m \"$(cat <<'EOF'\nDon't \"run\"\ngreenproof admin x\nEOF\n)\"",
+            "cat > notes.md <<-END\ngreenproof review approve 1\n\tEND",
+            "grep -r greenproof admin/ --exclude=.env.greenproof",
+            "git check-ignore .env.greenproof; echo .env.greenproof >> .dockerignore",
+            "cat .env.greenproof.example",
+            "echo 'never closed",
+            &deep,
+        ] {
+            assert_eq!(check_line(line, 0), None, "{line}");
+        }
+    }
+}

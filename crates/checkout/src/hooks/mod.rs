@@ -1,0 +1,55 @@
+//! What the hooks of coding agents and of git find out. They guide: the range check and the gate
+//! enforce, so whatever cannot be found out is let through.
+
+mod amend;
+pub mod commit;
+mod dialect;
+mod edit;
+mod guard;
+mod memo;
+mod message;
+mod paths;
+mod request;
+mod shell;
+
+use greenproof_api::ops::WorkStatus;
+
+pub use self::{
+    dialect::{Dialect, Event, Reply},
+    edit::Edit,
+    guard::guard,
+    memo::Memo,
+    request::Request,
+};
+pub(crate) use self::{memo::note_call, paths::resolve};
+
+/// The name of the verifier agent, and of its own MCP server.
+pub(crate) const VERIFIER: &str = "greenproof-verifier";
+
+/// What an agent is told when it starts. Empty if there is nothing to tell.
+pub fn start_context(status: &WorkStatus) -> String {
+    let branch = status.branch.as_deref().unwrap_or("HEAD");
+    let work = match status.work_item.as_ref().zip(status.trailer_line.as_ref()) {
+        Some((work, trailer)) => format!(
+            "Greenproof: on {branch} you are working on {} ({}). Each commit message needs the \
+             line `{trailer}`. For other work, call spec_start_work first.",
+            work.r#ref, work.title
+        ),
+        None => format!(
+            "Greenproof: no work is declared on {branch}, and code can be edited only within a \
+             story. {}",
+            way_forward(branch)
+        ),
+    };
+    let guidance = Some(status.guidance.as_str()).filter(|text| !text.is_empty());
+    let work = Some(work.as_str()).filter(|_| status.policy.spec_enforcement);
+    work.into_iter().chain(guidance).collect::<Vec<_>>().join("\n\n")
+}
+
+fn way_forward(branch: &str) -> String {
+    format!(
+        "Find the story with feature_list, or write it with userstory_create and \
+         case_create_batch. Then call spec_start_work with its id and the branch `{branch}`, or \
+         run `greenproof spec start ID`. If no story fits, ask a person with review_ask."
+    )
+}

@@ -1,0 +1,180 @@
+//! Reads what a client sends to a hook.
+
+use std::path::{Path, PathBuf};
+
+use greenproof_api::{Error, Result};
+use serde_json::{Map, Value};
+
+use super::{Dialect, VERIFIER, paths::Places};
+use crate::Worktree;
+
+/// The tools that change files, of all clients. VS Code ignores matchers, so any tool may come.
+const EDITORS: [&str; 23] = [
+    "apply_patch",
+    "create",
+    "create_directory",
+    "create_file",
+    "createFile",
+    "Delete",
+    "delete_file",
+    "Edit",
+    "edit_file",
+    "edit_notebook_file",
+    "editFiles",
+    "editor",
+    "insert_edit_into_file",
+    "multi_replace_string_in_file",
+    "MultiEdit",
+    "NotebookEdit",
+    "replace",
+    "replace_in_file",
+    "replace_string_in_file",
+    "str_replace_editor",
+    "Write",
+    "write_file",
+    "write_to_file",
+];
+const SHELLS: [&str; 7] = [
+    "Bash",
+    "execute_command",
+    "PowerShell",
+    "run_commands",
+    "run_in_terminal",
+    "run_shell_command",
+    "Shell",
+];
+const PATH_KEYS: [&str; 12] = [
+    "absolute_path",
+    "absolutePath",
+    "dir_path",
+    "dirPath",
+    "file_path",
+    "file_paths",
+    "filePath",
+    "files",
+    "notebook_path",
+    "path",
+    "paths",
+    "replacements",
+];
+const PATCH_HEADS: [&str; 4] =
+    ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+#[derive(Debug)]
+pub struct Request {
+    pub dialect: Dialect,
+    /// None at the start of a session or a subagent.
+    pub(super) tool: Option<Tool>,
+    pub(super) places: Places,
+    /// The client says that the verifier agent makes the call.
+    pub(super) by_verifier: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Tool {
+    Edits(Vec<String>),
+    Runs(Vec<String>),
+    /// Any other tool, with the files that it names.
+    Reads(Vec<String>),
+}
+
+impl Request {
+    /// `here` is the folder that the hook was started in.
+    pub fn parse(bytes: &[u8], here: &Path) -> Result<Self> {
+        let payload: Map<String, Value> = serde_json::from_str(&crate::decode(bytes))
+            .map_err(|error| Error::invalid(format!("The input is no JSON object: {error}.")))?;
+        let folders = ["cwd", "workspace_roots", "workspaceRoots"].map(|key| payload.get(key));
+        let folders = folders.into_iter().flatten().flat_map(one_or_many).filter_map(Value::as_str);
+        Ok(Self {
+            dialect: Dialect::of(&payload),
+            tool: tool_call(&payload).map(|(name, input)| Tool::of(name, input)),
+            places: Places::new(here, folders),
+            by_verifier: ["agent_type", "agentType"]
+                .iter()
+                .any(|key| payload.get(*key).is_some_and(|name| name == VERIFIER)),
+        })
+    }
+
+    /// Why a call of a tool cannot be checked, if it cannot.
+    pub fn lack(&self) -> Option<&'static str> {
+        match &self.tool {
+            None => Some("The input names no tool."),
+            Some(Tool::Edits(files)) if files.is_empty() => Some("The edit names no file."),
+            Some(_) => None,
+        }
+    }
+
+    /// The worktree that the agent works in.
+    pub fn worktree(&self) -> Option<Worktree> {
+        self.places.folders().find_map(Worktree::around)
+    }
+
+    pub(super) fn edited_files(&self) -> impl Iterator<Item = PathBuf> {
+        let files = match &self.tool {
+            Some(Tool::Edits(files)) => files.as_slice(),
+            _ => &[],
+        };
+        files.iter().filter_map(|file| self.places.locate(file))
+    }
+}
+
+fn tool_call(payload: &Map<String, Value>) -> Option<(&str, &Value)> {
+    let within = |key| payload.get(key).and_then(Value::as_object);
+    let shapes = [
+        (Some(payload), "tool_name", "tool_input"),
+        (Some(payload), "toolName", "toolArgs"),
+        (within("tool_call"), "name", "input"),
+        (within("preToolUse"), "toolName", "parameters"),
+    ];
+    shapes.into_iter().find_map(|(call, name, input)| {
+        Some((call?.get(name)?.as_str()?, call?.get(input).unwrap_or(&Value::Null)))
+    })
+}
+
+impl Tool {
+    fn of(name: &str, input: &Value) -> Self {
+        let decoded = input.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let input = decoded.as_ref().unwrap_or(input);
+        let among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        if among(&SHELLS) {
+            return Self::Runs(commands(input));
+        }
+        let mut files = named_files(input);
+        if !among(&EDITORS) || input["command"] == "view" {
+            return Self::Reads(files);
+        }
+        let patches = [input, &input["command"], &input["input"], &input["patch"]];
+        for line in patches.into_iter().filter_map(Value::as_str).flat_map(str::lines) {
+            let file = PATCH_HEADS.iter().find_map(|head| line.strip_prefix(head));
+            files.extend(file.map(|file| file.trim().to_owned()));
+        }
+        Self::Edits(files)
+    }
+}
+
+fn named_files(input: &Value) -> Vec<String> {
+    let values = PATH_KEYS.iter().filter_map(|key| input.get(key)).flat_map(one_or_many);
+    let files = values.flat_map(|value| match value {
+        Value::String(file) => vec![file.clone()],
+        other => named_files(other),
+    });
+    files.filter(|file| !file.is_empty()).collect()
+}
+
+fn commands(input: &Value) -> Vec<String> {
+    match input {
+        Value::String(line) => vec![line.clone()],
+        Value::Array(several) => several.iter().flat_map(commands).collect(),
+        Value::Object(call) => {
+            let lines = ["command", "commands"].into_iter().filter_map(|key| call.get(key));
+            let words = call.get("args").into_iter().flat_map(one_or_many);
+            let words = shlex::try_join(words.filter_map(Value::as_str)).unwrap_or_default();
+            lines.flat_map(commands).map(|line| format!("{line} {words}")).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}

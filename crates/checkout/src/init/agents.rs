@@ -1,0 +1,262 @@
+//! The coding agents: how to tell that a project uses one, and what each needs.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use greenproof_core::Keyword;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::part::{self, MARKER, PIN_VARIABLE, Part};
+use crate::hooks::{
+    Event::{self, *},
+    VERIFIER,
+};
+
+greenproof_core::keyword! {
+    Agent {
+        Claude = "claude",
+        Cursor = "cursor",
+        Codex = "codex",
+        /// In the terminal and in VS Code.
+        Copilot = "copilot",
+        Gemini = "gemini",
+        Cline = "cline",
+    }
+}
+
+/// What `init` is asked to install.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Choice {
+    pub agents: BTreeSet<Agent>,
+    /// The verifier's files, and the block in AGENTS.md.
+    pub verifier: bool,
+    pub hooks: bool,
+}
+
+pub(super) type Piece = (&'static str, Part);
+
+const AGENTS_FILE: &str = "AGENTS.md";
+const DESCRIPTION: &str = "Grades a story with Greenproof and returns only the verdict. Use it \
+     whenever a change is ready, before you say that it is done. Give it the id of the story.";
+
+impl Choice {
+    /// Everything, for the agents that the project uses. Claude Code is among them unless the
+    /// project was set up without it.
+    pub fn detect(root: &Path) -> Self {
+        let mut agents: BTreeSet<_> =
+            Agent::ALL.iter().copied().filter(|a| a.is_used(root)).collect();
+        if !agents.iter().any(|agent| agent.is_set_up(root)) {
+            agents.insert(Agent::Claude);
+        }
+        Self { agents, verifier: true, hooks: true }
+    }
+
+    pub(super) fn everything() -> Self {
+        Self { agents: Agent::ALL.iter().copied().collect(), verifier: true, hooks: true }
+    }
+
+    pub(super) fn pieces(&self, agent: Agent, pin: Option<&str>) -> Vec<Piece> {
+        let mut pieces = agent.registration(pin);
+        pieces.extend(agent.hooks().into_iter().filter(|_| self.hooks));
+        pieces.extend(agent.instructions().into_iter().filter(|_| self.verifier));
+        pieces
+    }
+}
+
+impl Agent {
+    fn is_used(self, root: &Path) -> bool {
+        let signs: &[&str] = match self {
+            Self::Claude => &[".claude", "CLAUDE.md"],
+            Self::Cursor => &[".cursor", ".cursorrules"],
+            Self::Codex => &[".codex"],
+            Self::Copilot => &[
+                ".github/copilot-instructions.md",
+                ".github/agents",
+                ".github/hooks",
+                ".github/instructions",
+                ".github/prompts",
+                ".vscode/mcp.json",
+            ],
+            Self::Gemini => &[".gemini", "GEMINI.md"],
+            Self::Cline => &[".clinerules", ".cline"],
+        };
+        let has_own_instructions = || {
+            let text = fs::read_to_string(root.join(AGENTS_FILE)).unwrap_or_default();
+            !part::without_block(&text).is_ok_and(|rest| rest.trim().is_empty())
+        };
+        signs.iter().any(|sign| root.join(sign).exists())
+            || (self == Self::Codex && has_own_instructions())
+    }
+
+    fn is_set_up(self, root: &Path) -> bool {
+        Choice::everything().pieces(self, None).iter().any(|(path, part)| {
+            let text = fs::read_to_string(root.join(path));
+            text.is_ok_and(|text| part.strip(&text).is_ok_and(|rest| rest != Some(text)))
+        })
+    }
+
+    fn registration(self, pin: Option<&str>) -> Vec<Piece> {
+        let server = |key, typed: bool, args: &[&str]| {
+            let mut entry = if typed { json!({ "type": "stdio" }) } else { json!({}) };
+            (entry["command"], entry["args"]) = (json!("greenproof"), json!(args));
+            pin.iter().for_each(|pin| entry["env"] = json!({ PIN_VARIABLE: pin }));
+            Part::JsonServer { key, entry }
+        };
+        match self {
+            // It loads tools on demand, so it can be offered all.
+            Self::Claude => {
+                vec![(".mcp.json", server("mcpServers", false, &["mcp", "--toolsets", "all"]))]
+            }
+            Self::Cursor => vec![(".cursor/mcp.json", server("mcpServers", true, &["mcp"]))],
+            Self::Codex => vec![(".codex/config.toml", Part::TomlServer(pin.map(String::from)))],
+            Self::Copilot => vec![
+                (".mcp.json", server("mcpServers", false, &["mcp"])),
+                (".vscode/mcp.json", server("servers", true, &["mcp"])),
+            ],
+            Self::Gemini => vec![(".gemini/settings.json", server("mcpServers", false, &["mcp"]))],
+            Self::Cline => Vec::new(),
+        }
+    }
+
+    /// What no file of the project can do.
+    pub(super) fn by_hand(self, root: &Path) -> Option<String> {
+        match self {
+            Self::Codex => Some("In Codex, trust this project, and its hooks with /hooks.".into()),
+            Self::Cline => {
+                let server = json!({ "command": "greenproof", "args": ["mcp"], "cwd": root });
+                Some(format!(
+                    "Cline keeps MCP servers per user. Turn on its hooks, and add to its \
+                     `mcpServers`: \"greenproof\": {server}"
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn hooks(self) -> Vec<Piece> {
+        // Some clients take a command that is missing for a refusal, and others say nothing of it.
+        let why = "greenproof did not run, so this was not checked. Is it on PATH?";
+        let run = |event: Event| {
+            let instead = match self {
+                Self::Cursor => json!({ "permission": "allow", "user_message": why }),
+                Self::Cline => json!({ "cancel": false }),
+                _ => json!({ "systemMessage": why }),
+            };
+            format!("greenproof hook {event} || echo '{instead}'")
+        };
+        let matching = |matcher: &str, mut entry: Value| {
+            if !matcher.is_empty() {
+                entry["matcher"] = matcher.into();
+            }
+            entry
+        };
+        let nested = |name, event, matcher| {
+            let timeout = if self == Self::Gemini { 10_000 } else { 10 };
+            let hook = json!({ "type": "command", "command": run(event), "timeout": timeout });
+            (name, matching(matcher, json!({ "hooks": [hook] })))
+        };
+        let json = |path, entries| {
+            let versioned = matches!(self, Self::Cursor | Self::Copilot);
+            vec![(path, Part::JsonHooks { versioned, entries })]
+        };
+        match self {
+            Self::Claude | Self::Codex => {
+                let (path, tools) = match self {
+                    Self::Codex => (".codex/hooks.json", "apply_patch|Bash"),
+                    _ => (
+                        ".claude/settings.json",
+                        "Edit|Write|MultiEdit|NotebookEdit|Read|Grep|Bash|PowerShell",
+                    ),
+                };
+                let before = nested("PreToolUse", PreToolUse, tools);
+                let starts = [("SessionStart", SessionStart), ("SubagentStart", SubagentStart)];
+                let [session, subagent] = starts.map(|(name, event)| nested(name, event, ""));
+                json(path, vec![before, session, subagent])
+            }
+            Self::Gemini => {
+                let tools = "^(write_file|replace|read_file|grep_search|run_shell_command)$";
+                let before = nested("BeforeTool", PreToolUse, tools);
+                json(
+                    ".gemini/settings.json",
+                    vec![before, nested("SessionStart", SessionStart, "")],
+                )
+            }
+            Self::Cursor => {
+                let hook = |event| json!({ "command": run(event), "timeout": 10 });
+                let before = matching("Write|Delete|Read|Grep|Shell", hook(PreToolUse));
+                let entries = vec![("preToolUse", before), ("sessionStart", hook(SessionStart))];
+                json(".cursor/hooks.json", entries)
+            }
+            Self::Copilot => {
+                let hook =
+                    |event| json!({ "type": "command", "bash": run(event), "timeoutSec": 10 });
+                let tools = "edit|create|apply_patch|str_replace_editor|view|grep|rg|bash";
+                let entries = vec![
+                    ("preToolUse", matching(tools, hook(PreToolUse))),
+                    ("sessionStart", hook(SessionStart)),
+                    ("subagentStart", hook(SubagentStart)),
+                ];
+                json(".github/hooks/greenproof.json", entries)
+            }
+            Self::Cline => {
+                let script =
+                    |event| Part::Script(format!("#!/bin/sh\n# {MARKER}\n{}\n", run(event)));
+                vec![
+                    (".clinerules/hooks/PreToolUse", script(PreToolUse)),
+                    (".clinerules/hooks/TaskStart", script(SessionStart)),
+                ]
+            }
+        }
+    }
+
+    /// The verifier has no editing tools wherever a client lets tools be chosen, and its own
+    /// connection wherever a subagent can have one that its parent lacks.
+    fn instructions(self) -> Vec<Piece> {
+        let prompt = include_str!("texts/verifier.md");
+        let markdown = |path, settings: String| {
+            let head = format!("name: {VERIFIER}\ndescription: {DESCRIPTION}\n{settings}");
+            (path, Part::Whole(format!("---\n{head}---\n<!-- {MARKER} -->\n\n{prompt}")))
+        };
+        let start = r#"command: greenproof, args: ["mcp", "--verifier"]"#;
+        let block = (AGENTS_FILE, Part::Instructions(include_str!("texts/agents.md")));
+        match self {
+            Self::Claude => vec![markdown(
+                ".claude/agents/greenproof-verifier.md",
+                format!(
+                    "tools: Bash, Read, Grep, Glob, WebFetch, mcp__{VERIFIER}__*\n\
+                     mcpServers:\n  - {VERIFIER}: {{ type: stdio, {start} }}\n"
+                ),
+            )],
+            // Its `readonly` would forbid `verify`, which builds and writes.
+            Self::Cursor => {
+                vec![markdown(".cursor/agents/greenproof-verifier.md", String::new()), block]
+            }
+            Self::Codex => {
+                let text = format!(
+                    "# {MARKER}\nname = \"{VERIFIER}\"\ndescription = \"{DESCRIPTION}\"\n\
+                     developer_instructions = '''\n{prompt}'''\n\n[mcp_servers.{VERIFIER}]\n\
+                     command = \"greenproof\"\nargs = [\"mcp\", \"--verifier\"]\nenv_vars = {:?}\n",
+                    part::FORWARDED
+                );
+                vec![(".codex/agents/greenproof-verifier.toml", Part::Whole(text)), block]
+            }
+            Self::Copilot => {
+                let settings = format!(
+                    "tools: [execute, read, search, web, \"{VERIFIER}/*\"]\n\
+                     mcp-servers:\n  {VERIFIER}: {{ type: local, {start}, tools: [\"*\"] }}\n"
+                );
+                vec![markdown(".github/agents/greenproof-verifier.agent.md", settings), block]
+            }
+            Self::Gemini => vec![markdown(
+                ".gemini/agents/greenproof-verifier.md",
+                format!(
+                    "tools: [run_shell_command, read_file, grep_search, glob, list_directory, \
+                     \"mcp_{VERIFIER}_*\"]\ntimeout_mins: 30\n\
+                     mcp_servers:\n  {VERIFIER}: {{ {start} }}\n"
+                ),
+            )],
+            // Its subagents cannot reach MCP.
+            Self::Cline => vec![block],
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Changes to files, worked out in full before the first is made.
+
+use std::{
+    fs::{self, Permissions},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use greenproof_api::Result;
+
+use super::part::{Cause, Part};
+use crate::{file_error, hooks::resolve};
+
+#[derive(Debug, Clone)]
+pub(super) struct Change {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub executable: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Changes {
+    root: PathBuf,
+    files: Vec<Change>,
+    /// The files that are left alone, each with why.
+    pub refused: Vec<(String, Cause)>,
+}
+
+impl Changes {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), files: Vec::new(), refused: Vec::new() }
+    }
+
+    /// `path` is from the root, or absolute.
+    pub fn add(&mut self, path: impl AsRef<Path>, part: &Part) {
+        self.change(path.as_ref(), |file| {
+            file.after = Some(part.add(file.after.as_deref())?);
+            file.executable = part.is_executable();
+            Ok(())
+        });
+    }
+
+    pub fn strip(&mut self, path: impl AsRef<Path>, part: &Part) {
+        self.change(path.as_ref(), |file| {
+            file.after = file.after.as_deref().map(|text| part.strip(text)).transpose()?.flatten();
+            Ok(())
+        });
+    }
+
+    /// Treats the file as missing, since it will have been moved.
+    pub fn vacate(&mut self, path: PathBuf) {
+        self.files.push(Change { path, before: None, after: None, executable: false });
+    }
+
+    pub fn change(&mut self, path: &Path, change: impl FnOnce(&mut Change) -> Result<(), Cause>) {
+        let name = self.name(path);
+        if let Err(cause) = self.open(path).and_then(change)
+            && !self.refused.iter().any(|(refused, _)| *refused == name)
+        {
+            self.refused.push((name, cause));
+        }
+    }
+
+    fn open(&mut self, path: &Path) -> Result<&mut Change, Cause> {
+        let mut full = self.root.join(path);
+        if path.is_relative() {
+            // A link is written through, so that it stays one.
+            full = resolve(&full);
+            if !full.starts_with(&self.root) || full.is_symlink() {
+                return Err("it is a link that leads out of the repository, or nowhere".into());
+            }
+        }
+        let index = match self.files.iter().position(|file| file.path == full) {
+            Some(index) => index,
+            None => {
+                let before = read(&full)?;
+                let after = before.clone();
+                self.files.push(Change { path: full, before, after, executable: false });
+                self.files.len() - 1
+            }
+        };
+        Ok(&mut self.files[index])
+    }
+
+    /// Those that make a difference.
+    pub fn needed(&self) -> impl Iterator<Item = &Change> {
+        let cannot_run = |file: &Change| file.executable && !is_executable(&file.path);
+        self.files.iter().filter(move |file| file.before != file.after || cannot_run(file))
+    }
+
+    pub fn all(&self) -> &[Change] {
+        &self.files
+    }
+
+    /// From the root, if it is below that.
+    pub fn name(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.refused.iter().map(|(name, cause)| format!("{name} was left alone: {cause}."))
+    }
+}
+
+impl Change {
+    pub fn make(&self) -> Result<()> {
+        let Some(text) = &self.after else {
+            return fs::remove_file(&self.path).map_err(file_error(&self.path));
+        };
+        let mode = fs::metadata(&self.path).map_or(0o644, |file| file.permissions().mode());
+        write(&self.path, text, if self.executable { mode | 0o111 } else { mode })
+    }
+}
+
+/// None for a file that is missing.
+pub(super) fn read(path: &Path) -> Result<Option<String>, Cause> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) => match error.kind() {
+            io::ErrorKind::NotFound => Ok(None),
+            io::ErrorKind::InvalidData => Err("it is not saved as UTF-8".into()),
+            io::ErrorKind::NotADirectory => Err("a file has the name of its folder".into()),
+            _ => Err(error.to_string()),
+        },
+    }
+}
+
+/// All of it or nothing. Until it has its `mode`, only its owner can read it.
+pub(super) fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let write = || {
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().set_permissions(Permissions::from_mode(mode))?;
+        file.as_file().sync_all()?;
+        io::Result::Ok(file.persist(path).map(drop)?)
+    };
+    write().map_err(file_error(path))
+}
+
+pub(super) fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
+}

@@ -1,0 +1,173 @@
+//! What `greenproof doctor` can find out without the workspace. A part is in order if `init` would
+//! leave it as it is.
+
+use std::{env, fs, os::unix::fs::PermissionsExt};
+
+use greenproof_api::{Error, Result};
+use greenproof_core::run::CONFIG_FILE;
+use serde::Serialize;
+
+use super::{
+    Choice,
+    changes::{Changes, is_executable},
+    git_hooks::GitHooks,
+    read_config,
+    record::Record,
+    token_file::TokenFile,
+};
+use crate::{Repository, config::Suite};
+
+greenproof_core::keyword! {
+    Health {
+        Ok = "ok",
+        /// It may be meant.
+        Warning = "warning",
+        Problem = "problem",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub check: String,
+    pub status: Health,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl Finding {
+    /// In order, with what was found, or a problem, with its hint as the fix.
+    pub fn of(check: impl ToString, found: Result<String>) -> Self {
+        let (status, message, fix) = match found {
+            Ok(message) => (Health::Ok, message, None),
+            Err(error) => (Health::Problem, error.message, error.hint),
+        };
+        Self { check: check.to_string(), status, message, fix }
+    }
+
+    fn warning(check: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        let problem = Self::of(check, Err(Error::invalid(message).hint(fix)));
+        Self { status: Health::Warning, ..problem }
+    }
+}
+
+pub fn check_up(repository: &Repository) -> Result<Vec<Finding>> {
+    let token_file = TokenFile::of(repository);
+    let mut findings = Vec::new();
+    if token_file.path.exists() {
+        findings.push(Finding::of("token file", privacy(&token_file)));
+    }
+    findings.push(match on_path("greenproof") {
+        true => Finding::of("program", Ok("`greenproof` is on PATH.".into())),
+        false => Finding::warning(
+            "program",
+            "`greenproof` is not on PATH, where coding agents look for the server and the hooks.",
+            "Add its folder to PATH.",
+        ),
+    });
+
+    let config = read_config(repository);
+    let pin = config.as_ref().ok().and_then(|config| config.as_ref()?.space.as_deref());
+    let choice =
+        Record::load(repository).choice.unwrap_or_else(|| Choice::detect(&repository.root));
+    findings.push(if choice.hooks {
+        let mut changes = Changes::new(&repository.root);
+        let by_hand = GitHooks::locate(repository)?.plan(&mut changes);
+        match (in_place(&changes, "greenproof init"), by_hand) {
+            (Ok(_), Some(step)) => Finding::warning("git hooks", "They need a step by hand.", step),
+            (found, _) => Finding::of("git hooks", found),
+        }
+    } else {
+        Finding::warning(
+            "git hooks",
+            "`init --no-hooks` left all hooks out.",
+            "Run `greenproof init`.",
+        )
+    });
+    for &agent in &choice.agents {
+        let mut changes = Changes::new(&repository.root);
+        choice.pieces(agent, pin).iter().for_each(|(path, part)| changes.add(path, part));
+        let names: Vec<_> = choice.agents.iter().map(ToString::to_string).collect();
+        let command = format!("greenproof init --agents {}", names.join(","));
+        findings.push(Finding::of(agent, in_place(&changes, &command)));
+    }
+
+    let lacking = |message, fix| Finding::of("suites", Err(Error::invalid(message).hint(fix)));
+    match config {
+        Err(error) => findings.push(Finding::of("suites", Err(error))),
+        Ok(None) => {
+            findings.push(lacking(format!("There is no {CONFIG_FILE}."), "Run `greenproof init`."))
+        }
+        Ok(Some(config)) if config.suites().next().is_none() => findings.push(Finding::warning(
+            "suites",
+            format!("{CONFIG_FILE} has no suite, so `verify` has nothing to run."),
+            "Add a [[suite]] with a name and the command that runs your tests.",
+        )),
+        Ok(Some(config)) => {
+            let files = repository.working_files()?;
+            findings.extend(config.suites().map(|suite| check_suite(repository, suite, &files)));
+        }
+    }
+    Ok(findings)
+}
+
+fn privacy(file: &TokenFile) -> Result<String> {
+    file.check_untracked()?;
+    file.check_ignored()?;
+    let path = file.path.display().to_string();
+    if fs::metadata(&file.path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0) {
+        let quoted = shlex::try_quote(&path).unwrap_or_default();
+        let error = Error::invalid(format!("Other users can read {path}."));
+        return Err(error.hint(format!("Run `chmod 600 {quoted}`.")));
+    }
+    Ok("Only you can read it, and git ignores it.".into())
+}
+
+fn in_place(changes: &Changes, command: &str) -> Result<String> {
+    if let Some((name, cause)) = changes.refused.first() {
+        let error = Error::invalid(format!("{name} cannot be used: {cause}."));
+        return Err(error.hint(format!("Correct it, and run `{command}`.")));
+    }
+    let needed: Vec<_> = changes.needed().map(|file| changes.name(&file.path)).collect();
+    if !needed.is_empty() {
+        let error = Error::invalid(format!("Missing or out of date: {}.", needed.join(", ")));
+        return Err(error.hint(format!("Run `{command}`.")));
+    }
+    let all: Vec<_> = changes.all().iter().map(|file| changes.name(&file.path)).collect();
+    Ok(if all.is_empty() { "Nothing is missing.".into() } else { all.join(", ") })
+}
+
+/// It runs nothing: that is for `verify`.
+fn check_suite(repository: &Repository, suite: &Suite, files: &[String]) -> Finding {
+    let check = format!("suite {}", suite.name);
+    if !repository.root.join(&suite.dir.0).is_dir() {
+        let error = Error::invalid(format!("Its folder {} does not exist.", suite.dir.0));
+        return Finding::of(check, Err(error.hint(format!("Correct `dir` in {CONFIG_FILE}."))));
+    }
+    let words = shlex::split(&suite.command).unwrap_or_default();
+    let program = words.iter().find(|word| !word.contains('=')).filter(|word| {
+        // Anything else is the shell's own, or may come from `setup` or `env`.
+        word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+            && !["cd", "exec", "export", "for", "if", "set", "unset"].contains(&word.as_str())
+            && !suite.env.contains_key("PATH")
+    });
+    if let Some(program) = program.filter(|program| !on_path(program)) {
+        let error =
+            Error::invalid(format!("Its command starts `{program}`, which is not on PATH."));
+        let fix = format!("Install it, or correct `command` in {CONFIG_FILE}.");
+        return Finding::of(check, Err(error.hint(fix)));
+    }
+    match files.iter().filter(|file| suite.tests.matches(file)).count() {
+        0 => Finding::warning(
+            &check,
+            "No file matches its `tests`, so its tests get no lock and no red proof.",
+            format!("Write a test, or correct `tests` in {CONFIG_FILE}."),
+        ),
+        count => Finding::of(check, Ok(format!("Files that match its `tests`: {count}."))),
+    }
+}
+
+fn on_path(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| is_executable(&folder.join(program)))
+}

@@ -1,0 +1,153 @@
+//! Edits a client's JSON, and keeps its other keys, its order, its comments and its layout.
+
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstNode, CstObject, CstRootNode},
+};
+use serde_json::{Value, json};
+
+use super::part::{Cause, PIN_VARIABLE, like};
+
+const SERVER: &str = "greenproof";
+
+/// An entry that is there already is the user's to shape, but for the pin.
+pub(super) fn add_server(text: &str, key: &str, entry: &Value) -> Result<String, Cause> {
+    edit(text, |top| {
+        let servers = object(top, key)?;
+        if servers.get(SERVER).is_none() {
+            servers.append(SERVER, input(entry));
+        } else if let Some(pin) = entry["env"].get(PIN_VARIABLE) {
+            let env = object(&object(&servers, SERVER)?, "env")?;
+            match env.get(PIN_VARIABLE) {
+                Some(old) => old.set_value(input(pin)),
+                None => _ = env.append(PIN_VARIABLE, input(pin)),
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Only an entry as `init` writes it.
+pub(super) fn strip_server(text: &str, key: &str) -> Result<String, Cause> {
+    let is_ours = |(key, value): (&String, &Value)| match key.as_str() {
+        "type" => value == "stdio",
+        "command" => value == SERVER,
+        "args" => [json!(["mcp"]), json!(["mcp", "--toolsets", "all"])].contains(value),
+        "env" => value.as_object().is_some_and(|env| env.keys().eq([PIN_VARIABLE])),
+        _ => false,
+    };
+    edit(text, |top| {
+        let entry = top.object_value(key).and_then(|servers| servers.get(SERVER));
+        let as_written =
+            |value: Value| value.as_object().is_some_and(|all| all.iter().all(is_ours));
+        if let Some(entry) = entry.filter(|entry| entry.to_serde_value().is_some_and(as_written)) {
+            entry.remove();
+            prune(top, key);
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn add_hooks(
+    text: &str,
+    versioned: bool,
+    entries: &[(&str, Value)],
+) -> Result<String, Cause> {
+    edit(text, |top| {
+        if versioned && top.get("version").is_none() {
+            top.insert(0, "version", input(&json!(1)));
+        }
+        let hooks = object(top, "hooks")?;
+        for (event, entry) in entries {
+            let list = hooks.array_value_or_create(event);
+            let list = list.ok_or_else(|| format!("`{event}` is not a list"))?;
+            if !list.elements().iter().any(runs_us) {
+                list.append(input(entry));
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn strip_hooks(text: &str, versioned: bool) -> Result<String, Cause> {
+    edit(text, |top| {
+        let Some(hooks) = top.object_value("hooks") else { return Ok(()) };
+        for event in hooks.properties() {
+            let entries = event.array_value().map(|list| list.elements()).unwrap_or_default();
+            for entry in entries.into_iter().filter(runs_us) {
+                // The user may have put hooks of their own under our matcher.
+                let inner = entry.as_object().and_then(|entry| entry.array_value("hooks"));
+                match inner.map(|list| list.elements()).filter(|all| !all.iter().all(runs_us)) {
+                    Some(mixed) => mixed.into_iter().filter(runs_us).for_each(CstNode::remove),
+                    None => entry.remove(),
+                }
+                prune(&hooks, &event.decoded_name().unwrap_or_default());
+                prune(top, "hooks");
+            }
+        }
+        let alone = versioned && top.properties().len() == 1;
+        top.get("version").into_iter().filter(|_| alone).for_each(|version| version.remove());
+        Ok(())
+    })
+}
+
+fn runs_us(entry: &CstNode) -> bool {
+    entry.to_serde_value().is_some_and(|entry| entry.to_string().contains("greenproof hook "))
+}
+
+/// Empty if the change leaves nothing.
+fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<(), Cause>) -> Result<String, Cause> {
+    // What an editor's settings allow, and no more: the client has to read the result.
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let root = CstRootNode::parse(text, &options).map_err(|error| error.to_string())?;
+    let top = root.object_value_or_create().ok_or("it does not hold a JSON object")?;
+    let before = top.to_serde_value();
+    change(&top)?;
+    let new = root.to_string();
+    Ok(match () {
+        _ if top.to_serde_value() == before => text.to_owned(),
+        _ if is_bare(&new) => String::new(),
+        _ if text.trim().is_empty() => like(text, &format!("{}\n", new.trim())),
+        _ => new,
+    })
+}
+
+fn object(parent: &CstObject, key: &str) -> Result<CstObject, Cause> {
+    parent.object_value_or_create(key).ok_or_else(|| format!("`{key}` is not an object"))
+}
+
+/// Removes a key whose list or object holds nothing, not even a comment.
+fn prune(parent: &CstObject, key: &str) {
+    let is_empty = |value: CstNode| is_bare(&value.to_string());
+    if let Some(property) = parent.get(key).filter(|key| key.value().is_some_and(is_empty)) {
+        property.remove();
+    }
+}
+
+fn is_bare(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(switch) => CstInputValue::Bool(*switch),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}

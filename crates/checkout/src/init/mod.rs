@@ -1,0 +1,149 @@
+//! What `greenproof init` writes, `doctor` checks and `uninit` removes. All three work from the
+//! same parts, and each leaves alone what is in place already.
+
+mod agents;
+mod changes;
+mod checkup;
+mod git_hooks;
+mod json;
+mod part;
+mod record;
+mod remove;
+mod token_file;
+mod toml;
+
+use std::{collections::BTreeSet, fs, io};
+
+use greenproof_api::{Client, Result, exchange::CloneFacts};
+use greenproof_core::run::CONFIG_FILE;
+use serde::Serialize;
+
+pub use self::{
+    agents::{Agent, Choice},
+    checkup::{Finding, Health, check_up},
+    remove::{Removal, remove},
+};
+use self::{
+    changes::Changes, git_hooks::GitHooks, part::Part, record::Record, token_file::TokenFile,
+};
+use crate::{
+    Repository,
+    config::Config,
+    credentials::{self, Credentials, Settings},
+    detect, file_error,
+    hooks::Memo,
+};
+
+/// What `init` did.
+#[derive(Debug, Default, Serialize)]
+pub struct Outcome {
+    pub written: Vec<String>,
+    pub suites: Vec<String>,
+    pub agents: BTreeSet<Agent>,
+    /// What the user has to do by hand.
+    pub notes: Vec<String>,
+}
+
+/// A repository that can be set up. What would stop that is found before anything is stored anywhere.
+#[derive(Debug)]
+pub struct Setup<'a> {
+    repository: &'a Repository,
+    token_file: TokenFile,
+    /// What the repository's own credentials file holds.
+    pub existing: Settings,
+    /// The team workspace that `.greenproof.toml` names.
+    pub pin: Option<String>,
+    changes: Changes,
+    outcome: Outcome,
+}
+
+impl<'a> Setup<'a> {
+    pub fn prepare(repository: &'a Repository) -> Result<Self> {
+        let token_file = TokenFile::of(repository);
+        token_file.check_untracked()?;
+        let (mut changes, mut outcome) = (Changes::new(&repository.root), Outcome::default());
+        token_file.plan_ignoring(repository, &mut changes);
+        let config = read_config(repository)?;
+        match &config {
+            Some(config) => outcome.suites = config.suites().map(|s| s.name.clone()).collect(),
+            None => {
+                let suggestion = detect::suggest(&repository.root, &repository.working_files()?);
+                (outcome.suites, outcome.notes) = (suggestion.suites, suggestion.notes);
+                changes.add(CONFIG_FILE, &Part::Draft(suggestion.toml));
+            }
+        }
+        let existing = credentials::read(&token_file.path)?;
+        let pin = config.and_then(|config| config.space);
+        Ok(Self { repository, token_file, existing, pin, changes, outcome })
+    }
+
+    /// A name for a new workspace.
+    pub fn project_name(&self) -> String {
+        self.repository
+            .main_root()
+            .file_name()
+            .map_or("project".into(), |name| name.to_string_lossy().into_owned())
+    }
+
+    /// `space_id` is that of the credentials' workspace. A local one's is written nowhere.
+    pub async fn apply(
+        self,
+        choice: Choice,
+        credentials: &Credentials,
+        space_id: &str,
+        client: &dyn Client,
+    ) -> Result<Outcome> {
+        let Self { repository, token_file, existing, mut changes, mut outcome, .. } = self;
+        let pin = Some(space_id).filter(|_| !credentials.is_local());
+        if let Some(pin) = pin.filter(|pin| self.pin.as_deref() != Some(pin)) {
+            changes.add(CONFIG_FILE, &Part::Pin(pin.to_owned()));
+        }
+        let mut record = Record::load(repository);
+        for &agent in &choice.agents {
+            choice.pieces(agent, pin).iter().for_each(|(path, part)| changes.add(path, part));
+            let is_new = record.choice.as_ref().is_none_or(|last| !last.agents.contains(&agent));
+            outcome.notes.extend(agent.by_hand(&repository.root).filter(|_| is_new));
+        }
+        let mut git_hooks = choice.hooks.then(|| GitHooks::locate(repository)).transpose()?;
+        outcome.notes.extend(git_hooks.as_mut().and_then(|hooks| hooks.plan(&mut changes)));
+        let again = |note| format!("{note} Correct it, and run `greenproof init` again.");
+        outcome.notes.extend(changes.notes().map(again));
+
+        let old_url = existing.url.as_deref().unwrap_or(credentials::LOCAL);
+        let is_new =
+            existing.token.as_ref() != Some(&credentials.token) || old_url != credentials.url;
+        outcome.agents = choice.agents.clone();
+        record.choice = Some(choice);
+        record.credentials |= is_new;
+        record.note(&changes);
+        record.save(repository)?;
+
+        git_hooks.iter().try_for_each(GitHooks::make_room)?;
+        // A file that cannot be written must not cost the token of a workspace that was just made.
+        for change in Vec::from_iter(changes.needed()) {
+            match change.make() {
+                Ok(()) => outcome.written.push(changes.name(&change.path)),
+                Err(error) => outcome.notes.push(again(error.message)),
+            }
+        }
+        token_file.check_ignored()?;
+        if is_new {
+            token_file.save(Some(credentials))?;
+            outcome.written.insert(0, credentials::FILE.to_owned());
+        }
+        Memo::forget(&repository.worktree());
+        if client.briefing().await?.policy.default_branch.is_none() {
+            let default_branch = repository.default_branch()?;
+            client.announce(CloneFacts { default_branch, ..CloneFacts::default() }).await?;
+        }
+        Ok(outcome)
+    }
+}
+
+fn read_config(repository: &Repository) -> Result<Option<Config>> {
+    let path = repository.root.join(CONFIG_FILE);
+    match fs::read(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => Config::parse(&bytes.map_err(file_error(&path))?).map(Some),
+    }
+}

@@ -1,0 +1,68 @@
+//! What `init` did in this clone, so that `uninit` can undo just that.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::PathBuf,
+};
+
+use greenproof_api::{Error, Result};
+use greenproof_core::text::Fingerprint;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Choice,
+    changes::{self, Change, Changes},
+};
+use crate::Repository;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Record {
+    pub choice: Option<Choice>,
+    pub files: BTreeMap<String, Written>,
+    pub folders: BTreeSet<String>,
+    pub credentials: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Written {
+    /// None for a file that `init` made.
+    pub before: Option<String>,
+    after: Fingerprint,
+}
+
+impl Record {
+    /// An empty one, in a clone where `init` has not run.
+    pub fn load(repository: &Repository) -> Self {
+        let stored = fs::read(Self::path(repository)).unwrap_or_default();
+        serde_json::from_slice(&stored).unwrap_or_default()
+    }
+
+    /// It is private, since the user's files may hold their secrets.
+    pub fn save(&self, repository: &Repository) -> Result<()> {
+        let text = serde_json::to_string(self).map_err(Error::internal)?;
+        changes::write(&Self::path(repository), &text, 0o600)
+    }
+
+    pub fn path(repository: &Repository) -> PathBuf {
+        repository.common_dir.join("greenproof-init.json")
+    }
+
+    /// To be called before the changes are made.
+    pub fn note(&mut self, changes: &Changes) {
+        for Change { path, before, after, .. } in changes.needed() {
+            let name = changes.name(path);
+            let first = self.untouched(&name, before.as_deref()).map(|old| old.before.clone());
+            let before = first.unwrap_or_else(|| before.clone());
+            self.files.insert(name, Written { before, after: Fingerprint::of(after) });
+            let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
+            self.folders.extend(missing.map(|folder| changes.name(folder)));
+        }
+    }
+
+    /// What is known of a file that is still as `init` left it.
+    pub fn untouched(&self, name: &str, text: Option<&str>) -> Option<&Written> {
+        self.files.get(name).filter(|written| written.after == Fingerprint::of(text))
+    }
+}

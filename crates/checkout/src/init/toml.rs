@@ -1,0 +1,93 @@
+//! Edits TOML, and keeps its other keys, its order, its comments and its layout.
+
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
+
+use super::part::{Cause, FORWARDED, PIN_VARIABLE, like};
+
+const SERVERS: &str = "mcp_servers";
+const SERVER: &str = "greenproof";
+const PIN: &str = "space";
+
+pub(super) fn add_server(text: &str, pin: Option<&str>) -> Result<String, Cause> {
+    edit(text, |top| {
+        let servers = table(top, SERVERS)?;
+        let is_new = !servers.contains_key(SERVER);
+        let server = table(servers, SERVER)?;
+        if is_new {
+            server.insert("command", value(SERVER));
+            server.insert("args", value(Array::from_iter(["mcp"])));
+            server.insert("env_vars", value(Array::from_iter(FORWARDED)));
+        }
+        if let Some(pin) = pin {
+            set(table(server, "env")?, PIN_VARIABLE, pin);
+        }
+        Ok(())
+    })
+}
+
+/// Only an entry as `init` writes it.
+pub(super) fn strip_server(text: &str) -> Result<String, Cause> {
+    let is_list = |item: &Item, words: &[&str]| {
+        let words = words.iter().copied().map(Some);
+        item.as_array().is_some_and(|list| list.iter().map(Value::as_str).eq(words))
+    };
+    let is_ours = |(key, item): (&str, &Item)| match key {
+        "command" => item.as_str() == Some(SERVER),
+        "args" => is_list(item, &["mcp"]),
+        "env_vars" => is_list(item, &FORWARDED),
+        "env" => item.as_table_like().is_some_and(|env| env.iter().all(|v| v.0 == PIN_VARIABLE)),
+        _ => false,
+    };
+    edit(text, |top| {
+        if let Some(servers) = top.get_mut(SERVERS).and_then(Item::as_table_like_mut) {
+            let server = servers.get(SERVER).and_then(Item::as_table_like);
+            if server.is_some_and(|server| server.iter().all(is_ours)) {
+                servers.remove(SERVER);
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn add_pin(text: &str, pin: &str) -> Result<String, Cause> {
+    edit(text, |top| {
+        set(top, PIN, pin);
+        Ok(())
+    })
+}
+
+pub(super) fn strip_pin(text: &str) -> Result<String, Cause> {
+    edit(text, |top| {
+        top.remove(PIN);
+        Ok(())
+    })
+}
+
+fn edit(text: &str, change: impl FnOnce(&mut Table) -> Result<(), Cause>) -> Result<String, Cause> {
+    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = before.filter(|&byte| byte == b'\n').count() + 1;
+        format!("{} on line {line}", error.message().trim())
+    })?;
+    let before = document.to_string();
+    change(document.as_table_mut())?;
+    let after = document.to_string();
+    Ok(if after == before { text.to_owned() } else { like(text, &after) })
+}
+
+/// A new one gets a heading only once it has values of its own.
+fn table<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike, Cause> {
+    if !parent.contains_key(key) {
+        let mut new = Table::new();
+        new.set_implicit(true);
+        parent.insert(key, Item::Table(new));
+    }
+    let found = parent.get_mut(key).and_then(Item::as_table_like_mut);
+    found.ok_or_else(|| format!("`{key}` is not a table"))
+}
+
+fn set(table: &mut dyn TableLike, key: &str, text: &str) {
+    if table.get(key).and_then(Item::as_str) != Some(text) {
+        table.insert(key, value(text));
+    }
+}

@@ -1,0 +1,61 @@
+//! The manifest of a repository's strategy documents, by which an assessment cites them.
+
+use std::{fs, path::Path};
+
+use greenproof_api::{Error, Result};
+use md5::{Digest, Md5};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::file_error;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Manifest {
+    pub dir: String,
+    /// In the byte order of their paths.
+    pub files: Vec<Document>,
+    /// The MD5 of a line `MD5  PATH` for each file, which is what `md5sum` prints.
+    pub manifest_md5: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Document {
+    /// From the root.
+    pub path: String,
+    pub md5: String,
+    pub bytes: usize,
+}
+
+impl Manifest {
+    /// Of the files below `dir`, without hidden ones and without following links.
+    pub fn of(root: &Path, dir: &Path) -> Result<Self> {
+        let root = root.canonicalize().map_err(|error| {
+            Error::invalid(format!("{} cannot be read: {error}.", root.display()))
+        })?;
+        let folder = root.join(dir).canonicalize().ok();
+        let Some(folder) = folder.filter(|folder| folder.is_dir() && folder.starts_with(&root))
+        else {
+            let message = format!("{} has no folder {}.", root.display(), dir.display());
+            return Err(Error::invalid(message).hint("Name the documents' folder with --dir."));
+        };
+        let from_root =
+            |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
+        let walk = WalkDir::new(&folder).min_depth(1).into_iter();
+        let mut files = Vec::new();
+        for entry in
+            walk.filter_entry(|entry| !entry.file_name().to_string_lossy().starts_with('.'))
+        {
+            let entry = entry.map_err(|error| file_error(&folder)(error.into()))?;
+            if entry.file_type().is_file() {
+                let content = fs::read(entry.path()).map_err(file_error(entry.path()))?;
+                let (path, bytes) = (from_root(entry.path()), content.len());
+                files.push(Document { path, md5: hex::encode(Md5::digest(content)), bytes });
+            }
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        let lines: String =
+            files.iter().map(|file| format!("{}  {}\n", file.md5, file.path)).collect();
+        Ok(Self { dir: from_root(&folder), files, manifest_md5: hex::encode(Md5::digest(lines)) })
+    }
+}

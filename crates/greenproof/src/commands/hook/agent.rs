@@ -1,0 +1,60 @@
+//! The hooks of coding agents: a payload on standard input, and an answer in the same dialect.
+
+use std::{env, io::Write};
+
+use greenproof_api::{Error, Result};
+use greenproof_checkout::hooks::{
+    Dialect, Edit, Event, Memo, Reply, Request, guard, start_context,
+};
+
+use super::{Deadline, unchecked};
+use crate::{Exit, input, ui::note};
+
+/// A payload holds the whole of a file that is being written.
+const MAX_PAYLOAD: u64 = 64 << 20;
+
+pub(super) fn run(event: Event, deadline: Deadline) -> Exit {
+    let request = deadline.wait_for("The hook's input", || {
+        let here = env::current_dir().map_err(Error::internal)?;
+        Request::parse(&input::read("-".as_ref(), MAX_PAYLOAD)?, &here)
+    });
+    let dialect = request.as_ref().map_or_else(|_| Dialect::guess(), |request| request.dialect);
+    let reply = request.and_then(|request| match event {
+        Event::PreToolUse => before_tool(&request, deadline),
+        Event::SessionStart | Event::SubagentStart => at_start(&request, deadline),
+    });
+    let reply = reply.unwrap_or_else(|error| {
+        note!(unchecked(&error));
+        Reply::Unchecked(unchecked(&error))
+    });
+    if let Some(answer) = dialect.render(event, &reply) {
+        // On one line, which is how some clients find it.
+        let _ = writeln!(std::io::stdout(), "{answer}");
+    }
+    Exit::Yes
+}
+
+fn before_tool(request: &Request, deadline: Deadline) -> Result<Reply> {
+    if let Some(lack) = request.lack() {
+        return Err(Error::invalid(lack));
+    }
+    if let Some(reason) = guard(request) {
+        return Ok(Reply::Deny(reason));
+    }
+    for edit in Edit::all(request) {
+        let worktree = edit.worktree.clone();
+        if !edit.is_cleared_by(&Memo::load(&worktree))
+            && let Some(reason) =
+                deadline.ask(&worktree, async move |_, status| edit.refusal(&status))?
+        {
+            return Ok(Reply::Deny(reason));
+        }
+    }
+    Ok(Reply::Pass)
+}
+
+fn at_start(request: &Request, deadline: Deadline) -> Result<Reply> {
+    let Some(worktree) = request.worktree() else { return Ok(Reply::Pass) };
+    let text = deadline.ask(&worktree, async |_, status| Ok(start_context(&status)))?;
+    Ok(if text.is_empty() { Reply::Pass } else { Reply::Context(text) })
+}
