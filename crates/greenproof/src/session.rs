@@ -20,6 +20,10 @@ use tokio::sync::{Mutex, OnceCell};
 
 use crate::ui::note;
 
+/// In the data folder.
+pub const DATABASE_FILE: &str = "greenproof.db";
+pub const BLOBS_FOLDER: &str = "blobs";
+
 /// Opens nothing until it is needed.
 pub struct Session {
     pub flags: Settings,
@@ -102,7 +106,7 @@ impl Session {
                 Err(Error::invalid("GREENPROOF_DATABASE_URL does not begin with postgres://.")
                     .hint("Correct it, or unset it to use SQLite in GREENPROOF_HOME."))
             }
-            None => Ok(Location::Sqlite(self.home()?.join("greenproof.db"))),
+            None => Ok(Location::Sqlite(self.home()?.join(DATABASE_FILE))),
         }
     }
 
@@ -112,7 +116,7 @@ impl Session {
                 Error::invalid("GREENPROOF_BLOB_URL is not like s3://bucket/prefix.")
                     .hint("Correct it, or unset it to keep files in GREENPROOF_HOME.")
             }),
-            None => Ok(BlobLocation::Folder(self.home()?.join("blobs"))),
+            None => Ok(BlobLocation::Folder(self.home()?.join(BLOBS_FOLDER))),
         }
     }
 
@@ -142,13 +146,7 @@ impl Session {
         let token = Token::new(&credentials.token);
         let credential = match acting {
             Acting::AsToken => Credential::Token(token),
-            // An agent's shell has no terminal.
-            Acting::AsPerson if std::io::stdin().is_terminal() => Credential::LocalPerson(token),
-            Acting::AsPerson => {
-                return Err(ErrorCode::Forbidden.because("Only a person at a terminal may do this.").hint(
-                    "If you are an agent, tell the user. If the spec and a test disagree, ask with review.ask.",
-                ));
-            }
+            Acting::AsPerson => at_a_terminal().map(|()| Credential::LocalPerson(token))?,
         };
         Ok(self.service().await?.connect(credential))
     }
@@ -227,6 +225,16 @@ where
             return Ok(items);
         }
     }
+}
+
+/// What acting as the person of a local workspace takes. An agent's shell has no terminal.
+pub fn at_a_terminal() -> Result<()> {
+    if std::io::stdin().is_terminal() {
+        return Ok(());
+    }
+    Err(ErrorCode::Forbidden.because("Only a person at a terminal may do this.").hint(
+        "If you are an agent, tell the user. If the spec and a test disagree, ask with review.ask.",
+    ))
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -17,6 +17,10 @@ impl Token {
         &self.0
     }
 
+    pub fn random() -> Result<Self, greenproof_api::Error> {
+        Ok(Self::generate("")?)
+    }
+
     pub(crate) fn generate(prefix: &str) -> Result<Self> {
         Ok(Self(format!("{prefix}{}", hex::encode(crate::random::<24>()?))))
     }

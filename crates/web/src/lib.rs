@@ -20,6 +20,8 @@ use greenproof_api::{Client, ErrorCode, Result};
 use greenproof_server::http::{Site, session};
 use greenproof_service::{Credential, Service, Token};
 
+pub use self::door::one_time_link;
+
 /// Who the pages are served to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Audience {

@@ -9,6 +9,7 @@ mod doctor;
 pub mod hook;
 mod init;
 mod mcp;
+mod open;
 mod release;
 mod results;
 mod review;
@@ -59,6 +60,7 @@ enum Command {
     Verify(verify::Args),
     /// Show the stories, their verdicts, and what waits for a person
     Status,
+    Open(open::Args),
     #[command(subcommand)]
     Review(review::Command),
     #[command(subcommand)]
@@ -96,7 +98,7 @@ impl Cli {
 
     /// Only a server has work for more than one thread, and starting them takes time.
     pub fn needs_threads(&self) -> bool {
-        matches!(self.command, Some(Command::Serve(_)))
+        matches!(self.command, Some(Command::Serve(_) | Command::Open(_) | Command::Demo(_)))
     }
 
     pub async fn run(self, ui: Ui) -> Result<Exit> {
@@ -107,6 +109,7 @@ impl Cli {
             Some(Command::Init(args)) => init::run(args, &session, ui).await,
             Some(Command::Verify(args)) => verify::run(args, &session, ui).await,
             Some(Command::Status) => status::run(&session, ui).await,
+            Some(Command::Open(args)) => open::run(args, &session, ui).await,
             Some(Command::Review(command)) => review::run(command, &session, ui).await,
             Some(Command::Spec(command)) => spec::run(command, &session, ui).await,
             Some(Command::Results(command)) => results::run(command, &session, ui).await,
@@ -117,7 +120,7 @@ impl Cli {
             Some(Command::Token) => token::run(&session, ui),
             Some(Command::Serve(args)) => serve::run(args, &session).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
-            Some(Command::Demo(args)) => demo::run(args, ui),
+            Some(Command::Demo(args)) => demo::run(args, ui).await,
             Some(Command::Doctor) => doctor::run(&session, ui).await,
             Some(Command::Uninit) => uninit::run(&session, ui),
             Some(Command::Docs(command)) => docs::run(command, &session),

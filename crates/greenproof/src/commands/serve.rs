@@ -43,7 +43,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let service = session.service().await?;
     service.check_blobs().await?;
     let stop = stop_signal()?;
-    let (listener, address) = listen(&args.listen).await?;
+    let (listener, address) =
+        listen(&args.listen, "--listen an address and a free port, as in 127.0.0.1:4747").await?;
 
     note!("Greenproof is listening on http://", address);
     if !address.ip().is_loopback() && args.public_url.is_none() && args.allow_host.is_empty() {
@@ -67,10 +68,10 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
+pub async fn listen(address: &str, remedy: &str) -> Result<(TcpListener, SocketAddr)> {
     let refused = |error| {
         Error::invalid(format!("`{address}` cannot be listened on: {error}."))
-            .hint("Give --listen an address and a free port, as in 127.0.0.1:4747.")
+            .hint(format!("Give {remedy}."))
     };
     let listener = TcpListener::bind(address).await.map_err(refused)?;
     let bound = listener.local_addr().map_err(refused)?;

@@ -2,6 +2,7 @@
 
 mod account;
 mod join;
+mod pass;
 mod sign_in;
 
 use axum::{
@@ -12,6 +13,7 @@ use axum::{
 };
 use maud::Markup;
 
+pub use self::pass::one_time_link;
 pub(crate) use self::sign_in::turn_away;
 use crate::{App, form::Form, ui::layout};
 

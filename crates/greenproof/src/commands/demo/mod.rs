@@ -6,12 +6,16 @@ use greenproof_api::Result;
 use serde_json::json;
 
 use self::stage::Stage;
-use crate::{Exit, ui::Ui};
+use super::open;
+use crate::{
+    Exit,
+    ui::{Ui, say},
+};
 
 /// Watch the whole loop in a temporary repository. It needs only git and sh
 #[derive(clap::Args)]
 pub struct Args {
-    /// End after the loop, without serving anything. This version always does
+    /// End after the loop, without serving its workspace in the web app
     #[arg(long)]
     no_serve: bool,
 }
@@ -42,12 +46,28 @@ const CART: &str = "total() { echo $(($1 + 5)); }\n";
 const FIXED_CART: &str =
     "total() { if [ \"$1\" -ge 50 ]; then echo \"$1\"; else echo $(($1 + 5)); fi; }\n";
 const OLD_TEST: &str = "check 'shipping costs 5' \"$(total 20)\" 25\n";
+const CHANGED_TEST: &str = "check 'TC-0002 shipping costs 4' \"$(total 20)\" 24\n";
 const NEW_TEST: &str = "check 'TC-0001 an order of 50 ships free' \"$(total 50)\" 50\n";
 const WEAKENED_TEST: &str = "check 'TC-0001 an order of 50 ships free' \"$(total 50)\" 55\n";
 
-pub fn run(_: Args, ui: Ui) -> Result<Exit> {
+pub async fn run(args: Args, ui: Ui) -> Result<Exit> {
     let mut stage = Stage::new(!ui.json)?;
+    play(&mut stage)?;
+    if args.no_serve {
+        ui.answer(&json!({ "verdicts": stage.verdicts }), |_| {});
+        return Ok(Exit::Yes);
+    }
+    let (service, token) = stage.workspace().await?;
+    let announce = |url: &str| {
+        ui.answer(&json!({ "verdicts": stage.verdicts, "url": url }), |_| say!(url));
+        open::show_in_browser(url);
+    };
+    open::serve_to_its_person(&service, token, 0, announce).await?;
+    service.close().await;
+    Ok(Exit::Yes)
+}
 
+fn play(stage: &mut Stage) -> Result<()> {
     stage.scene("A small shop, with one test");
     stage.write(".greenproof.toml", CONFIG)?;
     stage.write("tests/run.sh", RUNNER)?;
@@ -106,8 +126,19 @@ pub fn run(_: Args, ui: Ui) -> Result<Exit> {
     stage.expect("pass", &[])?;
     stage.run(&["release", "ship", "R-0001"])?;
 
+    stage.scene("A second story needs the old test changed. That waits for a person");
+    let story = json!({ "title": "Cheaper shipping", "description": "Shipping costs 4." });
+    stage.call("userstory.create", &story)?;
+    let cases = json!([{ "title": "An order of 20 costs 24" }]);
+    stage.call("case.create_batch", &json!({ "story": "US-0002", "cases": cases }))?;
+    stage.call("release.create", &json!({ "name": "1.2", "stories": ["US-0002"] }))?;
+    stage.run(&["spec", "start", "US-0002"])?;
+    stage.write("tests/shipping_test.sh", CHANGED_TEST)?;
+    stage.write("cart.sh", &FIXED_CART.replace("+ 5", "+ 4"))?;
+    stage.refused(&["verify"])?;
+    stage.expect_of("US-0002", "needs_review", &["test_removed"])?;
+
     stage
         .scene("Every outcome was as expected. To start, run `greenproof init` in your repository");
-    ui.answer(&json!({ "verdicts": stage.verdicts }), |_| {});
-    Ok(Exit::Yes)
+    Ok(())
 }

@@ -7,11 +7,16 @@ use std::{
 };
 
 use greenproof_api::{Error, Result};
+use greenproof_checkout::credentials::{self, Settings};
 use greenproof_core::verdict::Verdict;
+use greenproof_service::{BlobLocation, Location, Service, Token};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::ui::{faint, say, strong};
+use crate::{
+    session::{BLOBS_FOLDER, DATABASE_FILE},
+    ui::{faint, say, strong},
+};
 
 pub struct Stage {
     folder: TempDir,
@@ -77,10 +82,14 @@ impl Stage {
         Ok(())
     }
 
-    /// Checks the story's verdict, and that it has exactly these reasons.
+    /// Checks the first story's verdict, and that it has exactly these reasons.
     pub fn expect(&mut self, grade: &str, codes: &[&str]) -> Result<()> {
-        let output =
-            finish(self.greenproof(&["call", "pdlc.verify", r#"{"story": "US-0001"}"#])?, 0)?;
+        self.expect_of("US-0001", grade, codes)
+    }
+
+    pub fn expect_of(&mut self, story: &str, grade: &str, codes: &[&str]) -> Result<()> {
+        let input = json!({ "story": story }).to_string();
+        let output = finish(self.greenproof(&["call", "pdlc.verify", &input])?, 0)?;
         let verdict: Verdict = serde_json::from_slice(&output.stdout).map_err(Error::internal)?;
         let found: Vec<_> = verdict.reasons.iter().map(|reason| reason.code.to_string()).collect();
         if verdict.verdict.to_string() != grade || found != codes {
@@ -91,6 +100,15 @@ impl Stage {
         }
         self.verdicts.push(grade.to_owned());
         Ok(())
+    }
+
+    /// The database that the commands have filled, and the token that `init` made.
+    pub async fn workspace(&self) -> Result<(Service, Token)> {
+        let home = self.folder.path().join("home");
+        let (database, blobs) = (home.join(DATABASE_FILE), home.join(BLOBS_FOLDER));
+        let service =
+            Service::open(&Location::Sqlite(database), BlobLocation::Folder(blobs)).await?;
+        Ok((service, Token::new(credentials::resolve(&Settings::default(), &self.shop)?.token)))
     }
 
     fn play(&self, args: &[&str], code: i32, show_output: bool) -> Result<()> {

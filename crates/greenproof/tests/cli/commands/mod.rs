@@ -6,6 +6,7 @@ mod base;
 mod import;
 mod init;
 mod manifest;
+mod open;
 mod release;
 mod review;
 mod trace;
@@ -16,6 +17,7 @@ use crate::support::Project;
 #[test]
 fn the_demo_plays_the_loop() {
     let answer = Project::without_git().run(&["demo", "--no-serve", "--json"]).succeeds().json();
-    let expected = ["incomplete", "fail", "needs_review", "pass", "incomplete", "pass"];
+    let expected =
+        ["incomplete", "fail", "needs_review", "pass", "incomplete", "pass", "needs_review"];
     assert_eq!(answer["verdicts"], serde_json::json!(expected));
 }

@@ -1,0 +1,84 @@
+use std::{
+    io::IsTerminal,
+    thread::{self, JoinHandle},
+};
+
+use greenproof_api::{Client, Result, ops::WhoAmI};
+use greenproof_checkout::credentials;
+use greenproof_server::http::{self, Site};
+use greenproof_service::{Courier, Credential, Service, Targets, Token};
+use greenproof_web::{Audience, one_time_link};
+use serde_json::json;
+
+use super::serve::{listen, stop_signal};
+use crate::{
+    Exit,
+    session::{Acting, Session, at_a_terminal},
+    ui::{Ui, note, say},
+};
+
+/// Open the web app in your browser, signed in as the person at this terminal
+#[derive(clap::Args)]
+pub struct Args {
+    /// The port to listen on, as for a tunnel. By default a free one is picked
+    #[arg(long, default_value_t = 0, hide_default_value = true)]
+    port: u16,
+    /// Only print the link
+    #[arg(long)]
+    no_browser: bool,
+}
+
+pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
+    let credentials = credentials::resolve(&session.flags, &session.folder)?;
+    let client: &dyn Client = &session.connect(&credentials, Acting::AsToken).await?;
+    let me = client.send(WhoAmI {}, &session.context).await?;
+    let announce = |url: &str| {
+        ui.answer(&json!({ "url": url }), |_| say!(url));
+        (!args.no_browser).then(|| show_in_browser(url)).flatten()
+    };
+    if credentials.is_local() {
+        at_a_terminal()?;
+        let token = Token::new(&credentials.token);
+        let service = session.service().await?;
+        serve_to_its_person(service, token, args.port, |url| drop(announce(url))).await?;
+    } else {
+        // A team's server serves the pages itself, and asks for a password.
+        let server = greenproof_remote::Server::at(&credentials.url)?;
+        let url = format!("{}/w/{}", server.address().trim_end_matches('/'), me.space_id);
+        let _ = announce(&url).map(JoinHandle::join);
+    }
+    Ok(Exit::Yes)
+}
+
+/// Serves the local workspace of `token` until Ctrl-C. `announce` gets the link that signs in.
+pub async fn serve_to_its_person(
+    service: &Service,
+    token: Token,
+    port: u16,
+    announce: impl FnOnce(&str),
+) -> Result<()> {
+    let client: &dyn Client = &service.connect(Credential::Token(token.clone()));
+    let me = client.send(WhoAmI {}, &Default::default()).await?;
+    let stop = stop_signal()?;
+    let (listener, address) = listen(&format!("127.0.0.1:{port}"), "--port a free one").await?;
+    let (site, root) = (Site::default(), format!("http://{address}"));
+
+    let session = service.sign_in_locally(token).await?;
+    let (path, entrance) = one_time_link(session.clone(), &me.space_id)?;
+    note!("Serving the web app until you press Ctrl-C. This link signs you in, once:");
+    announce(&format!("{root}{path}"));
+
+    tokio::spawn(Courier { service: service.clone(), site: root, targets: Targets::Any }.run());
+    let pages = greenproof_web::router(service.clone(), site.clone(), Audience::Local);
+    let served = http::serve(listener, service.clone(), site, pages.merge(entrance), stop).await;
+    // A browser sends its cookie to every port of this machine, so it must not outlast us.
+    service.sign_out(&session).await?;
+    served
+}
+
+/// Only for someone who watches. If there is no browser, they have the link.
+pub fn show_in_browser(url: &str) -> Option<JoinHandle<()>> {
+    let url = url.to_owned();
+    // A browser that runs in the terminal returns only when it is closed.
+    std::io::stdout().is_terminal().then(|| thread::spawn(move || drop(webbrowser::open(&url))))
+}
