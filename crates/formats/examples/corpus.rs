@@ -32,6 +32,23 @@ const EXPECTED: &[(&str, Reading)] = &[
     // Five cases are disabled.
     ("junit/enricomi/junit-xml/tst/disabled.xml", Whole([6, 19, 1, 5])),
     ("junit/enricomi/junit-xml/non-junit.xml", Refused),
+    ("ctrf/ctrf-io/ctrf-report.json", Whole([5, 2, 0, 3])),
+    // The three rows of an outline share a name, in each of two projects.
+    (
+        "cucumber-json/playwright-bdd/reporter-cucumber-projects/expected-reports/json-report.json",
+        Whole([4, 1, 0, 0]),
+    ),
+    ("nunit/dorny/dotnet-nunit.xml", Whole([3, 3, 2, 1])),
+    ("nunit/enricomi/nunit3/jenkins/NUnit-failure.xml", Whole([2, 1, 0, 0])),
+    ("nunit/enricomi/nunit3/jenkins/NUnitUnicode.xml", Whole([0, 1, 0, 0])),
+    ("trx/dorny/dotnet-trx.trx", Whole([5, 5, 0, 1])),
+    ("trx/dorny/dotnet-xunitv3.trx", Whole([1, 3, 0, 0])),
+    ("trx/dorny/empty/dotnet-trx.trx", NoTests),
+    ("trx/dorny/external/SilentNotes.trx", Whole([67, 0, 0, 12])),
+    ("trx/enricomi/mstest/pickles.trx", Whole([3, 1, 0, 0])),
+    ("trx/enricomi/nunit/NUnit-netcoreapp3.1-sample.trx", Whole([2, 3, 0, 1])),
+    ("xunit-net/enricomi/fixie.xml", Whole([3, 3, 0, 1])),
+    ("xunit-net/enricomi/pickles.xml", Whole([3, 1, 0, 0])),
     ("other-json/dorny/golang-json.json", Whole([5, 6, 0, 1])),
     ("tap/tap4j/consumer/comment_planskipall.tap", NoTests),
     ("tap/tap4j/consumer/header_tr_plan.tap", Whole([2, 0, 0, 0])),

@@ -1,3 +1,4 @@
 //! Readers of the files that other tools write: bytes in, core types out. No I/O.
 
 pub mod report;
+mod xml;

@@ -4,8 +4,10 @@
 //! outcome wins, no tests is an error) is decided here and in `merge`.
 
 mod detect;
+mod dotnet;
 mod go;
 mod jest;
+mod json;
 mod junit;
 mod libtest;
 mod merge;
@@ -40,12 +42,20 @@ pub fn read(bytes: &[u8]) -> Result<Report, ReadError> {
         Format::Libtest => libtest::read(&text),
         Format::Go => go::read(&text)?,
         Format::Jest => jest::read(&text)?,
+        Format::Dotnet => dotnet::read(&text)?,
+        Format::Json => json::read(&text)?,
     };
     // A run that broke before its first test is kept, because its problems say why.
     if report.results.is_empty() && report.problems.is_empty() {
         return Err(ReadError::NoTests);
     }
     Ok(merge(vec![report]))
+}
+
+/// A warning, if a report's count of its tests is wrong.
+fn totals(claimed: Option<usize>, held: usize) -> Option<String> {
+    let claimed = claimed.filter(|&claimed| claimed != held)?;
+    Some(format!("the report claims {claimed} tests but holds {held}"))
 }
 
 /// Why a report was refused. It displays as a clause, to follow the name of the file.
@@ -70,7 +80,8 @@ impl ReadError {
             Self::Empty => "Check that the test command ran and writes its report to this place.",
             Self::NoTests => "Check that the tests compile and that the command selects some.",
             Self::Unrecognised => {
-                "Have the runner write JUnit XML or TAP, or give the output of `cargo test`, \
+                "Have the runner write JUnit XML, TAP, TRX, NUnit or xUnit.net XML, CTRF, or \
+                 Cucumber's or Playwright's JSON, or give the output of `cargo test`, \
                  `go test -json` or `jest --json`."
             }
             Self::Malformed(_) => {

@@ -1,6 +1,6 @@
 //! Tells a report's format from its content.
 
-use super::{go, jest, junit, libtest, tap};
+use super::{dotnet, go, jest, json, junit, libtest, tap};
 
 #[derive(Clone, Copy)]
 pub(super) enum Format {
@@ -9,6 +9,10 @@ pub(super) enum Format {
     Libtest,
     Go,
     Jest,
+    /// TRX, NUnit or xUnit.net.
+    Dotnet,
+    /// CTRF, Cucumber or Playwright.
+    Json,
 }
 
 /// The first line that opens a report decides, because what follows may quote any other format
@@ -17,10 +21,14 @@ pub(super) fn format(text: &str) -> Option<Format> {
     let opened = tails(text).find_map(|(line, tail)| {
         if go::is_event(line) {
             Some(Format::Go)
+        } else if dotnet::start(line, tail).is_some() {
+            Some(Format::Dotnet)
         } else if junit::start(line, tail).is_some() {
             Some(Format::Junit)
         } else if jest::start(line, tail).is_some() {
             Some(Format::Jest)
+        } else if json::start(line, tail).is_some() {
+            Some(Format::Json)
         } else if tap::opens(line) {
             Some(Format::Tap)
         } else {

@@ -3,7 +3,7 @@
 use greenproof_core::report::{Outcome, Report, TestName, TestResult};
 use serde::Deserialize;
 
-use super::{ReadError, detect, text};
+use super::{ReadError, detect, json, text};
 
 /// The text from the report's `{` on, if it starts in this line.
 pub(super) fn start<'a>(line: &str, tail: &'a str) -> Option<&'a str> {
@@ -21,15 +21,7 @@ pub(super) fn read(text: &str) -> Result<Report, ReadError> {
     let mut report = Report::default();
     let mut next = detect::tails(text).find_map(|(line, tail)| start(line, tail));
     while let Some(json) = next {
-        let mut values = serde_json::Deserializer::from_str(json).into_iter::<Run>();
-        match values.next() {
-            Some(Ok(run)) => run.add_to(&mut report),
-            Some(Err(error)) if !error.is_eof() => {
-                return Err(ReadError::Malformed(text::gist(&error.to_string())));
-            }
-            _ => return Err(ReadError::Malformed("the JSON ends early".into())),
-        }
-        let rest = &json[values.byte_offset()..];
+        let rest = &json[json::add(json, &mut report, Run::add_to)?..];
         next = start(rest, rest);
     }
     Ok(report)

@@ -86,7 +86,7 @@ impl Walk {
                 (Event::Text(text), Some(Element::Note(note))) => note.body.push_str(text),
                 (Event::CData(text), Some(Element::Note(note))) => note.body.push_str(text),
                 (Event::GeneralRef(name), Some(Element::Note(note))) => {
-                    note.body.push_str(&xml::unescape(&format!("&{};", &**name)));
+                    note.body.push_str(&crate::xml::unescape(&format!("&{};", &**name)));
                 }
                 (Event::Comment(comment), Some(Element::Suite)) => {
                     if let [root] = &mut self.suites[..] {

@@ -1,9 +1,21 @@
 use greenproof_formats::report::{MAX_BYTES, ReadError, merge, read};
 
-use crate::{check, go, jest, junit, libtest, lines, tap};
+use crate::{check, dotnet, go, jest, json, junit, libtest, lines, tap};
 
-pub const SAMPLES: [&str; 6] =
-    [junit::PYTEST, tap::NODE, tap::VITEST, libtest::CARGO, go::EVENTS, jest::RUN];
+pub const SAMPLES: [&str; 12] = [
+    junit::PYTEST,
+    tap::NODE,
+    tap::VITEST,
+    libtest::CARGO,
+    go::EVENTS,
+    jest::RUN,
+    dotnet::TRX,
+    dotnet::NUNIT,
+    dotnet::XUNIT,
+    json::CTRF,
+    json::CUCUMBER,
+    json::PLAYWRIGHT,
+];
 
 #[test]
 fn noise_colour_line_ends_and_byte_order_marks_change_nothing() {

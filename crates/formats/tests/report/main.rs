@@ -2,8 +2,10 @@
 
 mod any_format;
 mod damage;
+mod dotnet;
 mod go;
 mod jest;
+mod json;
 mod junit;
 mod libtest;
 mod tap;

@@ -2,9 +2,12 @@
 
 use std::{borrow::Cow, fmt::Display};
 
-use quick_xml::{escape, events::BytesStart};
+use quick_xml::events::BytesStart;
 
-use crate::report::{ReadError, text};
+use crate::{
+    report::{ReadError, text},
+    xml::unescape,
+};
 
 /// The unescaped values of these attributes, found in one pass.
 pub(super) fn attributes<'a, const N: usize>(
@@ -20,12 +23,6 @@ pub(super) fn attributes<'a, const N: usize>(
         }
     }
     Ok(values)
-}
-
-/// Runners copy into messages whatever a test printed, so a reference that XML does not allow
-/// stays as it was written and does not cost the whole report.
-pub(super) fn unescape(raw: &str) -> String {
-    raw.split_inclusive(';').map(|piece| escape::unescape(piece).unwrap_or(piece.into())).collect()
 }
 
 pub(super) fn malformed(cause: impl Display) -> ReadError {

@@ -1,0 +1,136 @@
+//! Cucumber's JSON, which behave also writes. It has results for steps, and none for scenarios.
+
+use greenproof_core::report::{Outcome, Report, TestName, TestResult};
+use serde::Deserialize;
+
+use super::Texts;
+use crate::report::text;
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub(super) struct Feature {
+    uri: Option<String>,
+    /// behave's, as in `features/cart.feature:1`.
+    location: Option<String>,
+    name: String,
+    elements: Vec<Scenario>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Scenario {
+    name: String,
+    #[serde(rename = "type")]
+    kind: String,
+    tags: Vec<Tag>,
+    before: Vec<Step>,
+    steps: Vec<Step>,
+    after: Vec<Step>,
+    /// Only behave says it. It tells of a failed hook.
+    status: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Tag {
+    Named { name: String },
+    Bare(String),
+}
+
+/// A step or a hook.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Step {
+    keyword: String,
+    name: String,
+    hidden: bool,
+    result: Ending,
+    before: Vec<Step>,
+    after: Vec<Step>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Ending {
+    status: String,
+    duration: Option<f64>,
+    error_message: Option<Texts>,
+}
+
+pub(super) fn add(features: Vec<Feature>, report: &mut Report) {
+    for feature in &features {
+        let mut background = None;
+        for element in &feature.elements {
+            if element.kind != "background" {
+                report.results.push(element.result(feature, background.take()));
+            } else if !feature.is_behave() {
+                // It is written again before each scenario. behave puts its steps in the scenario.
+                background = Some(element);
+            }
+        }
+    }
+}
+
+impl Feature {
+    fn is_behave(&self) -> bool {
+        self.uri.is_none() && self.location.is_some()
+    }
+
+    fn file(&self) -> String {
+        let located = self.location.as_deref().and_then(|place| Some(place.rsplit_once(':')?.0));
+        let uri = self.uri.as_deref().or(located).unwrap_or_default();
+        let schemes = ["file://", "file:", "classpath:"];
+        text::path(schemes.iter().find_map(|scheme| uri.strip_prefix(scheme)).unwrap_or(uri))
+    }
+}
+
+impl Scenario {
+    fn result(&self, feature: &Feature, background: Option<&Self>) -> TestResult {
+        let parts = background.into_iter().chain([self]);
+        let steps = parts.flat_map(|part| [&part.before, &part.steps, &part.after]).flatten();
+        let steps: Vec<_> =
+            steps.flat_map(|step| step.before.iter().chain([step]).chain(&step.after)).collect();
+        // Of equals, `max_by_key` takes the last, and the first is the cause.
+        let worst = steps.iter().rev().max_by_key(|step| outcome(&step.result.status));
+        let does_nothing = self.steps.iter().all(|step| step.hidden);
+        let outcomes = [
+            worst.map(|step| outcome(&step.result.status)),
+            self.status.as_deref().map(outcome),
+            does_nothing.then_some(Outcome::Skipped),
+        ];
+        let outcome = outcomes.into_iter().flatten().max().unwrap_or(Outcome::Skipped);
+
+        let time = steps.iter().filter_map(|step| step.result.duration).reduce(|a, b| a + b);
+        let to_millis = if feature.is_behave() { 1e3 } else { 1e-6 };
+        let class = text::holder(&feature.name);
+        let test = TestName { file: feature.file(), class, name: text::name(&self.name) };
+        let tags = self.tags.iter().map(|(Tag::Named { name } | Tag::Bare(name))| name);
+        TestResult {
+            duration_ms: time.and_then(|time| text::millis(time * to_millis)),
+            message: worst.and_then(|step| step.message()),
+            labels: tags.map(|tag| text::name(tag.trim_start_matches('@'))).collect(),
+            ..TestResult::new(test, outcome)
+        }
+    }
+}
+
+impl Step {
+    fn message(&self) -> Option<String> {
+        let Ending { status, error_message, .. } = &self.result;
+        let error = Texts::join(error_message.as_ref(), "\n");
+        let step = format!("{} {}", self.keyword.trim(), self.name);
+        let step = if self.name.is_empty() { "a hook" } else { &step };
+        let place = format!("{status}: {step}");
+        let said = !matches!(status.as_str(), "passed" | "skipped" | "");
+        said.then(|| text::message("", &format!("{error}\n{place}")))?
+    }
+}
+
+fn outcome(status: &str) -> Outcome {
+    match status.to_lowercase().as_str() {
+        "passed" => Outcome::Passed,
+        "failed" => Outcome::Failed,
+        "undefined" | "ambiguous" | "error" | "hook_error" => Outcome::Errored,
+        _ => Outcome::Skipped,
+    }
+}

@@ -1,0 +1,117 @@
+//! A small tree on top of quick-xml, for documents whose parts refer to one another.
+
+use std::borrow::Cow;
+
+use quick_xml::{
+    Reader, escape,
+    events::{BytesStart, Event},
+};
+
+const MAX_DEPTH: usize = 128;
+/// An element takes far more memory than its text does.
+const MAX_ELEMENTS: usize = 5_000_000;
+
+pub(crate) struct Element<'a> {
+    tag: BytesStart<'a>,
+    /// Its own text, without that of its children.
+    pub text: String,
+    pub children: Vec<Element<'a>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum XmlError {
+    #[error("{cause} (line {line})")]
+    Malformed { cause: String, line: usize },
+    #[error("it nests more than {MAX_DEPTH} levels deep or has over {MAX_ELEMENTS} elements")]
+    TooLarge,
+}
+
+/// The name of the first element, if only a declaration and comments stand before it.
+pub(crate) fn root_name(text: &str) -> Option<&str> {
+    let mut rest = text[..text.floor_char_boundary(8192)].trim_start();
+    while let Some((_, end)) = [("<?", "?>"), ("<!--", "-->"), ("<!D", ">")]
+        .iter()
+        .find(|(open, _)| rest.starts_with(open))
+    {
+        rest = rest.split_once(end)?.1.trim_start();
+    }
+    rest.strip_prefix('<')?.split([' ', '\t', '\n', '>', '/']).next()
+}
+
+/// Reads the document that starts at byte `from`. Gives its root and the byte after its end.
+pub(crate) fn parse(text: &str, from: usize) -> Result<(Element<'_>, usize), XmlError> {
+    let mut reader = Reader::from_str(&text[from..]);
+    reader.config_mut().allow_dangling_amp = true;
+    let mut open: Vec<Element> = Vec::new();
+    let mut count = 0;
+    loop {
+        let event = reader.read_event();
+        let at = text.floor_char_boundary(from + reader.buffer_position() as usize);
+        let malformed =
+            |cause: String| XmlError::Malformed { cause, line: text[..at].lines().count() };
+        let event = event.map_err(|error| malformed(error.to_string()))?;
+        let closes = matches!(event, Event::End(_) | Event::Empty(_));
+        match (event, open.last_mut()) {
+            (Event::Start(tag) | Event::Empty(tag), _) => {
+                if let Some(error) = tag.attributes().with_checks(false).find_map(Result::err) {
+                    return Err(malformed(error.to_string()));
+                }
+                count += 1;
+                if open.len() == MAX_DEPTH || count > MAX_ELEMENTS {
+                    return Err(XmlError::TooLarge);
+                }
+                open.push(Element { tag, text: String::new(), children: Vec::new() });
+            }
+            (Event::Text(text), Some(element)) => element.text.push_str(&text),
+            (Event::CData(text), Some(element)) => element.text.push_str(&text),
+            (Event::GeneralRef(name), Some(element)) => {
+                element.text.push_str(&unescape(&format!("&{};", &*name)));
+            }
+            (Event::Eof, _) => return Err(malformed("the XML ends early".into())),
+            _ => {}
+        }
+        if closes && let Some(element) = open.pop() {
+            match open.last_mut() {
+                Some(parent) => parent.children.push(element),
+                None => return Ok((element, at)),
+            }
+        }
+    }
+}
+
+/// Runners copy into messages whatever a test printed, so a reference that XML does not allow
+/// stays as it was written and does not cost the whole report.
+pub(crate) fn unescape(raw: &str) -> String {
+    raw.split_inclusive(';').map(|piece| escape::unescape(piece).unwrap_or(piece.into())).collect()
+}
+
+impl Element<'_> {
+    pub fn name(&self) -> &str {
+        self.tag.local_name().into_inner()
+    }
+
+    /// Empty if it is missing.
+    pub fn attribute(&self, name: &str) -> Cow<'_, str> {
+        let mut attributes = self.tag.attributes();
+        let found = attributes.with_checks(false).flatten().find(|found| found.key.0 == name);
+        let raw = found.map(|found| found.value).unwrap_or_default();
+        if raw.contains('&') { unescape(&raw).into() } else { raw }
+    }
+
+    /// Every element at a path of names, such as `Output/ErrorInfo`.
+    pub fn all(&self, path: &str) -> Vec<&Self> {
+        path.split('/').fold(vec![self], |found, name| {
+            let children = found.into_iter().flat_map(|element| &element.children);
+            children.filter(|child| child.name() == name).collect()
+        })
+    }
+
+    pub fn first(&self, path: &str) -> Option<&Self> {
+        self.all(path).first().copied()
+    }
+
+    /// The text of the first element at this path. Empty if there is none.
+    pub fn text_of(&self, path: &str) -> &str {
+        self.first(path).map_or("", |element| element.text.trim())
+    }
+}
