@@ -13,7 +13,7 @@ mod libtest;
 mod merge;
 mod node;
 mod tap;
-mod text;
+pub(crate) mod text;
 
 use greenproof_core::report::Report;
 

@@ -114,4 +114,16 @@ impl Element<'_> {
     pub fn text_of(&self, path: &str) -> &str {
         self.first(path).map_or("", |element| element.text.trim())
     }
+
+    /// The names of the children that hold something and are not among these.
+    pub fn others<'s>(&'s self, known: &'s [&str]) -> impl Iterator<Item = &'s str> {
+        let held = self.children.iter().filter(|child| !child.is_blank());
+        held.map(Self::name).filter(|name| !known.contains(name))
+    }
+
+    fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+            && self.tag.attributes().next().is_none()
+            && self.children.iter().all(Self::is_blank)
+    }
 }

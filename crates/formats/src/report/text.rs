@@ -8,7 +8,7 @@ const MAX_GIST_BYTES: usize = 500;
 const MAX_HOLDER_BYTES: usize = 1024;
 
 /// The text without colour codes and control characters, except tabs. Lines end in `\n`.
-pub(super) fn plain(text: &str) -> Cow<'_, str> {
+pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     // 0xC2 leads the C1 controls. Looking at bytes, with no early exit, lets this vectorise.
     let suspect = |b: u8| (b < 0x20 && b != b'\n' && b != b'\t') | (b == 0x7f) | (b == 0xc2);
     if !text.bytes().fold(false, |found, byte| found | suspect(byte)) {
@@ -41,14 +41,14 @@ fn after_escape_code(text: &str) -> Option<&str> {
 }
 
 /// A name or label: plain, trimmed and on one line.
-pub(super) fn name(text: &str) -> String {
+pub(crate) fn name(text: &str) -> String {
     let text = plain(text);
     let text = text.trim();
     if text.bytes().any(|b| b < b' ') { text.replace(['\n', '\t'], " ") } else { text.to_owned() }
 }
 
 /// The name of something that holds many tests.
-pub(super) fn holder(text: &str) -> String {
+pub(crate) fn holder(text: &str) -> String {
     name(clip(text, MAX_HOLDER_BYTES))
 }
 
@@ -81,7 +81,7 @@ pub(super) fn message(gist: &str, detail: &str) -> Option<String> {
 }
 
 /// The first line that says anything, short enough to quote in a sentence.
-pub(super) fn gist(text: &str) -> String {
+pub(crate) fn gist(text: &str) -> String {
     name(clip(first_line(text.trim_start()), MAX_GIST_BYTES))
 }
 

@@ -1,0 +1,185 @@
+//! Files of test cases, in and out. The format of a file is recognised by its content.
+//!
+//! Each reader only translates into `draft`s. What holds for all of them (limits, keys, no cases
+//! is an error) is decided there.
+
+mod draft;
+mod gherkin;
+mod html;
+mod imported;
+mod json;
+mod table;
+mod testlink;
+mod testrail;
+mod words;
+
+use greenproof_core::spec::Case;
+
+use self::draft::Drafts;
+pub use self::{
+    html::html_to_text,
+    imported::Imported,
+    table::{Field, Mapping},
+};
+use crate::{report::text, xml};
+
+/// The size of the largest file that [`read`] accepts.
+pub const MAX_BYTES: u64 = 256 * 1024 * 1024;
+
+/// How much text a file may unpack or expand to.
+const MAX_TEXT_BYTES: usize = 256 * 1024 * 1024;
+
+/// A file of cases, read whole.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Import {
+    /// At least one, in the file's order. No two have the same key.
+    pub cases: Vec<Imported>,
+    /// Sentences that name all that the file holds and the cases do not.
+    pub warnings: Vec<String>,
+}
+
+/// Reads a file whole or not at all. `mappings` say what columns of a table hold.
+pub fn read(bytes: &[u8], mappings: &[Mapping]) -> Result<Import, FileError> {
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(FileError::too_large(format_args!("it is over {} MiB", MAX_BYTES >> 20)));
+    }
+    if bytes.starts_with(b"PK\x03\x04") {
+        return table::read_xlsx(bytes, mappings)?.finish();
+    }
+    if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        let cause = "this is an old Office file, or one with a password";
+        return Err(FileError::new(cause, "Save it as .xlsx without a password."));
+    }
+    let (decoded, _, garbled) = encoding_rs::UTF_8.decode(bytes);
+    if garbled || decoded.contains('\0') {
+        let line = decoded.lines().position(|line| line.contains(['\u{fffd}', '\0']));
+        let cause = format!("line {} is not UTF-8 text", line.unwrap_or_default() + 1);
+        return Err(FileError::new(
+            cause,
+            "Save the file as UTF-8: in Excel, as CSV UTF-8 or .xlsx.",
+        ));
+    }
+    let text = text::plain(&decoded);
+    if text.trim().is_empty() {
+        return Err(FileError::no_cases());
+    }
+    let drafts = match read_document(&text)? {
+        Some(_) if !mappings.is_empty() => {
+            return Err(FileError::new("the file has no columns to map", "Leave the mapping out."));
+        }
+        Some(drafts) => drafts,
+        None => table::read_csv(&text, mappings).or_else(|error| {
+            // A file that is neither is told what it lacks as the one that it looks like.
+            if gherkin::suggests(&text) { gherkin::read(&text) } else { Err(error) }
+        })?,
+    };
+    drafts.finish()
+}
+
+/// Reads the text if it is not a table.
+fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
+    if let Some(name) = xml::root_name(text) {
+        let reader = match name {
+            "testsuite" | "testcases" => testlink::read,
+            "suite" | "sections" => testrail::read,
+            _ => {
+                let cause = format!("XML that starts with <{}> holds no cases", text::gist(name));
+                return Err(FileError::new(cause, "Export a suite from TestLink or TestRail."));
+            }
+        };
+        let hint = "Export it again, or mend that line.";
+        let (root, end) = xml::parse(text, 0)
+            .map_err(|error| FileError::new(format!("the XML cannot be read: {error}"), hint))?;
+        if xml::root_name(&text[end..]).is_some() {
+            return Err(FileError::new(
+                "the file holds several documents",
+                "Import each by itself.",
+            ));
+        }
+        return reader(&root).map(Some);
+    }
+    if json::opens(text) {
+        return json::read(text).map(Some);
+    }
+    if gherkin::opens(text) {
+        // `Feature: Cart` may also be the title above a table.
+        return gherkin::read(text).map(|drafts| (!drafts.is_empty()).then_some(drafts));
+    }
+    Ok(None)
+}
+
+greenproof_core::keyword! {
+    /// What cases can be written as.
+    Format {
+        Csv = "csv",
+        Xlsx = "xlsx",
+        Json = "json",
+        Testlink = "testlink",
+        Gherkin = "gherkin",
+    }
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Xlsx => "xlsx",
+            Self::Json => "json",
+            Self::Testlink => "xml",
+            Self::Gherkin => "feature",
+        }
+    }
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Csv => "text/csv; charset=utf-8",
+            Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+            Self::Json => "application/json",
+            Self::Testlink => "application/xml",
+            Self::Gherkin => "text/plain; charset=utf-8",
+        }
+    }
+}
+
+/// Writes cases so that reading the file and updating them from it changes none.
+pub fn write(cases: &[Case], format: Format) -> Result<Vec<u8>, FileError> {
+    let cases: Vec<_> = cases.iter().map(imported::tidy).collect();
+    match format {
+        Format::Csv => table::write_csv(&cases),
+        Format::Xlsx => table::write_xlsx(&cases),
+        Format::Json => json::write(&cases),
+        Format::Testlink => Ok(testlink::write(&cases).into_bytes()),
+        Format::Gherkin => Ok(gherkin::write(&cases).into_bytes()),
+    }
+}
+
+/// Why a file was not read or written. It displays as a clause, to follow the name of the file.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+pub struct FileError {
+    cause: String,
+    hint: &'static str,
+}
+
+impl FileError {
+    /// The next step, as a sentence.
+    pub fn hint(&self) -> &'static str {
+        self.hint
+    }
+
+    fn new(cause: impl ToString, hint: &'static str) -> Self {
+        Self { cause: cause.to_string(), hint }
+    }
+
+    fn no_cases() -> Self {
+        Self::new("the file holds no cases", "Check that the export selected some.")
+    }
+
+    fn too_large(cause: std::fmt::Arguments) -> Self {
+        Self::new(format!("the file is too large: {cause}"), "Split it into several files.")
+    }
+
+    fn unwritten(cause: impl std::fmt::Display) -> Self {
+        Self::new(format!("the cases cannot be written: {cause}"), "Choose another format.")
+    }
+}

@@ -1,0 +1,213 @@
+//! What the readers gather, and the checks that make it an import.
+
+use std::collections::{HashMap, HashSet};
+
+use greenproof_core::{
+    ParseError,
+    id::{CaseId, StoryId},
+    spec::{Execution, Folder, Level, Step},
+    text::Fingerprint,
+};
+
+use super::{
+    FileError, Import, Imported, MAX_TEXT_BYTES,
+    imported::{self, append},
+};
+use crate::report::text;
+
+const MAX_CASES: usize = 200_000;
+const MAX_KEY_BYTES: usize = 200;
+/// These two are the limits of `Title` and `Prose` in the API.
+const MAX_TITLE: usize = 500;
+pub(super) const MAX_PROSE: usize = 100_000;
+/// More warnings than this are only counted.
+const MAX_WARNINGS: usize = 50;
+
+/// A case as it was read. `None` is what the file does not say.
+#[derive(Default)]
+pub(super) struct Draft {
+    /// Where a person finds it, as in `row 4`.
+    pub place: String,
+    /// Its id where it came from, with that system's name in front.
+    pub key: Option<String>,
+    pub id: Option<CaseId>,
+    pub story: Option<StoryId>,
+    pub folder: Option<String>,
+    pub title: String,
+    pub preconditions: Option<String>,
+    pub steps: Option<Vec<Step>>,
+    pub execution: Option<Execution>,
+    pub priority: Option<Level>,
+    pub tags: Option<Vec<String>>,
+    pub test_ids: Option<Vec<String>>,
+}
+
+impl Draft {
+    /// Keeps, after the preconditions, a text for which a case has no field.
+    pub fn note(&mut self, label: &str, text: &str) {
+        if !text.trim().is_empty() {
+            let note = format!("{label}: {}", text.trim());
+            append(self.preconditions.get_or_insert_default(), "\n\n", &note);
+        }
+    }
+
+    fn check(self, untitled: &mut HashMap<Fingerprint, usize>) -> Result<Imported, String> {
+        let title = text::name(&self.title);
+        if title.is_empty() {
+            return Err("it has no title".into());
+        }
+        let folder = self.folder.map(|path| text::name(&path).parse::<Folder>());
+        let folder = folder.transpose().map_err(|error| error.0)?;
+        let key = match (self.id, self.key.as_deref().map(text::name)) {
+            (Some(id), _) => format!("greenproof:{id}"),
+            (None, Some(key)) if key.len() <= MAX_KEY_BYTES => key,
+            (None, Some(key)) => format!("id:{}", Fingerprint::of([key])),
+            (None, None) => {
+                let path = folder.as_ref().map_or("", Folder::as_str);
+                let name = Fingerprint::of([path.to_lowercase(), title.to_lowercase()]);
+                let count = untitled.entry(name).and_modify(|count| *count += 1).or_insert(1);
+                format!("title:{name}:{count}")
+            }
+        };
+        let case = Imported {
+            key,
+            id: self.id,
+            story: self.story,
+            folder,
+            preconditions: self.preconditions.as_deref().map(imported::prose),
+            steps: self.steps.map(|steps| imported::steps(&steps, &title)),
+            title,
+            execution: self.execution,
+            priority: self.priority,
+            tags: self.tags.as_deref().map(imported::distinct),
+            test_ids: self.test_ids.as_deref().map(imported::distinct),
+        };
+        let long =
+            texts(&case).find(|(_, text, max)| text.len() > *max && text.chars().count() > *max);
+        match long {
+            Some((what, _, max)) => Err(format!("{what} is longer than {max} characters")),
+            None => Ok(case),
+        }
+    }
+}
+
+/// Each text of a case, with its name and its limit.
+fn texts(case: &Imported) -> impl Iterator<Item = (&str, &String, usize)> {
+    let steps = case.steps.iter().flatten().flat_map(|step| [&step.action, &step.expected]);
+    [("its title", &case.title, MAX_TITLE)]
+        .into_iter()
+        .chain(
+            case.preconditions
+                .iter()
+                .map(|text| ("the text of its preconditions", text, MAX_PROSE)),
+        )
+        .chain(steps.map(|text| ("a step", text, MAX_PROSE)))
+        .chain(case.tags.iter().flatten().map(|text| ("a tag", text, MAX_TITLE)))
+        .chain(case.test_ids.iter().flatten().map(|text| ("a test id", text, MAX_TITLE)))
+}
+
+/// The cases of one file so far.
+#[derive(Default)]
+pub(super) struct Drafts {
+    cases: Vec<Imported>,
+    bytes: usize,
+    /// The place of the case with each key.
+    places: HashMap<String, String>,
+    /// How many cases without an id have each folder and title.
+    names: HashMap<Fingerprint, usize>,
+    unread: Distinct,
+    warnings: Distinct,
+}
+
+#[derive(Default)]
+struct Distinct {
+    seen: HashSet<String>,
+    texts: Vec<String>,
+}
+
+impl Drafts {
+    pub fn is_empty(&self) -> bool {
+        self.cases.is_empty()
+    }
+
+    pub fn add(&mut self, mut draft: Draft) -> Result<(), FileError> {
+        let place = std::mem::take(&mut draft.place);
+        let case = draft.check(&mut self.names).map_err(|cause| wrong(&place, cause))?;
+        if let Some(first) = self.places.get(&case.key) {
+            let id = case.key.rsplit(':').next().unwrap_or_default();
+            let cause = format!("{first} and {place} have the same id, {id}");
+            return Err(FileError::new(cause, "Give each case its own id, or none."));
+        }
+        self.bytes +=
+            texts(&case).map(|(_, text, _)| size_of::<String>() + text.len()).sum::<usize>();
+        if self.cases.len() == MAX_CASES || self.bytes > MAX_TEXT_BYTES {
+            let limits =
+                format_args!("it holds over {MAX_CASES} cases or {} MiB", MAX_TEXT_BYTES >> 20);
+            return Err(FileError::too_large(limits));
+        }
+        self.places.insert(case.key.clone(), place);
+        self.cases.push(case);
+        Ok(())
+    }
+
+    /// Names a column or field that holds something and is not read.
+    pub fn unread(&mut self, name: &str) {
+        self.unread.add(name);
+    }
+
+    pub fn warn(&mut self, sentence: &str) {
+        self.warnings.add(sentence);
+    }
+
+    /// The meaning of a word. One that is not known is named, and means nothing.
+    pub fn known<T>(&mut self, meaning: Result<Option<T>, ParseError>) -> Option<T> {
+        meaning.unwrap_or_else(|error| {
+            self.warn(&format!("{error}, so it was not read."));
+            None
+        })
+    }
+
+    pub fn finish(self) -> Result<Import, FileError> {
+        if self.cases.is_empty() {
+            return Err(FileError::no_cases());
+        }
+        let mut warnings = self.warnings.texts;
+        if warnings.len() > MAX_WARNINGS {
+            let more = warnings.drain(MAX_WARNINGS..).count();
+            warnings.push(format!("There are {more} more warnings."));
+        }
+        if !self.unread.texts.is_empty() {
+            warnings.insert(0, format!("Not read: {}.", self.unread.texts.join(", ")));
+        }
+        Ok(Import { cases: self.cases, warnings })
+    }
+}
+
+impl Distinct {
+    fn add(&mut self, text: &str) {
+        if !self.seen.contains(text) {
+            self.seen.insert(text.to_owned());
+            self.texts.push(text::gist(text));
+        }
+    }
+}
+
+pub(super) fn wrong(place: &str, cause: impl std::fmt::Display) -> FileError {
+    FileError::new(format!("{place} is wrong: {cause}"), "Mend it and import the file again.")
+}
+
+/// A step whose data, for which a step has no field, follows its action.
+pub(super) fn step(action: &str, data: &str, expected: &str) -> Step {
+    let mut action = action.trim().to_owned();
+    if !data.trim().is_empty() {
+        append(&mut action, "\n", &format!("Data: {}", data.trim()));
+    }
+    Step { action, expected: expected.to_owned() }
+}
+
+/// The path of a folder inside another. A slash in its name would make it two.
+pub(super) fn subfolder(outer: &str, name: &str) -> String {
+    let mut path = outer.to_owned();
+    append(&mut path, "/", &text::holder(name).replace('/', "-"));
+    path
+}

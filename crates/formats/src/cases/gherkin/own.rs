@@ -1,0 +1,129 @@
+//! Our own features. What Gherkin has no place for is in comments above each scenario.
+
+use greenproof_core::{
+    ParseError,
+    spec::{Case, Step},
+};
+
+use super::parse::{Block, Line};
+use crate::cases::{
+    draft::{Draft, Drafts},
+    imported::append,
+    words,
+};
+
+const FENCE: &str = "\"\"\"";
+
+pub(in crate::cases) fn write(cases: &[Case]) -> String {
+    let mut feature = String::from("Feature: Cases\n");
+    for case in cases {
+        let id = case.id.to_string();
+        let is_tag =
+            |tag: &String| *tag != id && !tag.contains(|c: char| c == '@' || c.is_whitespace());
+        let tags_fit = case.tags.iter().all(is_tag);
+        let as_written = as_written(&case.steps);
+
+        feature.push('\n');
+        let mut field = |name: &str, value: &str| {
+            let space = if value.is_empty() { "" } else { " " };
+            feature += &format!("  # greenproof-{name}:{space}{value}\n");
+        };
+        field("id", &id);
+        case.story.iter().for_each(|story| field("story", &story.to_string()));
+        field("folder", case.folder.as_str());
+        field("execution", &case.execution.to_string());
+        field("priority", &case.priority.to_string());
+        case.preconditions.lines().for_each(|line| field("precondition", line));
+        case.test_ids.iter().for_each(|glob| field("test", glob));
+        case.tags.iter().filter(|_| !tags_fit).for_each(|tag| field("tag", tag));
+        if as_written.is_none() {
+            field("keywords", "added");
+        }
+        // The id as a tag links the scenario's results to the case.
+        feature += &format!("  @{id}");
+        feature.extend(case.tags.iter().filter(|_| tags_fit).map(|tag| format!(" @{tag}")));
+        feature += &format!("\n  Scenario: {}\n", case.title);
+        feature += &as_written.unwrap_or_else(|| with_keywords(&case.steps));
+    }
+    feature
+}
+
+/// The steps as they are, if they are Gherkin already and would be read back the same.
+fn as_written(steps: &[Step]) -> Option<String> {
+    let keywords = ["Given ", "When ", "And ", "But ", "* "];
+    if !steps.iter().all(|step| keywords.iter().any(|keyword| step.action.starts_with(keyword))) {
+        return None;
+    }
+    let lines = steps.iter().flat_map(|step| step.action.lines().chain(step.expected.lines()));
+    let text: String = lines.map(|line| format!("    {line}\n")).collect();
+    let read = super::script(&text, &mut Draft::default()).unwrap_or_default();
+    (read == steps).then_some(text)
+}
+
+/// A text's first line follows a keyword, and the others are its doc string.
+fn with_keywords(steps: &[Step]) -> String {
+    let mut written = String::new();
+    for (keyword, text) in
+        steps.iter().flat_map(|step| [("When", &step.action), ("Then", &step.expected)])
+    {
+        let mut lines = text.lines();
+        written.extend(lines.next().map(|first| format!("    {keyword} {first}\n")));
+        if text.contains('\n') {
+            written += &format!("      {FENCE}\n");
+            for line in lines {
+                let guard = if needs_guard(line) { "\\" } else { "" };
+                written += &format!("      {guard}{line}\n");
+            }
+            written += &format!("      {FENCE}\n");
+        }
+    }
+    written
+}
+
+/// The line would end the doc string, or be taken for one that is guarded.
+fn needs_guard(line: &str) -> bool {
+    line.trim_start_matches('\\').trim_start().starts_with(FENCE)
+}
+
+fn without_keyword(line: &Line) -> Line {
+    let text = line.text.split_once(' ').map_or("", |(_, text)| text);
+    let lines = text.lines().enumerate().filter(|(at, line)| *at == 0 || *line != FENCE);
+    let lines = lines.map(|(at, line)| {
+        line.strip_prefix('\\').filter(|_| at > 0 && needs_guard(line)).unwrap_or(line)
+    });
+    Line { text: lines.collect::<Vec<_>>().join("\n"), ..*line }
+}
+
+/// Adds what the comments above a scenario say.
+pub(super) fn read(
+    block: &Block,
+    lines: &[Line],
+    draft: &mut Draft,
+    drafts: &mut Drafts,
+) -> Result<(), ParseError> {
+    let (mut preconditions, mut tags) = (Vec::new(), Vec::new());
+    for (name, value) in &block.fields {
+        match *name {
+            "id" => {
+                draft.id = words::optional(value)?;
+                draft.tags.get_or_insert_default().retain(|tag| tag != value.trim());
+                draft.test_ids.get_or_insert_default();
+            }
+            "story" => draft.story = words::optional(value)?,
+            "folder" => draft.folder = Some(value.to_string()),
+            "execution" => draft.execution = words::optional(value)?,
+            "priority" => draft.priority = words::optional(value)?,
+            "precondition" => preconditions.push(*value),
+            "test" => draft.test_ids.get_or_insert_default().push(value.to_string()),
+            "tag" => tags.push(value.to_string()),
+            "keywords" => {
+                draft.steps =
+                    Some(super::steps(&lines.iter().map(without_keyword).collect::<Vec<_>>()));
+            }
+            _ => drafts.unread(&format!("the comment greenproof-{name}")),
+        }
+    }
+    append(draft.preconditions.get_or_insert_default(), "\n", &preconditions.join("\n"));
+    draft.tags.get_or_insert_default().extend(tags);
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! A case as a file gives it, and what it does to a stored one.
+
+use std::collections::HashSet;
+
+use greenproof_core::{
+    id::{CaseId, StoryId},
+    spec::{Case, Execution, Folder, Level, Step},
+};
+use serde::Serialize;
+
+use crate::report::text;
+
+/// A case from a file, within the limits of a stored one. `None` is what the file does not say.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Imported {
+    /// The same each time that the file is read, and at most 200 bytes. It is made of the case's
+    /// id where it came from, as in `testrail:C12`, or else of its folder and title.
+    pub key: String,
+    /// Its id in the workspace that exported it, which may be another one.
+    pub id: Option<CaseId>,
+    /// Likewise.
+    pub story: Option<StoryId>,
+    pub folder: Option<Folder>,
+    pub title: String,
+    pub preconditions: Option<String>,
+    pub steps: Option<Vec<Step>>,
+    pub execution: Option<Execution>,
+    pub priority: Option<Level>,
+    pub tags: Option<Vec<String>>,
+    pub test_ids: Option<Vec<String>>,
+}
+
+impl Imported {
+    /// The first version of a new case. It is manual and of medium priority unless the file says.
+    pub fn create(&self, id: CaseId) -> Case {
+        self.update(&Case {
+            id,
+            version: 1,
+            story: None,
+            folder: Folder::default(),
+            title: String::new(),
+            preconditions: String::new(),
+            steps: Vec::new(),
+            execution: Execution::Manual,
+            priority: Level::Medium,
+            tags: Vec::new(),
+            test_ids: Vec::new(),
+            archived: false,
+            by_person: false,
+        })
+    }
+
+    /// `stored` with what the file says. It equals `stored` if the file says nothing new.
+    pub fn update(&self, stored: &Case) -> Case {
+        /// What differs only in what no file can carry, such as line ends, stays as it is.
+        fn pick<T: Clone + PartialEq>(said: Option<&T>, tidied: &T, stored: &T) -> T {
+            said.filter(|said| *said != tidied).unwrap_or(stored).clone()
+        }
+        let tidied = tidy(stored);
+        Case {
+            story: self.story.or(stored.story),
+            folder: self.folder.as_ref().unwrap_or(&stored.folder).clone(),
+            title: pick(Some(&self.title), &tidied.title, &stored.title),
+            preconditions: pick(
+                self.preconditions.as_ref(),
+                &tidied.preconditions,
+                &stored.preconditions,
+            ),
+            steps: pick(self.steps.as_ref(), &tidied.steps, &stored.steps),
+            execution: self.execution.unwrap_or(stored.execution),
+            priority: self.priority.unwrap_or(stored.priority),
+            tags: pick(self.tags.as_ref(), &tidied.tags, &stored.tags),
+            test_ids: pick(self.test_ids.as_ref(), &tidied.test_ids, &stored.test_ids),
+            ..*stored
+        }
+    }
+}
+
+/// The case as every format carries it.
+pub(super) fn tidy(case: &Case) -> Case {
+    let title = text::name(&case.title);
+    Case {
+        folder: case.folder.clone(),
+        preconditions: prose(&case.preconditions),
+        steps: steps(&case.steps, &title),
+        tags: distinct(&case.tags),
+        test_ids: distinct(&case.test_ids),
+        title,
+        ..*case
+    }
+}
+
+pub(super) fn prose(text: &str) -> String {
+    text::plain(text).trim().to_owned()
+}
+
+/// Adds a part to a text, unless the part is blank.
+pub(super) fn append(text: &mut String, between: &str, part: &str) {
+    if !part.trim().is_empty() {
+        text.extend([if text.is_empty() { "" } else { between }, part]);
+    }
+}
+
+/// Each step has an action. An expectation without one belongs to the step before, or to the title.
+pub(super) fn steps(given: &[Step], title: &str) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    for step in given {
+        let (action, expected) = (prose(&step.action), prose(&step.expected));
+        match steps.last_mut() {
+            _ if !action.is_empty() => steps.push(Step { action, expected }),
+            Some(last) => append(&mut last.expected, "\n", &expected),
+            None if expected.is_empty() => {}
+            None => steps.push(Step { action: title.to_owned(), expected }),
+        }
+    }
+    steps
+}
+
+pub(super) fn distinct(words: &[String]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let words = words.iter().map(|word| text::name(word));
+    words.filter(|word| !word.is_empty() && seen.insert(word.clone())).collect()
+}

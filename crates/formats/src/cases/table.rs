@@ -1,0 +1,71 @@
+//! Cases in the rows of a CSV file or a workbook.
+
+mod columns;
+mod csv;
+mod record;
+mod rows;
+mod xlsx;
+
+use greenproof_core::spec::Case;
+
+pub use self::columns::{Field, Mapping};
+pub(super) use self::{
+    csv::{read as read_csv, write as write_csv},
+    xlsx::{read as read_xlsx, write as write_xlsx},
+};
+use super::words;
+
+/// A row that is not blank.
+struct Row {
+    /// As a spreadsheet shows it, from 1.
+    number: usize,
+    /// The cells that are not blank, trimmed, each with its column, from left to right.
+    cells: Vec<(usize, String)>,
+}
+
+impl Row {
+    fn cell(&self, column: usize) -> &str {
+        let found = self.cells.binary_search_by_key(&column, |(column, _)| *column);
+        found.map_or("", |at| &self.cells[at].1)
+    }
+}
+
+/// By this column, a reader knows our own layout: one step a row, and every text as it stands.
+const OWN_ID: &str = "Greenproof ID";
+
+const HEADER: [&str; 11] = [
+    OWN_ID,
+    "Story",
+    "Folder",
+    "Title",
+    "Preconditions",
+    "Action",
+    "Expected",
+    "Execution",
+    "Priority",
+    "Tags",
+    "Test IDs",
+];
+
+/// A row for the case and its first step, and one for each further step.
+fn rows_of(case: &Case) -> Vec<[String; 11]> {
+    let mut rows = vec![[
+        case.id.to_string(),
+        case.story.map(|story| story.to_string()).unwrap_or_default(),
+        case.folder.to_string(),
+        case.title.clone(),
+        case.preconditions.clone(),
+        String::new(),
+        String::new(),
+        case.execution.to_string(),
+        case.priority.to_string(),
+        words::write_list(&case.tags),
+        case.test_ids.join("\n"),
+    ]];
+    rows.resize_with(case.steps.len().max(1), Default::default);
+    for ([_, _, _, _, _, action, expected, ..], step) in rows.iter_mut().zip(&case.steps) {
+        action.clone_from(&step.action);
+        expected.clone_from(&step.expected);
+    }
+    rows
+}

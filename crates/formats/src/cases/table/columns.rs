@@ -1,0 +1,313 @@
+//! Finds a table's header, and what each column holds.
+
+use std::str::FromStr;
+
+use greenproof_core::ParseError;
+
+use super::{OWN_ID, Row};
+use crate::{
+    cases::{FileError, words::bare},
+    report::text,
+};
+
+/// How many rows that are not blank may stand above the header, and the header.
+pub(super) const HEAD_ROWS: usize = 30;
+
+greenproof_core::keyword! {
+    /// What a column can be mapped to.
+    Field {
+        Id = "id",
+        Title = "title",
+        Folder = "folder",
+        Story = "story",
+        Preconditions = "preconditions",
+        Description = "description",
+        Postconditions = "postconditions",
+        Action = "action",
+        Data = "data",
+        Expected = "expected",
+        /// All steps in one text: Gherkin, or a numbered list.
+        Script = "script",
+        Execution = "execution",
+        Priority = "priority",
+        Tags = "tags",
+        TestIds = "testIds",
+        Ignore = "ignore",
+    }
+}
+
+/// What a column holds, whatever its name suggests. It is written `Column=field`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mapping {
+    /// Its name in any letter case, or `#3` for the third.
+    pub column: String,
+    pub field: Field,
+}
+
+impl FromStr for Mapping {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let parts = text.rsplit_once('=').filter(|(column, _)| !column.trim().is_empty());
+        let wanted = "a column and its field, as in Scenario=title";
+        let (column, field) = parts.ok_or_else(|| ParseError::not(text, wanted))?;
+        Ok(Self { column: column.trim().to_owned(), field: field.parse()? })
+    }
+}
+
+impl Mapping {
+    fn names(&self, column: usize, name: &str) -> bool {
+        let place = self.column.strip_prefix('#').and_then(|number| number.parse().ok());
+        place == Some(column + 1) || text::name(name).to_lowercase() == self.column.to_lowercase()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Holds(Field),
+    OwnId,
+    /// A Jira issue's key.
+    Key,
+    StepNumber,
+    /// A text with this label that is kept after the preconditions.
+    Note(&'static str),
+    /// Xray's: test, precondition or test set.
+    IssueType,
+    /// TestRail's.
+    CaseType,
+    /// These three are Qase's.
+    StepsType,
+    SuiteId,
+    SuiteParent,
+}
+use Role::Holds;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    Own,
+    TestRail,
+    Qase,
+    Xray,
+    ZephyrScale,
+    Other,
+}
+
+/// The bare names of each role's column. Of several in one table, the earliest here is read.
+const NAMES: &[(Role, &str)] = &[
+    (Role::OwnId, "greenproofid"),
+    (Role::Key, "issuekey key testkey"),
+    (Holds(Field::Id), "v2id testcaseid caseid tcid testid testcaseidentifier id issueid"),
+    (
+        Holds(Field::Title),
+        "title testcasetitle casetitle testtitle testcasename casename testname testsummary \
+         testcasesummary name summary testcase testcases scenario testscenario test \
+         testcasedescription",
+    ),
+    (
+        Holds(Field::Folder),
+        "sectionhierarchy folder folderpath testrepo testrepositorypath testrepositoryfolder \
+         section suite testsuite module modulename area feature",
+    ),
+    (Holds(Field::Preconditions), "preconditions precondition preconds prerequisites prerequisite"),
+    (
+        Holds(Field::Description),
+        "description objective testobjective testdescription testcasedescription summary",
+    ),
+    (Holds(Field::Postconditions), "postconditions postcondition"),
+    (Role::StepNumber, "stepnumber stepno"),
+    (
+        Holds(Field::Action),
+        "stepsstep stepsactions testscriptstepbystepstep action actions stepaction stepdescription \
+         teststeps steps stepstoreproduce stepstoexecute procedure testprocedure teststep step",
+    ),
+    (
+        Holds(Field::Data),
+        "stepsadditionalinfo stepsdata testscriptstepbysteptestdata testdata stepdata data inputdata",
+    ),
+    (
+        Holds(Field::Expected),
+        "stepsexpectedresult stepsresult stepsresults testscriptstepbystepexpectedresult \
+         expectedresult expectedresults expected stepexpected stepexpectedresult expectedoutcome \
+         expectedoutput expectedbehavior expectedbehaviour",
+    ),
+    (
+        Holds(Field::Script),
+        "gherkindefinition testscriptbdd gherkin unstructureddefinition testscriptplaintext",
+    ),
+    (
+        Holds(Field::Execution),
+        "execution executiontype automation automationtype automationstatus automated isautomated",
+    ),
+    (Holds(Field::Priority), "priority testpriority importance"),
+    (Holds(Field::Tags), "tags tag labels label keywords"),
+    (Role::IssueType, "issuetype"),
+];
+
+impl Layout {
+    fn of(names: &[String]) -> Self {
+        let has = |wanted: &str| wanted.split(' ').any(|one| names.iter().any(|name| name == one));
+        match () {
+            () if has(&bare(OWN_ID)) => Self::Own,
+            () if has("stepsactions") => Self::Qase,
+            () if has("sectionhierarchy sectiondepth stepsstep") => Self::TestRail,
+            () if has("testscriptstepbystepstep testscriptplaintext") => Self::ZephyrScale,
+            () if has("testsummary issueid testrepo") || has("tcid") && has("data") => Self::Xray,
+            () => Self::Other,
+        }
+    }
+
+    /// Names that mean something else, or nothing, in other tables.
+    fn names(self) -> &'static [(Role, &'static str)] {
+        match self {
+            Self::Own => &[(Holds(Field::Story), "story"), (Holds(Field::TestIds), "testids")],
+            Self::TestRail => &[
+                (Role::CaseType, "type"),
+                (Role::Note("Mission"), "mission"),
+                (Role::Note("Goals"), "goals"),
+            ],
+            Self::Qase => &[
+                (Role::StepsType, "stepstype"),
+                (Role::SuiteId, "suiteid"),
+                (Role::SuiteParent, "suiteparentid"),
+            ],
+            Self::Xray => &[(Holds(Field::Execution), "testtype")],
+            Self::ZephyrScale | Self::Other => &[],
+        }
+    }
+}
+
+pub(super) struct Columns {
+    pub layout: Layout,
+    /// The header's index among the rows.
+    pub header: usize,
+    /// Each column that is read. Those of one role are in the order of preference.
+    pub roles: Vec<(Role, usize)>,
+    /// The id column was named by hand, and so is trusted to stay the same.
+    pub id_by_hand: bool,
+    /// A name that two columns have, where only one can be read.
+    twice: Option<String>,
+}
+
+impl Columns {
+    /// The header is the first of the early rows that has a title column and most known names.
+    pub fn find(rows: &[Row], mappings: &[Mapping]) -> Option<Self> {
+        let early = (0..rows.len().min(HEAD_ROWS)).rev();
+        let headers = early.map(|header| Self::of(rows, header, mappings));
+        headers.filter(|columns| columns.has(Holds(Field::Title))).max_by_key(|c| c.roles.len())
+    }
+
+    fn of(rows: &[Row], header: usize, mappings: &[Mapping]) -> Self {
+        let cells = &rows[header].cells;
+        let names: Vec<_> = cells.iter().map(|(_, name)| bare(name)).collect();
+        let layout = Layout::of(&names);
+        let mut columns =
+            Self { layout, header, roles: Vec::new(), id_by_hand: false, twice: None };
+        let mut free = Vec::new();
+        for ((column, name), bare) in cells.iter().zip(&names) {
+            let numbers = || rows[header + 1..].iter().all(|row| is_count(row.cell(*column)));
+            match mappings.iter().find(|mapping| mapping.names(*column, name)) {
+                Some(mapping) => columns.roles.push((Holds(mapping.field), *column)),
+                None if matches!(bare.as_str(), "step" | "teststep") && numbers() => {
+                    columns.roles.push((Role::StepNumber, *column));
+                }
+                None => free.push((*column, bare.as_str())),
+            }
+        }
+        columns.id_by_hand = columns.has(Holds(Field::Id));
+        for (role, known) in NAMES.iter().chain(layout.names()) {
+            columns.claim(*role, known, &mut free, &rows[header]);
+        }
+        // Where people type, a result is what happened. In Xray and Zephyr Squad it is expected.
+        if layout == Layout::Xray || columns.has(Role::Key) {
+            columns.claim(Holds(Field::Expected), "result testresult", &mut free, &rows[header]);
+        }
+        columns
+    }
+
+    fn claim(&mut self, role: Role, known: &str, free: &mut Vec<(usize, &str)>, header: &Row) {
+        // TestRail has columns for each template, and Jira repeats a column for each label.
+        let many = matches!(role, Holds(Field::Tags | Field::Script))
+            || self.layout == Layout::TestRail
+                && matches!(role, Holds(Field::Action | Field::Expected));
+        if self.has(role) {
+            return;
+        }
+        for name in known.split(' ') {
+            let found: Vec<_> = free.extract_if(.., |(_, bare)| *bare == name).collect();
+            self.roles.extend(found.iter().map(|(column, _)| (role, *column)));
+            match found[..] {
+                _ if many => {}
+                [] => {}
+                [_] => return,
+                [(column, _), ..] => return self.twice = Some(text::gist(header.cell(column))),
+            }
+        }
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.all(role).next().is_some()
+    }
+
+    pub fn all(&self, role: Role) -> impl Iterator<Item = usize> {
+        self.roles.iter().filter(move |(held, _)| *held == role).map(|(_, column)| *column)
+    }
+
+    /// Refuses a header that can be read in two ways.
+    pub fn check(&self) -> Result<(), FileError> {
+        use Field::{Description, Ignore, Postconditions, Preconditions, Script, Tags};
+        if let Some(name) = &self.twice {
+            let hint = "Rename one, or map it by its place, as in #3=ignore.";
+            return Err(FileError::new(format!("two columns are named {name}"), hint));
+        }
+        for (role, _) in &self.roles {
+            let Holds(field) = *role else { continue };
+            let many = matches!(
+                field,
+                Description | Ignore | Postconditions | Preconditions | Script | Tags
+            ) || self.layout == Layout::TestRail
+                && matches!(field, Field::Action | Field::Expected);
+            if !many && self.all(*role).count() > 1 {
+                return Err(FileError::new(
+                    format!("two columns are mapped to {field}"),
+                    "Map one.",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_count(cell: &str) -> bool {
+    cell.trim_end_matches('.').bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Refuses a mapping that names a column of none of the headers.
+pub(super) fn check_mappings(headers: &[&Row], mappings: &[Mapping]) -> Result<(), FileError> {
+    let cells = || headers.iter().flat_map(|header| &header.cells);
+    match mappings.iter().find(|m| !cells().any(|(column, name)| m.names(*column, name))) {
+        Some(Mapping { column, .. }) => Err(FileError::new(
+            format!(
+                "no column is named {}: {}",
+                text::gist(column),
+                listing(headers.first().copied())
+            ),
+            "Map one of these.",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// `rows` are those that may have been meant as a header.
+pub(super) fn no_header<'a>(rows: impl DoubleEndedIterator<Item = &'a Row>) -> FileError {
+    let widest = rows.rev().max_by_key(|row| row.cells.len());
+    FileError::new(
+        format!("no column is known to hold the titles: {}", listing(widest)),
+        "Name a column Title, or map one by hand, as in Check=title.",
+    )
+}
+
+fn listing(row: Option<&Row>) -> String {
+    let Some(row) = row else { return "there are no rows".into() };
+    let names: Vec<_> = row.cells.iter().map(|(_, name)| text::name(name)).collect();
+    format!("row {} has {}", row.number, text::gist(&names.join(", ")))
+}

@@ -1,0 +1,209 @@
+//! The rows of one case.
+
+use greenproof_core::{
+    ParseError,
+    spec::{Level, Step},
+};
+
+use super::{
+    Field, Row,
+    columns::{
+        Layout,
+        Role::{self, Holds},
+    },
+    rows::Table,
+};
+use crate::cases::{
+    draft::{self, Draft, Drafts, MAX_PROSE},
+    gherkin, html, testrail, words,
+};
+
+const NOTES: [(Role, &str); 4] = [
+    (Holds(Field::Description), "Description"),
+    (Holds(Field::Postconditions), "Postconditions"),
+    (Role::Note("Mission"), "Mission"),
+    (Role::Note("Goals"), "Goals"),
+];
+
+pub(super) struct Record<'a> {
+    pub table: &'a Table<'a>,
+    pub rows: &'a [&'a Row],
+}
+
+impl Record<'_> {
+    pub fn draft(&self, drafts: &mut Drafts) -> Result<Draft, ParseError> {
+        let [folder, story, execution, priority] =
+            [Field::Folder, Field::Story, Field::Execution, Field::Priority].map(|field| {
+                let mut values = self.cells(Holds(field));
+                let first = values.next().unwrap_or_default();
+                if values.any(|other| other != first) {
+                    let place = self.table.place(self.rows[0]);
+                    drafts.warn(&format!(
+                        "The case in {place} has more than one {field}. The first was read."
+                    ));
+                }
+                first
+            });
+        let folder = self.folder(folder);
+        let execution = drafts.known(words::execution(execution));
+        let tags = self.cells(Holds(Field::Tags)).flat_map(words::list);
+        let globs = self.cells(Holds(Field::TestIds)).flat_map(str::lines).map(String::from);
+        let mut draft = Draft {
+            place: self.table.place(self.rows[0]),
+            key: self.key(folder.as_deref().unwrap_or_default()),
+            id: words::optional(self.first(Role::OwnId))?,
+            story: words::optional(story)?,
+            folder,
+            title: self.first(Holds(Field::Title)).to_owned(),
+            preconditions: self.has(Field::Preconditions).then(|| self.preconditions()),
+            steps: None,
+            execution: testrail::by_type(self.first(Role::CaseType)).or(execution),
+            priority: drafts.known(self.priority(priority)),
+            tags: self.has(Field::Tags).then(|| tags.collect()),
+            test_ids: self.has(Field::TestIds).then(|| globs.collect()),
+        };
+        NOTES.iter().for_each(|(role, label)| draft.note(label, &self.text(*role)));
+        if [Field::Action, Field::Data, Field::Expected, Field::Script].iter().any(|f| self.has(*f))
+        {
+            let mut steps = self.steps(&mut draft);
+            for text in self.cells(Holds(Field::Script)) {
+                steps.extend(script(&self.rich(text), &mut draft));
+            }
+            draft.steps = Some(steps);
+        }
+        Ok(draft)
+    }
+
+    fn layout(&self) -> Layout {
+        self.table.columns.layout
+    }
+
+    fn has(&self, field: Field) -> bool {
+        self.table.columns.has(Holds(field))
+    }
+
+    /// Those that are not blank, column by column.
+    fn cells(&self, role: Role) -> impl Iterator<Item = &str> {
+        let columns = self.table.columns.all(role);
+        let cells = columns.flat_map(|column| self.rows.iter().map(move |row| row.cell(column)));
+        cells.filter(|cell| !cell.is_empty())
+    }
+
+    fn first(&self, role: Role) -> &str {
+        self.cells(role).next().unwrap_or_default()
+    }
+
+    /// All that the rows say, where a cell that was filled down counts once.
+    fn text(&self, role: Role) -> String {
+        let mut cells: Vec<_> = self.cells(role).collect();
+        cells.dedup();
+        cells.into_iter().map(|cell| self.rich(cell)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Markup that people type is test data, and stays.
+    fn rich(&self, cell: &str) -> String {
+        match self.layout() {
+            Layout::ZephyrScale if cell.contains("<br") => html::html_to_text(cell),
+            Layout::ZephyrScale | Layout::TestRail => testrail::rich(cell),
+            _ => cell.to_owned(),
+        }
+    }
+
+    fn key(&self, folder: &str) -> Option<String> {
+        let (id, key) = (self.first(Holds(Field::Id)), self.first(Role::Key));
+        let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        let by_hand = self.table.columns.id_by_hand;
+        match self.layout() {
+            _ if !digits(key) && !by_hand => Some(format!("jira:{key}")),
+            _ if id.is_empty() => None,
+            Layout::Qase => Some(format!("qase:{id}")),
+            Layout::TestRail => Some(format!("testrail:{id}")),
+            // It only counts the cases of this file, and shifts when one is added.
+            _ if digits(id) && !by_hand => None,
+            // Many a team starts again from TC-001 in each module.
+            _ => Some(format!("id:{folder}:{id}")),
+        }
+    }
+
+    fn folder(&self, path: &str) -> Option<String> {
+        if let Some(suite) = self.table.suite(self.first(Role::SuiteId)) {
+            return Some(suite);
+        }
+        let sheet = self.table.sheet.map(|name| draft::subfolder("", name));
+        match self.layout() {
+            _ if !self.has(Field::Folder) => sheet,
+            Layout::Own => Some(path.to_owned()),
+            layout if layout == Layout::TestRail || path.contains(" > ") => Some(
+                path.split(" > ").fold(String::new(), |path, name| draft::subfolder(&path, name)),
+            ),
+            _ => Some(path.to_owned()),
+        }
+    }
+
+    /// Xray's cell lists the ids of rows that hold the preconditions.
+    fn preconditions(&self) -> String {
+        let text = self.text(Holds(Field::Preconditions));
+        let known = &self.table.preconditions;
+        if text.is_empty() || !text.split([';', ',']).any(|id| known.contains_key(id.trim())) {
+            return text;
+        }
+        let mut whole = String::new();
+        for id in text.split([';', ',']).map(str::trim) {
+            // What is too long is refused later, and need not grow further.
+            if whole.len() <= 4 * MAX_PROSE {
+                whole.extend([known.get(id).copied().unwrap_or(id), "\n"]);
+            }
+        }
+        whole
+    }
+
+    fn priority(&self, word: &str) -> Result<Option<Level>, ParseError> {
+        match (self.layout(), word) {
+            (Layout::Xray, "1") => Ok(Some(Level::Critical)),
+            (Layout::Xray, "2") => Ok(Some(Level::High)),
+            (Layout::Xray, "3") => Ok(Some(Level::Medium)),
+            (Layout::Xray, "4" | "5") => Ok(Some(Level::Low)),
+            _ => words::priority(word),
+        }
+    }
+
+    fn steps(&self, draft: &mut Draft) -> Vec<Step> {
+        // TestRail writes separate steps a second time as one text, in a column of lower rank.
+        let columns = [Field::Action, Field::Data, Field::Expected].map(|field| {
+            let mut columns = self.table.columns.all(Holds(field));
+            columns.find(|column| self.rows.iter().any(|row| !row.cell(*column).is_empty()))
+        });
+        let cells =
+            |row: &&Row| columns.map(|column| self.rich(column.map_or("", |c| row.cell(c))));
+        let rows: Vec<_> =
+            self.rows.iter().map(cells).filter(|row| row.iter().any(|c| !c.is_empty())).collect();
+        match (self.layout(), &rows[..]) {
+            (Layout::Qase, [[action, data, expected]]) => {
+                let steps = words::numbered_steps([action, data, expected], unquote);
+                let bare = steps.iter().all(|step| step.expected.is_empty());
+                if bare && self.first(Role::StepsType).eq_ignore_ascii_case("gherkin") {
+                    let lines: Vec<_> = steps.into_iter().map(|step| step.action).collect();
+                    return script(&lines.join("\n"), draft);
+                }
+                steps
+            }
+            (layout, [[action, data, expected]]) if layout != Layout::Own => {
+                words::numbered_steps([action, data, expected], str::to_owned)
+            }
+            _ => rows
+                .iter()
+                .map(|[action, data, expected]| draft::step(action, data, expected))
+                .collect(),
+        }
+    }
+}
+
+fn script(text: &str, draft: &mut Draft) -> Vec<Step> {
+    gherkin::script(text, draft)
+        .unwrap_or_else(|| words::numbered_steps([text, "", ""], str::to_owned))
+}
+
+/// Qase writes each item of a list as a JSON string.
+fn unquote(item: &str) -> String {
+    serde_json::from_str(item).unwrap_or_else(|_| item.to_owned())
+}

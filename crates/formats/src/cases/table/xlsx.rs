@@ -1,0 +1,208 @@
+//! Rows from and to an Excel workbook.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Cursor, Read},
+};
+
+use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
+use greenproof_core::spec::Case;
+use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
+
+use super::{
+    Field, HEADER, Mapping, Row,
+    columns::{self, Columns, HEAD_ROWS, Role},
+    rows,
+};
+use crate::cases::{FileError, MAX_TEXT_BYTES, draft::Drafts, imported::prose};
+
+type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+/// What a cell takes in memory besides its text.
+const CELL_BYTES: usize = 64;
+
+pub(in crate::cases) fn read(bytes: &[u8], mappings: &[Mapping]) -> Result<Drafts, FileError> {
+    check_size(bytes)?;
+    let mut book = Book::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let mut drafts = Drafts::default();
+    let (mut tables, mut others) = (Vec::new(), Vec::new());
+    let mut room = MAX_TEXT_BYTES;
+    for sheet in book.sheets_metadata().to_vec() {
+        let name = sheet.name;
+        if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
+            drafts.warn(&format!("Not read: the sheet {name}, which is hidden or a chart."));
+            continue;
+        }
+        let mut rows = cells(&mut book, &name, &mut room, &mut drafts)?;
+        match Columns::find(&rows, mappings) {
+            Some(columns) => {
+                let merged = book.merge_cells_by_sheet_name(&name).map_err(unreadable)?;
+                merged
+                    .iter()
+                    .try_for_each(|area| fill_down(&mut rows, &columns, area, &mut room))?;
+                tables.push((name, rows, columns));
+            }
+            None if rows.is_empty() => {}
+            None => {
+                drafts.warn(&format!("Not read: the sheet {name}, which has no column of titles."));
+                others.extend(rows.into_iter().take(HEAD_ROWS));
+            }
+        }
+    }
+    // A cover sheet may well say `Title` or `Name`. Beside real tables, that is not enough.
+    if tables.iter().any(|(.., columns)| columns.roles.len() > 1) {
+        for (name, ..) in tables.extract_if(.., |(.., columns)| columns.roles.len() == 1) {
+            drafts.warn(&format!("Not read: the sheet {name}, which has only one known column."));
+        }
+    }
+    if tables.is_empty() {
+        return Err(columns::no_header(others.iter()));
+    }
+    let headers: Vec<_> = tables.iter().map(|(_, rows, columns)| &rows[columns.header]).collect();
+    columns::check_mappings(&headers, mappings)?;
+    for (name, rows, columns) in &tables {
+        rows::read(rows, columns, (tables.len() > 1).then_some(name), &mut drafts)?;
+    }
+    Ok(drafts)
+}
+
+/// Unpacks the parts without keeping them, since the sizes that an archive claims may be false.
+fn check_size(bytes: &[u8]) -> Result<(), FileError> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let mut room = MAX_TEXT_BYTES;
+    for index in 0..archive.len() {
+        let mut part = archive.by_index(index).map_err(unreadable)?.take(room as u64 + 1);
+        spend(&mut room, io::copy(&mut part, &mut io::sink()).map_err(unreadable)? as usize)?;
+    }
+    Ok(())
+}
+
+fn spend(room: &mut usize, bytes: usize) -> Result<(), FileError> {
+    let full =
+        || FileError::too_large(format_args!("it unpacks to over {} MiB", MAX_TEXT_BYTES >> 20));
+    *room = room.checked_sub(bytes).ok_or_else(full)?;
+    Ok(())
+}
+
+/// Cell by cell, since one stray cell far away would make a whole grid huge.
+fn cells(
+    book: &mut Book,
+    sheet: &str,
+    room: &mut usize,
+    drafts: &mut Drafts,
+) -> Result<Vec<Row>, FileError> {
+    let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
+    let mut cells = BTreeMap::new();
+    while let Some(cell) = reader.next_cell().map_err(unreadable)? {
+        let (row, column) = cell.get_position();
+        let text = prose(&shown(cell.get_value()));
+        if let DataRef::Error(error) = cell.get_value() {
+            drafts.warn(&format!(
+                "Row {} of the sheet {sheet} holds the error {error}.",
+                row as usize + 1
+            ));
+        }
+        if !text.is_empty() {
+            spend(room, CELL_BYTES + text.len())?;
+            cells.insert((row as usize + 1, column as usize), text);
+        }
+    }
+    let mut rows: Vec<Row> = Vec::new();
+    for ((number, column), text) in cells {
+        match rows.last_mut().filter(|row| row.number == number) {
+            Some(row) => row.cells.push((column, text)),
+            None => rows.push(Row { number, cells: vec![(column, text)] }),
+        }
+    }
+    Ok(rows)
+}
+
+fn shown(value: &DataRef) -> String {
+    match value {
+        DataRef::Empty => String::new(),
+        DataRef::SharedString(text) => (*text).to_owned(),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            text.clone()
+        }
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::Error(error) => error.to_string(),
+        // Excel's calendar ends with the year 9999.
+        DataRef::DateTime(time) if !(0.0..2_958_466.0).contains(&time.as_f64()) => {
+            time.as_f64().to_string()
+        }
+        DataRef::DateTime(time) => {
+            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+            let date = format!("{year}-{month:02}-{day:02}");
+            let clock = format!("{hour:02}:{minute:02}:{second:02}");
+            match time.as_f64() {
+                ..1.0 => clock,
+                days if days.fract() == 0.0 => date,
+                _ => format!("{date} {clock}"),
+            }
+        }
+    }
+}
+
+/// A cell that is merged over several cases holds for each, though only the first row has it.
+fn fill_down(
+    rows: &mut [Row],
+    columns: &Columns,
+    area: &Dimensions,
+    room: &mut usize,
+) -> Result<(), FileError> {
+    use Field::{Description, Execution, Folder, Preconditions, Priority, Story, Tags};
+    let (top, column) = (area.start.0 as usize + 1, area.start.1 as usize);
+    let shared = [Description, Execution, Folder, Preconditions, Priority, Story, Tags];
+    let is_shared =
+        shared.iter().any(|field| columns.all(Role::Holds(*field)).any(|c| c == column));
+    let first = rows.binary_search_by_key(&top, |row| row.number).ok();
+    let Some(first) = first.filter(|first| is_shared && *first > columns.header) else {
+        return Ok(());
+    };
+    let text = rows[first].cell(column).to_owned();
+    for row in rows[first..].iter_mut().take_while(|row| row.number <= area.end.0 as usize + 1) {
+        spend(room, CELL_BYTES + text.len())?;
+        if let Err(at) = row.cells.binary_search_by_key(&column, |(column, _)| *column)
+            && !text.is_empty()
+        {
+            row.cells.insert(at, (column, text.clone()));
+        }
+    }
+    Ok(())
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> FileError {
+    let cause = crate::report::text::gist(&cause.to_string());
+    FileError::new(
+        format!("this is no .xlsx workbook, or a damaged one: {cause}"),
+        "Save it again as .xlsx or CSV.",
+    )
+}
+
+pub(in crate::cases) fn write(cases: &[Case]) -> Result<Vec<u8>, FileError> {
+    const WIDTHS: [u8; 11] = [14, 10, 20, 40, 30, 45, 45, 11, 9, 18, 25];
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    // With the format `@`, a cell that begins with `=` is still text after someone edits it.
+    let text = Format::new().set_num_format("@").set_text_wrap().set_align(FormatAlign::Top);
+    let mut head = || -> Result<(), XlsxError> {
+        sheet.set_name("Cases")?.set_freeze_panes(1, 0)?;
+        sheet.write_row_with_format(0, 0, HEADER, &Format::new().set_bold())?;
+        for (column, width) in (0..).zip(WIDTHS) {
+            sheet.set_column_width(column, width)?.set_column_format(column, &text)?;
+        }
+        Ok(())
+    };
+    head().map_err(FileError::unwritten)?;
+    let rows =
+        cases.iter().flat_map(|case| super::rows_of(case).into_iter().map(|row| (case.id, row)));
+    for ((id, row), number) in rows.zip(1..) {
+        for (cell, column) in row.into_iter().zip(0..).filter(|(cell, _)| !cell.is_empty()) {
+            let written = sheet.write_string_with_format(number, column, cell, &text);
+            written.map_err(|error| FileError::unwritten(format_args!("{id}: {error}")))?;
+        }
+    }
+    book.save_to_buffer().map_err(FileError::unwritten)
+}

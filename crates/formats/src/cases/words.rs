@@ -1,0 +1,127 @@
+//! The words that other tools and people use for a priority, a way of execution and a list.
+
+use std::str::FromStr;
+
+use greenproof_core::{
+    ParseError,
+    spec::{Execution, Level, Step},
+};
+
+use super::{draft, imported::append};
+
+/// Only the letters and digits, in lower case.
+pub(super) fn bare(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// A bare number is not known: 1 is the highest in Jira and the lowest in TestLink.
+pub(super) fn priority(word: &str) -> Result<Option<Level>, ParseError> {
+    Ok(Some(match bare(word).trim_start_matches(|c: char| c.is_ascii_digit()) {
+        "critical" | "highest" | "blocker" | "urgent" | "p0" => Level::Critical,
+        "high" | "major" | "p1" => Level::High,
+        "medium" | "normal" | "p2" => Level::Medium,
+        "low" | "lowest" | "minor" | "trivial" | "p3" | "p4" => Level::Low,
+        "undefined" | "notset" | "none" => return Ok(None),
+        _ if bare(word).is_empty() => return Ok(None),
+        _ => return Err(ParseError::not(word.trim(), "a known priority")),
+    }))
+}
+
+pub(super) fn execution(word: &str) -> Result<Option<Execution>, ParseError> {
+    Ok(Some(match bare(word).as_str() {
+        "automated" | "automatic" | "auto" | "yes" | "y" | "true" | "1" | "generic"
+        | "cucumber" => Execution::Automated,
+        "manual" | "no" | "n" | "false" | "0" | "none" | "notautomated" | "isnotautomated"
+        | "tobeautomated" | "exploratory" => Execution::Manual,
+        "" => return Ok(None),
+        _ => return Err(ParseError::not(word.trim(), "manual or automated")),
+    }))
+}
+
+/// One of our own ids or words, or nothing.
+pub(super) fn optional<T: FromStr<Err = ParseError>>(text: &str) -> Result<Option<T>, ParseError> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(str::parse).transpose()
+}
+
+const SEPARATORS: [char; 3] = [',', ';', '\n'];
+
+/// The items of a list such as `smoke, cart; "a, b"`.
+pub(super) fn list(mut text: &str) -> Vec<String> {
+    let mut items = Vec::new();
+    while !text.is_empty() {
+        text = text.trim_start();
+        let mut quoted = serde_json::Deserializer::from_str(text).into_iter::<String>();
+        let (item, rest) = match text.starts_with('"').then(|| quoted.next()) {
+            Some(Some(Ok(item))) => (item, &text[quoted.byte_offset()..]),
+            _ => {
+                let (item, rest) = text.split_once(SEPARATORS).unwrap_or((text, ""));
+                (item.to_owned(), rest)
+            }
+        };
+        items.push(item);
+        text = rest;
+    }
+    items
+}
+
+pub(super) fn write_list(items: &[String]) -> String {
+    let write = |item: &String| {
+        let plain = !item.contains(SEPARATORS) && !item.starts_with('"');
+        if plain { item.clone() } else { serde_json::Value::from(item.as_str()).to_string() }
+    };
+    items.iter().map(write).collect::<Vec<_>>().join(", ")
+}
+
+/// The steps in three texts, each of which may be a numbered list. Data and expectations go to
+/// the step with their number, and without numbers to the last.
+pub(super) fn numbered_steps(texts: [&str; 3], item: fn(&str) -> String) -> Vec<Step> {
+    let [actions, data, expected] = texts;
+    let Some(actions) = numbered(actions, |last, next| next == last + 1) else {
+        return vec![draft::step(actions, data, expected)];
+    };
+    let spread = |text: &str| {
+        let mut parts = vec![String::new(); actions.len()];
+        let items = numbered(text, |last, next| next > last)
+            .filter(|items| items.last().is_some_and(|(number, _)| *number <= actions.len()));
+        for (number, text) in items.unwrap_or_else(|| vec![(actions.len(), text.to_owned())]) {
+            parts[number - 1] = item(text.trim());
+        }
+        parts
+    };
+    let steps = actions.iter().zip(spread(data)).zip(spread(expected));
+    steps
+        .map(|(((_, action), data), expected)| draft::step(&item(action.trim()), &data, &expected))
+        .collect()
+}
+
+/// The items of a text that starts as a numbered list. Other lines belong to the item before.
+fn numbered(text: &str, follows: fn(usize, usize) -> bool) -> Option<Vec<(usize, String)>> {
+    let mut items: Vec<(usize, String)> = Vec::new();
+    // A list inside an item starts again at 1, and is indented.
+    let mut inner = false;
+    for line in text.trim().lines() {
+        let last = items.last().map_or(0, |(number, _)| *number);
+        let indented = line.starts_with([' ', '\t']);
+        match marker(line.trim_start()) {
+            Some((number, rest)) if follows(last, number) && !(inner && indented) => {
+                items.push((number, rest.to_owned()));
+                inner = false;
+            }
+            other => {
+                inner |= other.is_some();
+                append(&mut items.last_mut()?.1, "\n", line);
+            }
+        }
+    }
+    (!items.is_empty()).then_some(items)
+}
+
+/// The number in `2. Pay`, `2) Pay` or `Step 2: Pay`, and the rest.
+fn marker(line: &str) -> Option<(usize, &str)> {
+    let worded = line.get(..5).is_some_and(|word| word.eq_ignore_ascii_case("step "));
+    let line = if worded { &line[5..] } else { line };
+    let (digits, rest) = line.split_at(line.find(|c: char| !c.is_ascii_digit())?);
+    let rest = rest.strip_prefix(['.', ')']).or(rest.strip_prefix(':').filter(|_| worded))?;
+    // `1.5 kg` is no item.
+    (!rest.starts_with(|c: char| c.is_ascii_digit())).then_some((digits.parse().ok()?, rest))
+}
