@@ -1,19 +1,33 @@
-//! Prints what is read from each report given: `cargo run --example show -- unit.xml`.
+//! Prints what is read from each file given: `cargo run --example show -- unit.xml`, or with
+//! `--cases` first, from each file of cases.
 
 use std::{env, fs, io, process::ExitCode};
 
-use greenproof_formats::report;
+use greenproof_formats::{cases, report};
 
 fn main() -> io::Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
-    for path in env::args().skip(1) {
-        match report::read(&fs::read(&path)?) {
-            Ok(report) => println!("{}", serde_json::to_string_pretty(&report)?),
+    let mut paths = env::args().skip(1).peekable();
+    let show = if paths.next_if_eq("--cases").is_some() { show_cases } else { show_report };
+    for path in paths {
+        match show(&fs::read(&path)?) {
+            Ok(json) => println!("{}", json?),
             Err(error) => {
-                eprintln!("{path}: {error}. {}", error.hint());
+                eprintln!("{path}: {error}");
                 code = ExitCode::FAILURE;
             }
         }
     }
     Ok(code)
+}
+
+fn show_report(bytes: &[u8]) -> Result<serde_json::Result<String>, String> {
+    let report = report::read(bytes).map_err(|error| format!("{error}. {}", error.hint()))?;
+    Ok(serde_json::to_string_pretty(&report))
+}
+
+fn show_cases(bytes: &[u8]) -> Result<serde_json::Result<String>, String> {
+    let import = cases::read(bytes, &[]).map_err(|error| format!("{error}. {}", error.hint()))?;
+    import.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    Ok(serde_json::to_string_pretty(&import.cases))
 }

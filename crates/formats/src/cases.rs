@@ -21,13 +21,10 @@ pub use self::{
     imported::Imported,
     table::{Field, Mapping},
 };
-use crate::{report::text, xml};
+use crate::{report::text, room::Full, xml};
 
 /// The size of the largest file that [`read`] accepts.
 pub const MAX_BYTES: u64 = 256 * 1024 * 1024;
-
-/// How much text a file may unpack or expand to.
-const MAX_TEXT_BYTES: usize = 256 * 1024 * 1024;
 
 /// A file of cases, read whole.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -68,19 +65,34 @@ pub fn read(bytes: &[u8], mappings: &[Mapping]) -> Result<Import, FileError> {
             return Err(FileError::new("the file has no columns to map", "Leave the mapping out."));
         }
         Some(drafts) => drafts,
-        None => table::read_csv(&text, mappings).or_else(|error| {
-            // A file that is neither is told what it lacks as the one that it looks like.
-            if gherkin::suggests(&text) { gherkin::read(&text) } else { Err(error) }
-        })?,
+        None => read_lines(&text, mappings)?,
     };
     drafts.finish()
 }
 
-/// Reads the text if it is not a table.
+/// Reads Gherkin or CSV. A file that is neither is told what it lacks as the one that it looks like.
+fn read_lines(text: &str, mappings: &[Mapping]) -> Result<Drafts, FileError> {
+    if !mappings.is_empty() {
+        return table::read_csv(text, mappings);
+    }
+    if crate::gherkin::opens(text) {
+        // `Feature: Cart` may also be the title above a table.
+        let feature = gherkin::read(text)?;
+        return if feature.is_empty() {
+            table::read_csv(text, &[]).or(Ok(feature))
+        } else {
+            Ok(feature)
+        };
+    }
+    table::read_csv(text, &[])
+        .or_else(|error| if gherkin::suggests(text) { gherkin::read(text) } else { Err(error) })
+}
+
+/// Reads the text if it is XML or JSON.
 fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
     if let Some(name) = xml::root_name(text) {
         let reader = match name {
-            "testsuite" | "testcases" => testlink::read,
+            "testsuite" | "testcases" | "testplan" => testlink::read,
             "suite" | "sections" => testrail::read,
             _ => {
                 let cause = format!("XML that starts with <{}> holds no cases", text::gist(name));
@@ -88,6 +100,10 @@ fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
             }
         };
         let hint = "Export it again, or mend that line.";
+        if let Some(line) = xml::stray_cdata_end(text) {
+            let cause = format!("a text in line {line} holds ]]>, which the export did not escape");
+            return Err(FileError::new(cause, "Put a space into it, and import the file again."));
+        }
         let (root, end) = xml::parse(text, 0)
             .map_err(|error| FileError::new(format!("the XML cannot be read: {error}"), hint))?;
         if xml::root_name(&text[end..]).is_some() {
@@ -100,10 +116,6 @@ fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
     }
     if json::opens(text) {
         return json::read(text).map(Some);
-    }
-    if gherkin::opens(text) {
-        // `Feature: Cart` may also be the title above a table.
-        return gherkin::read(text).map(|drafts| (!drafts.is_empty()).then_some(drafts));
     }
     Ok(None)
 }
@@ -159,6 +171,12 @@ pub fn write(cases: &[Case], format: Format) -> Result<Vec<u8>, FileError> {
 pub struct FileError {
     cause: String,
     hint: &'static str,
+}
+
+impl From<Full> for FileError {
+    fn from(full: Full) -> Self {
+        Self::too_large(format_args!("{full}"))
+    }
 }
 
 impl FileError {

@@ -1,5 +1,7 @@
-//! Readers of the files that other tools write: bytes in, core types out. No I/O.
+//! The files that other tools write and read: bytes in, core types out, and back. No I/O.
 
 pub mod cases;
+pub mod gherkin;
 pub mod report;
+mod room;
 mod xml;

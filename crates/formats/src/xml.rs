@@ -79,6 +79,15 @@ pub(crate) fn parse(text: &str, from: usize) -> Result<(Element<'_>, usize), Xml
     }
 }
 
+/// The line of a `]]>` that ends no CDATA section. The parser would take it for text.
+pub(crate) fn stray_cdata_end(text: &str) -> Option<usize> {
+    let mut from = 0;
+    let (at, _) = text
+        .match_indices("]]>")
+        .find(|(at, _)| !text[std::mem::replace(&mut from, *at)..*at].contains("<![CDATA["))?;
+    Some(text[..=at].lines().count())
+}
+
 /// Runners copy into messages whatever a test printed, so a reference that XML does not allow
 /// stays as it was written and does not cost the whole report.
 pub(crate) fn unescape(raw: &str) -> String {

@@ -10,12 +10,12 @@ use greenproof_core::{
 };
 
 use super::{
-    FileError, Import, Imported, MAX_TEXT_BYTES,
+    FileError, Import, Imported,
     imported::{self, append},
 };
-use crate::report::text;
+use crate::{report::text, room::MAX_TEXT_BYTES};
 
-const MAX_CASES: usize = 200_000;
+const MAX_CASES: usize = 1_000_000;
 const MAX_KEY_BYTES: usize = 200;
 /// These two are the limits of `Title` and `Prose` in the API.
 const MAX_TITLE: usize = 500;
@@ -139,7 +139,7 @@ impl Drafts {
             return Err(FileError::new(cause, "Give each case its own id, or none."));
         }
         self.bytes +=
-            texts(&case).map(|(_, text, _)| size_of::<String>() + text.len()).sum::<usize>();
+            texts(&case).map(|(_, text, _)| text.len().max(size_of::<String>())).sum::<usize>();
         if self.cases.len() == MAX_CASES || self.bytes > MAX_TEXT_BYTES {
             let limits =
                 format_args!("it holds over {MAX_CASES} cases or {} MiB", MAX_TEXT_BYTES >> 20);
@@ -192,8 +192,10 @@ impl Distinct {
     }
 }
 
+pub(super) const MEND: &str = "Mend it and import the file again.";
+
 pub(super) fn wrong(place: &str, cause: impl std::fmt::Display) -> FileError {
-    FileError::new(format!("{place} is wrong: {cause}"), "Mend it and import the file again.")
+    FileError::new(format!("{place} is wrong: {cause}"), MEND)
 }
 
 /// A step whose data, for which a step has no field, follows its action.
@@ -209,5 +211,5 @@ pub(super) fn step(action: &str, data: &str, expected: &str) -> Step {
 pub(super) fn subfolder(outer: &str, name: &str) -> String {
     let mut path = outer.to_owned();
     append(&mut path, "/", &text::holder(name).replace('/', "-"));
-    path
+    text::holder(&path)
 }

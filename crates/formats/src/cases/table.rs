@@ -13,7 +13,9 @@ pub(super) use self::{
     csv::{read as read_csv, write as write_csv},
     xlsx::{read as read_xlsx, write as write_xlsx},
 };
-use super::words;
+use super::{FileError, words};
+
+const MAX_COLUMNS: usize = 1000;
 
 /// A row that is not blank.
 struct Row {
@@ -27,6 +29,16 @@ impl Row {
     fn cell(&self, column: usize) -> &str {
         let found = self.cells.binary_search_by_key(&column, |(column, _)| *column);
         found.map_or("", |at| &self.cells[at].1)
+    }
+}
+
+/// Refuses a text that stands too far to the right. Columns count from 0.
+fn check_column(row: usize, column: usize) -> Result<(), FileError> {
+    let cause = || format!("row {row} has over {MAX_COLUMNS} columns");
+    if column < MAX_COLUMNS {
+        Ok(())
+    } else {
+        Err(FileError::new(cause(), "Leave out those that hold no cases."))
     }
 }
 

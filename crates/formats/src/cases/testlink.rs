@@ -28,7 +28,14 @@ pub(super) fn read(root: &Element) -> Result<Drafts, FileError> {
         return Err(FileError::new("this is a test report, not a file of cases", hint));
     }
     let mut drafts = Drafts::default();
-    suite(root, "", &mut drafts)?;
+    if root.name() == "testplan" {
+        root.others(&["testsuites"]).for_each(|name| drafts.unread(&format!("the plan's {name}")));
+        root.all("testsuites/testsuite")
+            .into_iter()
+            .try_for_each(|each| suite(each, "", &mut drafts))?;
+    } else {
+        suite(root, "", &mut drafts)?;
+    }
     Ok(drafts)
 }
 
@@ -49,7 +56,15 @@ fn suite(suite: &Element, outer: &str, drafts: &mut Drafts) -> Result<(), FileEr
 
 fn case(case: &Element, drafts: &mut Drafts) -> Result<Draft, ParseError> {
     let text = |element: &Element, path| html_to_text(element.text_of(path));
+    let execution = case.text_of("execution_type");
     let mut steps = case.all("steps/step");
+    for step in &steps {
+        let mut read = vec!["step_number", "actions", "expectedresults"];
+        if step.text_of("execution_type") == execution {
+            read.push("execution_type");
+        }
+        step.others(&read).for_each(|name| drafts.unread(&format!("a step's {name}")));
+    }
     steps.sort_by_key(|step| step.text_of("step_number").parse::<u32>().ok());
     let steps = steps.iter().map(|step| (text(step, "actions"), text(step, "expectedresults")));
     // Before version 1.9, a case had one text of steps.
@@ -62,7 +77,7 @@ fn case(case: &Element, drafts: &mut Drafts) -> Result<Draft, ParseError> {
         title: case.attribute("name").into_owned(),
         preconditions: Some(text(case, "preconditions")),
         steps: Some(steps.map(|(action, expected)| draft::step(&action, "", &expected)).collect()),
-        execution: drafts.known(match case.text_of("execution_type") {
+        execution: drafts.known(match execution {
             "1" => Ok(Some(Execution::Manual)),
             "2" => Ok(Some(Execution::Automated)),
             word => words::execution(word),

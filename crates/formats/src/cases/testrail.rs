@@ -1,5 +1,7 @@
 //! A suite as TestRail exports it in XML.
 
+use std::collections::HashSet;
+
 use greenproof_core::spec::Execution;
 
 use super::{
@@ -37,7 +39,8 @@ fn section(section: &Element, outer: &str, drafts: &mut Drafts) -> Result<(), Fi
 
 fn case(case: &Element, drafts: &mut Drafts) -> Draft {
     let text = |element: &Element, path: &str| rich(element.text_of(path));
-    let mut read = vec!["preconds", "steps", "expected", "mission", "goals", "automation_type"];
+    let mut read =
+        HashSet::from(["preconds", "steps", "expected", "mission", "goals", "automation_type"]);
     let mut steps = Vec::new();
     let [actions, expected] = ["custom/steps", "custom/expected"].map(|path| text(case, path));
     steps.extend(words::numbered_steps([&actions, "", &expected], str::to_owned));
@@ -48,12 +51,12 @@ fn case(case: &Element, drafts: &mut Drafts) -> Draft {
             let [_, action, data, expected] = parts.map(|part| text(step, part));
             steps.push(draft::step(&action, &data, &expected));
             step.others(&parts).for_each(|name| drafts.unread(&format!("a step's {name}")));
-            read.push(field.name());
+            read.insert(field.name());
         }
     }
     case.others(&["id", "title", "priority", "custom"]).for_each(|name| drafts.unread(name));
     for custom in case.all("custom") {
-        custom.others(&read).for_each(|name| drafts.unread(name));
+        custom.others(&[]).filter(|name| !read.contains(name)).for_each(|name| drafts.unread(name));
     }
 
     let id = case.text_of("id");

@@ -5,12 +5,12 @@ use greenproof_core::{
     spec::{Case, Step},
 };
 
-use super::parse::{Block, Line};
 use crate::cases::{
     draft::{Draft, Drafts},
     imported::append,
     words,
 };
+use crate::gherkin::Scenario;
 
 const FENCE: &str = "\"\"\"";
 
@@ -85,25 +85,29 @@ fn needs_guard(line: &str) -> bool {
     line.trim_start_matches('\\').trim_start().starts_with(FENCE)
 }
 
-fn without_keyword(line: &Line) -> Line {
-    let text = line.text.split_once(' ').map_or("", |(_, text)| text);
+fn without_keyword(source: &str) -> String {
+    let text = source.split_once(' ').map_or("", |(_, text)| text);
     let lines = text.lines().enumerate().filter(|(at, line)| *at == 0 || *line != FENCE);
     let lines = lines.map(|(at, line)| {
         line.strip_prefix('\\').filter(|_| at > 0 && needs_guard(line)).unwrap_or(line)
     });
-    Line { text: lines.collect::<Vec<_>>().join("\n"), ..*line }
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// Adds what the comments above a scenario say.
 pub(super) fn read(
-    block: &Block,
-    lines: &[Line],
+    scenario: &Scenario,
     draft: &mut Draft,
     drafts: &mut Drafts,
 ) -> Result<(), ParseError> {
     let (mut preconditions, mut tags) = (Vec::new(), Vec::new());
-    for (name, value) in &block.fields {
-        match *name {
+    let fields = scenario
+        .comments
+        .iter()
+        .filter_map(|line| line.strip_prefix(" greenproof-")?.split_once(':'));
+    for (name, value) in fields {
+        let value = value.strip_prefix(' ').unwrap_or(value);
+        match name {
             "id" => {
                 draft.id = words::optional(value)?;
                 draft.tags.get_or_insert_default().retain(|tag| tag != value.trim());
@@ -113,13 +117,10 @@ pub(super) fn read(
             "folder" => draft.folder = Some(value.to_string()),
             "execution" => draft.execution = words::optional(value)?,
             "priority" => draft.priority = words::optional(value)?,
-            "precondition" => preconditions.push(*value),
+            "precondition" => preconditions.push(value),
             "test" => draft.test_ids.get_or_insert_default().push(value.to_string()),
             "tag" => tags.push(value.to_string()),
-            "keywords" => {
-                draft.steps =
-                    Some(super::steps(&lines.iter().map(without_keyword).collect::<Vec<_>>()));
-            }
+            "keywords" => draft.steps = Some(super::steps(&scenario.steps, without_keyword)),
             _ => drafts.unread(&format!("the comment greenproof-{name}")),
         }
     }

@@ -13,6 +13,9 @@ use crate::{
 /// How many rows that are not blank may stand above the header, and the header.
 pub(super) const HEAD_ROWS: usize = 30;
 
+/// How many rows show whether a column named `Step` holds numbers or actions.
+const SAMPLE_ROWS: usize = 200;
+
 greenproof_core::keyword! {
     /// What a column can be mapped to.
     Field {
@@ -193,7 +196,12 @@ impl Columns {
     pub fn find(rows: &[Row], mappings: &[Mapping]) -> Option<Self> {
         let early = (0..rows.len().min(HEAD_ROWS)).rev();
         let headers = early.map(|header| Self::of(rows, header, mappings));
-        headers.filter(|columns| columns.has(Holds(Field::Title))).max_by_key(|c| c.roles.len())
+        headers.filter(|columns| columns.has(Holds(Field::Title))).max_by_key(|c| c.score(rows))
+    }
+
+    /// How much its row looks like a header.
+    pub fn score(&self, rows: &[Row]) -> (usize, usize) {
+        (self.roles.len(), rows[self.header].cells.len())
     }
 
     fn of(rows: &[Row], header: usize, mappings: &[Mapping]) -> Self {
@@ -204,7 +212,9 @@ impl Columns {
             Self { layout, header, roles: Vec::new(), id_by_hand: false, twice: None };
         let mut free = Vec::new();
         for ((column, name), bare) in cells.iter().zip(&names) {
-            let numbers = || rows[header + 1..].iter().all(|row| is_count(row.cell(*column)));
+            let numbers = || {
+                rows[header + 1..].iter().take(SAMPLE_ROWS).all(|row| is_count(row.cell(*column)))
+            };
             match mappings.iter().find(|mapping| mapping.names(*column, name)) {
                 Some(mapping) => columns.roles.push((Holds(mapping.field), *column)),
                 None if matches!(bare.as_str(), "step" | "teststep") && numbers() => {

@@ -1,10 +1,12 @@
 //! Rows from and to CSV.
 
-use csv::{ReaderBuilder, Terminator, WriterBuilder};
+use std::io::Read;
+
+use csv::{ReaderBuilder, StringRecord, Terminator, WriterBuilder};
 use greenproof_core::spec::Case;
 
 use super::{
-    HEADER, Mapping, Row,
+    HEADER, MAX_COLUMNS, Mapping, Row,
     columns::{self, Columns, HEAD_ROWS, Layout},
     rows,
 };
@@ -12,78 +14,117 @@ use crate::cases::{FileError, draft::Drafts};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
+/// A cell takes far more memory than its text does.
+const MAX_CELLS: usize = 10_000_000;
+
 /// Ends the text. A cell that holds it was opened by a quote that nothing closed.
 const END: &str = "\0";
 
 pub(in crate::cases) fn read(text: &str, mappings: &[Mapping]) -> Result<Drafts, FileError> {
-    let text = format!("{text}\n{END}");
-    // The separator is the one with which a row names the most known columns.
-    let heads = SEPARATORS
-        .map(|separator| (separator, split(&text, separator).take(HEAD_ROWS).collect::<Vec<_>>()));
-    let scores = heads.iter().rev().filter_map(|(separator, head)| {
-        let columns = Columns::find(head, mappings)?;
-        Some(((columns.roles.len(), head[columns.header].cells.len()), *separator))
-    });
-    let no_header = || {
-        columns::no_header(heads.iter().flat_map(|(_, head)| head).filter(|row| row.cell(0) != END))
-    };
-    let (_, separator) = scores.max_by_key(|(score, _)| *score).ok_or_else(no_header)?;
-
-    let mut rows: Vec<_> = split(&text, separator).collect();
-    if let Some(last) = rows.pop().filter(|last| last.cell(0) != END) {
-        let cause = format!("a quote in row {} is never closed", last.number);
-        return Err(FileError::new(
-            cause,
-            "Close it, or export the file again if it was cut short.",
-        ));
-    }
-    let columns = Columns::find(&rows, mappings).ok_or_else(no_header)?;
-    let header = &rows[columns.header];
-    columns::check_mappings(&[header], mappings)?;
-    check_width(&text, separator, header.number)?;
-    if columns.layout == Layout::Own {
-        for (_, cell) in rows.iter_mut().flat_map(|row| &mut row.cells) {
-            if cell.starts_with('\'') && needs_guard(cell) {
+    let (separator, columns) = find_header(text, mappings)?;
+    let mut records = Records::new(text, separator);
+    let (mut rows, mut width, mut cells) = (Vec::new(), usize::MAX, 0);
+    while let Some(mut row) = records.next() {
+        if records.is_cut() {
+            let cause = format!("a quote in row {} is never closed", row.number);
+            return Err(FileError::new(
+                cause,
+                "Close it, or export the file again if it was cut short.",
+            ));
+        }
+        records.check_width(width)?;
+        if rows.len() == columns.header {
+            width = records.record.len();
+        }
+        cells += row.cells.len();
+        if cells > MAX_CELLS {
+            return Err(FileError::too_large(format_args!("it has over {MAX_CELLS} cells")));
+        }
+        for (_, cell) in &mut row.cells {
+            if columns.layout == Layout::Own && cell.starts_with('\'') && needs_guard(cell) {
                 cell.remove(0);
             }
         }
+        rows.push(row);
     }
+    // What a column holds may show only far below its name.
+    let columns = Columns::find(&rows, mappings).unwrap_or(columns);
+    columns::check_mappings(&[&rows[columns.header]], mappings)?;
     let mut drafts = Drafts::default();
     rows::read(&rows, &columns, None, &mut drafts)?;
     Ok(drafts)
 }
 
-/// Each record with its number in a spreadsheet, which also counts empty lines.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, csv::StringRecord)> {
-    let mut builder = ReaderBuilder::new();
-    let reader =
-        builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    // Text in memory, in rows of any length, gives no errors.
-    reader.into_records().map_while(Result::ok).scan(0, |number, record| {
-        let start = record.position().map_or(0, |position| position.byte() as usize);
-        *number += 1 + text.bytes().skip(start).take_while(|byte| *byte == b'\n').count();
-        Some((*number, record))
-    })
-}
-
-fn split(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let rows = records(text, separator).map(|(number, record)| {
-        let cells = record.iter().map(str::trim).enumerate().filter(|(_, cell)| !cell.is_empty());
-        Row { number, cells: cells.map(|(column, cell)| (column, cell.to_owned())).collect() }
+/// The separator is the one with which a row names the most known columns.
+fn find_header(text: &str, mappings: &[Mapping]) -> Result<(u8, Columns), FileError> {
+    let heads: [Vec<_>; 4] =
+        SEPARATORS.map(|separator| Records::new(text, separator).take(HEAD_ROWS).collect());
+    let found = heads.iter().zip(SEPARATORS).rev().filter_map(|(head, separator)| {
+        let columns = Columns::find(head, mappings)?;
+        Some((columns.score(head), separator, columns))
     });
-    rows.filter(|row| !row.cells.is_empty())
+    let best = found.max_by_key(|(score, ..)| *score);
+    let (_, separator, columns) = best.ok_or_else(|| columns::no_header(heads.iter().flatten()))?;
+    Ok((separator, columns))
 }
 
-/// A row that is wider than the header has a separator in a text, and its cells have shifted.
-fn check_width(text: &str, separator: u8, header: usize) -> Result<(), FileError> {
-    let mut records = records(text, separator).skip_while(|(number, _)| *number < header);
-    let width = records.next().map_or(0, |(_, header)| header.len());
-    match records.find(|(_, row)| row.iter().skip(width).any(|cell| !cell.trim().is_empty())) {
-        Some((number, row)) => Err(FileError::new(
-            format!("row {number} has {} cells, but the header has {width}", row.len()),
-            "Put quotes around a text that holds the separator, or name the last column.",
-        )),
-        None => Ok(()),
+/// The rows that are not blank.
+struct Records<'a> {
+    text: &'a str,
+    reader: csv::Reader<Box<dyn Read + 'a>>,
+    /// The latest, and its number in a spreadsheet, which also counts empty lines.
+    record: StringRecord,
+    number: usize,
+}
+
+impl<'a> Records<'a> {
+    fn new(text: &'a str, separator: u8) -> Self {
+        let bytes: Box<dyn Read> =
+            Box::new(text.as_bytes().chain(&b"\n"[..]).chain(END.as_bytes()));
+        let reader = ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(bytes);
+        Self { text, reader, record: StringRecord::new(), number: 0 }
+    }
+
+    fn is_cut(&self) -> bool {
+        self.record.as_slice().ends_with(END)
+    }
+
+    /// A row that is wider than the header has a separator in a text, and its cells have shifted.
+    fn check_width(&self, width: usize) -> Result<(), FileError> {
+        let blank = self.record.iter().rev().take_while(|cell| cell.trim().is_empty()).count();
+        let (number, cells) = (self.number, self.record.len() - blank);
+        if cells > width {
+            return Err(FileError::new(
+                format!("row {number} has {cells} cells, but the header has {width}"),
+                "Put quotes around a text that holds the separator, or name the last column.",
+            ));
+        }
+        super::check_column(number, cells.saturating_sub(1))
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Row;
+
+    fn next(&mut self) -> Option<Row> {
+        // Text in memory, in rows of any length, gives no errors.
+        while self.reader.read_record(&mut self.record).ok()? && self.record.get(0) != Some(END) {
+            let start = self.record.position().map_or(0, |position| position.byte() as usize);
+            self.number +=
+                1 + self.text.bytes().skip(start).take_while(|byte| *byte == b'\n').count();
+            if !self.record.as_slice().trim().is_empty() {
+                let cells = self.record.iter().take(MAX_COLUMNS).map(str::trim).enumerate();
+                let cells = cells
+                    .filter(|(_, cell)| !cell.is_empty())
+                    .map(|(column, cell)| (column, cell.to_owned()));
+                return Some(Row { number: self.number, cells: cells.collect() });
+            }
+        }
+        None
     }
 }
 

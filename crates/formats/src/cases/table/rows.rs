@@ -1,9 +1,9 @@
 //! Groups the rows below a header into cases.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, mem::replace};
 
 use super::{
-    Field, Row,
+    Field, MAX_COLUMNS, Row,
     columns::{
         Columns, Layout,
         Role::{self, Holds},
@@ -43,12 +43,22 @@ pub(super) fn read(
         drafts.warn(&format!("Not read: {}, above the header.", table.place(row)));
     }
     let mut groups: Vec<Vec<&Row>> = Vec::new();
+    // Whether each column is read, or was named as one that is not.
+    let mut settled = [false; MAX_COLUMNS];
+    columns.roles.iter().for_each(|(_, column)| settled[*column] = true);
     // A long table may repeat its header.
     for row in body.iter().filter(|row| row.cells != header.cells) {
         if table.takes(row) {
             continue;
         }
-        table.name_unread(row, header, drafts);
+        for (column, _) in
+            row.cells.iter().filter(|(column, _)| !replace(&mut settled[*column], true))
+        {
+            match header.cell(*column) {
+                "" => drafts.unread(&format!("column {} (it has no name)", column + 1)),
+                name => drafts.unread(&text::name(name)),
+            }
+        }
         match groups.last_mut() {
             Some(group) if table.continues(group[0], row, drafts) => group.push(row),
             _ => groups.push(vec![row]),
@@ -114,17 +124,6 @@ impl<'a> Table<'a> {
         let path =
             names.iter().rev().fold(String::new(), |path, name| draft::subfolder(&path, name));
         (!names.is_empty()).then_some(path)
-    }
-
-    fn name_unread(&self, row: &Row, header: &Row, drafts: &mut Drafts) {
-        let read = |column: usize| self.columns.roles.iter().any(|(_, held)| *held == column);
-        for (column, _) in row.cells.iter().filter(|(column, _)| !read(*column)) {
-            match header.cell(*column) {
-                "" => drafts.unread(&format!("column {}, which has no name", column + 1)),
-                name if name.contains('\n') => drafts.unread(&text::name(name)),
-                name => drafts.unread(name),
-            }
-        }
     }
 
     /// Whether the row belongs to the case that began in `first`.

@@ -14,19 +14,23 @@ use super::{
     columns::{self, Columns, HEAD_ROWS, Role},
     rows,
 };
-use crate::cases::{FileError, MAX_TEXT_BYTES, draft::Drafts, imported::prose};
+use crate::{
+    cases::{FileError, draft::Drafts, imported::prose},
+    room::Room,
+};
 
 type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 /// What a cell takes in memory besides its text.
-const CELL_BYTES: usize = 64;
+const CELL_BYTES: usize = size_of::<(usize, String)>();
 
 pub(in crate::cases) fn read(bytes: &[u8], mappings: &[Mapping]) -> Result<Drafts, FileError> {
-    check_size(bytes)?;
+    let mut room = Room::for_file(bytes.len());
+    check_size(bytes, room)?;
     let mut book = Book::new(Cursor::new(bytes)).map_err(unreadable)?;
     let mut drafts = Drafts::default();
     let (mut tables, mut others) = (Vec::new(), Vec::new());
-    let mut room = MAX_TEXT_BYTES;
+
     for sheet in book.sheets_metadata().to_vec() {
         let name = sheet.name;
         if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
@@ -66,21 +70,20 @@ pub(in crate::cases) fn read(bytes: &[u8], mappings: &[Mapping]) -> Result<Draft
     Ok(drafts)
 }
 
-/// Unpacks the parts without keeping them, since the sizes that an archive claims may be false.
-fn check_size(bytes: &[u8]) -> Result<(), FileError> {
+/// Refuses an archive by the sizes that it claims, and then unpacks it to see that they are true.
+fn check_size(bytes: &[u8], mut room: Room) -> Result<(), FileError> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let mut room = MAX_TEXT_BYTES;
     for index in 0..archive.len() {
-        let mut part = archive.by_index(index).map_err(unreadable)?.take(room as u64 + 1);
-        spend(&mut room, io::copy(&mut part, &mut io::sink()).map_err(unreadable)? as usize)?;
+        let claimed = archive.by_index_raw(index).map_err(unreadable)?.size();
+        room.spend(claimed.try_into().unwrap_or(usize::MAX))?;
     }
-    Ok(())
-}
-
-fn spend(room: &mut usize, bytes: usize) -> Result<(), FileError> {
-    let full =
-        || FileError::too_large(format_args!("it unpacks to over {} MiB", MAX_TEXT_BYTES >> 20));
-    *room = room.checked_sub(bytes).ok_or_else(full)?;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(unreadable)?;
+        let claimed = part.size();
+        if io::copy(&mut part.take(claimed + 1), &mut io::sink()).map_err(unreadable)? > claimed {
+            return Err(unreadable("a part is larger than it claims"));
+        }
+    }
     Ok(())
 }
 
@@ -88,14 +91,17 @@ fn spend(room: &mut usize, bytes: usize) -> Result<(), FileError> {
 fn cells(
     book: &mut Book,
     sheet: &str,
-    room: &mut usize,
+    room: &mut Room,
     drafts: &mut Drafts,
 ) -> Result<Vec<Row>, FileError> {
     let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let mut cells = BTreeMap::new();
     while let Some(cell) = reader.next_cell().map_err(unreadable)? {
         let (row, column) = cell.get_position();
-        let text = prose(&shown(cell.get_value()));
+        let text = shown(cell.get_value());
+        // One shared text may stand in any number of cells.
+        room.spend(text.len())?;
+        let text = prose(&text);
         if let DataRef::Error(error) = cell.get_value() {
             drafts.warn(&format!(
                 "Row {} of the sheet {sheet} holds the error {error}.",
@@ -103,7 +109,8 @@ fn cells(
             ));
         }
         if !text.is_empty() {
-            spend(room, CELL_BYTES + text.len())?;
+            super::check_column(row as usize + 1, column as usize)?;
+            room.spend(CELL_BYTES)?;
             cells.insert((row as usize + 1, column as usize), text);
         }
     }
@@ -150,7 +157,7 @@ fn fill_down(
     rows: &mut [Row],
     columns: &Columns,
     area: &Dimensions,
-    room: &mut usize,
+    room: &mut Room,
 ) -> Result<(), FileError> {
     use Field::{Description, Execution, Folder, Preconditions, Priority, Story, Tags};
     let (top, column) = (area.start.0 as usize + 1, area.start.1 as usize);
@@ -162,8 +169,9 @@ fn fill_down(
         return Ok(());
     };
     let text = rows[first].cell(column).to_owned();
+    room.spend(text.len())?;
     for row in rows[first..].iter_mut().take_while(|row| row.number <= area.end.0 as usize + 1) {
-        spend(room, CELL_BYTES + text.len())?;
+        room.spend(CELL_BYTES + text.len())?;
         if let Err(at) = row.cells.binary_search_by_key(&column, |(column, _)| *column)
             && !text.is_empty()
         {

@@ -1,0 +1,118 @@
+//! Gherkin: the text of a feature in, the scenarios that Cucumber would run out.
+//!
+//! The grammar is ours, since the `gherkin` crate refuses valid tables and doc strings.
+
+mod dialect;
+mod expand;
+mod parse;
+mod table;
+
+use self::{dialect::Heading, parse::Block};
+
+/// A feature with its backgrounds, rules and outlines worked into its scenarios.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Feature {
+    pub name: String,
+    /// One for each scenario, and for each row of an outline's examples.
+    pub scenarios: Vec<Scenario>,
+    /// Names what is in no scenario, as in `the description below line 1`.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Scenario {
+    /// With the example's values in place. It may be empty.
+    pub name: String,
+    /// Of its heading, from 1.
+    pub line: usize,
+    /// The name of the rule that holds it.
+    pub rule: Option<String>,
+    pub description: String,
+    /// Those of the feature, the rule, itself and its examples, without `@`.
+    pub tags: Vec<String>,
+    /// The comment lines since the heading before it, without `#`.
+    pub comments: Vec<String>,
+    /// The steps that run before its own: the feature's, then the rule's.
+    pub background: Vec<Step>,
+    pub steps: Vec<Step>,
+    pub example: Option<Example>,
+}
+
+/// The row of an outline's examples from which a scenario was made.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Example {
+    pub line: usize,
+    pub values: Vec<String>,
+    /// The outline's name, with its `<placeholders>`.
+    pub outline: String,
+    /// How many rows all the outline's examples have.
+    pub rows: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step {
+    pub line: usize,
+    /// `And` and `But` have that of the step before. `*` has none.
+    pub kind: Option<Kind>,
+    /// What follows the keyword.
+    pub text: String,
+    pub table: Vec<Vec<String>>,
+    pub doc_string: Option<DocString>,
+    /// As it was written: with its keyword, and its table or doc string on further lines.
+    pub source: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Given,
+    When,
+    Then,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DocString {
+    /// What follows the opening quotes, such as `json`.
+    pub media_type: String,
+    pub content: String,
+}
+
+/// The first fault in a feature.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {cause}")]
+pub struct SyntaxError {
+    /// Both count from 1. The end of the text is column 1 of the line after the last.
+    pub line: usize,
+    pub column: usize,
+    pub cause: String,
+}
+
+impl SyntaxError {
+    fn new(line: usize, column: usize, cause: impl ToString) -> Self {
+        Self { line, column, cause: cause.to_string() }
+    }
+}
+
+/// Reads a feature. A text with only comments, or with nothing, has no scenarios.
+pub fn parse(text: &str) -> Result<Feature, SyntaxError> {
+    expand::feature(&parse::blocks(text.trim_start_matches('\u{feff}'))?, text.len())
+}
+
+/// The text starts as a feature does.
+pub(crate) fn opens(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '@']));
+    parse::language(text).is_some()
+        || first.is_some_and(|line| dialect::ENGLISH.heading(line).is_some())
+}
+
+/// If the text is the body of one English scenario: its steps, and its examples as written.
+pub(crate) fn body(text: &str) -> Option<(Vec<Step>, String)> {
+    let feature = format!("Feature: x\nScenario: x\n{text}");
+    let mut blocks = parse::blocks(&feature).ok()?.into_iter().skip(1);
+    let Block { steps, description, .. } = blocks.next()?;
+    let examples: Vec<_> = blocks.collect();
+    let is_body = examples.iter().all(|block| block.heading == Heading::Examples);
+    let table = examples.first().into_iter().flat_map(|first| feature.lines().skip(first.line));
+    (is_body && !steps.is_empty() && description.is_empty())
+        .then(|| (steps, table.map(str::trim).collect::<Vec<_>>().join("\n")))
+}

@@ -1,0 +1,107 @@
+//! Gherkin's keywords in some seventy languages.
+//!
+//! The `gherkin` crate holds them but shows them only in its `Debug` output, which is why its
+//! version is pinned.
+
+use std::{cmp::Reverse, sync::LazyLock};
+
+use gherkin::GherkinEnv;
+
+use super::Kind;
+
+pub(super) static ENGLISH: LazyLock<Dialect> =
+    LazyLock::new(|| Dialect::of(&GherkinEnv::default()));
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Heading {
+    Feature,
+    Rule,
+    Background,
+    Scenario,
+    Examples,
+}
+
+/// What a step's keyword says of its kind.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keyword {
+    Is(Kind),
+    AsBefore,
+    /// It stands for several kinds, as `*` does.
+    Any,
+}
+
+pub(super) struct Dialect {
+    headings: Vec<(String, Heading)>,
+    /// The longest first, since one may begin with another. Most end in a space.
+    steps: Vec<(String, Keyword)>,
+}
+
+impl Dialect {
+    pub fn new(language: &str) -> Option<Self> {
+        GherkinEnv::new(language).ok().as_ref().map(Self::of)
+    }
+
+    fn of(env: &GherkinEnv) -> Self {
+        let shown = format!("{env:?}");
+        let headings = [
+            ("feature", Heading::Feature),
+            ("rule", Heading::Rule),
+            ("background", Heading::Background),
+            ("scenario", Heading::Scenario),
+            ("scenario_outline", Heading::Scenario),
+            ("examples", Heading::Examples),
+        ];
+        let kinds = [
+            ("given", Keyword::Is(Kind::Given)),
+            ("when", Keyword::Is(Kind::When)),
+            ("then", Keyword::Is(Kind::Then)),
+            ("and", Keyword::AsBefore),
+            ("but", Keyword::AsBefore),
+        ];
+        let mut steps: Vec<(String, Keyword)> = Vec::new();
+        for (word, keyword) in words(&shown, &kinds) {
+            match steps.iter_mut().find(|(known, _)| *known == word) {
+                Some((_, first)) if *first != keyword => *first = Keyword::Any,
+                Some(_) => {}
+                None => steps.push((word, keyword)),
+            }
+        }
+        steps.sort_by_key(|(word, _)| Reverse(word.len()));
+        Self { headings: words(&shown, &headings).collect(), steps }
+    }
+
+    /// If the line is a heading: its kind and name.
+    pub fn heading<'a>(&self, line: &'a str) -> Option<(Heading, &'a str)> {
+        self.headings.iter().find_map(|(word, heading)| {
+            Some((*heading, line.strip_prefix(word)?.strip_prefix(':')?.trim()))
+        })
+    }
+
+    /// If the line is a step: its keyword and text.
+    pub fn step<'a>(&self, line: &'a str) -> Option<(Keyword, &'a str)> {
+        self.steps
+            .iter()
+            .find_map(|(word, keyword)| Some((*keyword, line.strip_prefix(word)?.trim())))
+    }
+}
+
+/// The words of each list, such as `given: ["* ", "Given "]`, with the list's meaning.
+fn words<T: Copy>(shown: &str, lists: &[(&str, T)]) -> impl Iterator<Item = (String, T)> {
+    lists.iter().flat_map(move |(name, meaning)| {
+        let list =
+            shown.split_once(&format!(" {name}: [")).and_then(|(_, rest)| rest.split_once(']'));
+        let quoted = list.unwrap_or_default().0.split('"').skip(1).step_by(2);
+        quoted.map(|word| (unescape(word), *meaning))
+    })
+}
+
+/// `Debug` writes a combining mark as `\u{902}`.
+fn unescape(word: &str) -> String {
+    let mut pieces = word.split("\\u{");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for (code, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
+        plain.extend(u32::from_str_radix(code, 16).ok().and_then(char::from_u32));
+        plain += rest;
+    }
+    plain
+}

@@ -1,0 +1,234 @@
+//! Gherkin's grammar, line by line.
+
+use std::mem::take;
+
+use super::{
+    DocString, Kind, Step, SyntaxError,
+    dialect::{Dialect, ENGLISH, Heading, Keyword},
+    table::cells,
+};
+use crate::report::text;
+
+/// A line, cell or tag takes far more memory than its text does.
+const MAX_PARTS: usize = 5_000_000;
+
+/// Each way to open a doc string, and how it is written inside one.
+const FENCES: [(&str, &str); 2] = [("\"\"\"", r#"\"\"\""#), ("```", r"\`\`\`")];
+
+/// A heading and all that stands below it, up to the next heading.
+pub(super) struct Block<'a> {
+    pub heading: Heading,
+    pub line: usize,
+    pub name: &'a str,
+    pub tags: Vec<&'a str>,
+    pub comments: Vec<&'a str>,
+    pub description: String,
+    pub steps: Vec<Step>,
+    /// The table of examples with its header: each row's line and cells.
+    pub rows: Vec<(usize, Vec<String>)>,
+}
+
+/// The line and the code of a `# language:` comment at the top.
+pub(super) fn language(text: &str) -> Option<(usize, &str)> {
+    let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty());
+    let mut comments = lines.map_while(|(line, number)| Some((number, line.strip_prefix('#')?)));
+    comments.find_map(|(number, comment)| {
+        let code = comment.trim_start().strip_prefix("language")?.trim_start().strip_prefix(':')?;
+        Some((number, code.trim()))
+    })
+}
+
+pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
+    if text.bytes().filter(|byte| matches!(byte, b'\n' | b'|' | b'@')).count() > MAX_PARTS {
+        let cause = format!("the feature has over {MAX_PARTS} lines, cells and tags");
+        return Err(SyntaxError::new(1, 1, cause));
+    }
+    let named = language(text).map(|(line, code)| {
+        let cause = format!("Gherkin has no language {}", text::gist(code));
+        Dialect::new(code).ok_or_else(|| SyntaxError::new(line, 1, cause))
+    });
+    let named = named.transpose()?;
+    let dialect = named.as_ref().unwrap_or(&ENGLISH);
+    let mut parser = Parser::default();
+    let mut number = 0;
+    for line in text.lines() {
+        number += 1;
+        let indent = line.chars().take_while(|c| c.is_whitespace()).count();
+        let read = parser.line(dialect, Line { raw: line, number, indent });
+        read.map_err(|cause| SyntaxError::new(number, indent + 1, cause))?;
+    }
+    let cause = match parser.quote {
+        Some(quote) => format!("the doc string in line {} is never closed", quote.line),
+        None if parser.tags.is_empty() => return Ok(parser.blocks),
+        None => "the text ends after a tag".into(),
+    };
+    Err(SyntaxError::new(number + 1, 1, cause))
+}
+
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    raw: &'a str,
+    number: usize,
+    indent: usize,
+}
+
+/// A doc string that is open.
+#[derive(Clone, Copy)]
+struct Quote {
+    line: usize,
+    indent: usize,
+    fence: (&'static str, &'static str),
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    blocks: Vec<Block<'a>>,
+    /// These two wait for their heading.
+    tags: Vec<&'a str>,
+    comments: Vec<&'a str>,
+    quote: Option<Quote>,
+    /// The kinds of the last steps of the feature's background, and of the rule's.
+    feature_kind: Option<Kind>,
+    background_kind: Option<Kind>,
+    in_rule: bool,
+}
+
+type Outcome = Result<(), &'static str>;
+
+impl<'a> Parser<'a> {
+    fn line(&mut self, dialect: &Dialect, line: Line<'a>) -> Outcome {
+        let text = line.raw.trim_start();
+        if let Some(quote) = self.quote {
+            self.quoted(quote, line);
+        } else if let Some(comment) = text.strip_prefix('#') {
+            self.comments.push(comment);
+        } else if text.starts_with('@') {
+            let comment =
+                text.match_indices('#').find(|(at, _)| text[..*at].ends_with([' ', '\t']));
+            let tags = text[..comment.map_or(text.len(), |(at, _)| at)].split('@').map(str::trim);
+            if tags.clone().any(|tag| tag.contains(char::is_whitespace)) {
+                return Err("a tag holds a space");
+            }
+            self.tags.extend(tags.filter(|tag| !tag.is_empty()));
+        } else if let Some((heading, name)) =
+            dialect.heading(text).filter(|(h, _)| !self.is_prose(*h))
+        {
+            self.open(heading, name, line.number)?;
+        } else if !text.is_empty() {
+            self.body(dialect, line)?;
+        }
+        Ok(())
+    }
+
+    /// The description of a feature may well have a line that starts with `Examples:`.
+    fn is_prose(&self, heading: Heading) -> bool {
+        let last = self.blocks.last().map(|block| block.heading);
+        heading == Heading::Examples && matches!(last, Some(Heading::Feature | Heading::Rule))
+    }
+
+    fn open(&mut self, heading: Heading, name: &'a str, line: usize) -> Outcome {
+        use Heading::{Background, Examples, Feature, Rule, Scenario};
+        match (self.blocks.last().map(|block| block.heading), heading) {
+            (Some(_), Feature) => return Err("a file holds only one feature"),
+            (None, Feature) | (Some(_), Scenario) | (Some(Scenario | Examples), Examples) => {}
+            (None, _) => return Err(NO_FEATURE),
+            (_, Rule) => (self.in_rule, self.background_kind) = (true, self.feature_kind),
+            (_, Examples) => return Err("examples must follow a scenario"),
+            (_, Background) if !self.tags.is_empty() => return Err("a background has no tags"),
+            (Some(Feature | Rule), Background) => {}
+            (_, Background) => return Err("a background must come first in its feature or rule"),
+        }
+        let (tags, comments) = (take(&mut self.tags), take(&mut self.comments));
+        let (description, steps, rows) = Default::default();
+        self.blocks.push(Block { heading, line, name, tags, comments, description, steps, rows });
+        Ok(())
+    }
+
+    fn body(&mut self, dialect: &Dialect, line: Line) -> Outcome {
+        let text = line.raw.trim();
+        let block = self.blocks.last_mut().ok_or(NO_FEATURE)?;
+        let fence = FENCES.into_iter().find(|(fence, _)| text.starts_with(fence));
+        let takes_steps = matches!(block.heading, Heading::Scenario | Heading::Background);
+        if !self.tags.is_empty() {
+            return Err("a heading must follow a tag");
+        } else if text.starts_with('|')
+            && (block.heading == Heading::Examples || !block.steps.is_empty())
+        {
+            return block.add_row(text, line.number);
+        } else if let (Some(fence), Some(step)) = (fence, block.steps.last_mut()) {
+            let media_type = text[fence.0.len()..].trim().to_owned();
+            if step.doc_string.replace(DocString { media_type, content: String::new() }).is_some() {
+                return Err("a step has a second doc string");
+            }
+            step.source.extend(["\n", text]);
+            self.quote = Some(Quote { line: line.number, indent: line.indent, fence });
+        } else if takes_steps && let Some((keyword, rest)) = dialect.step(line.raw.trim_start()) {
+            let kind = match keyword {
+                Keyword::Is(kind) => Some(kind),
+                Keyword::AsBefore => {
+                    block.steps.last().map_or(self.background_kind, |step| step.kind)
+                }
+                Keyword::Any => None,
+            };
+            if block.heading == Heading::Background {
+                self.background_kind = kind;
+                self.feature_kind = if self.in_rule { self.feature_kind } else { kind };
+            }
+            let (text, source) = (rest.to_owned(), line.raw.trim_start().to_owned());
+            block.steps.push(Step {
+                line: line.number,
+                kind,
+                text,
+                table: Vec::new(),
+                doc_string: None,
+                source,
+            });
+        } else if block.steps.is_empty() && block.rows.is_empty() {
+            block.description.extend([if block.description.is_empty() { "" } else { "\n" }, text]);
+        } else {
+            return Err("this is no step, table, tag or heading");
+        }
+        Ok(())
+    }
+
+    /// A line of a doc string loses as much of its indent as the opening quotes had.
+    fn quoted(&mut self, quote: Quote, line: Line) {
+        let Some(step) = self.blocks.last_mut().and_then(|block| block.steps.last_mut()) else {
+            return;
+        };
+        let (fence, escaped) = quote.fence;
+        if line.raw.trim_start().starts_with(fence) {
+            step.source.extend(["\n", fence]);
+            self.quote = None;
+        } else if let Some(DocString { content, .. }) = &mut step.doc_string {
+            let mut rest = line.raw.chars();
+            rest.by_ref().take(line.indent.min(quote.indent)).for_each(drop);
+            step.source.extend(["\n", rest.as_str()]);
+            let between = if line.number == quote.line + 1 { "" } else { "\n" };
+            content.extend([between, &rest.as_str().replace(escaped, fence)]);
+        }
+    }
+}
+
+const NO_FEATURE: &str = "the text must start with a feature, as in `Feature: Cart`";
+
+impl Block<'_> {
+    fn add_row(&mut self, row: &str, line: usize) -> Outcome {
+        let cells = cells(row);
+        let above = self
+            .steps
+            .last()
+            .map_or(self.rows.last().map(|(_, row)| row), |step| step.table.last());
+        if above.is_some_and(|above| above.len() != cells.len()) {
+            return Err("this row does not have as many cells as the one above");
+        }
+        match self.steps.last_mut() {
+            Some(step) => {
+                step.source.extend(["\n", row]);
+                step.table.push(cells);
+            }
+            None => self.rows.push((line, cells)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+//! The rows of a table.
+
+/// What stands after the last bar is no cell.
+pub(super) fn cells(row: &str) -> Vec<String> {
+    let (mut cells, mut cell) = (Vec::new(), String::new());
+    let mut chars = row.chars().skip(1);
+    while let Some(c) = chars.next() {
+        match c {
+            '|' => {
+                cells.push(cell.trim_matches(|c: char| c.is_whitespace() && c != '\n').to_owned());
+                cell.clear();
+            }
+            '\\' => match chars.next() {
+                Some('n') => cell.push('\n'),
+                Some(escaped @ ('|' | '\\')) => cell.push(escaped),
+                other => cell.extend(['\\'].into_iter().chain(other)),
+            },
+            _ => cell.push(c),
+        }
+    }
+    cells
+}

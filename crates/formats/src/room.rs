@@ -1,0 +1,29 @@
+//! How much a small file may grow to, so that time and memory stay linear in its size.
+
+/// No file holds more text than this.
+pub(crate) const MAX_TEXT_BYTES: usize = 256 << 20;
+const MIN_BYTES: usize = 32 << 20;
+const MAX_GROWTH: usize = 100;
+
+/// The bytes that unpacking or expanding a file may still give.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    whole: usize,
+    left: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it grows to over {} MiB, the limit for a file of its size", .0 >> 20)]
+pub(crate) struct Full(usize);
+
+impl Room {
+    pub fn for_file(bytes: usize) -> Self {
+        let whole = bytes.saturating_mul(MAX_GROWTH).clamp(MIN_BYTES, MAX_TEXT_BYTES);
+        Self { whole, left: whole }
+    }
+
+    pub fn spend(&mut self, bytes: usize) -> Result<(), Full> {
+        self.left = self.left.checked_sub(bytes).ok_or(Full(self.whole))?;
+        Ok(())
+    }
+}
