@@ -1,0 +1,147 @@
+//! Rows from and to CSV.
+
+use std::io::Read;
+
+use csv::{ReaderBuilder, StringRecord, Terminator, WriterBuilder};
+use greenproof_core::spec::Case;
+
+use super::{
+    HEADER, MAX_COLUMNS, Mapping, Row,
+    columns::{self, Columns, HEAD_ROWS, Layout},
+    rows,
+};
+use crate::cases::{FileError, draft::Drafts};
+
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+
+/// A cell takes far more memory than its text does.
+const MAX_CELLS: usize = 10_000_000;
+
+/// Ends the text. A cell that holds it was opened by a quote that nothing closed.
+const END: &str = "\0";
+
+pub(in crate::cases) fn read(text: &str, mappings: &[Mapping]) -> Result<Drafts, FileError> {
+    let (separator, columns) = find_header(text, mappings)?;
+    let mut records = Records::new(text, separator);
+    let (mut rows, mut width, mut cells) = (Vec::new(), usize::MAX, 0);
+    while let Some(mut row) = records.next() {
+        if records.is_cut() {
+            let cause = format!("a quote in row {} is never closed", row.number);
+            return Err(FileError::new(
+                cause,
+                "Close it, or export the file again if it was cut short.",
+            ));
+        }
+        records.check_width(width)?;
+        if rows.len() == columns.header {
+            width = records.record.len();
+        }
+        cells += row.cells.len();
+        if cells > MAX_CELLS {
+            return Err(FileError::too_large(format_args!("it has over {MAX_CELLS} cells")));
+        }
+        for (_, cell) in &mut row.cells {
+            if columns.layout == Layout::Own && cell.starts_with('\'') && needs_guard(cell) {
+                cell.remove(0);
+            }
+        }
+        rows.push(row);
+    }
+    // What a column holds may show only far below its name.
+    let columns = Columns::find(&rows, mappings).unwrap_or(columns);
+    columns::check_mappings(&[&rows[columns.header]], mappings)?;
+    let mut drafts = Drafts::default();
+    rows::read(&rows, &columns, None, &mut drafts)?;
+    Ok(drafts)
+}
+
+/// The separator is the one with which a row names the most known columns.
+fn find_header(text: &str, mappings: &[Mapping]) -> Result<(u8, Columns), FileError> {
+    let heads: [Vec<_>; 4] =
+        SEPARATORS.map(|separator| Records::new(text, separator).take(HEAD_ROWS).collect());
+    let found = heads.iter().zip(SEPARATORS).rev().filter_map(|(head, separator)| {
+        let columns = Columns::find(head, mappings)?;
+        Some((columns.score(head), separator, columns))
+    });
+    let best = found.max_by_key(|(score, ..)| *score);
+    let (_, separator, columns) = best.ok_or_else(|| columns::no_header(heads.iter().flatten()))?;
+    Ok((separator, columns))
+}
+
+/// The rows that are not blank.
+struct Records<'a> {
+    text: &'a str,
+    reader: csv::Reader<Box<dyn Read + 'a>>,
+    /// The latest, and its number in a spreadsheet, which also counts empty lines.
+    record: StringRecord,
+    number: usize,
+}
+
+impl<'a> Records<'a> {
+    fn new(text: &'a str, separator: u8) -> Self {
+        let bytes: Box<dyn Read> =
+            Box::new(text.as_bytes().chain(&b"\n"[..]).chain(END.as_bytes()));
+        let reader = ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(bytes);
+        Self { text, reader, record: StringRecord::new(), number: 0 }
+    }
+
+    fn is_cut(&self) -> bool {
+        self.record.as_slice().ends_with(END)
+    }
+
+    /// A row that is wider than the header has a separator in a text, and its cells have shifted.
+    fn check_width(&self, width: usize) -> Result<(), FileError> {
+        let blank = self.record.iter().rev().take_while(|cell| cell.trim().is_empty()).count();
+        let (number, cells) = (self.number, self.record.len() - blank);
+        if cells > width {
+            return Err(FileError::new(
+                format!("row {number} has {cells} cells, but the header has {width}"),
+                "Put quotes around a text that holds the separator, or name the last column.",
+            ));
+        }
+        super::check_column(number, cells.saturating_sub(1))
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Row;
+
+    fn next(&mut self) -> Option<Row> {
+        // Text in memory, in rows of any length, gives no errors.
+        while self.reader.read_record(&mut self.record).ok()? && self.record.get(0) != Some(END) {
+            let start = self.record.position().map_or(0, |position| position.byte() as usize);
+            self.number +=
+                1 + self.text.bytes().skip(start).take_while(|byte| *byte == b'\n').count();
+            if !self.record.as_slice().trim().is_empty() {
+                let cells = self.record.iter().take(MAX_COLUMNS).map(str::trim).enumerate();
+                let cells = cells
+                    .filter(|(_, cell)| !cell.is_empty())
+                    .map(|(column, cell)| (column, cell.to_owned()));
+                return Some(Row { number: self.number, cells: cells.collect() });
+            }
+        }
+        None
+    }
+}
+
+pub(in crate::cases) fn write(cases: &[Case]) -> Result<Vec<u8>, FileError> {
+    // Excel takes a file for UTF-8 only if it has a byte order mark.
+    let mut builder = WriterBuilder::new();
+    builder.terminator(Terminator::CRLF).quote_style(csv::QuoteStyle::Always);
+    let mut writer = builder.from_writer(Vec::from("\u{feff}"));
+    writer.write_record(HEADER).map_err(FileError::unwritten)?;
+    for row in cases.iter().flat_map(super::rows_of) {
+        let row = row.map(|cell| if needs_guard(&cell) { format!("'{cell}") } else { cell });
+        writer.write_record(row).map_err(FileError::unwritten)?;
+    }
+    writer.into_inner().map_err(FileError::unwritten)
+}
+
+/// A spreadsheet would run the cell as a formula, or the reader would take it for a guarded one.
+fn needs_guard(cell: &str) -> bool {
+    cell.trim_start_matches('\'').starts_with(['=', '+', '-', '@'])
+}
