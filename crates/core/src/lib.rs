@@ -12,6 +12,7 @@ pub mod id;
 mod keyword;
 pub mod link;
 pub mod policy;
+pub mod quality;
 pub mod remote;
 pub mod report;
 pub mod review;

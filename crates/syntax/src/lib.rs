@@ -3,6 +3,7 @@
 //! A file passes through four steps. `tree` parses it, `tokens` hashes code without its layout,
 //! `outline` sorts each language's code into tests, helpers and hooks, and `cover` gathers what
 //! each test depends on. Where a step gives up, `whole` lets the whole file stand in.
+//! `smells` measures the same trees.
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
@@ -14,6 +15,7 @@ mod index;
 mod language;
 mod new_names;
 mod outline;
+mod smells;
 mod splice;
 mod tokens;
 mod tree;
@@ -24,6 +26,7 @@ pub use harness::{harness, is_manifest};
 pub use index::{Index, Located};
 pub use language::{is_named_as_test_support, is_test_data, mixes_code_and_tests, test_folder};
 pub use new_names::new_names;
+pub use smells::{Unreadable, smells};
 pub use splice::splice;
 
 /// A regular expression that is compiled on first use.

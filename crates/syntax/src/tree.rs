@@ -2,13 +2,13 @@
 //!
 //! The rest of the crate recurses over it freely: the depth is checked here, once.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::{ControlFlow, Range, RangeInclusive};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, TreeCursor};
 
 use crate::language::Language;
 
-const MAX_BYTES: usize = 1 << 20;
+pub const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 250;
 
 pub struct Tree<'a> {
@@ -20,6 +20,11 @@ pub struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// `None` for another language, a huge file or a syntax error.
     pub fn parse(path: &str, bytes: &'a [u8]) -> Option<Self> {
+        Self::parse_with_errors(path, bytes).filter(|tree| !tree.tree.root_node().has_error())
+    }
+
+    /// Like [`Self::parse`], but gives up only on syntax errors that take too long to pass.
+    pub fn parse_with_errors(path: &str, bytes: &'a [u8]) -> Option<Self> {
         let (language, grammar) = Language::with_grammar(path)?;
         let source = str::from_utf8(bytes).ok().filter(|_| bytes.len() <= MAX_BYTES)?;
         let mut parser = Parser::new();
@@ -34,7 +39,23 @@ impl<'a> Tree<'a> {
         let options = ParseOptions::new().progress_callback(&mut progress);
         let mut read = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
         let tree = parser.parse_with_options(&mut read, None, Some(options))?;
-        (!tree.root_node().has_error()).then_some(Self { language, source, tree })
+        Some(Self { language, source, tree })
+    }
+
+    /// The lines of each syntax error, counted from 1, in order.
+    pub fn errors(&self) -> Vec<RangeInclusive<usize>> {
+        let (mut errors, mut pending) = (Vec::new(), vec![self.tree.root_node()]);
+        while let Some(node) = pending.pop() {
+            let before = pending.len();
+            if !node.is_error() {
+                pending.extend(node.children(&mut node.walk()).filter(|child| child.has_error()));
+                pending[before..].reverse();
+            }
+            if node.has_error() && pending.len() == before {
+                errors.push(node.start_position().row + 1..=node.end_position().row + 1);
+            }
+        }
+        errors
     }
 
     /// `None` when the code is nested too deeply.

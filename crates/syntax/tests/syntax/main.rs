@@ -7,3 +7,4 @@ mod locate;
 mod red_proof;
 mod robustness;
 mod samples;
+mod smells;

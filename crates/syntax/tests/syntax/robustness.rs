@@ -1,7 +1,7 @@
 //! No input is an error.
 
 use greenproof_core::report::TestName;
-use greenproof_syntax::{Index, TestFile, harness, new_names, splice};
+use greenproof_syntax::{Index, TestFile, harness, new_names, smells, splice};
 use proptest::{prelude::*, sample::Index as At, test_runner::RngSeed};
 
 use crate::samples::{CSHARP, GO, JAVA, PYTHON, RUST, TYPESCRIPT};
@@ -23,6 +23,9 @@ fn use_everything(path: &str, bytes: &[u8], name: &TestName) -> TestFile {
     let keep: Vec<_> = file.tests().iter().skip(1).map(|test| test.selector.clone()).collect();
     splice(path, Some(bytes), bytes, Some(&keep));
     harness(path, bytes);
+    for finding in smells(path, &String::from_utf8_lossy(bytes)).unwrap_or_default().findings {
+        assert!((1..=finding.end_line).contains(&finding.line));
+    }
     assert_eq!(new_names(path, Some(bytes), bytes), [""; 0]);
     let index = Index::new(vec![file.clone()]);
     index.locate(name);

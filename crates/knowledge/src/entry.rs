@@ -1,0 +1,78 @@
+//! An entry, and the layout of its file.
+
+use greenproof_core::quality::EntryKind;
+
+/// Its prose is plain text, with code between backticks.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// The file's name without `.md`.
+    pub id: &'static str,
+    pub kind: EntryKind,
+    pub title: &'static str,
+    /// Other names for it, and words that people search for.
+    pub keywords: Vec<&'static str>,
+    /// How people put the problem that a pattern solves. It is searched, and not for showing.
+    pub symptoms: &'static str,
+    pub summary: String,
+    /// When to use a pattern or a refactoring, or how to recognise a smell.
+    pub when: String,
+    /// Empty unless it is a pattern.
+    pub costs: Vec<String>,
+    /// What to do. Empty for a pattern.
+    pub steps: Vec<String>,
+    pub example: Example,
+    /// The ids of other entries.
+    pub related: Vec<&'static str>,
+    /// All of it from the title on. Its links have the form `[Title](id.md)`.
+    pub markdown: &'static str,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Example {
+    pub language: &'static str,
+    pub code: &'static str,
+}
+
+impl Entry {
+    pub(crate) fn parse(id: &'static str, file: &'static str) -> Option<Self> {
+        let (header, markdown) = file.strip_prefix("---")?.split_once("\n---")?;
+        let field = |name| header.lines().find_map(|line| line.strip_prefix(name));
+        let markdown = markdown.trim_start();
+        let mut parts = markdown.strip_prefix("# ")?.split("\n## ").map(first_line);
+        let (title, summary) = parts.next()?;
+        let sections: Vec<_> = parts.collect();
+        let section = |name| sections.iter().find(|(heading, _)| *heading == name).map(|s| s.1);
+        let list = |name| section(name).into_iter().flat_map(items);
+        let (language, code) =
+            first_line(section("Example")?.strip_prefix("```")?.strip_suffix("```")?);
+        let target = |link: &'static str| link.split_once("](")?.1.trim().strip_suffix(".md)");
+        Some(Self {
+            id,
+            kind: field("kind:")?.parse().ok()?,
+            title,
+            keywords: field("keywords:")?.split(',').map(str::trim).collect(),
+            symptoms: field("symptoms:").unwrap_or("").trim(),
+            summary: unwrapped(summary),
+            when: unwrapped(section("Use when").or(section("Signs"))?),
+            costs: list("Costs").map(unwrapped).collect(),
+            steps: list("What to do").map(unwrapped).collect(),
+            example: Example { language, code },
+            related: list("Related").map(target).collect::<Option<_>>()?,
+            markdown,
+        })
+    }
+}
+
+/// The first line, and the rest without the blank lines around it.
+fn first_line(text: &str) -> (&str, &str) {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    (first.trim(), rest.trim_matches(['\r', '\n']))
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.trim_start_matches("- ").split("\n- ")
+}
+
+fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,4 @@
+//! The entries are whole and linked, and queries find them.
+
+mod entries;
+mod ranking;

@@ -1,0 +1,158 @@
+//! Functions and classes that are too large to take in.
+
+use std::collections::{BTreeMap, HashSet};
+
+use greenproof_core::quality::{Finding, Smell};
+
+use super::source::{Function, Source, is_if, is_loop, is_switch, own_nodes};
+use crate::{language::Language, pattern, tokens::binding::is_function, tree::Node};
+
+const MAX_LINES: usize = 60;
+const MAX_DEPTH: usize = 4;
+const MAX_PARAMETERS: usize = 6;
+/// A class is large when it passes both: many small accessors are no smell.
+const MAX_METHODS: usize = 20;
+const MAX_CLASS_LINES: usize = 300;
+
+pub fn find(source: &Source<'_>) -> Vec<Finding> {
+    let mut findings = large_classes(source);
+    for function in &source.functions {
+        findings.extend(deep_nesting(source, function));
+        // A test's length is mostly its data, and its parameters are filled in by the runner.
+        if !function.is_in_test {
+            findings.extend(long_function(source, function));
+            findings.extend(long_parameter_list(source, function));
+        }
+    }
+    findings
+}
+
+fn long_function(source: &Source<'_>, function: &Function<'_>) -> Option<Finding> {
+    let Function { node, name, lines, .. } = function;
+    // A switch whose cases are short is a table, and reads as one however long it is.
+    let lines_in = |node: &Node<'_>| {
+        let place = |offset| lines.partition_point(|line| line.start < offset);
+        place(node.end()) - place(node.start)
+    };
+    let is_table = |node: &Node<'_>| {
+        is_switch(node) && node.get("body").unwrap_or(node).named().all(|case| lines_in(case) <= 3)
+    };
+    let body = node.get("body")?.descendants_through(|node| !is_function(node) && !is_table(node));
+    let tabled: usize = body.filter(|node| is_table(node)).map(lines_in).sum();
+    let count = lines.len().saturating_sub(tabled);
+    (count > MAX_LINES).then(|| {
+        let message = format!("The function has {count} lines of code.");
+        source.finding(Smell::LongFunction, heading(node), name, [count, MAX_LINES], message)
+    })
+}
+
+fn deep_nesting(source: &Source<'_>, function: &Function<'_>) -> Option<Finding> {
+    let (depth, node) = deepest(function.node);
+    (depth > MAX_DEPTH).then(|| {
+        let message = format!("Conditions and loops are nested {depth} deep.");
+        source.finding(Smell::DeepNesting, node.range(), function.name, [depth, MAX_DEPTH], message)
+    })
+}
+
+/// How many levels there are below a node, and the first statement that opens the last of them.
+fn deepest<'a>(parent: &'a Node<'a>) -> (usize, &'a Node<'a>) {
+    let mut most = (0, parent);
+    for node in parent.named().filter(|node| !is_function(node)) {
+        let is_else_if =
+            is_if(node) && (node.field == "alternative" || parent.kind == "else_clause");
+        let opens = (is_if(node) || is_loop(node) || is_switch(node)) && !is_else_if;
+        let (below, innermost) = deepest(node);
+        let depth = below + usize::from(opens);
+        if depth > most.0 {
+            most = (depth, innermost);
+        }
+    }
+    most
+}
+
+fn long_parameter_list(source: &Source<'_>, function: &Function<'_>) -> Option<Finding> {
+    let list = function.node.get("parameters")?;
+    // An override or a foreign function does not choose its signature.
+    let head = &function.node.text[..list.start - function.node.start];
+    if pattern!(r"(?-u)\b([oO]verride|extern)\b").is_match(head) {
+        return None;
+    }
+    // After Python's `*` or `*args`, callers name each argument.
+    let by_position = list.named().take_while(|parameter| !parameter.text.starts_with('*'));
+    let count: usize = by_position.map(|parameter| required(source.language, parameter)).sum();
+    (count > MAX_PARAMETERS).then(|| {
+        let message = format!("The function requires {count} arguments by position.");
+        let measure = [count, MAX_PARAMETERS];
+        source.finding(Smell::LongParameterList, list.range(), function.name, measure, message)
+    })
+}
+
+/// How many arguments a caller must give for one entry of a parameter list.
+fn required(language: Language, parameter: &Node<'_>) -> usize {
+    let is_receiver = pattern!(r"(?-u)^(self|cls|this)\b").is_match(parameter.text);
+    let is_optional = parameter.child("=").is_some()
+        || parameter.text.starts_with("...")
+        || pattern!("^(self|optional|variadic|spread|rest|positional|attribute)_")
+            .is_match(parameter.kind);
+    if language == Language::Go && !is_optional {
+        // `a, b int`
+        return parameter.named().filter(|child| child.field == "name").count().max(1);
+    }
+    // C#'s `params A[] rest` stands in the list as loose parts.
+    let is_optional = is_optional || language == Language::CSharp && parameter.kind != "parameter";
+    usize::from(!is_receiver && !is_optional)
+}
+
+fn large_classes(source: &Source<'_>) -> Vec<Finding> {
+    // Rust and Go spread a type's methods over the file, so there the name alone is the key.
+    let mut classes: BTreeMap<(&str, usize), (&Node<'_>, Vec<&Node<'_>>)> = BTreeMap::new();
+    for node in source.root.descendants() {
+        let key = match node.kind {
+            "class"
+            | "class_definition"
+            | "class_declaration"
+            | "abstract_class_declaration"
+            | "struct_declaration"
+            | "record_declaration" => (node.text_of("name"), node.start),
+            "impl_item" if node.get("trait").is_none() => (type_name(node.get("type")), 0),
+            "method_declaration" if source.language == Language::Go => {
+                (type_name(node.get("receiver")), 0)
+            }
+            _ => continue,
+        };
+        let methods = &mut classes.entry(key).or_insert((node, Vec::new())).1;
+        if is_function(node) {
+            methods.push(node);
+        } else {
+            let members = node.get("body").into_iter().flat_map(Node::named);
+            methods.extend(members.filter_map(|member| {
+                let is_nested_class = member.get("body").is_some() && !is_function(member);
+                own_nodes(member).find(|node| is_function(node)).filter(|_| !is_nested_class)
+            }));
+        }
+    }
+    let large = classes.into_iter().filter_map(|((name, _), (first, methods))| {
+        let functions = || methods.iter().flat_map(|method| source.functions_in(method.range()));
+        let lines: usize = functions().map(|function| function.lines.len()).sum();
+        // Overloads are one method to a reader.
+        let named = methods.iter().filter_map(|method| source.functions_in(method.range()).first());
+        let count = named.map(|method| method.name).collect::<HashSet<_>>().len();
+        let is_suite = functions().any(|function| function.is_in_test);
+        (count > MAX_METHODS && lines > MAX_CLASS_LINES && !is_suite).then(|| {
+            let message = format!("The type has {count} methods, with {lines} lines of code.");
+            let range = heading(first).start..methods.last().unwrap_or(&first).end();
+            source.finding(Smell::LargeClass, range, name, [count, MAX_METHODS], message)
+        })
+    });
+    large.collect()
+}
+
+fn type_name<'a>(node: Option<&Node<'a>>) -> &'a str {
+    let mut nodes = node.into_iter().flat_map(Node::descendants);
+    nodes.find(|node| node.kind == "type_identifier").map_or("", |name| name.text)
+}
+
+/// A definition from its name on, without the annotations above it.
+fn heading(node: &Node<'_>) -> std::ops::Range<usize> {
+    node.get("name").unwrap_or(node).start..node.end()
+}

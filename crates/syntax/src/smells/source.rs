@@ -1,0 +1,195 @@
+//! A file as the rules see it: its functions, and their lines of code.
+
+use std::ops::Range;
+
+use greenproof_core::quality::{Finding, Smell};
+
+use crate::{
+    language::Language,
+    tokens::binding::is_function,
+    tree::{Node, Tree},
+};
+
+pub struct Source<'a> {
+    pub language: Language,
+    pub text: &'a str,
+    pub root: &'a Node<'a>,
+    /// In the order of the source.
+    pub functions: Vec<Function<'a>>,
+    /// Where the tests are, in order.
+    tests: Vec<Range<usize>>,
+    line_starts: Vec<usize>,
+}
+
+pub struct Function<'a> {
+    pub node: &'a Node<'a>,
+    /// For a function without a name, that of its variable or of the function around it.
+    pub name: &'a str,
+    /// Without those of the functions inside it. A string or a table of data is one line.
+    pub lines: Vec<Line<'a>>,
+    /// It is a test or a `describe` block, or stands in one.
+    pub is_in_test: bool,
+}
+
+/// A line with more on it than punctuation and comments.
+pub struct Line<'a> {
+    pub start: usize,
+    pub tokens: Vec<&'a str>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(tree: &Tree<'a>, root: &'a Node<'a>, tests: Vec<Range<usize>>) -> Self {
+        let Tree { language, source: text, .. } = *tree;
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        let line_starts = line_starts.collect();
+        let mut source = Self { language, text, root, functions: Vec::new(), tests, line_starts };
+        source.gather(root, "", false);
+        source
+    }
+
+    pub fn line(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|start| *start <= offset)
+    }
+
+    /// Whether the lines of a range hold a comment, or follow a line that is one.
+    pub fn has_comment(&self, range: Range<usize>) -> bool {
+        let marks: &[_] = if self.language == Language::Python { &["#"] } else { &["//", "/*"] };
+        let start_of = |line: usize| self.line_starts.get(line).copied().unwrap_or(self.text.len());
+        // The bounds keep a minified file, which is one line, from taking quadratic time.
+        let end = start_of(self.line(range.end)).min(range.end + 200);
+        let text = &self.text[range.start..self.text.floor_char_boundary(end)];
+        let above =
+            self.line(range.start).checked_sub(2).map_or("", |line| &self.text[start_of(line)..]);
+        let above = above[..above.floor_char_boundary(200)].trim_start_matches([' ', '\t']);
+        marks.iter().any(|mark| text.contains(mark) || above.starts_with(mark))
+    }
+
+    pub fn functions_in(&self, range: Range<usize>) -> &[Function<'a>] {
+        let place = |offset| self.functions.partition_point(|f| f.node.start < offset);
+        &self.functions[place(range.start)..place(range.end)]
+    }
+
+    pub fn finding(
+        &self,
+        smell: Smell,
+        range: Range<usize>,
+        subject: &str,
+        [measure, limit]: [usize; 2],
+        message: String,
+    ) -> Finding {
+        let count = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
+        Finding {
+            smell,
+            line: count(self.line(range.start)),
+            end_line: count(self.line(range.end.saturating_sub(1).max(range.start))),
+            subject: subject.chars().take(200).collect(),
+            measure: count(measure),
+            limit: count(limit),
+            message,
+        }
+    }
+
+    fn gather(&mut self, parent: &'a Node<'a>, outer: &'a str, is_in_test: bool) {
+        for node in &parent.children {
+            if !is_function(node) {
+                self.gather(node, outer, is_in_test);
+                continue;
+            }
+            let variable = ["name", "key", "property", "left"].map(|field| parent.text_of(field));
+            let variable = variable.into_iter().filter(|_| matches!(node.field, "value" | "right"));
+            let mut names = [node.text_of("name")].into_iter().chain(variable);
+            let name = names.find(|name| !name.is_empty()).unwrap_or(outer);
+            let next = self.tests.partition_point(|test| test.end <= node.start);
+            let is_in_test =
+                is_in_test || self.tests.get(next).is_some_and(|test| test.start < node.end());
+            self.functions.push(Function { node, name, lines: self.lines(node), is_in_test });
+            self.gather(node, name, is_in_test);
+        }
+    }
+
+    fn lines(&self, function: &'a Node<'a>) -> Vec<Line<'a>> {
+        let is_token = |node: &Node<'_>| {
+            node.children.is_empty()
+                || is_function(node)
+                || node.field != "body" && (node.kind.contains("string") || is_data(node))
+        };
+        let body = function.get("body").into_iter();
+        let nodes = body.flat_map(|body| body.descendants_through(|node| !is_token(node)));
+        let mut lines: Vec<Line<'a>> = Vec::new();
+        for token in nodes.filter(|node| is_token(node)) {
+            match lines.last_mut().filter(|line| self.line(line.start) == self.line(token.start)) {
+                Some(line) => line.tokens.push(token.text),
+                None => lines.push(Line { start: token.start, tokens: vec![token.text] }),
+            }
+        }
+        lines.retain(|line| line.tokens.iter().any(|text| text.contains(char::is_alphanumeric)));
+        lines
+    }
+}
+
+/// A node and all below it, but not the insides of other functions.
+pub fn own_nodes<'a>(top: &'a Node<'a>) -> impl Iterator<Item = &'a Node<'a>> {
+    top.descendants_through(move |node| std::ptr::addr_eq(node, top) || !is_function(node))
+}
+
+pub fn is_if(node: &Node<'_>) -> bool {
+    matches!(node.kind, "if_statement" | "if_expression")
+}
+
+pub fn is_loop(node: &Node<'_>) -> bool {
+    matches!(
+        node.kind,
+        "for_statement"
+            | "for_in_statement"
+            | "enhanced_for_statement"
+            | "foreach_statement"
+            | "while_statement"
+            | "do_statement"
+            | "for_expression"
+            | "while_expression"
+            | "loop_expression"
+    )
+}
+
+pub fn is_switch(node: &Node<'_>) -> bool {
+    matches!(
+        node.kind,
+        "match_expression"
+            | "match_statement"
+            | "switch_statement"
+            | "switch_expression"
+            | "expression_switch_statement"
+            | "type_switch_statement"
+            | "select_statement"
+    )
+}
+
+/// What a call calls, as it is written: `time.sleep`.
+pub fn callee<'a>(node: &Node<'a>) -> Option<&'a str> {
+    match node.kind {
+        "call" | "call_expression" | "invocation_expression" => Some(node.text_of("function")),
+        "macro_invocation" => Some(node.text_of("macro")),
+        "method_invocation" => node.text.get(..node.get("name")?.end() - node.start),
+        _ => None,
+    }
+}
+
+fn is_data(node: &Node<'_>) -> bool {
+    matches!(
+        node.kind,
+        "array"
+            | "object"
+            | "list"
+            | "dictionary"
+            | "set"
+            | "composite_literal"
+            | "array_expression"
+            | "field_initializer_list"
+            | "token_tree"
+            | "array_initializer"
+            | "initializer_expression"
+            | "collection_expression"
+            | "jsx_element"
+            | "jsx_self_closing_element"
+    )
+}

@@ -1,0 +1,156 @@
+//! Tests that check nothing, wait for a fixed time, or check only in a branch.
+
+use std::{collections::HashSet, ops::Range};
+
+use greenproof_core::quality::{Finding, Smell};
+
+use super::source::{Source, callee, is_if, is_loop};
+use crate::{
+    checks::is_test_support,
+    cover::Covered,
+    language::{Language, file_name, test_folder},
+    outline::{FILE, Outline},
+    pattern,
+    tokens::binding::is_function,
+    tree::Node,
+};
+
+pub struct Test<'a> {
+    pub range: Range<usize>,
+    name: &'a str,
+    checks_nothing: bool,
+}
+
+/// Each test once, in the order of the source.
+pub fn tests<'o>(path: &str, outline: &Outline<'_>, all: &[Covered<'o, '_>]) -> Vec<Test<'o>> {
+    let is_test_file = test_folder(path).is_some() || file_name(path).contains("test_");
+    // An outline is made for files that are known to hold tests, and goes by names alone.
+    let is_test = |Covered { item, test, .. }: &&Covered<'_, '_>| match outline.language {
+        Language::Python if item.scope == FILE => item.label.starts_with("test_"),
+        Language::Python => {
+            let class = &outline.scopes[item.scope];
+            is_test_file || class.bases.iter().chain([&&*class.name]).any(|n| n.contains("Test"))
+        }
+        Language::Go => item.source.contains("*testing.") || path.ends_with("_test.go"),
+        _ => !test.is_doc_test,
+    };
+    let all: Vec<_> = all.iter().filter(is_test).collect();
+    // An inherited test is there once for each class that runs it.
+    let tests = all.chunk_by(|a, b| a.item.range == b.item.range).map(|runs| Test {
+        range: runs[0].item.range.clone(),
+        name: &runs[0].item.label,
+        checks_nothing: runs.iter().all(|run| run.text.shape.checks_nothing),
+    });
+    tests.collect()
+}
+
+pub fn find(source: &Source<'_>, tests: &[Test<'_>]) -> Vec<Finding> {
+    // The outline follows calls to helpers, but not calls to other tests.
+    let checking = tests.iter().filter(|test| !test.checks_nothing).map(|test| test.name);
+    let checking: HashSet<_> = checking.collect();
+    let mut findings = Vec::new();
+    for test in tests {
+        // Without a function it is a note of a test to write.
+        let functions = source.functions_in(test.range.clone());
+        let Some(function) = functions.iter().max_by_key(|f| f.node.end()) else { continue };
+        let Some(body) = function.node.get("body") else { continue };
+        let text = &source.text[test.range.clone()];
+        let head = &source.text[test.range.start..body.start];
+        // Whoever gets Mocha's `done` can fail the test, and so can a helper in another file.
+        let delegates = |node: &Node<'_>| match callee(node) {
+            Some(name) => {
+                let (owner, name) = name.rsplit_once('.').unwrap_or(("", name));
+                checking.contains(name) || is_test_support(owner)
+            }
+            None => node.text == "done" && node.field == "value",
+        };
+        if test.checks_nothing
+            && !body.descendants().any(delegates)
+            && !needs_no_assertion(source.language, test.name, head, text)
+        {
+            let range = function.node.get("name").unwrap_or(function.node).start..test.range.end;
+            let message = "The test asserts nothing, so only a crash can fail it.".into();
+            findings.push(source.finding(Smell::NoAssertion, range, test.name, [0, 1], message));
+        }
+        let mut report = |smell, nodes: Vec<&Node<'_>>, message: &str| {
+            findings.extend(nodes.first().map(|first| {
+                source.finding(smell, first.range(), test.name, [nodes.len(), 0], message.into())
+            }));
+        };
+        let has_fake_clock = pattern!("start_paused|time::pause|synctest|useFakeTimers");
+        if !has_fake_clock.is_match(text) {
+            let sleeps = steps(body).into_iter().filter(|node| is_sleep(node)).collect();
+            report(Smell::SleepyTest, sleeps, "The test waits for a fixed time.");
+        }
+        let branches = steps(body).into_iter().filter(|node| guards_assertion(node)).collect();
+        let message = "A condition decides whether the test's assertions run.";
+        report(Smell::ConditionalTestLogic, branches, message);
+    }
+    findings
+}
+
+/// It is skipped, is there to be compiled or timed, or says that not crashing is the point.
+fn needs_no_assertion(language: Language, name: &str, head: &str, text: &str) -> bool {
+    let is_off =
+        pattern!(r"^x(it|test)|[.@\[](skip|todo|fixme|Disabled|[iI]gnore)(?-u:\b)|Skip *=");
+    let says_so = pattern!(
+        r"(?ix-u) (?: no | not | n'?t | never | without ) [\ _]?
+                  (?: type [\ _]? )? (?: throw | raise | panic | crash | fail | error | exception )
+                | smoke | compiles | @ts-expect-error"
+    );
+    language == Language::Go && !name.starts_with("Test")
+        || is_off.is_match(head)
+        || says_so.is_match(name)
+        || pattern!("(//|#).*").find_iter(text).any(|comment| says_so.is_match(comment.as_str()))
+        || text.contains("Benchmark")
+}
+
+/// What the test itself does, once. A loop polls or goes through a table, and a function in a test
+/// is mostly a stand-in for other code.
+fn steps<'a>(body: &'a Node<'a>) -> Vec<&'a Node<'a>> {
+    let mut found = Vec::new();
+    for node in body.descendants_through(|node| !is_function(node) && !is_loop(node)) {
+        found.push(node);
+        if matches!(callee(node), Some("t.Run" | "test.step" | "t.test")) {
+            let arguments = node.get("arguments").into_iter().flat_map(Node::named);
+            found.extend(arguments.filter_map(|part| part.get("body")).flat_map(steps));
+        }
+    }
+    found
+}
+
+fn is_sleep(node: &Node<'_>) -> bool {
+    let sleeps = pattern!(
+        r"(?x-u) (?: ^ | \. | :: ) (?: [sS]leep | waitForTimeout | wait_for_timeout | WaitForTimeoutAsync ) $
+               | ^ Task\.Delay $"
+    );
+    let is_timer = node.kind == "await_expression"
+        && pattern!(r"(?-u)^await (new Promise[ -~\s]{0,40})?setTimeout\([ -~]*[1-9]")
+            .is_match(node.text);
+    // A sleep of no time only yields.
+    is_timer
+        || callee(node).is_some_and(|name| sleeps.is_match(name))
+            && node.text_of("arguments") != "(0)"
+}
+
+/// `if wrong { fail() }` is itself an assertion, and is left alone.
+fn guards_assertion(node: &Node<'_>) -> bool {
+    let asserts = |node: &Node<'_>| {
+        let is_assertion = pattern!(r"^(self\.)?([aA]ssert|expect$|require\.)|\.Should$");
+        let only_fails = pattern!(r"(?i-u)^[a-z.]*fail|^assert(!?\(| )(false|0)\b");
+        (node.kind == "assert_statement" || callee(node).is_some_and(|c| is_assertion.is_match(c)))
+            && !only_fails.is_match(node.text)
+    };
+    let has_assertion = |branch: &Node<'_>| branch.descendants().any(asserts);
+    let leaves = |branch: &Node<'_>| {
+        branch.named().next_back().is_some_and(|last| last.text.starts_with("return"))
+    };
+    // With an `else` or a `return`, the other side has its own checks. An `else if` is judged alone.
+    is_if(node)
+        && node.get("consequence").is_some_and(|branch| has_assertion(branch) && !leaves(branch))
+        && node.get("condition").is_some_and(|condition| !has_assertion(condition))
+        && !node
+            .children
+            .last()
+            .is_some_and(|last| last.field == "alternative" && last.kind != "elif_clause")
+}
