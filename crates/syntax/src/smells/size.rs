@@ -60,7 +60,7 @@ fn deepest<'a>(parent: &'a Node<'a>) -> (usize, &'a Node<'a>) {
     for node in parent.named().filter(|node| !is_function(node)) {
         let is_else_if =
             is_if(node) && (node.field == "alternative" || parent.kind == "else_clause");
-        let opens = (is_if(node) || is_loop(node) || is_switch(node)) && !is_else_if;
+        let opens = (is_if(node) || is_loop(node) || is_switch(node)) && !is_else_if && !is_lookup(node);
         let (below, innermost) = deepest(node);
         let depth = below + usize::from(opens);
         if depth > most.0 {
@@ -70,11 +70,18 @@ fn deepest<'a>(parent: &'a Node<'a>) -> (usize, &'a Node<'a>) {
     most
 }
 
+/// A `match` whose arms are bare values reads as one expression.
+fn is_lookup(node: &Node<'_>) -> bool {
+    let mut arms = node.get("body").into_iter().flat_map(Node::named);
+    node.kind == "match_expression"
+        && arms.all(|arm| arm.get("value").is_none_or(|value| value.kind != "block"))
+}
+
 fn long_parameter_list(source: &Source<'_>, function: &Function<'_>) -> Option<Finding> {
     let list = function.node.get("parameters")?;
-    // An override or a foreign function does not choose its signature.
+    // An override, a foreign function or a deprecated one cannot change its signature.
     let head = &function.node.text[..list.start - function.node.start];
-    if pattern!(r"(?-u)\b([oO]verride|extern)\b").is_match(head) {
+    if pattern!(r"(?-u)\b([oO]verride|extern|Deprecated|Obsolete)\b").is_match(head) {
         return None;
     }
     // After Python's `*` or `*args`, callers name each argument.

@@ -60,7 +60,7 @@ pub fn find(source: &Source<'_>, tests: &[Test<'_>]) -> Vec<Finding> {
         let delegates = |node: &Node<'_>| match callee(node) {
             Some(name) => {
                 let (owner, name) = name.rsplit_once('.').unwrap_or(("", name));
-                checking.contains(name) || is_test_support(owner)
+                checking.contains(name) || is_test_support(owner) || is_check_elsewhere(node)
             }
             None => node.text == "done" && node.field == "value",
         };
@@ -77,16 +77,38 @@ pub fn find(source: &Source<'_>, tests: &[Test<'_>]) -> Vec<Finding> {
                 source.finding(smell, first.range(), test.name, [nodes.len(), 0], message.into())
             }));
         };
-        let has_fake_clock = pattern!("start_paused|time::pause|synctest|useFakeTimers");
-        if !has_fake_clock.is_match(text) {
-            let sleeps = steps(body).into_iter().filter(|node| is_sleep(node)).collect();
+        if !is_about_time(test.name, text) {
+            let sleeps = steps(body).into_iter().filter_map(|n| sleep(source.language, n)).collect();
             report(Smell::SleepyTest, sleeps, "The test waits for a fixed time.");
         }
-        let branches = steps(body).into_iter().filter(|node| guards_assertion(node)).collect();
-        let message = "A condition decides whether the test's assertions run.";
-        report(Smell::ConditionalTestLogic, branches, message);
+        let branches: Vec<_> = steps(body).into_iter().filter(|n| guards_assertion(n)).collect();
+        // Beside checks that always run, a branch mostly adds those of one platform.
+        let guarded: HashSet<_> = branches.iter().map(|branch| branch.range()).collect();
+        if !body.descendants_through(|node| !guarded.contains(&node.range())).any(asserts) {
+            let message = "Each assertion is in a branch, so the test can pass without any.";
+            report(Smell::ConditionalTestLogic, branches, message);
+        }
     }
     findings
+}
+
+/// A call whose name says that it is the test, or a bound that the compiler checks.
+fn is_check_elsewhere(call: &Node<'_>) -> bool {
+    let is_test = pattern!(
+        r"(?x-u) (?: ^ | [._] ) test (?: [_A-Z] [a-zA-Z0-9_]* ) $ | [a-z] Tests? (?: [.A-Z] | $ )
+               | ^ loom::model $ | ^ [iI]s_? (?i: send | sync | unpin ) $"
+    );
+    // Flask's `test_client` only makes a client.
+    callee(call).is_some_and(|name| is_test.is_match(name) && !name.ends_with("test_client"))
+        || call.get("function").is_some_and(|function| function.kind == "generic_function")
+            && pattern!("^[a-z_]+::<").is_match(call.text)
+            && call.text_of("arguments") == "()"
+}
+
+/// The clock is a fake, or the sleep is what is being tested.
+fn is_about_time(name: &str, text: &str) -> bool {
+    pattern!(r"start_paused|time::pause|synctest|useFakeTimers|\.elapsed\(\)").is_match(text)
+        || pattern!("(?i-u)sleep|timer").is_match(name)
 }
 
 /// It is skipped, is there to be compiled or timed, or says that not crashing is the point.
@@ -98,18 +120,27 @@ fn needs_no_assertion(language: Language, name: &str, head: &str, text: &str) ->
                   (?: type [\ _]? )? (?: throw | raise | panic | crash | fail | error | exception )
                 | smoke | compiles | @ts-expect-error"
     );
+    // These fail by never ending, or under a race detector, or are only timed.
+    let is_about_running = pattern!(
+        r"(?x-u) (?i: deadlock | infinite | performance | crash )
+               | (?: ^ | [\ _] ) (?: hang | race ) | Hang | Race"
+    );
     language == Language::Go && !name.starts_with("Test")
         || is_off.is_match(head)
         || says_so.is_match(name)
+        || is_about_running.is_match(name)
         || pattern!("(//|#).*").find_iter(text).any(|comment| says_so.is_match(comment.as_str()))
         || text.contains("Benchmark")
 }
 
-/// What the test itself does, once. A loop polls or goes through a table, and a function in a test
-/// is mostly a stand-in for other code.
+/// What the test itself does, once. A loop polls or goes through a table, and a function or a
+/// spawned task in a test is mostly a stand-in for other code.
 fn steps<'a>(body: &'a Node<'a>) -> Vec<&'a Node<'a>> {
     let mut found = Vec::new();
-    for node in body.descendants_through(|node| !is_function(node) && !is_loop(node)) {
+    let spawns = |node: &Node<'_>| {
+        callee(node).is_some_and(|name| name.ends_with("spawn") || name.ends_with("spawn_local"))
+    };
+    for node in body.descendants_through(|n| !is_function(n) && !is_loop(n) && !spawns(n)) {
         found.push(node);
         if matches!(callee(node), Some("t.Run" | "test.step" | "t.test")) {
             let arguments = node.get("arguments").into_iter().flat_map(Node::named);
@@ -117,6 +148,16 @@ fn steps<'a>(body: &'a Node<'a>) -> Vec<&'a Node<'a>> {
         }
     }
     found
+}
+
+/// In Rust a sleep that is only kept in a variable is a timer, and nobody waits for it there.
+fn sleep<'a>(language: Language, node: &'a Node<'a>) -> Option<&'a Node<'a>> {
+    let call = match (language, node.kind) {
+        (Language::Rust, "await_expression" | "expression_statement") => node.named().next()?,
+        (Language::Rust, _) => return None,
+        _ => node,
+    };
+    is_sleep(call).then_some(call)
 }
 
 fn is_sleep(node: &Node<'_>) -> bool {
@@ -130,17 +171,18 @@ fn is_sleep(node: &Node<'_>) -> bool {
     // A sleep of no time only yields.
     is_timer
         || callee(node).is_some_and(|name| sleeps.is_match(name))
-            && node.text_of("arguments") != "(0)"
+            && !matches!(node.text_of("arguments"), "(0)" | "(Duration::ZERO)")
 }
 
-/// `if wrong { fail() }` is itself an assertion, and is left alone.
+/// `if wrong { fail() }` is an assertion as a whole, so its `fail` is none.
+fn asserts(node: &Node<'_>) -> bool {
+    let is_assertion = pattern!(r"^(self\.|t\.)?([aA]ssert|expect$|require\.)|\.Should$");
+    let only_fails = pattern!(r"(?i-u)^[a-z.]*fail|^assert(!?\(| )(false|0)\b");
+    (node.kind == "assert_statement" || callee(node).is_some_and(|c| is_assertion.is_match(c)))
+        && !only_fails.is_match(node.text)
+}
+
 fn guards_assertion(node: &Node<'_>) -> bool {
-    let asserts = |node: &Node<'_>| {
-        let is_assertion = pattern!(r"^(self\.)?([aA]ssert|expect$|require\.)|\.Should$");
-        let only_fails = pattern!(r"(?i-u)^[a-z.]*fail|^assert(!?\(| )(false|0)\b");
-        (node.kind == "assert_statement" || callee(node).is_some_and(|c| is_assertion.is_match(c)))
-            && !only_fails.is_match(node.text)
-    };
     let has_assertion = |branch: &Node<'_>| branch.descendants().any(asserts);
     let leaves = |branch: &Node<'_>| {
         branch.named().next_back().is_some_and(|last| last.text.starts_with("return"))

@@ -78,6 +78,9 @@ fn nesting_is_reported_where_it_is_deepest_and_else_if_is_flat() {
         };
         assert_eq!(found(path, &with_body(function, &chain)), []);
     }
+    let four_and = |last| format!("fn f() {{ {}{last}{} }}", "if a { ".repeat(4), "}".repeat(4));
+    assert_eq!(found("a.rs", &four_and("match a { A => 1, B => 2 }")), []);
+    assert_eq!(found("a.rs", &four_and("match a { A => { g(); } }")), [(Smell::DeepNesting, 1, 5)]);
 }
 
 #[test]
@@ -100,8 +103,10 @@ fn only_parameters_required_by_position_count() {
         assert_eq!(with(7), [(Smell::LongParameterList, 1, 7)], "{path}");
     }
     check(Smell::LongParameterList, "a.go", "package a\nfunc f(a, b, c, d, e, g, h int) {}<-\n");
-    let inherited = format!("class A {{ @Override void f({}A b) {{}} }}", repeat(9, "A aN, "));
-    assert_eq!(found("A.java", &inherited), []);
+    for mark in ["@Override", "@Deprecated"] {
+        let fixed = format!("class A {{ {mark} void f({}A b) {{}} }}", repeat(9, "A aN, "));
+        assert_eq!(found("A.java", &fixed), []);
+    }
 }
 
 #[test]
@@ -220,6 +225,11 @@ def test_f():
     # Must not raise.
     g()
 def test_does_not_raise(): g()
+def test_shutdown_race(): g()
+def test_trace_changes(): g()<-
+def test_g(): do_test_parsing(1)
+def test_h(): latest_value()<-
+def test_i(): app.test_client()<-
 @pytest.mark.skip
 def test_d(): pass
 class App:
@@ -228,6 +238,8 @@ class App:
     );
     check("a.test.js", "it('a', () => { g() })<-\nit.todo('b')\nit('c', () => { expect(g()) })");
     check("a.rs", "#[test]\nfn a() { g(); }<-\n#[test]\n#[should_panic]\nfn b() { g(); }");
+    check("a.rs", "#[test] fn a() { is_error::<A>(); }\n#[test] fn b() { A::<B>::new(); }<-\n");
+    check("A.java", "class A { @Test void a() { ProxyTest.closes(new A()); } }");
     check("a_test.go", "package a\nfunc TestA(t *testing.T) { g() }<-\nfunc ExampleA() { g() }\n");
     check("A.java", "class A {\n@Test\nvoid a() { g(); }<-\n}");
     check("A.cs", "class A {\n[Fact]\nvoid A() { G(); }<-\n[Fact] void B() => Common.G(); }");
@@ -262,7 +274,11 @@ def wait(): time.sleep(1)
     check(
         "a.rs",
         "#[test] fn a() { thread::sleep(D); assert!(a); }<-
-         #[tokio::test(start_paused = true)] async fn b() { sleep(D).await; assert!(a); }",
+         #[tokio::test(start_paused = true)] async fn b() { sleep(D).await; assert!(a); }
+         #[tokio::test] async fn c() { sleep(D).await; assert!(a); }<-
+         #[tokio::test] async fn d() { spawn(async { sleep(D).await }); assert!(a); }
+         #[tokio::test] async fn e() { let limit = sleep(D); assert!(g(limit)); }
+         #[test] fn timer_fires() { thread::sleep(D); assert!(a); }",
     );
     check(
         "a_test.go",
@@ -291,6 +307,9 @@ def test_d():
         assert not found
         return
     assert found
+def test_e():
+    assert found
+    if can_symlink: assert linked
 ",
     );
     check("a.test.js", "it('a', () => { if (a) expect(a.b).toBe(1) })<-\n");
