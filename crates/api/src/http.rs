@@ -2,7 +2,7 @@
 
 use greenproof_core::remote::without_credentials;
 
-use crate::{Context, Error, ErrorCode, Operation, Result, ops::ImportRun};
+use crate::{Context, Error, ErrorCode, Operation, Result, ops::{ImportCases, ImportRun}};
 
 const MIB: usize = 1 << 20;
 /// An MCP message, and the arguments of a call.
@@ -23,7 +23,12 @@ pub const AGENT: &str = "x-greenproof-agent";
 
 /// How many bytes the arguments of an operation may take on `/api/v1/call`.
 pub fn limit_of(operation: &str) -> usize {
-    if operation == ImportRun::INFO.name { MAX_REPORT } else { MAX_MESSAGE }
+    match operation {
+        _ if operation == ImportRun::INFO.name => MAX_REPORT,
+        // A file of that size in base64, and the other arguments.
+        _ if operation == ImportCases::INFO.name => MAX_REPORT / 3 * 4 + MAX_MESSAGE,
+        _ => MAX_MESSAGE,
+    }
 }
 
 pub fn too_large(what: &str, limit: usize) -> Error {

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use greenproof_core::ParseError;
 use serde_json::Value;
 
@@ -53,6 +54,18 @@ fn tidy(value: &mut Value, argument: &str, depth: usize) -> Result<()> {
     }
 }
 
+pub fn to_base64(bytes: &[u8]) -> String {
+    BASE64.encode(bytes)
+}
+
+/// The bytes of an argument. It may be wrapped in lines, or be a `data:` URL.
+pub fn from_base64(argument: &str, mut text: String) -> Result<Vec<u8>> {
+    text.retain(|letter| !letter.is_ascii_whitespace());
+    let in_url = text.strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
+    let decoded = BASE64.decode(in_url.map_or(text.as_str(), |(_, data)| data));
+    decoded.map_err(|cause| Error::invalid(format!("`{argument}` is not base64: {cause}")))
+}
+
 macro_rules! bounded_text {
     ($(#[$doc:meta])* $name:ident, $length:expr) => {
         $(#[$doc])*
@@ -101,6 +114,12 @@ bounded_text! {
 impl Prose {
     pub fn or_empty(text: Option<Self>) -> String {
         text.map(String::from).unwrap_or_default()
+    }
+
+    /// For an argument that is a name, or blank to take the name away.
+    pub fn name_or_nobody(self) -> Result<Option<String>> {
+        let name = (!self.0.is_empty()).then(|| self.0.parse::<Title>()).transpose();
+        Ok(name.map_err(|cause| Error::invalid(format!("The name is wrong: {cause}.")))?.map(String::from))
     }
 }
 

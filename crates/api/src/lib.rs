@@ -11,12 +11,13 @@ mod input;
 mod operation;
 pub mod ops;
 mod page;
+pub mod prompts;
 mod role;
 mod schema;
 
 pub use client::{Client, Context};
 pub use error::{Error, ErrorCode, Result};
-pub use input::{Email, MAX_BATCH, Prose, Title, parse_input};
+pub use input::{Email, MAX_BATCH, Prose, Title, from_base64, parse_input, to_base64};
 pub use operation::{Effect, Info, Needs, Operation, Toolset};
 pub use page::{Limit, Page};
 pub use role::{MemberRole, Role, TokenRole};

@@ -20,6 +20,9 @@ greenproof_core::keyword! {
     Toolset {
         Core = "core",
         Manage = "manage",
+        Product = "product",
+        Quality = "quality",
+        Explore = "explore",
         /// For people only, and never offered over MCP.
         People = "people",
         /// The settings: as `people`, and among those only for a workspace's owners.
@@ -52,6 +55,12 @@ pub enum Needs {
     History,
     /// The commits of what is being traced.
     Trace,
+    /// The commits that lead to HEAD, with their times and files.
+    Log,
+    /// The manifest of the product's documents.
+    Documents,
+    /// The picture at the path that the call names.
+    Screenshot,
 }
 
 /// Declares an operation: `#["name", Toolset, Effect, Needs] struct Input -> Output { fields }`.
@@ -59,10 +68,12 @@ macro_rules! operation {
     (
         $(#[doc = $doc:literal])+
         #[$name:literal, $toolset:ident, $effect:ident, $needs:ident]
+        $(#[derive($extra:ident)])?
         struct $input:ident -> $output:ty { $($fields:tt)* }
     ) => {
         $(#[doc = $doc])+
         #[derive(Debug, Clone, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        $(#[derive($extra)])?
         #[serde(rename_all = "camelCase", deny_unknown_fields)]
         pub struct $input { $($fields)* }
 

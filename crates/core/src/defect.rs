@@ -14,6 +14,8 @@ pub struct Defect {
     pub id: DefectId,
     pub title: String,
     pub description: String,
+    /// Who is to deal with it.
+    pub assignee: Option<String>,
     #[serde(flatten)]
     pub standing: Standing,
 }
@@ -30,13 +32,25 @@ pub struct Standing {
 crate::keyword! {
     DefectStatus {
         Open = "open",
+        InProgress = "in_progress",
+        /// Someone says that it is fixed, which no run has shown yet.
+        Fixed = "fixed",
         Closed = "closed",
+        WontFix = "wont_fix",
+        Duplicate = "duplicate",
+    }
+}
+
+impl DefectStatus {
+    /// Whether the fault must be taken to be there still.
+    pub fn is_active(self) -> bool {
+        self < Self::Closed
     }
 }
 
 impl Standing {
     pub fn blocks(&self) -> bool {
-        self.status == DefectStatus::Open && self.severity <= Level::High
+        self.status.is_active() && self.severity <= Level::High
     }
 
     /// Whether an agent's change to `new` waits for a person: closing, downgrading or relinking a

@@ -7,13 +7,13 @@ use crate::{
     defect::Defect,
     evidence::Evidence,
     git::{CommitId, TreeId},
-    id::{ReleaseId, SpecRef, StoryId},
+    id::{CaseId, PlanId, ReleaseId, SpecRef, StoryId},
     review::Item,
     spec::StoryKind,
     text::Fingerprint,
     trace::Untraced,
     verdict::{
-        Approval, Code, Grade, Graded, Reason, Rules, Undecided, compare::Comparison,
+        Approval, CaseStatus, Code, Grade, Graded, GradedPlan, Reason, Rules, Undecided, compare::Comparison,
         findings::Findings, open_defect,
     },
 };
@@ -28,6 +28,8 @@ pub struct Gate {
     pub reasons: Vec<Reason>,
     /// The release's stories, and those that its commits name.
     pub stories: Vec<GateStory>,
+    #[serde(default)]
+    pub plans: Vec<GatePlan>,
     pub approvals: Vec<Approval>,
 }
 
@@ -37,6 +39,14 @@ pub struct GateStory {
     pub kind: StoryKind,
     pub verdict: Grade,
     pub digest: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GatePlan {
+    pub plan: PlanId,
+    pub verdict: Grade,
+    pub cases: u32,
+    pub passed: u32,
 }
 
 crate::keyword! {
@@ -49,9 +59,10 @@ crate::keyword! {
 #[derive(Debug)]
 pub struct GateFacts<'a> {
     pub release: ReleaseId,
-    /// It holds no story that is not retired.
+    /// It holds no plan, and no story that is not retired.
     pub empty: bool,
     pub stories: &'a [Graded],
+    pub plans: &'a [GradedPlan],
     pub removals: Vec<Removal>,
     pub blocking_defects: Vec<Defect>,
     pub evidence: Option<&'a Evidence>,
@@ -62,12 +73,20 @@ pub struct GateFacts<'a> {
     pub missing_commits: Vec<CommitId>,
 }
 
-/// A story that an agent took out of the release.
+/// Something that an agent took out of the release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Removal {
-    pub story: StoryId,
-    /// Tells this removal from an earlier one of the same story.
+    pub what: Part,
+    /// Tells this removal from an earlier one of the same thing.
     pub revision: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Story(StoryId),
+    Plan(PlanId),
+    /// A case of one of its plans.
+    Case(PlanId, CaseId),
 }
 
 pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
@@ -77,16 +96,21 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
         findings.raise(Code::EmptyRelease.because(release, format!("{release} has no stories.")));
     }
     for Graded { verdict, undecided } in facts.stories {
-        findings.reasons.extend(verdict.reasons.iter().cloned());
-        findings.approvals.extend(verdict.approvals.iter().cloned());
-        findings.undecided.pending.extend(undecided.pending.clone());
-        findings.undecided.rejected.extend(undecided.rejected.clone());
+        findings.take_over(&verdict.reasons, &verdict.approvals, undecided);
+    }
+    for GradedPlan { verdict, approvals, undecided } in facts.plans {
+        findings.take_over(&verdict.reasons, approvals, undecided);
     }
     facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
-    for Removal { story, revision } in &facts.removals {
+    for Removal { what, revision } in &facts.removals {
+        let (subject, from) = match what {
+            Part::Story(story) => (story.to_string(), release.to_string()),
+            Part::Plan(plan) => (plan.to_string(), release.to_string()),
+            Part::Case(plan, case) => (case.to_string(), format!("{plan}, a plan of {release}")),
+        };
         let state = Fingerprint::of([release.to_string(), revision.to_string()]);
-        let message = format!("An agent removed {story} from {release}.");
-        findings.ask(Item::at(Code::ReleaseChanged, story, state), message);
+        let message = format!("An agent removed {subject} from {from}.");
+        findings.ask(Item::at(Code::ReleaseChanged, subject, state), message);
     }
     check_suites(facts, rules, &mut findings);
     check_history(facts, rules, &mut findings);
@@ -99,6 +123,14 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
     };
     let mut stories: Vec<_> = facts.stories.iter().map(summary).collect();
     stories.sort_by_key(|story| story.story);
+    let summary = |GradedPlan { verdict, .. }: &GradedPlan| GatePlan {
+        plan: verdict.plan,
+        verdict: verdict.verdict,
+        cases: verdict.cases.len() as u32,
+        passed: verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed).count() as u32,
+    };
+    let mut plans: Vec<_> = facts.plans.iter().map(summary).collect();
+    plans.sort_by_key(|plan| plan.plan);
     let gate = Gate {
         decision: if findings.reasons.is_empty() { GateDecision::Ship } else { GateDecision::Hold },
         release,
@@ -106,7 +138,8 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
         commit: facts.commit.clone(),
         reasons: findings.reasons.into_iter().collect(),
         stories,
-        approvals: findings.approvals.into_iter().collect(),
+ plans,
+ approvals: findings.approvals.into_iter().collect(),
     };
     (gate, findings.undecided)
 }
@@ -126,7 +159,8 @@ fn check_suites(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {
     }
     let before = baseline.suites_as_base(minimum, &now.variants);
     let cases = facts.stories.iter().flat_map(|story| &story.verdict.cases);
-    let own = cases.map(|case| case.id).collect();
+    let planned = facts.plans.iter().flat_map(|plan| &plan.verdict.cases);
+    let own = cases.chain(planned).map(|case| case.id).collect();
     let comparison = Comparison { now: &now, before: Some(&before), own, rules };
     comparison.check_completeness(Some(baseline), findings);
     comparison.check_tests(findings);

@@ -35,6 +35,7 @@ macro_rules! prefixed_id {
 prefixed_id!(FeatureId, "F", "feature");
 prefixed_id!(StoryId, "US", "story");
 prefixed_id!(CaseId, "TC", "case");
+prefixed_id!(PlanId, "TP", "plan");
 prefixed_id!(DefectId, "D", "defect");
 prefixed_id!(ReleaseId, "R", "release");
 
@@ -70,6 +71,7 @@ macro_rules! integer_id {
     };
 }
 
+integer_id!(ExplorationId);
 integer_id!(MediaId);
 integer_id!(RunId);
 integer_id!(ReviewId);

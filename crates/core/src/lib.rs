@@ -2,7 +2,9 @@
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
+mod amount;
 pub mod blob;
+pub mod case_rules;
 pub mod defect;
 pub mod evidence;
 mod folder;
@@ -12,7 +14,9 @@ pub mod id;
 mod keyword;
 pub mod link;
 pub mod policy;
+pub mod product;
 pub mod quality;
+pub mod regression;
 pub mod remote;
 pub mod report;
 pub mod review;
@@ -23,5 +27,6 @@ mod time;
 pub mod trace;
 pub mod verdict;
 
+pub use amount::Amount;
 pub use keyword::{Keyword, ParseError};
 pub use time::Timestamp;

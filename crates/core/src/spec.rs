@@ -153,6 +153,39 @@ crate::keyword! {
     }
 }
 
+crate::keyword! {
+    /// What cases can be written as.
+    CaseFormat {
+        Csv = "csv",
+        Xlsx = "xlsx",
+        Json = "json",
+        Testlink = "testlink",
+        Gherkin = "gherkin",
+    }
+}
+
+impl CaseFormat {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Xlsx => "xlsx",
+            Self::Json => "json",
+            Self::Testlink => "xml",
+            Self::Gherkin => "feature",
+        }
+    }
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Csv => "text/csv; charset=utf-8",
+            Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+            Self::Json => "application/json",
+            Self::Testlink => "application/xml",
+            Self::Gherkin => "text/plain; charset=utf-8",
+        }
+    }
+}
+
 /// What a story lacks before it is ready, as sentences. `unreviewed` are the ids that await a person.
 pub fn readiness_gaps(story: &Story, cases: &[Case], unreviewed: &[String]) -> Vec<String> {
     let mut gaps = Vec::new();

@@ -66,7 +66,7 @@ impl Maker {
     fn graded(&mut self) -> Graded {
         let (facts, now, base) = (self.facts(), self.evidence("a", 10), self.evidence("b", 0));
         let mut rules = self.rules(Vec::new());
-        let undecided = verdict::grade(&facts, Some(&now), Some(&base), &rules).undecided.pending;
+        let undecided = verdict::grade((STORY, StoryKind::Feature), &facts, Some(&now), Some(&base), &rules).undecided.pending;
 
         // A person decides some of what was raised, and sometimes twice.
         let items = Vec::from_iter(undecided.into_keys());
@@ -78,13 +78,12 @@ impl Maker {
             note: format!("Note {n}"),
         });
         rules = Rules { policy: rules.policy, ..self.rules(decisions) };
-        verdict::grade(&facts, Some(&now), Some(&base), &rules)
+        verdict::grade((STORY, StoryKind::Feature), &facts, Some(&now), Some(&base), &rules)
     }
 
     fn facts(&mut self) -> Facts {
         Facts {
-            subject: STORY,
-            kind: StoryKind::Feature,
+            owner: Some(STORY.into()),
             cases: self.some(3, Self::case),
             wordings: self.some(3, |maker, n| Wording {
                 subject: CaseId(n).into(),
@@ -232,5 +231,5 @@ fn defect(number: u32) -> Defect {
         story: None,
         cases: Vec::new(),
     };
-    Defect { id: DefectId(number), title: "Slow".into(), description: String::new(), standing }
+    Defect { id: DefectId(number), title: "Slow".into(), description: String::new(), assignee: None, standing }
 }

@@ -14,6 +14,7 @@ mod testrail;
 mod words;
 
 use greenproof_core::spec::Case;
+pub use greenproof_core::spec::CaseFormat as Format;
 
 use self::draft::Drafts;
 pub use self::{
@@ -118,39 +119,6 @@ fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
         return json::read(text).map(Some);
     }
     Ok(None)
-}
-
-greenproof_core::keyword! {
-    /// What cases can be written as.
-    Format {
-        Csv = "csv",
-        Xlsx = "xlsx",
-        Json = "json",
-        Testlink = "testlink",
-        Gherkin = "gherkin",
-    }
-}
-
-impl Format {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Csv => "csv",
-            Self::Xlsx => "xlsx",
-            Self::Json => "json",
-            Self::Testlink => "xml",
-            Self::Gherkin => "feature",
-        }
-    }
-
-    pub fn media_type(self) -> &'static str {
-        match self {
-            Self::Csv => "text/csv; charset=utf-8",
-            Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-            Self::Json => "application/json",
-            Self::Testlink => "application/xml",
-            Self::Gherkin => "text/plain; charset=utf-8",
-        }
-    }
 }
 
 /// Writes cases so that reading the file and updating them from it changes none.

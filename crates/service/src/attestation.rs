@@ -11,13 +11,15 @@ use greenproof_api::{
 };
 use greenproof_core::{
     Timestamp,
-    gate::Gate,
+    
     git::{CommitId, TreeId},
     policy::Policy,
-    verdict::Verdict,
+    
 };
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::grading::Judged;
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
@@ -55,8 +57,8 @@ pub(crate) struct Predicate {
     /// The commit that the history was checked from.
     pub since: Option<CommitId>,
     pub policy: Policy,
-    pub gate: Gate,
-    pub verdicts: Vec<Verdict>,
+    #[serde(flatten)]
+    pub judged: Judged,
 }
 
 /// What checking an attestation shows. It is plain text, so that any release reads any other's.
@@ -125,14 +127,8 @@ pub(crate) fn publish(secret: &str) -> Result<PublishedKey, Error> {
 }
 
 /// The gate and the verdicts as they stood when a stored statement was signed.
-#[derive(Deserialize)]
-pub(crate) struct Frozen {
-    pub gate: Gate,
-    pub verdicts: Vec<Verdict>,
-}
-
-pub(crate) fn frozen(statement: &str) -> Result<Frozen, Error> {
-    let statement: Statement<Frozen> = serde_json::from_str(statement).map_err(Error::internal)?;
+pub(crate) fn frozen(statement: &str) -> Result<Judged, Error> {
+    let statement: Statement<Judged> = serde_json::from_str(statement).map_err(Error::internal)?;
     Ok(statement.predicate)
 }
 

@@ -2,15 +2,15 @@
 
 use std::{str::FromStr, sync::Arc};
 
-use greenproof_api::{Context, Error, ErrorCode, ops::ActivityKind};
+use greenproof_api::{Context, Error, ErrorCode, Title, ops::ActivityKind};
 use greenproof_core::{
     Timestamp,
     defect::Defect,
     git::{Commit, CommitId},
-    id::{CaseId, DefectId, FeatureId, StoryId},
-    spec::{Case, Feature, Story},
+    id::{CaseId, DefectId, FeatureId, PlanId, StoryId},
+    spec::{Case, Feature, Folder, Story},
 };
-use greenproof_store::{Access, ActivityRecord, Blobs, Deed, DefectFilter, Space};
+use greenproof_store::{Access, ActivityRecord, Blobs, CaseFilter, Deed, DefectFilter, PlanRecord, Space};
 
 use crate::{
     Service,
@@ -64,6 +64,15 @@ impl Call {
         Ok(self.space.add_activity(&entry).await?)
     }
 
+    /// One entry for each case, with its title.
+    pub async fn log_cases(&mut self, cases: &[Case]) -> Result<()> {
+        let deed = deed(&self.actor, &self.context, self.operation, ActivityKind::Write);
+        let ids: Vec<_> = cases.iter().map(|case| case.id.to_string()).collect();
+        let about: Vec<_> = ids.iter().zip(cases).map(|(id, case)| (id.as_str(), case.title.as_str())).collect();
+        self.logged |= !cases.is_empty();
+        Ok(self.space.add_activities(&ActivityRecord { at: self.now, times: 1, deed }, &about).await?)
+    }
+
     /// Logs and commits a call that no connection began.
     pub async fn finish(mut self, subject: &str, summary: impl Into<String>) -> Result<()> {
         self.log(subject, summary).await?;
@@ -107,6 +116,20 @@ impl Call {
     pub async fn defect(&mut self, id: DefectId) -> Result<Defect> {
         let filter = DefectFilter { id: Some(id), ..DefectFilter::default() };
         found(self.space.defects(&filter).await?.pop(), id, "defect.list")
+    }
+
+    pub async fn plan(&mut self, id: PlanId) -> Result<PlanRecord> {
+        found(self.space.plan(id).await?, id, "plan.list")
+    }
+
+    /// The cases that are not archived, and match all that is given.
+    pub async fn chosen_cases(&mut self, story: Option<StoryId>, folder: Option<Folder>, tag: Option<Title>, limit: u32) -> Result<Vec<Case>> {
+        if let Some(story) = story {
+            self.story(story).await?;
+        }
+        let (folder, tag) = (folder.unwrap_or_default(), tag.map(String::from));
+        let filter = CaseFilter { story, folder, tag, limit: Some(limit), ..CaseFilter::default() };
+        Ok(self.space.find_cases(&filter).await?)
     }
 
     pub async fn commit(&mut self, id: &CommitId) -> Result<Commit> {

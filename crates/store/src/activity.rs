@@ -50,19 +50,27 @@ pub struct AgentSessionRecord {
 
 impl Space {
     pub async fn add_activity(&mut self, entry: &ActivityRecord) -> Result<()> {
-        let id = self.next(Counter::Activity).await?;
+        self.add_activities(entry, &[(&entry.deed.subject, &entry.deed.summary)]).await
+    }
+
+    /// Entries that are like `entry`, but for their subjects and summaries.
+    pub async fn add_activities(&mut self, entry: &ActivityRecord, about: &[(&str, &str)]) -> Result<()> {
+        let count = about.len() as u32;
+        if count == 0 {
+            return Ok(());
+        }
+        let first = self.reserve(Counter::Activity, count).await?;
         let ActivityRecord { at, times, deed } = entry;
-        let Deed { actor, role, agent, process, branch, commit, operation, subject, summary, kind } =
-            deed;
-        let row = values![
-            id, at, actor, role, agent, process, operation, subject, summary, branch, commit, kind,
-            times
-        ];
-        self.insert("activity", "", [row]).await?;
+        let Deed { actor, role, agent, process, branch, commit, operation, kind, .. } = deed;
+        let row = move |index: usize| {
+            let (id, (subject, summary)) = (first + index as u32, about[index]);
+            values![id, at, actor, role, agent, process, operation, subject, summary, branch, commit, kind, times]
+        };
+        self.insert("activity", "", (0..about.len()).map(row)).await?;
 
         let (Some(agent), Some(process)) = (agent, process) else { return Ok(()) };
         let [writes, reads, refusals] =
-            ["write", "read", "refused"].map(|counted| if kind == counted { *times } else { 0 });
+            ["write", "read", "refused"].map(|counted| if kind == counted { times * count } else { 0 });
         // Reads are written late, so an entry may be older than the one before it.
         let update = "ON CONFLICT (workspace, process) DO UPDATE SET
             branch = COALESCE(excluded.branch, agent_sessions.branch),
@@ -74,7 +82,7 @@ impl Space {
             writes = agent_sessions.writes + excluded.writes,
             reads = agent_sessions.reads + excluded.reads,
             refusals = agent_sessions.refusals + excluded.refusals";
-        let row = values![process, agent, actor, branch, at, at, id, writes, reads, refusals];
+        let row = values![process, agent, actor, branch, at, at, first + count - 1, writes, reads, refusals];
         self.insert("agent_sessions", update, [row]).await
     }
 

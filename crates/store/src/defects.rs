@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use greenproof_core::{
+    Keyword,
     defect::{Defect, DefectStatus, Standing},
     id::{CaseId, DefectId, ReviewId, RunId, StoryId},
     spec::Level,
@@ -18,6 +19,9 @@ use crate::{
 pub struct DefectFilter {
     pub id: Option<DefectId>,
     pub status: Option<DefectStatus>,
+    pub active: Option<bool>,
+    /// In any letter case of ASCII.
+    pub assignee: Option<String>,
     pub severity: Option<Level>,
     /// On the story itself or on one of its cases.
     pub story: Option<StoryId>,
@@ -29,16 +33,19 @@ pub struct DefectFilter {
 
 impl Space {
     pub async fn put_defect(&mut self, defect: &Defect) -> Result<()> {
-        let Defect { id, title, description, standing } = defect;
+        let Defect { id, title, description, assignee, standing } = defect;
         let Standing { status, severity, story, cases } = standing;
         let newest_run = self.last(Counter::Run).await?;
-        let update = "ON CONFLICT (workspace, id) DO UPDATE SET title = excluded.title,
-                      description = excluded.description, status = excluded.status,
-                      severity = excluded.severity, story = excluded.story,
-                      watched_since = CASE WHEN defects.status = excluded.status
-                          THEN defects.watched_since ELSE excluded.watched_since END";
-        let row = values![id, title, description, status, severity, story, newest_run];
-        self.insert("defects", update, [row]).await?;
+        let update = format!(
+            "ON CONFLICT (workspace, id) DO UPDATE SET title = excluded.title,
+                description = excluded.description, status = excluded.status,
+                severity = excluded.severity, story = excluded.story, assignee = excluded.assignee,
+                watched_since = CASE WHEN defects.status IN ({})
+                    THEN defects.watched_since ELSE excluded.watched_since END",
+            statuses(true)
+        );
+        let row = values![id, title, description, status, severity, story, newest_run, assignee];
+        self.insert("defects", &update, [row]).await?;
         self.execute("DELETE FROM defect_cases WHERE workspace = $1 AND defect = $2", &[id])
             .await?;
         self.insert(
@@ -50,7 +57,8 @@ impl Space {
     }
 
     pub async fn defects(&mut self, filter: &DefectFilter) -> Result<Vec<Defect>> {
-        let DefectFilter { id, status, severity, story, case, after, newest_first, limit } = filter;
+        let DefectFilter { id, status, severity, story, case, assignee, after, limit, .. } = filter;
+        let newest_first = &filter.newest_first;
         let on_story = "id IN (SELECT id FROM defects WHERE workspace = $1 AND story = $5
             UNION SELECT defect FROM cases CROSS JOIN defect_cases d WHERE cases.workspace = $1
                 AND cases.story = $5 AND d.workspace = $1 AND d.case_id = cases.id)";
@@ -62,13 +70,15 @@ impl Space {
             if_given(severity, 4, "severity = $4"),
             if_given(story, 5, on_story),
             if_given(case, 6, on_case),
-            paged(after, 7, *newest_first),
+            if_given(assignee, 7, "LOWER(assignee) = LOWER($7)"),
+            filter.active.map_or("1 = 1".into(), |active| format!("status IN ({})", statuses(active))),
+            paged(after, 8, *newest_first),
         ];
         let sql =
             format!("SELECT * FROM defects WHERE workspace = $1 AND {}", conditions.join(" AND "));
         let limit = limit.unwrap_or(u32::MAX);
         let found =
-            self.all(&sql, &[id, status, severity, story, case, after, &limit], defect).await?;
+            self.all(&sql, &[id, status, severity, story, case, assignee, after, &limit], defect).await?;
         let mut defects: BTreeMap<_, _> =
             found.into_iter().map(|defect| (defect.id, defect)).collect();
         let ids: Vec<DefectId> = defects.keys().copied().collect();
@@ -101,9 +111,15 @@ impl Space {
     }
 }
 
+/// The active statuses, or the others, as the inside of `IN (…)`.
+fn statuses(active: bool) -> String {
+    let wanted = DefectStatus::ALL.iter().filter(|status| status.is_active() == active);
+    wanted.map(|status| format!("'{status}'")).collect::<Vec<_>>().join(",")
+}
+
 fn defect(row: &Row) -> Result<Defect> {
     let (title, description) = (row.get("title")?, row.get("description")?);
-    Ok(Defect { id: row.get("id")?, title, description, standing: standing(row)? })
+    Ok(Defect { id: row.get("id")?, title, description, assignee: row.get("assignee")?, standing: standing(row)? })
 }
 
 fn standing(row: &Row) -> Result<Standing> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use greenproof_core::{git::CommitId, trace::CommitDetails};
+use greenproof_core::{Timestamp, git::CommitId, trace::CommitDetails};
 
 use crate::{
     Result, Space,
@@ -42,6 +42,15 @@ impl Space {
             commits.entry(id).and_modify(|commit| commit.files.push(path));
         }
         Ok(commits)
+    }
+
+    /// The commits of this period that were not abandoned, each with its number of files.
+    pub async fn commits_between(&mut self, since: Timestamp, until: Timestamp) -> Result<Vec<(CommitId, u32)>> {
+        let sql = "SELECT commit_id,
+                (SELECT COUNT(*) FROM commit_files WHERE workspace = $1 AND commit_id = d.commit_id) AS files
+            FROM commit_details d WHERE workspace = $1 AND committed_at BETWEEN $2 AND $3
+                AND commit_id NOT IN (SELECT commit_id FROM abandoned_commits WHERE workspace = $1)";
+        self.all(sql, &[&since, &until], |row| Ok((row.get("commit_id")?, row.get("files")?))).await
     }
 
     pub async fn abandon_commits(&mut self, ids: &[CommitId]) -> Result<()> {

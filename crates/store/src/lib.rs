@@ -7,7 +7,13 @@
 mod accounts;
 mod activity;
 mod backup;
+mod baselines;
 mod blobs;
+mod explorations;
+mod metrics;
+mod origins;
+mod plans;
+mod product;
 mod cases;
 mod commits;
 mod database;
@@ -46,7 +52,12 @@ pub use self::{
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
-    media::MediaRecord,
+    media::{MediaFilter, MediaRecord},
+    baselines::BaselineRecord,
+    explorations::{ExplorationRecord, ObservationRecord},
+    metrics::{MetricFilter, MetricRecord, ReadingRecord},
+    plans::{Assignments, PlanRecord},
+    product::{AreaRecord, AssessmentRecord, ProductRecord},
     members::{InvitationRecord, MemberRecord},
     proofs::ProofRecord,
     releases::{ReleaseFilter, ReleaseRecord, ShipmentRecord},

@@ -3,7 +3,7 @@
 use greenproof_core::{
     Timestamp,
     blob::BlobId,
-    id::{MediaId, Owner, RunId},
+    id::{CaseId, MediaId, Owner, RunId},
 };
 
 use crate::{
@@ -20,9 +20,18 @@ pub struct MediaRecord {
     pub blob: BlobId,
     pub size: u32,
     pub run: Option<RunId>,
+    pub result: Option<u32>,
     pub subject: Option<Owner>,
     pub uploaded_by: String,
     pub uploaded_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct MediaFilter {
+    pub run: Option<RunId>,
+    /// A result's position, and its cases.
+    pub result: Option<(u32, Vec<CaseId>)>,
+    pub subject: Option<Owner>,
 }
 
 impl Space {
@@ -37,25 +46,29 @@ impl Space {
     pub async fn add_media(&mut self, file: &MediaRecord) -> Result<()> {
         let MediaRecord { id, name, content_type, blob, run, subject, .. } = file;
         let row =
-            values![id, name, content_type, blob, run, subject, file.uploaded_by, file.uploaded_at];
+            values![id, name, content_type, blob, run, subject, file.uploaded_by, file.uploaded_at, file.result];
         self.insert("media", "", [row]).await
     }
 
     /// Newest first, from the id `newest` down.
     pub async fn media(
         &mut self,
-        run: Option<RunId>,
-        subject: Option<Owner>,
-        newest: u32,
+        MediaFilter { run, result, subject }: &MediaFilter,
+ newest: u32,
         limit: u32,
     ) -> Result<Vec<MediaRecord>> {
+        let of_result = result.iter().map(|(position, cases)| {
+            let cases: String = cases.iter().map(|case| format!(", '{case}'")).collect();
+            format!("AND (result = {position} OR result IS NULL AND subject IN (''{cases}))")
+        });
+        let of_result: String = of_result.collect();
         let sql = format!(
-            "SELECT m.*, size FROM media m JOIN blobs b ON b.workspace = m.workspace AND b.id = blob_id
-             WHERE m.workspace = $1 AND {} AND {} AND m.id <= $4 ORDER BY m.id DESC LIMIT $5",
-            if_given(&run, 2, "run = $2"),
-            if_given(&subject, 3, "subject = $3"),
+ "SELECT m.*, size FROM media m JOIN blobs b ON b.workspace = m.workspace AND b.id = blob_id
+             WHERE m.workspace = $1 AND {} AND {} {of_result} AND m.id <= $4 ORDER BY m.id DESC LIMIT $5",
+            if_given(run, 2, "run = $2"),
+            if_given(subject, 3, "subject = $3"),
         );
-        self.all(&sql, &[&run, &subject, &newest, &limit], |row| {
+        self.all(&sql, &[run, subject, &newest, &limit], |row| {
             Ok(MediaRecord {
                 id: row.get("id")?,
                 name: row.get("name")?,
@@ -63,6 +76,7 @@ impl Space {
                 blob: row.get("blob_id")?,
                 size: row.get("size")?,
                 run: row.get("run")?,
+ result: row.get("result")?,
                 subject: row.get("subject")?,
                 uploaded_by: row.get("uploaded_by")?,
                 uploaded_at: row.get("uploaded_at")?,

@@ -9,6 +9,7 @@ pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0003_tracing.sql"),
     include_str!("../migrations/0004_pages.sql"),
     include_str!("../migrations/0005_webhooks.sql"),
+    include_str!("../migrations/0006_manager.sql"),
 ];
 
 /// The version that brought the search index, which SQL alone cannot fill.

@@ -2,9 +2,9 @@
 
 use greenproof_core::{
     Timestamp,
-    gate::Removal,
+    gate::{Part, Removal},
     git::{CommitId, TreeId},
-    id::{ReleaseId, StoryId},
+    id::{CaseId, PlanId, ReleaseId, StoryId},
 };
 
 use crate::{
@@ -18,7 +18,8 @@ pub struct ReleaseRecord {
     pub id: ReleaseId,
     pub name: String,
     pub stories: Vec<StoryId>,
-    /// The stories that an agent took out.
+    pub plans: Vec<PlanId>,
+    /// What an agent took out.
     pub removals: Vec<Removal>,
 }
 
@@ -46,15 +47,25 @@ pub struct ReleaseFilter {
 
 impl Space {
     pub async fn put_release(&mut self, release: &ReleaseRecord) -> Result<()> {
-        let ReleaseRecord { id, name, stories, removals } = release;
+        let ReleaseRecord { id, name, stories, plans, removals } = release;
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name";
         self.insert("releases", update, [values![id, name]]).await?;
-        self.execute("DELETE FROM release_stories WHERE workspace = $1 AND release_id = $2", &[id])
-            .await?;
-        let mut rows: Vec<_> =
-            stories.iter().map(|story| values![id, story, None::<u32>]).collect();
-        rows.extend(removals.iter().map(|removal| values![id, removal.story, removal.revision]));
-        self.insert("release_stories", "", rows).await
+        for table in ["release_stories", "release_plans"] {
+            let sql = format!("DELETE FROM {table} WHERE workspace = $1 AND release_id = $2");
+            self.execute(&sql, &[id]).await?;
+        }
+        let present = stories.iter().copied().map(Part::Story).chain(plans.iter().copied().map(Part::Plan));
+        let removed = removals.iter().map(|removal| (removal.what, Some(removal.revision)));
+        let (mut story_rows, mut plan_rows) = (Vec::new(), Vec::new());
+        for (part, removal) in present.map(|part| (part, None)).chain(removed) {
+            match part {
+                Part::Story(story) => story_rows.push(values![id, story, removal]),
+                Part::Plan(plan) => plan_rows.push(values![id, plan, WHOLE_PLAN, removal]),
+                Part::Case(plan, case) => plan_rows.push(values![id, plan, case, removal]),
+            }
+        }
+        self.insert("release_stories", "", story_rows).await?;
+        self.insert("release_plans", "", plan_rows).await
     }
 
     pub async fn releases(&mut self, filter: &ReleaseFilter) -> Result<Vec<ReleaseRecord>> {
@@ -73,13 +84,18 @@ impl Space {
         let heads = self.all(&sql, &[id, shipped, after, &limit], head).await?;
         let mut releases = Vec::new();
         for (id, name) in heads {
-            let mut release = ReleaseRecord { id, name, stories: Vec::new(), removals: Vec::new() };
-            let sql = "SELECT * FROM release_stories WHERE workspace = $1 AND release_id = $2 ORDER BY story";
-            let read = |row: &Row| Ok((row.get("story")?, row.get("removal")?));
-            for (story, removal) in self.all(sql, &[&id], read).await? {
-                match removal {
-                    Some(revision) => release.removals.push(Removal { story, revision }),
-                    None => release.stories.push(story),
+            let from = |table, order| format!("SELECT * FROM {table} WHERE workspace = $1 AND release_id = $2 ORDER BY {order}");
+            let story = |row: &Row| Ok((Part::Story(row.get("story")?), row.get("removal")?));
+            let mut parts = self.all(&from("release_stories", "story"), &[&id], story).await?;
+            parts.extend(self.all(&from("release_plans", "plan, case_id"), &[&id], plan_part).await?);
+
+            let (stories, plans, removals) = Default::default();
+            let mut release = ReleaseRecord { id, name, stories, plans, removals };
+            for part in parts {
+                match part {
+                    (what, Some(revision)) => release.removals.push(Removal { what, revision }),
+                    (Part::Story(story), None) => release.stories.push(story),
+                    (Part::Plan(plan) | Part::Case(plan, _), None) => release.plans.push(plan),
                 }
             }
             releases.push(release);
@@ -127,6 +143,16 @@ impl Space {
         let sql = "SELECT * FROM shipments WHERE workspace = $1 ORDER BY number DESC LIMIT 1";
         self.first(sql, &[], shipment).await
     }
+}
+
+const WHOLE_PLAN: CaseId = CaseId(0);
+
+fn plan_part(row: &Row) -> Result<(Part, Option<u32>)> {
+    let part = match (row.get("plan")?, row.get("case_id")?) {
+        (plan, WHOLE_PLAN) => Part::Plan(plan),
+        (plan, case) => Part::Case(plan, case),
+    };
+    Ok((part, row.get("removal")?))
 }
 
 fn shipment(row: &Row) -> Result<ShipmentRecord> {

@@ -156,8 +156,8 @@ impl Space {
 
     /// The newest run that was for `subject` by name, or has a result for one of `cases`.
     pub async fn last_run(
-        &mut self,
-        subject: SpecRef,
+ &mut self,
+ subject: Option<SpecRef>,
         cases: &[CaseId],
         among: &Among<'_>,
     ) -> Result<Option<RunHead>> {

@@ -29,6 +29,10 @@ greenproof_core::keyword! {
         Question = "question",
         Activity = "activity",
         Media = "media",
+        Plan = "plan",
+        Assessment = "assessment",
+        Metric = "metric",
+        Exploration = "exploration",
     }
 }
 

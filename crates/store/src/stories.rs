@@ -1,5 +1,7 @@
 //! Features, stories, and the wordings that are protected from agents' changes.
 
+use std::collections::BTreeMap;
+
 use greenproof_core::{
     id::{FeatureId, SpecRef, StoryId},
     spec::{Feature, Stage, Story},
@@ -129,6 +131,13 @@ impl Space {
         let sql =
             "SELECT * FROM protected_wordings WHERE workspace = $1 AND owner = $2 ORDER BY subject";
         self.all(sql, &[&owner], |row| Ok((row.get("subject")?, row.get("fingerprint")?))).await
+    }
+
+    /// One wording that is kept of each of these, for whichever owner.
+    pub async fn wordings_kept_of_any(&mut self, subjects: &[SpecRef]) -> Result<BTreeMap<SpecRef, Fingerprint>> {
+        let sql = "SELECT * FROM protected_wordings WHERE workspace = $1 AND subject IN (…) ORDER BY owner";
+        let read = |row: &Row| Ok((row.get("subject")?, row.get("fingerprint")?));
+        Ok(BTreeMap::from_iter(self.all_in(sql, subjects, read).await?))
     }
 
     /// The wordings kept of `subject`, by owner.

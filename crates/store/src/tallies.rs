@@ -46,11 +46,12 @@ impl Space {
         self.insert("flakes", OR_IGNORE, rows).await
     }
 
-    /// The tests that were unsteady after run `since`, the one that was so last coming first.
+    /// The tests that were unsteady after run `since`, by the number of runs and then by the last
+    /// time, from below `before`.
     pub async fn flakes(
         &mut self,
         since: RunId,
-        before: (RunId, u32),
+        before: (u32, RunId, u32),
         limit: u32,
     ) -> Result<Vec<FlakeRecord>> {
         let last = format!("MAX(flakes.run * {POSITIONS} + flakes.position)");
@@ -59,10 +60,12 @@ impl Space {
             FROM flakes CROSS JOIN results WHERE flakes.workspace = $1 AND flakes.run > $2
                 AND results.workspace = $1 AND results.run = flakes.run
                 AND results.position = flakes.position
-            GROUP BY suite, file, class, name HAVING {last} < $3 ORDER BY latest DESC LIMIT $4"
+            GROUP BY suite, file, class, name HAVING (COUNT(*), {last}) < ($3, $4)
+            ORDER BY runs DESC, latest DESC LIMIT $5"
         );
-        let before = (i64::from(before.0.0) * POSITIONS).saturating_add(before.1.into());
-        self.all(&sql, &[&since, &before, &limit], |row| {
+        let (runs, run, position) = before;
+ let latest = (i64::from(run.0) * POSITIONS).saturating_add(position.into());
+        self.all(&sql, &[&since, &runs, &latest, &limit], |row| {
             let last: i64 = row.get("latest")?;
             let last = (RunId((last / POSITIONS) as u32), (last % POSITIONS) as u32);
             Ok(FlakeRecord { key: test_key(row)?, runs: row.get("runs")?, last })

@@ -63,6 +63,12 @@ impl Space {
         self.all_in(sql, subjects, work).await
     }
 
+    /// The work that was started in this period.
+    pub async fn work_between(&mut self, since: Timestamp, until: Timestamp) -> Result<Vec<WorkRecord>> {
+        let sql = "SELECT * FROM work_items WHERE workspace = $1 AND started_at BETWEEN $2 AND $3";
+        self.all(sql, &[&since, &until], work).await
+    }
+
     /// Everything that work was started on or that `verify` was run for.
     pub async fn started_subjects(&mut self) -> Result<Vec<SpecRef>> {
         let sql = "SELECT subject FROM work_items WHERE workspace = $1

@@ -53,6 +53,17 @@ impl Space {
         self.insert("guidance", update, [values![text]]).await
     }
 
+    /// What is appended to a prompt. Empty if there is nothing.
+    pub async fn prompt_guidance(&mut self, prompt: &str) -> Result<String> {
+        let sql = "SELECT body AS value FROM prompt_guidance WHERE workspace = $1 AND prompt = $2";
+        Ok(self.value(sql, &[&prompt]).await?.unwrap_or_default())
+    }
+
+    pub async fn set_prompt_guidance(&mut self, prompt: &str, text: &str) -> Result<()> {
+        let update = "ON CONFLICT (workspace, prompt) DO UPDATE SET body = excluded.body";
+        self.insert("prompt_guidance", update, [values![prompt, text]]).await
+    }
+
     pub async fn trusted_config(&mut self) -> Result<Option<Fingerprint>> {
         let sql = "SELECT trusted_config AS value FROM workspaces WHERE id = $1";
         Ok(self.value(sql, &[]).await?.flatten())

@@ -1,6 +1,7 @@
 use greenproof_core::{
     Timestamp,
-    id::{CaseId, StoryId},
+ case_rules::CaseFinding,
+ id::{CaseId, StoryId},
     spec::{Case, Execution, Folder, Level, Step},
 };
 use schemars::JsonSchema;
@@ -56,6 +57,7 @@ operation! {
 operation! {
     /// Finds cases, by default among those that are not archived.
     #["case.search", Core, Reads, Nothing]
+    #[derive(Default)]
     struct SearchCases -> Page<Case> {
         /// Words that must all occur in its id, title, preconditions, steps or tags.
         pub query: Option<Title>,
@@ -156,7 +158,35 @@ operation! {
     }
 }
 
+operation! {
+    /// Checks cases for missing, vague and duplicate steps. Each finding has a stable `rule`. Give
+    /// one case, or a story or folder; with none it goes through all cases.
+    #["case.validate", Manage, Reads, Nothing]
+    struct ValidateCases -> Validation {
+        /// One case, as in TC-0001.
+        #[serde(alias = "case")]
+        pub id: Option<CaseId>,
+        /// This story's cases, as in US-0001.
+        pub story: Option<StoryId>,
+        /// The cases in or below this folder.
+        pub folder: Option<Folder>,
+        /// The `nextCursor` of the previous page.
+        pub cursor: Option<String>,
+        pub limit: Option<Limit>,
+    }
+}
+
 answers! {
+    pub struct Validation {
+        /// No finding on this page is an error.
+        pub valid: bool,
+        /// How many cases this page covers.
+        pub checked: u32,
+        pub findings: Vec<CaseFinding>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next_cursor: Option<String>,
+    }
+
     pub struct UpdatedCases {
         /// Those that were not as wanted already.
         pub changed: Vec<CaseId>,

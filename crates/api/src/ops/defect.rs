@@ -24,6 +24,8 @@ operation! {
         pub story: Option<StoryId>,
         /// The cases that fail because of it, as in TC-0001.
         pub cases: Option<Vec<CaseId>>,
+        /// Who is to deal with it: a member's email, or any name.
+        pub assignee: Option<Title>,
     }
 }
 
@@ -33,6 +35,10 @@ operation! {
     struct ListDefects -> Page<Defect> {
         /// Only those with this status.
         pub status: Option<DefectStatus>,
+        /// True lists those that are open, in progress or fixed; false the others.
+        pub active: Option<bool>,
+        /// Only those of this assignee.
+        pub assignee: Option<Title>,
         /// Only those of this severity.
         pub severity: Option<Level>,
         /// Only those on this story or its cases, as in US-0001.
@@ -67,8 +73,10 @@ operation! {
         pub title: Option<Title>,
         /// The new description.
         pub description: Option<Prose>,
-        /// Closes or reopens it.
+        /// It blocks while it is `open`, `in_progress` or `fixed`. A passing run closes it.
         pub status: Option<DefectStatus>,
+        /// Who is to deal with it. Blank for nobody.
+        pub assignee: Option<Prose>,
         /// The new severity.
         pub severity: Option<Level>,
         /// The story to move it to.

@@ -10,7 +10,8 @@ use crate::{
 };
 
 operation! {
-    /// Keeps a file, such as a screenshot or a log, with a run or a subject. Give `content` or `blob`.
+    /// Keeps a file, such as a screenshot or a log, with a run, one of its results, or a subject.
+    /// Give `content` or `blob`.
     #["media.upload", Manage, Adds, Nothing]
     struct UploadMedia -> Media {
         /// The file's name, as in checkout.png.
@@ -23,6 +24,8 @@ operation! {
         pub content_type: Option<Title>,
         /// The run that it belongs to.
         pub run: Option<RunId>,
+        /// The `position` of the result in that run that it belongs to.
+        pub result: Option<u32>,
         /// The story, case, defect or release that it belongs to.
         pub subject: Option<Owner>,
     }
@@ -34,6 +37,8 @@ operation! {
     struct ListMedia -> Page<Media> {
         /// Only the files of this run.
         pub run: Option<RunId>,
+        /// Of those, only the files of the result with this `position`, or of its cases.
+        pub result: Option<u32>,
         /// A story, case, defect or release.
         pub subject: Option<Owner>,
         /// The `nextCursor` of the previous page.
@@ -62,6 +67,7 @@ answers! {
         pub size: u32,
         pub blob: BlobId,
         pub run: Option<RunId>,
+        pub result: Option<u32>,
         pub subject: Option<Owner>,
         pub uploaded_by: String,
         pub uploaded_at: Timestamp,

@@ -2,11 +2,18 @@
 
 mod activity;
 mod case;
+mod case_file;
 mod defect;
 mod evidence;
+mod exploration;
 mod feature;
 mod folder;
 mod media;
+mod metric;
+mod plan;
+mod product;
+mod quality;
+mod regression;
 mod release;
 mod review;
 mod run;
@@ -18,7 +25,4 @@ mod webhook;
 mod work;
 mod workspace;
 
-pub use self::{
-    activity::*, case::*, defect::*, evidence::*, feature::*, folder::*, media::*, release::*,
-    review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*,
-};
+pub use self::{activity::*, case::*, case_file::*, defect::*, evidence::*, exploration::*, feature::*, folder::*, media::*, metric::*, plan::*, product::*, quality::*, regression::*, release::*, review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*};

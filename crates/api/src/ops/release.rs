@@ -2,7 +2,7 @@ use greenproof_core::{
     Timestamp,
     gate::Gate,
     git::{CommitId, TreeId},
-    id::{ReleaseId, StoryId},
+    id::{PlanId, ReleaseId, StoryId},
 };
 
 use crate::{
@@ -11,13 +11,15 @@ use crate::{
 };
 
 operation! {
-    /// Creates a release: stories to ship together.
+    /// Creates a release: stories to ship together, and plans that must pass first.
     #["release.create", Core, Adds, Nothing]
     struct CreateRelease -> Release {
         /// As in 1.4.0.
         pub name: Title,
         /// As in US-0001.
         pub stories: Option<Vec<StoryId>>,
+        /// Plans whose cases must pass too, as in TP-0001.
+        pub plans: Option<Vec<PlanId>>,
     }
 }
 
@@ -46,8 +48,8 @@ operation! {
 }
 
 operation! {
-    /// Changes a release that has not shipped. If an agent removes a story, the gate holds until a
-    /// person approves.
+    /// Changes a release that has not shipped. If an agent removes a story or a plan, the gate holds
+    /// until a person approves.
     #["release.update", Manage, Changes, Nothing]
     struct UpdateRelease -> Release {
         /// As in R-0001.
@@ -57,6 +59,8 @@ operation! {
         pub name: Option<Title>,
         /// Replaces its stories.
         pub stories: Option<Vec<StoryId>>,
+        /// Replaces its plans.
+        pub plans: Option<Vec<PlanId>>,
     }
 }
 
@@ -112,6 +116,7 @@ answers! {
         pub name: String,
         pub status: ReleaseStatus,
         pub stories: Vec<StoryId>,
+        pub plans: Vec<PlanId>,
         pub shipped: Option<Shipment>,
     }
 

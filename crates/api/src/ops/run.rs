@@ -1,7 +1,7 @@
 use greenproof_core::{
     Timestamp,
     git::{CommitId, TreeId},
-    id::{CaseId, RunId, SpecRef, StoryId},
+    id::{CaseId, PlanId, RunId, SpecRef, StoryId},
     report::{Outcome, Summary},
     run::{RecordedBy, RunKind, Shard, SuiteRun},
 };
@@ -87,6 +87,10 @@ operation! {
         pub title: Title,
         /// Takes all manual cases of this story, as in US-0001.
         pub story: Option<StoryId>,
+        /// Takes the first 200 manual cases of this plan that have not passed on the code, as in TP-0001.
+        pub plan: Option<PlanId>,
+        /// Of the plan, takes only the cases of this assignee.
+        pub assignee: Option<Title>,
         /// As in TC-0001. At most 200 in all.
         pub cases: Option<Vec<CaseId>>,
         /// The commit that is tested. In a clone, the working tree unless given.
@@ -121,21 +125,9 @@ operation! {
 }
 
 operation! {
-    /// Lists the tests that passed only on a retry, or both passed and failed on the same code, the
-    /// latest first.
-    #["regression.flaky", Manage, Reads, Nothing]
-    struct ListFlaky -> Page<FlakyTest> {
-        /// How many of the latest runs to look at. 100 unless given.
-        pub runs: Option<u32>,
-        /// The `nextCursor` of the previous page.
-        pub cursor: Option<String>,
-        pub limit: Option<Limit>,
-    }
-}
-
-operation! {
-    /// Stores a test report: JUnit XML, TAP, or the output of cargo test, go test -json or
-    /// jest --json. It counts for a verdict under a CI token, and by default not under an agent's.
+    /// Stores a test report: JUnit, TRX, NUnit or xUnit.net XML, TAP, Cucumber, CTRF, Playwright or
+    /// jest JSON, or the output of cargo test or go test -json. It counts for a verdict under a CI
+    /// token, and by default not under an agent's.
     #["run.import", Manage, Adds, Tree]
     struct ImportRun -> Receipt {
         /// The report's text.
@@ -247,16 +239,6 @@ answers! {
     pub struct SuiteOutput {
         pub suite: String,
         pub text: String,
-    }
-
-    pub struct FlakyTest {
-        pub suite: String,
-        pub test: String,
-        /// In how many runs it was unsteady.
-        pub runs: u32,
-        pub last_run: RunId,
-        /// Its place in that run.
-        pub position: u32,
     }
 
     pub struct RunResult {

@@ -1,9 +1,10 @@
 use greenproof_core::{
     git::TreeId,
-    id::{CaseId, SpecRef, StoryId},
+    id::{CaseId, FeatureId, SpecRef, StoryId},
     verdict::{CaseStatus, Code, Grade, Verdict},
 };
 
+use super::Progress;
 use crate::{
     Limit, Page,
     operation::{answers, operation},
@@ -36,7 +37,56 @@ operation! {
     }
 }
 
+operation! {
+    /// Counts how far stories are covered by cases, and cases by evidence: in all, and by feature.
+    /// coverage.gaps names what is lacking.
+    #["coverage.summary", Manage, Reads, Tree]
+    struct CoverageSummary -> Coverage {
+        /// Only this feature and its sub-features, as in F-0001.
+        pub feature: Option<FeatureId>,
+        /// A git tree id. In a clone, the working tree unless given; else each story's latest.
+        pub tree: Option<TreeId>,
+    }
+}
+
 answers! {
+    pub struct Coverage {
+        pub tree: Option<TreeId>,
+        #[serde(flatten)]
+        pub all: Covered,
+        /// By the feature that a story is directly in. Those in none come last.
+        pub features: Vec<FeatureCoverage>,
+    }
+
+    pub struct FeatureCoverage {
+        pub feature: Option<FeatureId>,
+        pub title: String,
+        #[serde(flatten)]
+        pub covered: Covered,
+    }
+
+    #[derive(Default)]
+    pub struct Covered {
+        pub stories: StoryCounts,
+        /// The cases of the stories that have not shipped.
+        pub cases: Progress,
+        /// How many of those are automated.
+        pub automated: u32,
+    }
+
+    /// Without retired stories. Each that has not shipped is counted under its verdict.
+    #[derive(Default)]
+    pub struct StoryCounts {
+        pub total: u32,
+        pub shipped: u32,
+        pub pass: u32,
+        pub fail: u32,
+        pub incomplete: u32,
+        pub needs_review: u32,
+        /// Among those that have not shipped.
+        pub without_cases: u32,
+    }
+
     pub struct CoverageGap {
         pub story: StoryId,
         pub title: String,

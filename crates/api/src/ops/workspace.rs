@@ -6,6 +6,7 @@ use greenproof_core::{
 use crate::{
     Prose, Role, Title,
     operation::{answers, operation},
+    prompts::PromptName,
 };
 
 operation! {
@@ -46,7 +47,24 @@ operation! {
         /// At most 8,000 characters. An empty text removes the guidance.
         #[serde(alias = "guidance")]
         pub text: Prose,
+        /// Sets what is appended to this prompt instead, as in feature-spec.
+        pub prompt: Option<PromptName>,
     }
+}
+
+operation! {
+    /// Gets the standing instructions that a person set for agents.
+    #["guidance.get", Manage, Reads, Nothing]
+    struct GetGuidance -> Guidance {
+        /// Gets what is appended to this prompt instead.
+        pub prompt: Option<PromptName>,
+    }
+}
+
+operation! {
+    /// Gives the highest number of each kind of id. Ids count from 1, and nothing is deleted.
+    #["project.counts", Manage, Reads, Nothing]
+    struct CountThings -> Counts {}
 }
 
 operation! {
@@ -72,6 +90,18 @@ answers! {
         pub user_id: String,
         pub user: String,
         pub role: Role,
+    }
+
+    pub struct Counts {
+        pub features: u32,
+        pub stories: u32,
+        pub cases: u32,
+        pub plans: u32,
+        pub runs: u32,
+        pub defects: u32,
+        pub releases: u32,
+        pub media: u32,
+        pub explorations: u32,
     }
 
     pub struct Guidance {

@@ -35,6 +35,14 @@ impl<'a> Findings<'a> {
         self.reasons.insert(reason);
     }
 
+    /// Adds what was found for a part of the whole.
+    pub fn take_over<'p>(&mut self, reasons: &[Reason], approvals: impl IntoIterator<Item = &'p Approval>, undecided: &Undecided) {
+        self.reasons.extend(reasons.iter().cloned());
+        self.approvals.extend(approvals.into_iter().cloned());
+        self.undecided.pending.extend(undecided.pending.clone());
+        self.undecided.rejected.extend(undecided.rejected.clone());
+    }
+
     /// Raises the item's reason, unless a person has decided it.
     pub fn ask(&mut self, item: Item, message: String) {
         let next = item.code.next();

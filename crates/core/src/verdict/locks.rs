@@ -52,8 +52,7 @@ pub(super) fn check(facts: &Facts, comparison: &Comparison, findings: &mut Findi
                 // A skipped test fails its case, which says more.
                 Some(new) if new.outcome == Outcome::Skipped => {}
                 Some(new) => {
-                    let mover = Some(facts.subject.into());
-                    comparison.check_text(text, new, mover, "it was locked", findings);
+                    comparison.check_text(text, new, facts.owner, "it was locked", findings);
                 }
             }
         }

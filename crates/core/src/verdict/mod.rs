@@ -6,6 +6,7 @@ pub(crate) mod findings;
 mod harness;
 mod locks;
 mod matching;
+mod plan;
 mod proof;
 mod reason;
 mod wording;
@@ -21,6 +22,7 @@ pub use self::{
     cases::{CaseStatus, CaseVerdict, TestVerdict},
     findings::Undecided,
     locks::Lock,
+    plan::{GradedPlan, PlanVerdict, grade_plan},
     reason::{Code, Grade, Reason},
     wording::{Question, Wording},
 };
@@ -28,7 +30,7 @@ use crate::{
     defect::Defect,
     evidence::{Evidence, Suites},
     git::TreeId,
-    id::{CaseId, ReviewId, SpecRef},
+    id::{CaseId, Owner, ReviewId, SpecRef},
     link::TestGlob,
     policy::Policy,
     review::Ledger,
@@ -78,11 +80,11 @@ pub struct Rules {
     pub trusted_config: Option<Fingerprint>,
 }
 
-/// What is known about one story, or about a case or defect that is graded as one.
+/// What is known about the cases that are graded together.
 #[derive(Debug, Clone)]
 pub struct Facts {
-    pub subject: SpecRef,
-    pub kind: StoryKind,
+    /// Whose approvals move their locks. A plan has no reviews of its own.
+    pub owner: Option<Owner>,
     /// Its active cases.
     pub cases: Vec<Case>,
     pub wordings: Vec<Wording>,
@@ -108,6 +110,7 @@ pub struct Graded {
 
 /// Grades a story on `evidence`, comparing it with `base` unless it has none or has shipped.
 pub fn grade(
+    (subject, kind): (SpecRef, StoryKind),
     facts: &Facts,
     evidence: Option<&Evidence>,
     base: Option<&Evidence>,
@@ -120,10 +123,15 @@ pub fn grade(
     let mut findings = Findings::new(&rules.ledger);
 
     let cases = cases::check(facts, evidence, &now, before.as_ref(), rules, &mut findings);
-    check_scope(facts, evidence, &now, rules, &mut findings);
+    if facts.cases.is_empty() {
+        check_chore(subject, kind, &now, rules, &mut findings);
+    }
+    check_imports(evidence, rules, &mut findings);
+    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
     wording::check(facts, &rules.policy, &mut findings);
     if let Some(evidence) = evidence {
-        proof::check(facts, &cases, evidence, &rules.policy, &mut findings);
+        proof::check_tests(&cases, evidence, &rules.policy, &mut findings);
+        proof::check_red(subject, &cases, &rules.policy, &mut findings);
     }
 
     let own = facts.cases.iter().map(|case| case.id).collect();
@@ -138,8 +146,7 @@ pub fn grade(
     let Findings { reasons, approvals, undecided, .. } = findings;
     let mut verdict = Verdict {
         verdict: reasons.first().map_or(Grade::Pass, |reason| reason.code.grade()),
-        story: facts.subject,
-        kind: facts.kind,
+        story: subject, kind,
         tree: evidence.map(|evidence| evidence.tree.clone()),
         base: base.map(|base| base.tree.clone()),
         rules_version: RULES_VERSION,
@@ -154,28 +161,21 @@ pub fn grade(
     Graded { verdict, undecided }
 }
 
-/// Checks what concerns the story as a whole.
-fn check_scope(
-    facts: &Facts,
-    evidence: Option<&Evidence>,
-    now: &Suites,
-    rules: &Rules,
-    findings: &mut Findings,
-) {
-    let subject = facts.subject;
-    if facts.cases.is_empty() {
-        if facts.kind != StoryKind::Chore || !rules.policy.allow_chores {
-            findings.raise(Code::NoCases.because(subject, format!("{subject} has no cases.")));
-        } else if now.last_run.is_none() {
-            let message = "A chore needs no cases, but the suites have not run on this code.";
-            findings.raise(Code::NotRun.because(subject, message));
-        }
+/// Only a chore can do without cases.
+fn check_chore(subject: SpecRef, kind: StoryKind, now: &Suites, rules: &Rules, findings: &mut Findings) {
+    if kind != StoryKind::Chore || !rules.policy.allow_chores {
+        findings.raise(Code::NoCases.because(subject, format!("{subject} has no cases.")));
+    } else if now.last_run.is_none() {
+        let message = "A chore needs no cases, but the suites have not run on this code.";
+        findings.raise(Code::NotRun.because(subject, message));
     }
+}
+
+fn check_imports(evidence: Option<&Evidence>, rules: &Rules, findings: &mut Findings) {
     for gap in evidence.iter().flat_map(|e| e.broken_imports(rules.policy.minimum_evidence)) {
         let reason = Code::RunIncomplete.because("import", format!("{gap}."));
         findings.raise(reason.then("Import the report of a whole run."));
     }
-    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
 }
 
 pub(crate) fn open_defect(Defect { id, title, standing, .. }: &Defect) -> Reason {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{CaseStatus, Code, Facts, cases::CheckedCase, findings::Findings};
+use super::{CaseStatus, Code, cases::CheckedCase, findings::Findings};
 use crate::{
     evidence::{Evidence, Seen},
+    id::SpecRef,
     policy::{Policy, RedProofRule},
     report::Outcome,
     review::Item,
@@ -13,8 +14,7 @@ use crate::{
     text::Fingerprint,
 };
 
-pub(super) fn check(
-    facts: &Facts,
+pub(super) fn check_tests(
     cases: &[CheckedCase],
     evidence: &Evidence,
     policy: &Policy,
@@ -26,14 +26,16 @@ pub(super) fn check(
         }
         check_steadiness(case, evidence, policy, findings);
     }
+}
 
+pub(super) fn check_red(subject: SpecRef, cases: &[CheckedCase], policy: &Policy, findings: &mut Findings) {
     // A test that fails now is about to be its own red proof.
     if cases.iter().any(|case| case.verdict.status == CaseStatus::Failed) {
         return;
     }
     let passed: Vec<_> = cases.iter().filter(|c| c.verdict.status == CaseStatus::Passed).collect();
     match policy.require_red_proof {
-        RedProofRule::Story => require_red(facts.subject.to_string(), &passed, findings),
+        RedProofRule::Story => require_red(subject.to_string(), &passed, findings),
         RedProofRule::Case => {
             passed
                 .iter()

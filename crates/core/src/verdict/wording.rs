@@ -42,7 +42,7 @@ pub(super) fn check(facts: &Facts, policy: &Policy, findings: &mut Findings) {
                 to: Some(*current),
             };
             let message = || format!("An agent changed {subject} after it was run or agreed.");
-            findings.ask_about_change(change, Some(facts.subject.into()), |_, _| false, message);
+            findings.ask_about_change(change, facts.owner, |_, _| false, message);
         }
         if policy.require_review && *needs_first_review {
             match approval {

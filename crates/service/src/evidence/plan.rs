@@ -21,15 +21,17 @@ impl Handle for PlanRequest {
     type Answer = Plan;
 
     async fn handle(self, call: &mut Call) -> Result<Plan> {
-        let subjects = match self.release {
+        let mut has_plans = false;
+ let subjects = match self.release {
             Some(release) => {
                 let release = open_release(call, release).await?;
-                release_subjects(call, &release, call.context.commit.clone()).await?
+                has_plans = !release.plans.is_empty();
+ release_subjects(call, &release, call.context.commit.clone()).await?
             }
             None if self.subjects.is_empty() => current_work(call).await?,
             None => load_all(call, self.subjects).await?,
         };
-        if subjects.is_empty() {
+        if subjects.is_empty() && !has_plans {
             let hint = match self.release {
                 Some(_) => "Add stories to the release with release.update.",
                 None => {

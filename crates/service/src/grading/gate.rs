@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{Error, exchange::Base};
 use greenproof_core::{
-    defect::{Defect, DefectStatus},
+    defect::Defect,
     gate::{self, Gate, GateFacts},
     git::{CommitId, TreeId},
     id::SpecRef,
     trace::{History, Known, Range},
-    verdict::Verdict,
+    verdict::{PlanVerdict, Verdict},
 };
 use greenproof_store::{Counter, DefectFilter, ReleaseRecord};
+use serde::{Deserialize, Serialize};
 
-use super::{Grader, Subject, grader::differing_texts, pending_reviews, settle};
+use super::{Grader, Subject, cases_of_plan, grader::differing_texts, pending_reviews, settle};
 use crate::{call::Call, fault::Result};
 
 /// The code that a gate is asked about.
@@ -45,12 +46,21 @@ impl Candidate {
     }
 }
 
+/// A gate, and what it rests on.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Judged {
+    pub gate: Gate,
+    pub verdicts: Vec<Verdict>,
+    #[serde(default)]
+    pub plans: Vec<PlanVerdict>,
+}
+
 /// Decides the gate, and brings the reviews of the release and its stories up to date.
 pub(crate) async fn judge(
     call: &mut Call,
     release: &ReleaseRecord,
     candidate: Candidate,
-) -> Result<(Gate, Vec<Verdict>)> {
+) -> Result<Judged> {
     let mut grader = Grader::new(call).await?;
     let baseline = baseline(call).await?;
     let history = history(call, Vec::new()).await?;
@@ -69,6 +79,11 @@ pub(crate) async fn judge(
     for subject in &subjects {
         stories.push(grader.grade_and_settle(call, subject, tree.as_ref()).await?);
     }
+    let mut plans = Vec::new();
+    for &plan in &release.plans {
+        let cases = cases_of_plan(call, plan).await?;
+        plans.push(grader.grade_plan(call, plan, &cases, tree.as_ref()).await?);
+    }
     let mut trees = [None, None];
     for (slot, id) in
         trees.iter_mut().zip([tree.as_ref(), baseline.as_ref().map(|base| &base.tree)])
@@ -83,11 +98,12 @@ pub(crate) async fn judge(
     let exemption = grader.rules.policy.exemption();
     let facts = GateFacts {
         release: release.id,
-        empty: !subjects
+        empty: plans.is_empty() && !subjects
             .iter()
             .filter_map(Subject::story)
             .any(|story| release.stories.contains(&story.id)),
         stories: &stories,
+ plans: &plans,
         removals: release.removals.clone(),
         blocking_defects: blocking_defects(call).await?,
         evidence,
@@ -108,7 +124,8 @@ pub(crate) async fn judge(
         items.retain(|item, _| !review.items.contains_key(item));
     }
     settle(call, owner, items).await?;
-    Ok((gate, stories.into_iter().map(|graded| graded.verdict).collect()))
+    let verdicts = stories.into_iter().map(|graded| graded.verdict).collect();
+    Ok(Judged { gate, verdicts, plans: plans.into_iter().map(|graded| graded.verdict).collect() })
 }
 
 /// The release's stories, and what the commits up to `head` name.
@@ -164,7 +181,7 @@ pub(crate) async fn existing(
 }
 
 pub(crate) async fn blocking_defects(call: &mut Call) -> Result<Vec<Defect>> {
-    let open = DefectFilter { status: Some(DefectStatus::Open), ..DefectFilter::default() };
+    let open = DefectFilter { active: Some(true), ..DefectFilter::default() };
     Ok(call
         .space
         .defects(&open)
@@ -210,7 +227,7 @@ async fn subjects(
     Ok(subjects)
 }
 
-/// The tree of the latest evidence on any of the release's stories.
+/// The tree of the latest evidence on any of the release's stories and plans.
 async fn newest_tree(
     call: &mut Call,
     grader: &Grader,
@@ -219,7 +236,11 @@ async fn newest_tree(
     let mut runs = Vec::new();
     for &story in &release.stories {
         let subject = Subject::load(call, story.into()).await?;
-        runs.extend(grader.latest_run(call, &subject, None).await?);
+        runs.extend(grader.latest_run(call, Some(subject.id), &subject.case_ids(), None).await?);
+    }
+    for &plan in &release.plans {
+        let cases = Vec::from_iter(call.space.plan_cases(plan).await?.into_keys());
+        runs.extend(grader.latest_run(call, None, &cases, None).await?);
     }
     Ok(runs.into_iter().max_by_key(|run| (grader.hears(run), run.id)).and_then(|run| run.tree))
 }

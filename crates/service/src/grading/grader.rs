@@ -14,6 +14,7 @@ use greenproof_core::{
     report::Outcome,
     review::Ledger,
     run::RedProof,
+ spec::Case,
     text::Fingerprint,
     verdict::{self, Facts, Graded, Question, Rules},
 };
@@ -71,9 +72,29 @@ impl Grader {
             Some(now) if !subject.is_shipped() => self.base(call, subject, now).await?,
             _ => None,
         };
-        let (evidence, base_evidence) =
-            (now.as_ref().map(|t| &t.evidence), base.as_ref().map(|t| &t.evidence));
+        let facts = self.facts(call, subject.cases.clone(), now.as_deref(), base.as_deref()).await?;
+        let blocking = self.blocking.iter().filter(|defect| subject.is_blocked_by(defect));
+        let facts = Facts {
+            owner: Some(subject.id.into()),
+            wordings: subject.wordings(call).await?,
+            blocking_defects: blocking.cloned().collect(),
+            open_questions: self.questions_on(subject),
+            ..facts
+        };
+        let [now, base] = [&now, &base].map(|tree| tree.as_ref().map(|tree| &tree.evidence));
+        Ok(verdict::grade((subject.id, subject.kind()), &facts, now, base, &self.rules))
+    }
 
+    /// What the runs say of these cases. What people say of them is left empty.
+    pub(super) async fn facts(
+        &mut self,
+        call: &mut Call,
+        own: Vec<Case>,
+        now: Option<&Tree>,
+        base: Option<&Tree>,
+    ) -> Result<Facts> {
+        let cases: Vec<_> = own.iter().map(|case| case.id).collect();
+        let (evidence, base_evidence) = (now.map(|t| &t.evidence), base.map(|t| &t.evidence));
         let locks = call.space.locks(&cases).await?;
         let first_red = locks.iter().filter(|(_, failed)| *failed).map(|(lock, _)| lock.run).min();
         let harness_when_red = match first_red {
@@ -88,14 +109,14 @@ impl Grader {
         self.load_shapes(call, texts).await?;
 
         let tests = linked().map(|seen| seen.result.proof_key()).collect();
-        let alike = now.as_ref().map_or(&[][..], |now| &now.alike);
+        let alike = now.map_or(&[][..], |now| &now.alike);
         let trials = base.iter().flat_map(|base| &base.trials).map(|(_, result)| result);
         let proofs = self.red_proofs(call, tests, alike).await?;
-        let facts = Facts {
-            subject: subject.id,
-            kind: subject.kind(),
-            cases: subject.cases.clone(),
-            wordings: subject.wordings(call).await?,
+        Ok(Facts {
+            owner: None,
+            run_elsewhere: self.run_somewhere(call, &own).await?,
+            cases: own,
+            wordings: Vec::new(),
             locks: locks.into_iter().map(|(lock, _)| lock).collect(),
             harness_when_red,
             red_proofs: proofs.into_iter().map(|(text, (proof, _))| (text, proof)).collect(),
@@ -103,16 +124,9 @@ impl Grader {
                 .filter(|t| t.outcome == Outcome::Passed)
                 .filter_map(|t| t.text)
                 .collect(),
-            run_elsewhere: self.run_somewhere(call, subject).await?,
-            blocking_defects: self
-                .blocking
-                .iter()
-                .filter(|d| subject.is_blocked_by(d))
-                .cloned()
-                .collect(),
-            open_questions: self.questions_on(subject),
-        };
-        Ok(verdict::grade(&facts, evidence, base_evidence, &self.rules))
+            blocking_defects: Vec::new(),
+            open_questions: Vec::new(),
+        })
     }
 
     /// The base that a run on this tree gave it, else its newest, else that of the tree's last run.

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use greenproof_core::{
     Keyword,
     git::TreeId,
-    id::CaseId,
+    id::{CaseId, SpecRef},
     run::{RecordedBy, RunKind},
-    spec::Execution,
+    spec::{Case, Execution},
 };
 use greenproof_store::{Among, RunHead};
 
@@ -22,27 +22,24 @@ impl Grader {
         subject: &Subject,
         branch: Option<&str>,
     ) -> Result<Option<TreeId>> {
-        Ok(self.latest_run(call, subject, branch).await?.and_then(|run| run.tree))
+        Ok(self.latest_run(call, Some(subject.id), &subject.case_ids(), branch).await?.and_then(|run| run.tree))
     }
 
     /// What counts comes first, so that a mere claim cannot turn a verdict back to an older tree.
-    pub(super) async fn latest_run(
-        &self,
-        call: &mut Call,
-        subject: &Subject,
+    pub async fn latest_run(&self, call: &mut Call, subject: Option<SpecRef>, cases: &[CaseId],
         branch: Option<&str>,
     ) -> Result<Option<RunHead>> {
-        let (cases, minimum) = (subject.case_ids(), self.rules.policy.minimum_evidence);
+        let minimum = self.rules.policy.minimum_evidence;
         let mut among =
             Among { sources: sources(|kind, by| by.is_heard(kind, minimum)), branch: None };
-        let mut latest = call.space.last_run(subject.id, &cases, &among).await?;
+        let mut latest = call.space.last_run(subject, cases, &among).await?;
         if latest.is_none() {
             among.sources = sources(|_, _| true);
-            latest = call.space.last_run(subject.id, &cases, &among).await?;
+            latest = call.space.last_run(subject, cases, &among).await?;
         }
         if branch.is_some() && latest.as_ref().is_some_and(|run| run.branch.as_deref() != branch) {
             among.branch = branch;
-            return Ok(call.space.last_run(subject.id, &cases, &among).await?.or(latest));
+            return Ok(call.space.last_run(subject, cases, &among).await?.or(latest));
         }
         Ok(latest)
     }
@@ -51,15 +48,14 @@ impl Grader {
         run.recorded_by.is_heard(run.kind, self.rules.policy.minimum_evidence)
     }
 
-    /// The subject's cases that have a result that counts, on any tree.
+    /// Those of the cases that have a result that counts, on any tree.
     pub(super) async fn run_somewhere(
         &self,
         call: &mut Call,
-        subject: &Subject,
-    ) -> Result<BTreeSet<CaseId>> {
+        cases: &[Case]) -> Result<BTreeSet<CaseId>> {
         let (mut run, minimum) = (BTreeSet::new(), self.rules.policy.minimum_evidence);
         for &execution in Execution::ALL {
-            let cases = subject.cases.iter().filter(|case| case.execution == execution);
+            let cases = cases.iter().filter(|case| case.execution == execution);
             let cases: Vec<_> = cases.map(|case| case.id).collect();
             if !cases.is_empty() {
                 let sources = sources(|kind, by| by.counts(kind, execution, minimum));

@@ -3,14 +3,16 @@
 mod gate;
 mod grader;
 mod latest;
+mod plan;
 mod reviews;
 mod status;
 mod subject;
 mod trees;
 
 pub(crate) use self::{
-    gate::{Candidate, baseline, blocking_defects, existing, history, judge, release_subjects},
+    gate::{Candidate, Judged, baseline, blocking_defects, existing, history, judge, release_subjects},
     grader::Grader,
+    plan::cases_of_plan,
     reviews::{lapse, pending_reviews, raise, settle},
     subject::Subject,
     trees::{Trees, without_results},

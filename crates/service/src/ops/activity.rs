@@ -2,7 +2,7 @@ use greenproof_api::{
     Page,
     ops::{Activity, AgentSession, ListActivity, ListAgentSessions},
 };
-use greenproof_core::id::{FeatureId, Owner};
+use greenproof_core::id::{FeatureId, Owner, PlanId};
 use greenproof_store::{ActivityFilter, ActivityRecord, AgentSessionRecord};
 
 use crate::{
@@ -69,5 +69,6 @@ impl Handle for ListAgentSessions {
 /// The spelling that the log has, if this is an id.
 pub(crate) fn full_id(text: &str) -> Option<String> {
     let feature = || text.parse::<FeatureId>().map(|id| id.to_string());
-    text.parse::<Owner>().map(|id| id.to_string()).or_else(|_| feature()).ok()
+    let plan = || text.parse::<PlanId>().map(|id| id.to_string());
+    text.parse::<Owner>().map(|id| id.to_string()).or_else(|_| feature()).or_else(|_| plan()).ok()
 }

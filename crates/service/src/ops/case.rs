@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use greenproof_api::{Error, ErrorCode, Page, Prose, Title, ops::*};
 use greenproof_core::{
+    case_rules::{self, Gravity},
     id::{CaseId, SpecRef},
     spec::{Case, Execution, Level, Step},
 };
@@ -45,13 +46,39 @@ impl Handle for CreateCases {
                 by_person: call.actor.is_person(),
             });
         }
-        call.space.add_case_versions(&cases).await?;
-        call.space.add_texts(&cases.iter().map(Case::wording).collect::<Vec<_>>()).await?;
-        for case in &cases {
-            call.log(case.id, &case.title).await?;
-        }
-        refresh_reviews(call, self.story.map(SpecRef::from)).await?;
+        add(call, &cases).await?;
         Ok(CreatedCases { cases })
+    }
+}
+
+/// Stores the first versions of cases whose numbers have been taken.
+pub(super) async fn add(call: &mut Call, cases: &[Case]) -> Result<()> {
+    call.space.add_case_versions(cases).await?;
+    call.space.add_texts(&cases.iter().map(Case::wording).collect::<Vec<_>>()).await?;
+    call.log_cases(cases).await?;
+    let stories: Vec<_> = cases.iter().filter_map(|case| case.story.map(SpecRef::from)).collect();
+    refresh_reviews(call, stories).await
+}
+
+impl Handle for ValidateCases {
+    type Answer = Validation;
+
+    async fn handle(self, call: &mut Call) -> Result<Validation> {
+        let page = match (self.id, &self.story, &self.folder) {
+            (Some(id), None, None) => Page { items: vec![call.case(id).await?], next_cursor: None },
+            (Some(_), ..) => return Err(Error::invalid("Give `id` alone, or `story` and `folder`.").into()),
+            (None, ..) => {
+                let Self { story, folder, cursor, limit, .. } = self;
+                SearchCases { story, folder, cursor, limit, ..SearchCases::default() }.handle(call).await?
+            }
+        };
+        let mut siblings = Vec::new();
+        for story in BTreeSet::from_iter(page.items.iter().filter_map(|case| case.story)) {
+            siblings.extend(call.space.cases_of(story).await?);
+        }
+        let findings = case_rules::check(&page.items, &siblings);
+        let valid = findings.iter().all(|finding| finding.severity != Gravity::Error);
+        Ok(Validation { valid, checked: page.items.len() as u32, findings, next_cursor: page.next_cursor })
     }
 }
 
@@ -167,7 +194,7 @@ impl Handle for UpdateCases {
 }
 
 /// Takes each case from the first state to the second, and returns those that differ.
-async fn revise(call: &mut Call, mut changes: Vec<(Case, Case)>) -> Result<Vec<CaseId>> {
+pub(super) async fn revise(call: &mut Call, mut changes: Vec<(Case, Case)>) -> Result<Vec<CaseId>> {
     changes.retain(|(old, new)| old != new);
     let changed = changes.iter().map(|(old, _)| old.id).collect();
     let (mut refiled, mut versions, mut owners) = (Vec::new(), Vec::new(), Vec::new());

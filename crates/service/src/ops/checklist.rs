@@ -11,6 +11,7 @@ use greenproof_core::spec::Execution;
 use greenproof_store::{Checklist, RunDigest};
 
 use super::{
+ plan::left_to_check,
     run::{is_own_statement, tested_code},
     run_reading::{digest, shown},
 };
@@ -39,10 +40,20 @@ impl Handle for CreateRun {
             let own = call.space.cases_of(story).await?;
             cases.extend(own.into_iter().filter(|case| case.execution == Execution::Manual));
         }
-        let cases = Vec::from_iter(BTreeSet::from_iter(cases.iter().map(|case| case.id)));
+        let (tree, commit) = tested_code(call, self.commit).await?;
+        let mut cases = BTreeSet::from_iter(cases.iter().map(|case| case.id));
+        match (self.plan, &self.assignee) {
+            (Some(plan), assignee) => {
+                let left = left_to_check(call, plan, tree.clone(), assignee.as_ref()).await?;
+                cases.extend(left.into_iter().take(MOST_CASES.saturating_sub(cases.len())));
+            }
+            (None, Some(_)) => return Err(Error::invalid("`assignee` needs `plan`.").into()),
+            (None, None) => {}
+        }
+        let cases = Vec::from_iter(cases);
         if cases.is_empty() {
             return Err(Error::invalid("The run would have no cases.")
-                .hint("Name some, or a story that has manual ones.")
+                .hint("Name some, or a story or plan with manual ones that are left to check.")
                 .into());
         }
         if cases.len() > MOST_CASES {
@@ -51,7 +62,6 @@ impl Handle for CreateRun {
             return refuse(ErrorCode::TooLarge, message, "Make several runs.");
         }
 
-        let (tree, commit) = tested_code(call, self.commit).await?;
         let upload = RunUpload { commit, ..RunUpload::stated([]) };
         let id = record(call, upload, tree, Origin::Claimed).await?.run_id;
         let checklist = Checklist { title: self.title.into(), cases, finished_at: None };

@@ -35,6 +35,7 @@ impl Handle for CreateDefect {
             id: DefectId(call.space.next(Counter::Defect).await?),
             title: self.title.into(),
             description: Prose::or_empty(self.description),
+ assignee: self.assignee.map(String::from),
         };
         call.space.put_defect(&defect).await?;
         call.log(defect.id, format!("{}: {}", self.severity, defect.title)).await?;
@@ -54,7 +55,9 @@ impl Handle for ListDefects {
         let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
         let filter = DefectFilter {
             id: None,
-            status,
+ status,
+ active: self.active,
+ assignee: self.assignee.map(String::from),
             severity,
             story,
             case,
@@ -89,9 +92,10 @@ impl Handle for UpdateDefect {
         let mut defect = Defect {
             title: self.title.map_or(old.title.clone(), String::from),
             description: self.description.map_or(old.description.clone(), String::from),
-            ..old.clone()
-        };
-        if defect != old {
+            assignee: self.assignee.map_or(Ok(old.assignee.clone()), Prose::name_or_nobody)?,
+ ..old.clone()
+ };
+ if defect != old {
             call.space.put_defect(&defect).await?;
             call.log(defect.id, &defect.title).await?;
         }
@@ -185,7 +189,7 @@ async fn lapse_requests(call: &mut Call, id: DefectId) -> Result<()> {
 
 /// Closes each open defect whose cases have gone from red to green.
 pub(crate) async fn close_fixed_defects(call: &mut Call) -> Result<()> {
-    let open = DefectFilter { status: Some(DefectStatus::Open), ..DefectFilter::default() };
+    let open = DefectFilter { active: Some(true), ..DefectFilter::default() };
     let mut defects = call.space.defects(&open).await?;
     defects.retain(|defect| !defect.standing.cases.is_empty());
     if defects.is_empty() {

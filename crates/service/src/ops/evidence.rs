@@ -15,10 +15,10 @@ use greenproof_store::RunFilter;
 
 use super::{release::release, run_reading::runs};
 use crate::{
-    attestation::{self, Frozen},
+    attestation,
     call::{Call, Handle},
     fault::Result,
-    grading::{Candidate, Grader, Subject, history, judge},
+    grading::{Candidate, Grader, Judged, Subject, history, judge},
 };
 
 const MOST_TESTS: usize = 200;
@@ -94,11 +94,8 @@ impl Handle for ReleaseMatrix {
 
     async fn handle(self, call: &mut Call) -> Result<Matrix> {
         let release = release(call, self.release).await?;
-        let (gate, verdicts) = match call.space.shipment(release.id).await? {
-            Some(shipment) => {
-                let Frozen { gate, verdicts } = attestation::frozen(&shipment.statement)?;
-                (gate, verdicts)
-            }
+        let Judged { gate, verdicts, .. } = match call.space.shipment(release.id).await? {
+ Some(shipment) => attestation::frozen(&shipment.statement)?,
             None => {
                 let candidate = Candidate::of(call, None, self.commit).await?;
                 judge(call, &release, candidate).await?

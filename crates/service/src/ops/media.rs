@@ -1,14 +1,14 @@
-use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+
 use greenproof_api::{
-    Error, ErrorCode, Page,
+    Error, ErrorCode, Page, from_base64, to_base64,
     http::{MAX_ARTIFACT, too_large},
     ops::{GetMedia, ListMedia, Media, UploadMedia},
 };
 use greenproof_core::{
     blob::BlobId,
-    id::{MediaId, Owner, SpecRef},
+    id::{CaseId, MediaId, Owner, RunId, SpecRef},
 };
-use greenproof_store::{Counter, MediaRecord};
+use greenproof_store::{Counter, MediaFilter, MediaRecord};
 
 use super::release::release;
 use crate::{
@@ -23,11 +23,12 @@ impl Handle for UploadMedia {
     type Answer = Media;
 
     async fn handle(self, call: &mut Call) -> Result<Media> {
-        let Self { name, content, blob, content_type, run, subject } = self;
+        let Self { name, content, blob, content_type, run, result, subject } = self;
         if let Some(run) = run {
             found(call.space.run(run).await?, format!("run {run}"), "run.list")?;
         }
-        match subject {
+        result_cases(call, run, result).await?;
+ match subject {
             Some(Owner::Spec(SpecRef::Story(id))) => drop(call.story(id).await?),
             Some(Owner::Spec(SpecRef::Case(id))) => drop(call.case(id).await?),
             Some(Owner::Spec(SpecRef::Defect(id))) => drop(call.defect(id).await?),
@@ -35,7 +36,7 @@ impl Handle for UploadMedia {
             None => {}
         }
         let blob = match (content, blob) {
-            (Some(content), None) => store(call, content).await?,
+            (Some(content), None) => store(call, from_base64("content", content)?).await?,
             (None, Some(blob)) => blob,
             _ => return Err(Error::invalid("Give one of `content` and `blob`.").into()),
         };
@@ -46,8 +47,9 @@ impl Handle for UploadMedia {
             content_type: content_type.map_or("application/octet-stream".into(), String::from),
             blob,
             run,
-            subject,
-            uploaded_by: call.actor.name.clone(),
+ result,
+ subject,
+ uploaded_by: call.actor.name.clone(),
             uploaded_at: call.now,
         };
         call.space.add_media(&file).await?;
@@ -57,12 +59,17 @@ impl Handle for UploadMedia {
     }
 }
 
-async fn store(call: &mut Call, mut content: String) -> Result<BlobId> {
-    // The `base64` command wraps its lines.
-    content.retain(|letter| !letter.is_ascii_whitespace());
-    let bytes = BASE64
-        .decode(content)
-        .map_err(|cause| Error::invalid(format!("`content` is not base64: {cause}")))?;
+/// The position and the cases of a result, which must exist.
+async fn result_cases(call: &mut Call, run: Option<RunId>, result: Option<u32>) -> Result<Option<(u32, Vec<CaseId>)>> {
+    let Some(position) = result else { return Ok(None) };
+    let run = run.ok_or_else(|| Error::invalid("`result` needs `run`."))?;
+    let next = call.space.page_of_results(run, false, position.saturating_sub(1), 1).await?.pop();
+    let result = next.filter(|result| result.position == position);
+    let links = found(result, format!("result {position} of run {run}"), "run.get")?.observation.links;
+    Ok(Some((position, links.iter().map(|link| link.case).collect())))
+}
+
+pub(super) async fn store(call: &mut Call, bytes: Vec<u8>) -> Result<BlobId> {
     let size = bytes.len();
     if size > MAX_ARTIFACT {
         return Err(too_large("The file", MAX_ARTIFACT).into());
@@ -78,7 +85,9 @@ impl Handle for ListMedia {
     async fn handle(self, call: &mut Call) -> Result<Page<Media>> {
         let limit = self.limit.unwrap_or_default();
         let newest = cursor(self.cursor)?.unwrap_or(u32::MAX).saturating_sub(1);
-        let files = call.space.media(self.run, self.subject, newest, limit.and_one()).await?;
+        let result = result_cases(call, self.run, self.result).await?;
+ let filter = MediaFilter { run: self.run, result, subject: self.subject };
+ let files = call.space.media(&filter, newest, limit.and_one()).await?;
         Ok(Page::of(files.into_iter().map(shown).collect(), limit, |file| file.id))
     }
 }
@@ -88,7 +97,7 @@ impl Handle for GetMedia {
 
     async fn handle(self, call: &mut Call) -> Result<Media> {
         let Self { id, include_content } = self;
-        let file = call.space.media(None, None, id.0, 1).await?.pop().filter(|file| file.id == id);
+        let file = call.space.media(&MediaFilter::default(), id.0, 1).await?.pop().filter(|file| file.id == id);
         let mut file = shown(found(file, format!("file {id}"), "media.list")?);
         if include_content == Some(true) {
             if file.size > MOST_INLINE {
@@ -96,7 +105,7 @@ impl Handle for GetMedia {
                 return Err(too_large("The file", MOST_INLINE as usize).hint(hint).into());
             }
             let bytes = call.blobs.get(&call.actor.workspace.space_id, file.blob).await?;
-            file.content = Some(BASE64.encode(bytes));
+            file.content = Some(to_base64(&bytes));
         }
         Ok(file)
     }
@@ -147,6 +156,7 @@ fn shown(file: MediaRecord) -> Media {
         size: file.size,
         blob: file.blob,
         run: file.run,
+ result: file.result,
         subject: file.subject,
         uploaded_by: file.uploaded_by,
         uploaded_at: file.uploaded_at,

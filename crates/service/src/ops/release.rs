@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{Error, ErrorCode, Page, ops::*};
 use greenproof_core::{
-    gate::{Gate, GateDecision, Removal},
-    id::{ReleaseId, SpecRef, StoryId},
+    gate::{Gate, GateDecision, Part, Removal},
+    id::{PlanId, ReleaseId, SpecRef, StoryId},
     spec::Story,
     verdict::Code,
 };
@@ -23,7 +23,8 @@ impl Handle for CreateRelease {
     async fn handle(self, call: &mut Call) -> Result<Release> {
         let release = ReleaseRecord {
             stories: existing_stories(call, self.stories.unwrap_or_default()).await?,
-            id: ReleaseId(call.space.next(Counter::Release).await?),
+            plans: existing_plans(call, self.plans.unwrap_or_default()).await?,
+ id: ReleaseId(call.space.next(Counter::Release).await?),
             name: self.name.into(),
             removals: Vec::new(),
         };
@@ -66,21 +67,43 @@ impl Handle for UpdateRelease {
     async fn handle(self, call: &mut Call) -> Result<Release> {
         let mut release = open_release(call, self.release).await?;
         release.name = self.name.map_or(release.name, String::from);
+        let before = parts(&release);
         if let Some(stories) = self.stories {
-            let stories = existing_stories(call, stories).await?;
-            release.removals.retain(|removal| !stories.contains(&removal.story));
-            for &story in release.stories.iter().filter(|story| !stories.contains(story)) {
-                if !call.actor.is_person() {
-                    release.removals.push(Removal {
-                        story,
-                        revision: call.space.next(Counter::Removal).await?,
-                    });
-                }
-            }
-            release.stories = stories;
+            release.stories = existing_stories(call, stories).await?;
+        }
+        if let Some(plans) = self.plans {
+            release.plans = existing_plans(call, plans).await?;
+        }
+        let after = parts(&release);
+        note_removals(call, &mut release, &before, &after).await?;
+        if call.actor.is_person() {
+            // With a plan go the questions about its cases.
+            let dropped = |plan| before.contains(&Part::Plan(plan)) && !after.contains(&Part::Plan(plan));
+            release.removals.retain(|removal| !matches!(removal.what, Part::Case(plan, _) if dropped(plan)));
         }
         save(call, release).await
     }
+}
+
+fn parts(release: &ReleaseRecord) -> BTreeSet<Part> {
+    let plans = release.plans.iter().copied().map(Part::Plan);
+    release.stories.iter().copied().map(Part::Story).chain(plans).collect()
+}
+
+/// What an agent takes out holds the gate until a person approves, or it is put back.
+pub(super) async fn note_removals(
+    call: &mut Call,
+    release: &mut ReleaseRecord,
+    before: &BTreeSet<Part>,
+    after: &BTreeSet<Part>,
+) -> Result<()> {
+    release.removals.retain(|removal| !after.contains(&removal.what));
+    if !call.actor.is_person() {
+        for &what in before.difference(after) {
+            release.removals.push(Removal { what, revision: call.space.next(Counter::Removal).await? });
+        }
+    }
+    Ok(())
 }
 
 impl Handle for GateRelease {
@@ -92,7 +115,7 @@ impl Handle for GateRelease {
         if let Some(shipment) = call.space.shipment(release.id).await? {
             return shipped_gate(&shipment, candidate);
         }
-        let (gate, _) = judge(call, &release, candidate).await?;
+        let gate = judge(call, &release, candidate).await?.gate;
         // A person who asks sees the answer.
         if gate.decision == GateDecision::Hold && !call.actor.is_person() {
             call.tell(Event::GateHeld(&gate)).await?;
@@ -118,6 +141,7 @@ fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate
         commit,
         reasons: vec![reason],
         stories: Vec::new(),
+ plans: Vec::new(),
         approvals: Vec::new(),
     })
 }
@@ -143,7 +167,8 @@ impl Handle for ShipRelease {
         let commit = call.commit(&commit).await?;
         let candidate =
             Candidate { tree: Some(commit.tree.clone()), commit: Some(commit.id.clone()) };
-        let (gate, verdicts) = judge(call, &release, candidate).await?;
+        let judged = judge(call, &release, candidate).await?;
+ let gate = &judged.gate;
 
         let override_reason = override_reason
             .filter(|reason| !reason.is_empty() && gate.decision == GateDecision::Hold);
@@ -161,7 +186,7 @@ impl Handle for ShipRelease {
             return refuse(ErrorCode::PolicyRefused, message, ASK_INSTEAD);
         }
 
-        for verdict in &verdicts {
+        for verdict in &judged.verdicts {
             if let SpecRef::Story(id) = verdict.story {
                 let story = Story { shipped: true, protected: true, ..call.story(id).await? };
                 call.space.put_story(&story).await?;
@@ -178,9 +203,8 @@ impl Handle for ShipRelease {
             },
             since: baseline(call).await?.and_then(|baseline| baseline.commit),
             policy: call.space.policy().await?,
-            gate,
-            verdicts,
-        };
+            judged,
+ };
         let digest = GitDigest { git_commit: commit.id.clone(), git_tree: commit.tree.clone() };
         let secret = call.space.signing_key(hex::encode(crate::random::<32>()?), call.now).await?;
         let subject = attestation::Subject { name: release.name.clone(), digest };
@@ -256,16 +280,28 @@ async fn existing_stories(call: &mut Call, ids: Vec<StoryId>) -> Result<Vec<Stor
     Ok(ids)
 }
 
+/// From now on, an agent's change to one of their cases needs a review.
+async fn existing_plans(call: &mut Call, ids: Vec<PlanId>) -> Result<Vec<PlanId>> {
+    let ids = Vec::from_iter(BTreeSet::from_iter(ids));
+    for &id in &ids {
+        call.plan(id).await?;
+        let cases = Vec::from_iter(call.space.plan_cases(id).await?.into_keys());
+        call.space.protect_cases(&cases).await?;
+    }
+    Ok(ids)
+}
+
 async fn save(call: &mut Call, release: ReleaseRecord) -> Result<Release> {
     call.space.put_release(&release).await?;
-    let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).collect();
+    let plans = release.plans.iter().map(PlanId::to_string);
+ let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).chain(plans).collect();
     call.log(release.id, format!("{}: {}", release.name, stories.join(", "))).await?;
     shown(call, release).await
 }
 
 async fn shown(
     call: &mut Call,
-    ReleaseRecord { id, name, stories, .. }: ReleaseRecord,
+    ReleaseRecord { id, name, stories, plans, .. }: ReleaseRecord,
 ) -> Result<Release> {
     let shipment = call.space.shipment(id).await?;
     let shipped =
@@ -277,5 +313,5 @@ async fn shown(
             override_reason,
         });
     let status = if shipped.is_some() { ReleaseStatus::Shipped } else { ReleaseStatus::Open };
-    Ok(Release { id, name, status, stories, shipped })
+    Ok(Release { id, name, status, stories, plans, shipped })
 }

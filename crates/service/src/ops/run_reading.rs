@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, str::FromStr};
 
 use greenproof_api::{Page, ops::*};
 use greenproof_core::id::{CaseId, RunId};
-use greenproof_store::{Counter, FlakeRecord, ResultRecord, RunDigest, RunFilter, RunHead};
+use greenproof_store::{ResultRecord, RunDigest, RunFilter, RunHead};
 
 use super::run::is_own_statement;
 use crate::{
@@ -65,25 +65,6 @@ impl Handle for ListRuns {
         };
         let runs = call.space.run_digests(&filter).await?;
         Ok(Page::of(runs.into_iter().map(|run| shown(call, run)).collect(), limit, |run| run.id))
-    }
-}
-
-impl Handle for ListFlaky {
-    type Answer = Page<FlakyTest>;
-
-    async fn handle(self, call: &mut Call) -> Result<Page<FlakyTest>> {
-        let (limit, before) = (self.limit.unwrap_or_default(), Place::before(self.cursor)?);
-        let since = call.space.last(Counter::Run).await?.saturating_sub(self.runs.unwrap_or(100));
-        let flakes = call.space.flakes(RunId(since), before, limit.and_one()).await?;
-        let shown = |FlakeRecord { key, runs, last: (last_run, position) }| FlakyTest {
-            test: key.to_string(),
-            suite: key.suite,
-            runs,
-            last_run,
-            position,
-        };
-        let tests = flakes.into_iter().map(shown).collect();
-        Ok(Page::of(tests, limit, |test| format!("{}.{}", test.last_run, test.position)))
     }
 }
 

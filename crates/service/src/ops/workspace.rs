@@ -1,15 +1,12 @@
 use greenproof_api::{
     ErrorCode,
-    ops::{
-        GetWorkspace, Guidance, Identity, UpdateGuidance, UpdatePolicy, UpdateWorkspace, WhoAmI,
-        WorkspaceSettings,
-    },
+    ops::*,
 };
 use greenproof_core::{
     id::StoryId,
     policy::{Policy, path_globs},
 };
-use greenproof_store::Workspace;
+use greenproof_store::{Counter, Workspace};
 
 use super::wording::refresh_reviews;
 use crate::{
@@ -130,10 +127,44 @@ impl Handle for UpdateGuidance {
                 "Keep the details in the repository, and name their file in the guidance.",
             );
         }
-        if text != call.space.guidance().await? {
-            call.space.set_guidance(&text).await?;
-            call.log("guidance", if text.is_empty() { "Removed" } else { &text }).await?;
+        if text != (GetGuidance { prompt: self.prompt }).handle(call).await?.text {
+            match self.prompt {
+                Some(prompt) => call.space.set_prompt_guidance(&prompt.to_string(), &text).await?,
+                None => call.space.set_guidance(&text).await?,
+            }
+            let subject = self.prompt.map_or("guidance".into(), |prompt| format!("prompt {prompt}"));
+            call.log(subject, if text.is_empty() { "Removed" } else { &text }).await?;
         }
         Ok(Guidance { text })
+    }
+}
+
+impl Handle for GetGuidance {
+    type Answer = Guidance;
+
+    async fn handle(self, call: &mut Call) -> Result<Guidance> {
+        let text = match self.prompt {
+            Some(prompt) => call.space.prompt_guidance(&prompt.to_string()).await?,
+            None => call.space.guidance().await?,
+        };
+        Ok(Guidance { text })
+    }
+}
+
+impl Handle for CountThings {
+    type Answer = Counts;
+
+    async fn handle(self, Call { space, .. }: &mut Call) -> Result<Counts> {
+        Ok(Counts {
+            features: space.last(Counter::Feature).await?,
+            stories: space.last(Counter::Story).await?,
+            cases: space.last(Counter::Case).await?,
+            plans: space.last(Counter::Plan).await?,
+            runs: space.last(Counter::Run).await?,
+            defects: space.last(Counter::Defect).await?,
+            releases: space.last(Counter::Release).await?,
+            media: space.last(Counter::Media).await?,
+            explorations: space.last(Counter::Exploration).await?,
+        })
     }
 }

@@ -3,12 +3,13 @@
 use std::{fmt::Display, str::FromStr};
 
 use greenproof_core::{
-    Timestamp,
-    blob::BlobId,
+    Amount, Timestamp,
+ blob::BlobId,
     defect::DefectStatus,
     git::{CommitId, TreeId},
     id::*,
     policy::RedProofRule,
+    product::{Direction, Md5, Rating, Sighting},
     report::Outcome,
     review::ReviewStatus,
     run::{RecordedBy, RedProof, RunKind, Shard},
@@ -140,7 +141,7 @@ as_integer! {
     bool: i64::from, |n| Some(n != 0);
     Timestamp: Timestamp::millis, |n| Some(Timestamp::from_millis(n));
 }
-as_number!(MediaId);
+as_number!(MediaId, PlanId, ExplorationId);
 as_text!(BlobId);
 as_number!(WorkspaceKey, FeatureId, StoryId, CaseId, DefectId, ReleaseId, RunId, ReviewId);
 as_text!(SpecRef, Owner, TreeId, CommitId, Fingerprint, Shard, Outcome, RunKind, RecordedBy);
@@ -156,7 +157,7 @@ as_text!(
     Reach
 );
 
-as_text!(Folder);
+as_text!(Folder, Amount, Md5, Rating, Direction, Sighting);
 
 /// A list of words in one column.
 pub(crate) struct Joined<T>(pub Vec<T>);

@@ -1,0 +1,88 @@
+//! How one run differs from an earlier one. It informs, and decides no verdict.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{report::Outcome, run::TestKey};
+
+/// One test of a run.
+#[derive(Debug, Clone, Copy)]
+pub struct Timed<'a> {
+    pub key: &'a TestKey,
+    pub outcome: Outcome,
+    pub duration_ms: Option<u32>,
+}
+
+crate::keyword! {
+    /// The gravest first.
+    Change {
+        NewlyFailing = "newly_failing",
+        Gone = "gone",
+        NewlySkipped = "newly_skipped",
+        Slower = "slower",
+        StillFailing = "still_failing",
+        Fixed = "fixed",
+        New = "new",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ChangedTest {
+    pub suite: String,
+    pub test: String,
+    pub before: Option<Outcome>,
+    pub after: Option<Outcome>,
+    pub before_ms: Option<u32>,
+    pub after_ms: Option<u32>,
+}
+
+/// Below this, a difference in time is noise.
+const NOTICEABLE_MS: u32 = 100;
+
+/// Each test that changed, under one kind of change. A new test that fails is newly failing.
+pub fn compare(before: &[Timed], after: &[Timed]) -> BTreeMap<Change, Vec<ChangedTest>> {
+    // An imported report names no suites, and can still be compared with a run that does.
+    let by_suite = [before, after].iter().all(|run| run.iter().any(|t| !t.key.suite.is_empty()));
+    let mut pairs = BTreeMap::<_, [Option<&Timed>; 2]>::new();
+    for (side, run) in [before, after].into_iter().enumerate() {
+        for test in run {
+            let suite = if by_suite { test.key.suite.as_str() } else { "" };
+            pairs.entry((suite, &test.key.test)).or_default()[side] = Some(test);
+        }
+    }
+    let mut changes = BTreeMap::<_, Vec<_>>::new();
+    for [old, new] in pairs.into_values() {
+        if let Some((change, Timed { key, .. })) = change(old, new).zip(new.or(old)) {
+            changes.entry(change).or_default().push(ChangedTest {
+                suite: key.suite.clone(),
+                test: key.to_string(),
+                before: old.map(|old| old.outcome),
+                after: new.map(|new| new.outcome),
+                before_ms: old.and_then(|old| old.duration_ms),
+                after_ms: new.and_then(|new| new.duration_ms),
+            });
+        }
+    }
+    changes
+}
+
+fn change(old: Option<&Timed>, new: Option<&Timed>) -> Option<Change> {
+    let Some(new) = new else { return Some(Change::Gone) };
+    if new.outcome.is_failure() {
+        let had_failed = old.is_some_and(|old| old.outcome.is_failure());
+        return Some(if had_failed { Change::StillFailing } else { Change::NewlyFailing });
+    }
+    let Some(old) = old else { return Some(Change::New) };
+    let ran = old.outcome == Outcome::Passed || old.outcome.is_failure();
+    match (old.outcome, new.outcome) {
+        (Outcome::Passed, Outcome::Passed) => {
+            let (was, is) = (old.duration_ms?, new.duration_ms?);
+            (is.saturating_sub(was) >= NOTICEABLE_MS.max(was / 2)).then_some(Change::Slower)
+        }
+        (_, Outcome::Passed) => ran.then_some(Change::Fixed),
+        _ => ran.then_some(Change::NewlySkipped),
+    }
+}

@@ -1,0 +1,41 @@
+//! Cases out of the workspace, as a file.
+
+use greenproof_api::{
+    Error,
+    ops::{CaseFile, ExportCases},
+    to_base64,
+};
+use greenproof_core::spec::CaseFormat;
+use greenproof_formats::cases;
+
+use crate::{
+    call::{Call, Handle},
+    fault::Result,
+};
+
+impl Handle for ExportCases {
+    type Answer = CaseFile;
+
+    async fn handle(self, call: &mut Call) -> Result<CaseFile> {
+        let Self { format, story, folder, tag, plan } = self;
+        let mut chosen = call.chosen_cases(story, folder, tag, u32::MAX).await?;
+        if let Some(plan) = plan {
+            call.plan(plan).await?;
+            let own = call.space.plan_cases(plan).await?;
+            chosen.retain(|case| own.contains_key(&case.id));
+        }
+        let bytes = cases::write(&chosen, format)
+            .map_err(|error| Error::invalid(format!("Nothing was exported: {error}.")).hint(error.hint()))?;
+        let (content, base64) = match format {
+            CaseFormat::Xlsx => (None, Some(to_base64(&bytes))),
+            _ => (Some(String::from_utf8(bytes).map_err(Error::internal)?), None),
+        };
+        Ok(CaseFile {
+            name: format!("cases.{}", format.extension()),
+            content_type: format.media_type().to_owned(),
+            cases: chosen.len() as u32,
+            content,
+            base64,
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! How far stories are covered by cases, and cases by evidence.
+
+use std::collections::BTreeMap;
+
+use greenproof_api::ops::{Coverage, CoverageSummary, Covered, FeatureCoverage};
+use greenproof_core::{
+    spec::{Execution, Stage},
+    verdict::{Grade, Verdict},
+};
+
+use crate::{
+    call::{Call, Handle},
+    fault::Result,
+    grading::{Grader, Subject},
+};
+
+impl Handle for CoverageSummary {
+    type Answer = Coverage;
+
+    async fn handle(self, call: &mut Call) -> Result<Coverage> {
+        if let Some(feature) = self.feature {
+            call.feature(feature).await?;
+        }
+        let tree = self.tree.or_else(|| call.context.tree.clone());
+        let mut grader = Grader::new(call).await?;
+        let (mut all, mut by_feature) = (Covered::default(), BTreeMap::<_, Covered>::new());
+        for story in call.space.stories_at(Stage::Shipped, self.feature, None, u32::MAX).await? {
+            for covered in [&mut all, by_feature.entry(story.feature).or_default()] {
+                covered.stories.total += 1;
+                covered.stories.shipped += 1;
+            }
+        }
+        let branch = grader.rules.policy.default_branch.clone();
+        for story in call.space.stories_at(Stage::Open, self.feature, None, u32::MAX).await? {
+            let own = by_feature.entry(story.feature).or_default();
+            let subject = Subject::of_story(call, story).await?;
+            let tree = match &tree {
+                Some(tree) => Some(tree.clone()),
+                None => grader.latest_tree(call, &subject, branch.as_deref()).await?,
+            };
+            let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
+            [&mut all, own].into_iter().for_each(|covered| count(covered, &subject, &verdict));
+        }
+
+        let mut features = Vec::new();
+        for (feature, covered) in by_feature {
+            let title = match feature {
+                Some(id) => call.feature(id).await?.title,
+                None => "No feature".to_owned(),
+            };
+            features.push(FeatureCoverage { feature, title, covered });
+        }
+        features.sort_by_key(|row| row.feature.is_none());
+        Ok(Coverage { tree, all, features })
+    }
+}
+
+fn count(Covered { stories, cases, automated }: &mut Covered, subject: &Subject, verdict: &Verdict) {
+    stories.total += 1;
+    stories.without_cases += u32::from(subject.cases.is_empty());
+    *match verdict.verdict {
+        Grade::Pass => &mut stories.pass,
+        Grade::Fail => &mut stories.fail,
+        Grade::Incomplete => &mut stories.incomplete,
+        Grade::NeedsReview => &mut stories.needs_review,
+    } += 1;
+    verdict.cases.iter().for_each(|case| cases.count(case.status));
+    *automated += subject.cases.iter().filter(|case| case.execution == Execution::Automated).count() as u32;
+}

@@ -1,0 +1,91 @@
+//! Where engineering work went, from traced commits and declared work.
+
+use std::collections::BTreeMap;
+
+use greenproof_api::{Error, ops::*};
+use greenproof_core::{
+    id::{FeatureId, SpecRef},
+    spec::StoryKind,
+};
+
+use crate::{
+    call::{Call, Handle},
+    fault::Result,
+    grading::{Subject, history},
+};
+
+/// Work that is left declared overnight was not all work.
+const LONGEST_ITEM_MINUTES: i64 = 8 * 60;
+
+impl Handle for GetInvestment {
+    type Answer = Investment;
+
+    async fn handle(self, call: &mut Call) -> Result<Investment> {
+        let (since, until) = self.period(call.now);
+        if since > until {
+            return Err(Error::invalid("`since` is after `until`.").into());
+        }
+        let history = history(call, Vec::new()).await?;
+        let exemption = call.space.policy().await?.exemption();
+        let (mut by_subject, mut untraced) = (BTreeMap::<SpecRef, Effort>::new(), Effort::default());
+        for (id, files_changed) in call.space.commits_between(since, until).await? {
+            let Some(known) = history.commits.get(&id) else { continue };
+            let effort = match history.traced_to(known).first() {
+                _ if known.diff.clean_merge => continue,
+                Some(&subject) => by_subject.entry(subject).or_default(),
+                None if history.untraced(known, exemption).is_some() => &mut untraced,
+                None => continue,
+            };
+            add(effort, Effort { commits: 1, files_changed, ..Effort::default() });
+        }
+        for work in call.space.work_between(since, until).await? {
+            let took = work.finished_at.map_or(0, |end| end.millis() - work.started_at.millis());
+            let minutes = (took / 60_000).clamp(0, LONGEST_ITEM_MINUTES) as u32;
+            add(by_subject.entry(work.subject).or_default(), Effort { work_items: 1, minutes, ..Effort::default() });
+        }
+
+        let mut total = untraced;
+        let (mut features, mut kinds) = (BTreeMap::<_, Effort>::new(), BTreeMap::<_, Effort>::new());
+        for (subject, effort) in by_subject {
+            let (feature, kind) = heading(call, subject).await?;
+            for sum in [&mut total, features.entry(feature).or_default(), kinds.entry(kind).or_default()] {
+                add(sum, effort);
+            }
+        }
+        let share = |effort: Effort| {
+            let percent = f64::from(effort.commits) * 100.0 / f64::from(total.commits.max(1));
+            Effort { percent: percent.round() as u32, ..effort }
+        };
+        let mut by_feature = Vec::new();
+        for (feature, effort) in features {
+            let title = match feature {
+                Some(id) => call.feature(id).await?.title,
+                None => "No feature".to_owned(),
+            };
+            by_feature.push(FeatureEffort { feature, title, effort: share(effort) });
+        }
+        by_feature.sort_by_key(|row| std::cmp::Reverse(row.effort.commits));
+        let by_kind = kinds.into_iter().map(|(kind, effort)| KindEffort { kind, effort: share(effort) }).collect();
+        Ok(Investment { since, until, total: share(total), untraced: share(untraced), by_feature, by_kind })
+    }
+}
+
+/// The top feature and the kind of work that a story, case or defect counts under.
+async fn heading(call: &mut Call, id: SpecRef) -> Result<(Option<FeatureId>, StoryKind)> {
+    let subject = Subject::load(call, id).await?;
+    let through_case = || subject.cases.iter().find_map(|case| case.story);
+    let Some(story) = subject.story_id().or_else(through_case) else { return Ok((None, subject.kind())) };
+    let story = call.story(story).await?;
+    let feature = match story.feature {
+        Some(feature) => Some(call.feature(feature).await?.parent.unwrap_or(feature)),
+        None => None,
+    };
+    Ok((feature, if matches!(id, SpecRef::Defect(_)) { StoryKind::Fix } else { story.kind }))
+}
+
+fn add(sum: &mut Effort, more: Effort) {
+    sum.commits += more.commits;
+    sum.files_changed = sum.files_changed.saturating_add(more.files_changed);
+    sum.work_items += more.work_items;
+    sum.minutes = sum.minutes.saturating_add(more.minutes);
+}

@@ -1,0 +1,216 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use greenproof_api::{Error, ErrorCode, Page, Prose, Title, ops::*};
+use greenproof_core::{
+    gate::Part,
+    git::TreeId,
+    id::{CaseId, PlanId},
+    spec::{Case, Execution},
+    verdict::{CaseStatus, Code, PlanVerdict},
+};
+use greenproof_store::{Assignments, Counter, PlanRecord};
+
+use super::release::{note_removals, release};
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::{Result, refuse},
+    grading::{Candidate, Grader, cases_of_plan},
+};
+
+/// A plan is graded whole, each time that it or a gate is looked at.
+const MOST_CASES: usize = 10_000;
+
+impl Handle for CreatePlan {
+    type Answer = Plan;
+
+    async fn handle(self, call: &mut Call) -> Result<Plan> {
+        let Self { name, description, cases, story, folder, tag, assignee } = self;
+        let mut cases = active_cases(call, &cases.unwrap_or_default()).await?;
+        if story.is_some() || folder.is_some() || tag.is_some() {
+            let chosen = call.chosen_cases(story, folder, tag, MOST_CASES as u32 + 1).await?;
+            if chosen.is_empty() {
+                let message = "No case matches that story, folder and tag.";
+                return refuse(ErrorCode::NotFound, message, "Look for some with case.search.");
+            }
+            cases.extend(chosen.iter().map(|case| case.id));
+        }
+        let assignee = assignee.map(String::from);
+        let cases = cases.into_iter().map(|case| (case, assignee.clone())).collect();
+        let id = PlanId(call.space.next(Counter::Plan).await?);
+        let (name, description) = (name.into(), Prose::or_empty(description));
+        save(call, PlanRecord { id, name, description, archived: false }, &cases).await
+    }
+}
+
+impl Handle for UpdatePlan {
+    type Answer = Plan;
+
+    async fn handle(self, call: &mut Call) -> Result<Plan> {
+        let old = call.plan(self.id).await?;
+        let before = call.space.plan_cases(self.id).await?;
+        let mut cases = before.clone();
+        if let Some(wanted) = &self.cases {
+            cases.retain(|case, _| wanted.contains(case));
+        }
+        let named = self.cases.into_iter().chain(self.add_cases).flatten();
+        let added: Vec<_> = named.filter(|case| !cases.contains_key(case)).collect();
+        cases.extend(active_cases(call, &added).await?.into_iter().map(|case| (case, None)));
+        for case in self.remove_cases.iter().flatten() {
+            check_holds(self.id, &before, *case)?;
+            cases.remove(case);
+        }
+        match (self.assignee, self.assign_cases) {
+            (Some(assignee), chosen) => {
+                let assignee = assignee.name_or_nobody()?;
+                for case in chosen.unwrap_or_else(|| cases.keys().copied().collect()) {
+                    check_holds(self.id, &cases, case)?;
+                    cases.insert(case, assignee.clone());
+                }
+            }
+            (None, Some(_)) => return Err(Error::invalid("`assignCases` needs `assignee`.").into()),
+            (None, None) => {}
+        }
+
+        let [before, after] = [&before, &cases]
+            .map(|cases| BTreeSet::from_iter(cases.keys().map(|&case| Part::Case(self.id, case))));
+        for id in call.space.releases_with_plan(self.id).await? {
+            let mut release = release(call, id).await?;
+            note_removals(call, &mut release, &before, &after).await?;
+            call.space.put_release(&release).await?;
+            call.space.protect_cases(&added).await?;
+        }
+        let plan = PlanRecord {
+            id: old.id,
+            name: self.name.map_or(old.name, String::from),
+            description: self.description.map_or(old.description, String::from),
+            archived: self.archived.unwrap_or(old.archived),
+        };
+        save(call, plan, &cases).await
+    }
+}
+
+impl Handle for ListPlans {
+    type Answer = Page<Plan>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Plan>> {
+        let (limit, archived) = (self.limit.unwrap_or_default(), self.archived == Some(true));
+        let mut plans = Vec::new();
+        for plan in call.space.plans(archived, cursor(self.cursor)?, limit.and_one()).await? {
+            plans.push(shown(call, plan).await?);
+        }
+        Ok(Page::of(plans, limit, |plan| plan.id))
+    }
+}
+
+impl Handle for GetPlan {
+    type Answer = PlanDetail;
+
+    async fn handle(self, call: &mut Call) -> Result<PlanDetail> {
+        let plan = call.plan(self.id).await?;
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor::<CaseId>(self.cursor)?);
+        let tree = Candidate::of(call, self.tree, self.commit).await?.tree;
+        let Standing { tree, verdict, mut cases } = standing(call, self.id, tree).await?;
+
+        let (mut progress, mut loads) = (Progress::default(), BTreeMap::<_, Progress>::new());
+        for case in &cases {
+            progress.count(case.status);
+            loads.entry(case.assignee.clone()).or_default().count(case.status);
+        }
+        let remaining = self.remaining == Some(true);
+        cases.retain(|case| {
+            Some(case.case) > after
+                && case.is_for(self.assignee.as_ref())
+                && !(remaining && case.status == CaseStatus::Passed)
+        });
+        let mut reasons = verdict.reasons;
+        reasons.retain(|reason| reason.code >= Code::RunIncomplete || matches!(reason.code, Code::NoCases | Code::Rejected));
+        let mut releases = Vec::new();
+        for id in call.space.releases_with_plan(self.id).await? {
+            releases.extend(release(call, id).await?.plans.contains(&self.id).then_some(id));
+        }
+        Ok(PlanDetail {
+            plan: shown(call, plan).await?,
+            tree,
+            verdict: verdict.verdict,
+            reasons,
+            progress,
+            assignees: loads.into_iter().map(|(assignee, progress)| Workload { assignee, progress }).collect(),
+            releases,
+            cases: Page::of(cases, limit, |case| case.case),
+        })
+    }
+}
+
+struct Standing {
+    tree: Option<TreeId>,
+    verdict: PlanVerdict,
+    cases: Vec<PlanCase>,
+}
+
+/// On `tree`; without one, on that of the latest evidence for any of its cases.
+async fn standing(call: &mut Call, id: PlanId, mut tree: Option<TreeId>) -> Result<Standing> {
+    let mut assignees = call.space.plan_cases(id).await?;
+    let mut grader = Grader::new(call).await?;
+    if tree.is_none() {
+        let ids = Vec::from_iter(assignees.keys().copied());
+        tree = grader.latest_run(call, None, &ids, None).await?.and_then(|run| run.tree);
+    }
+    let all = cases_of_plan(call, id).await?;
+    let verdict = grader.grade_plan(call, id, &all, tree.as_ref()).await?.verdict;
+    let active = all.into_iter().filter(|case| !case.archived);
+    let cases = active.zip(&verdict.cases).map(|(Case { id, title, execution, .. }, graded)| PlanCase {
+        case: id,
+        title,
+        execution,
+        assignee: assignees.remove(&id).flatten(),
+        status: graded.status,
+        recorded_by: graded.recorded_by,
+    });
+    Ok(Standing { cases: cases.collect(), tree, verdict })
+}
+
+/// The manual cases that have not passed on the tree, those without a result first.
+pub(super) async fn left_to_check(
+    call: &mut Call,
+    id: PlanId,
+    tree: Option<TreeId>,
+    assignee: Option<&Title>,
+) -> Result<Vec<CaseId>> {
+    call.plan(id).await?;
+    let mut cases = standing(call, id, tree).await?.cases;
+    cases.retain(|case| {
+        case.execution == Execution::Manual && case.status != CaseStatus::Passed && case.is_for(assignee)
+    });
+    cases.sort_by_key(|case| matches!(case.status, CaseStatus::Failed | CaseStatus::Skipped));
+    Ok(cases.iter().map(|case| case.case).collect())
+}
+
+async fn active_cases(call: &mut Call, ids: &[CaseId]) -> Result<Vec<CaseId>> {
+    match call.cases(ids).await?.iter().find(|case| case.archived) {
+        Some(case) => refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out."),
+        None => Ok(ids.to_vec()),
+    }
+}
+
+fn check_holds(plan: PlanId, cases: &Assignments, case: CaseId) -> Result<()> {
+    match cases.contains_key(&case) {
+        true => Ok(()),
+        false => refuse(ErrorCode::NotFound, format!("{case} is not in {plan}."), "List its cases with plan.get."),
+    }
+}
+
+async fn save(call: &mut Call, plan: PlanRecord, cases: &Assignments) -> Result<Plan> {
+    if cases.len() > MOST_CASES {
+        let message = format!("A plan holds at most {MOST_CASES} cases.");
+        return refuse(ErrorCode::TooLarge, message, "Make several plans.");
+    }
+    call.space.put_plan(&plan, cases).await?;
+    let plan = shown(call, plan).await?;
+    let state = if plan.archived { ", archived" } else { "" };
+    call.log(plan.id, format!("{}: {} cases{state}", plan.name, plan.size)).await?;
+    Ok(plan)
+}
+
+async fn shown(call: &mut Call, PlanRecord { id, name, description, archived }: PlanRecord) -> Result<Plan> {
+    Ok(Plan { id, name, description, archived, size: call.space.plan_size(id).await? })
+}

@@ -1,0 +1,132 @@
+use greenproof_api::{Error, ErrorCode, Prose, ops::*};
+use greenproof_core::product::{Document, Drift};
+use greenproof_store::{AreaRecord, AssessmentRecord, Counter, ProductRecord};
+
+use crate::{
+    call::{Call, Handle},
+    fault::{Result, refuse},
+};
+
+/// What is written about the product is about what has been merged. A caller outside a clone,
+/// such as a person in the web app, is on no branch.
+pub(super) async fn check_branch(call: &mut Call) -> Result<()> {
+    match (call.space.policy().await?.default_branch, call.context.branch.as_deref()) {
+        (Some(default), Some(branch)) if branch != default => {
+            let place = if branch == "HEAD" { "no branch" } else { branch };
+            refuse(
+                ErrorCode::PolicyRefused,
+                format!("The product and its metrics are written only from {default}, and this clone is on {place}."),
+                format!("Merge the work, switch to {default}, and call it again."),
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Handle for GetProduct {
+    type Answer = Product;
+
+    async fn handle(self, call: &mut Call) -> Result<Product> {
+        let ProductRecord { name, description, audience, problem, vision, goals } = call.space.product().await?;
+        let name = name.unwrap_or_else(|| call.actor.workspace.name.clone());
+        let assessment = call.space.last_assessment().await?.map(shown);
+        Ok(Product { name, description, audience, problem, vision, goals, assessment })
+    }
+}
+
+impl Handle for UpdateProduct {
+    type Answer = Product;
+
+    async fn handle(self, call: &mut Call) -> Result<Product> {
+        check_branch(call).await?;
+        let old = call.space.product().await?;
+        let or_old = |given: Option<Prose>, old: &String| given.map_or(old.clone(), String::from);
+        let new = ProductRecord {
+            name: self.name.map(String::from).or(old.name.clone()),
+            description: or_old(self.description, &old.description),
+            audience: or_old(self.audience, &old.audience),
+            problem: or_old(self.problem, &old.problem),
+            vision: or_old(self.vision, &old.vision),
+            goals: or_old(self.goals, &old.goals),
+        };
+        if new != old {
+            call.space.put_product(&new).await?;
+            call.log("product", "Changed the record").await?;
+        }
+        GetProduct {}.handle(call).await
+    }
+}
+
+impl Handle for AssessProduct {
+    type Answer = Assessment;
+
+    async fn handle(self, call: &mut Call) -> Result<Assessment> {
+        check_branch(call).await?;
+        let dir = self.dir();
+        let (summary, mut documents) = (String::from(self.summary), self.documents.unwrap_or_default());
+        documents.sort_by(|a, b| a.path.cmp(&b.path));
+        if summary.is_empty() || documents.is_empty() {
+            let error = Error::invalid("An assessment needs a summary, and the documents that it is of.");
+            return Err(error.hint("Write them, and give the `files` of `greenproof docs manifest`.").into());
+        }
+        if let Some(twice) = documents.windows(2).find(|pair| pair[0].path == pair[1].path) {
+            return Err(Error::invalid(format!("`documents` names {} twice.", twice[0].path)).into());
+        }
+        let areas = self.findings.into_iter().flatten().map(|finding| area(finding, &documents));
+        let assessment = AssessmentRecord {
+            areas: areas.collect::<Result<_>>()?,
+            id: call.space.next(Counter::Assessment).await?,
+            at: call.now,
+            by: call.actor.name.clone(),
+            commit: call.context.commit.clone(),
+            summary,
+            dir,
+            documents: documents.into_iter().map(|file| Document { bytes: None, ..file }).collect(),
+        };
+        call.space.add_assessment(&assessment).await?;
+        call.log("product", format!("Assessment {} of {}", assessment.id, assessment.dir)).await?;
+        Ok(shown(assessment))
+    }
+}
+
+fn area(NewJudgement { area, rating, finding, cites }: NewJudgement, documents: &[Document]) -> Result<AreaRecord> {
+    let place = |path: String| {
+        documents.binary_search_by(|file| file.path.cmp(&path)).or_else(|_| {
+            let message = format!("The finding on {area} cites {path}, which is not among the documents.");
+            refuse(ErrorCode::InvalidRequest, message, "Cite paths as `greenproof docs manifest` prints them.")
+        })
+    };
+    let cites = cites.into_iter().flatten().map(place).collect::<Result<_>>()?;
+    Ok(AreaRecord { area: area.into(), rating, finding: finding.into(), cites })
+}
+
+impl Handle for ProductStatus {
+    type Answer = Freshness;
+
+    async fn handle(self, call: &mut Call) -> Result<Freshness> {
+        let last = call.space.last_assessment().await?.map(shown);
+        let both = last.as_ref().zip(self.documents);
+        let drift = both.map(|(last, now)| Drift::between(&last.documents, &now));
+        let status = match (&last, &drift) {
+            (None, _) => AssessmentState::Unassessed,
+            (_, None) => AssessmentState::Unknown,
+            (_, Some(drift)) if *drift == Drift::default() => AssessmentState::Current,
+            _ => AssessmentState::Stale,
+        };
+        let drift = drift.unwrap_or_default();
+        let moved = |path: &String| drift.changed.contains(path) || drift.removed.contains(path);
+        let findings = last.iter().flat_map(|last| &last.findings);
+        let stale_areas = findings.filter(|one| one.cites.iter().any(moved)).map(|one| one.area.clone()).collect();
+        let (assessed_at, dir) = last.map(|last| (last.at, last.dir)).unzip();
+        Ok(Freshness { status, assessed_at, dir, drift, stale_areas })
+    }
+}
+
+fn shown(record: AssessmentRecord) -> Assessment {
+    let AssessmentRecord { id, at, by, commit, summary, dir, documents, areas } = record;
+    let findings = areas.into_iter().map(|AreaRecord { area, rating, finding, cites }| {
+        let cited = cites.iter().filter_map(|&place| documents.get(place));
+        Judgement { area, rating, finding, cites: cited.map(|file| file.path.clone()).collect() }
+    });
+    Assessment { id, at, by, commit, summary, findings: findings.collect(), dir, documents }
+}

@@ -1,0 +1,84 @@
+//! The smell checker and the knowledge base. They read nothing of the workspace.
+
+use greenproof_api::{Error, ErrorCode, Page, Prose, ops::*};
+use greenproof_core::quality::SmellReport;
+use greenproof_knowledge::{self as knowledge, Entry, Hit};
+use greenproof_syntax::{Unreadable, smells};
+
+use crate::{
+    call::{Call, Handle, cursor},
+    fault::{Result, refuse},
+};
+
+impl Handle for CheckSmells {
+    type Answer = SmellReport;
+
+    async fn handle(self, _: &mut Call) -> Result<SmellReport> {
+        // Parsing a large file would keep other calls from this thread.
+        let checked = tokio::task::spawn_blocking(move || smells(&self.path.to_string(), &self.source));
+        checked.await.map_err(Error::internal)?.map_err(|cause| {
+            let code = if cause == Unreadable::TooLarge { ErrorCode::TooLarge } else { ErrorCode::InvalidRequest };
+            code.because(format!("Nothing was checked: {cause}.")).into()
+        })
+    }
+}
+
+impl Handle for AdviseArchitecture {
+    type Answer = Advice;
+
+    async fn handle(self, _: &mut Call) -> Result<Advice> {
+        let problem = String::from(self.problem);
+        if problem.is_empty() {
+            return Err(Error::invalid("`problem` is blank.").hint("Say what goes wrong, or is hard.").into());
+        }
+        let hits = knowledge::advise(&problem, self.limit.map_or(5, |limit| limit.get()));
+        let candidate = |Hit { entry, matched, .. }| Candidate {
+            entry: summary(entry),
+            when: entry.when.clone(),
+            costs: entry.costs.clone(),
+            matched,
+        };
+        Ok(Advice { patterns: hits.into_iter().map(candidate).collect() })
+    }
+}
+
+impl Handle for SearchKnowledge {
+    type Answer = Page<EntrySummary>;
+
+    async fn handle(self, _: &mut Call) -> Result<Page<EntrySummary>> {
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor::<String>(self.cursor)?);
+        let mut found: Vec<&Entry> = match Prose::or_empty(self.query).as_str() {
+            "" => knowledge::entries().iter().filter(|entry| self.kind.is_none_or(|kind| entry.kind == kind)).collect(),
+            query => knowledge::search(query, self.kind, usize::MAX).iter().map(|hit| hit.entry).collect(),
+        };
+        if let Some(after) = after {
+            let place = found.iter().position(|entry| entry.id == after);
+            found.drain(..=place.ok_or_else(|| Error::invalid("The cursor is not one of this list's."))?);
+        }
+        Ok(Page::of(found.into_iter().map(summary).collect(), limit, |entry| entry.id.clone()))
+    }
+}
+
+impl Handle for GetKnowledge {
+    type Answer = KnowledgeEntry;
+
+    async fn handle(self, _: &mut Call) -> Result<KnowledgeEntry> {
+        let Some(entry) = knowledge::get(&self.id.to_string()) else {
+            let message = format!("The knowledge base has no entry `{}`.", self.id);
+            return refuse(ErrorCode::NotFound, message, "Look for it with kb.search.");
+        };
+        Ok(KnowledgeEntry {
+            entry: summary(entry),
+            when: entry.when.clone(),
+            costs: entry.costs.clone(),
+            steps: entry.steps.clone(),
+            language: entry.example.language.to_owned(),
+            example: entry.example.code.to_owned(),
+            related: entry.related.iter().filter_map(|id| knowledge::get(id)).map(summary).collect(),
+        })
+    }
+}
+
+fn summary(Entry { id, kind, title, summary, .. }: &Entry) -> EntrySummary {
+    EntrySummary { id: (*id).to_owned(), kind: *kind, title: (*title).to_owned(), summary: summary.clone() }
+}

@@ -1,0 +1,118 @@
+//! Sessions of exploratory testing, and what was seen in them.
+
+use greenproof_core::{
+    Timestamp,
+    id::{CaseId, DefectId, ExplorationId, MediaId, StoryId},
+    product::Sighting,
+    spec::Level,
+};
+
+use crate::{
+    Result, Space,
+    space::{if_given, paged},
+    sql::{Row, values},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ExplorationRecord {
+    pub id: ExplorationId,
+    pub charter: String,
+    pub story: Option<StoryId>,
+    pub url: Option<String>,
+    pub started_by: String,
+    pub started_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    pub summary: String,
+    /// These two are counted when it is read.
+    pub observations: u32,
+    pub bugs: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ObservationRecord {
+    pub number: u32,
+    pub kind: Sighting,
+    pub title: String,
+    /// Each is one line.
+    pub steps: Vec<String>,
+    pub expected: String,
+    pub actual: String,
+    pub severity: Option<Level>,
+    pub url: Option<String>,
+    pub screenshot: Option<MediaId>,
+    pub case: Option<CaseId>,
+    pub defect: Option<DefectId>,
+}
+
+impl Space {
+    pub async fn put_exploration(&mut self, exploration: &ExplorationRecord) -> Result<()> {
+        let ExplorationRecord { id, charter, story, url, started_by, started_at, finished_at, summary, .. } = exploration;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET finished_at = excluded.finished_at,
+            summary = excluded.summary";
+        let row = values![id, charter, story, url, started_by, started_at, finished_at, summary];
+        self.insert("explorations", update, [row]).await
+    }
+
+    /// The one with this id, or else a page of them, newest first.
+    pub async fn explorations(
+        &mut self,
+        id: Option<ExplorationId>,
+        before: Option<u32>,
+        limit: u32,
+    ) -> Result<Vec<ExplorationRecord>> {
+        let count = "SELECT COUNT(*) FROM observations WHERE workspace = $1 AND exploration = explorations.id";
+        let sql = format!(
+            "SELECT *, ({count}) AS seen, ({count} AND kind = 'bug') AS bugs
+            FROM explorations WHERE workspace = $1 AND {} AND {}",
+            if_given(&id, 2, "id = $2"),
+            paged(&before, 3, true)
+        );
+        self.all(&sql, &[&id, &before, &limit], exploration).await
+    }
+
+    pub async fn put_observation(&mut self, id: ExplorationId, seen: &ObservationRecord) -> Result<()> {
+        let ObservationRecord { number, kind, title, expected, actual, severity, url, .. } = seen;
+        let (steps, shot) = (seen.steps.join("\n"), seen.screenshot);
+        let row = values![id, number, kind, title, steps, expected, actual, severity, url, shot, seen.case, seen.defect];
+        let update = "ON CONFLICT (workspace, exploration, number) DO UPDATE SET case_id = excluded.case_id,
+            defect = excluded.defect";
+        self.insert("observations", update, [row]).await
+    }
+
+    pub async fn observations(&mut self, id: ExplorationId, after: u32, limit: u32) -> Result<Vec<ObservationRecord>> {
+        let sql = "SELECT * FROM observations WHERE workspace = $1 AND exploration = $2 AND number > $3
+            ORDER BY number LIMIT $4";
+        self.all(sql, &[&id, &after, &limit], observation).await
+    }
+}
+
+fn exploration(row: &Row) -> Result<ExplorationRecord> {
+    Ok(ExplorationRecord {
+        id: row.get("id")?,
+        charter: row.get("charter")?,
+        story: row.get("story")?,
+        url: row.get("url")?,
+        started_by: row.get("started_by")?,
+        started_at: row.get("started_at")?,
+        finished_at: row.get("finished_at")?,
+        summary: row.get("summary")?,
+        bugs: row.get("bugs")?,
+        observations: row.get("seen")?,
+    })
+}
+
+fn observation(row: &Row) -> Result<ObservationRecord> {
+    Ok(ObservationRecord {
+        steps: row.get::<String>("steps")?.lines().map(String::from).collect(),
+        case: row.get("case_id")?,
+        number: row.get("number")?,
+        kind: row.get("kind")?,
+        title: row.get("title")?,
+        expected: row.get("expected")?,
+        actual: row.get("actual")?,
+        severity: row.get("severity")?,
+        url: row.get("url")?,
+        screenshot: row.get("screenshot")?,
+        defect: row.get("defect")?,
+    })
+}

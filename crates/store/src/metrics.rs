@@ -1,0 +1,81 @@
+//! Metrics, and their values over time.
+
+use greenproof_core::{Amount, Timestamp, product::Direction};
+
+use crate::{
+    Result, Space,
+    space::{if_given, paged},
+    sql::values,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct MetricRecord {
+    pub id: u32,
+    pub name: String,
+    pub description: String,
+    pub unit: String,
+    pub target: Option<Amount>,
+    pub direction: Direction,
+    pub kpi: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ReadingRecord {
+    pub at: Timestamp,
+    pub value: Amount,
+    pub note: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct MetricFilter {
+    /// In any letter case.
+    pub name: Option<String>,
+    pub kpi: Option<bool>,
+    pub after: Option<u32>,
+    pub limit: Option<u32>,
+}
+
+impl Space {
+    pub async fn put_metric(&mut self, metric: &MetricRecord) -> Result<()> {
+        let MetricRecord { id, name, description, unit, target, direction, kpi } = metric;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET description = excluded.description,
+            unit = excluded.unit, target = excluded.target, direction = excluded.direction, kpi = excluded.kpi";
+        let row = values![id, name.to_lowercase(), name, description, unit, target, direction, kpi];
+        self.insert("metrics", update, [row]).await
+    }
+
+    pub async fn metrics(&mut self, filter: &MetricFilter) -> Result<Vec<MetricRecord>> {
+        let MetricFilter { name, kpi, after, limit } = filter;
+        let conditions = [if_given(name, 2, "folded = $2"), if_given(kpi, 3, "kpi = $3"), paged(after, 4, false)];
+        let sql = format!("SELECT * FROM metrics WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        let folded = name.as_deref().map(str::to_lowercase);
+        self.all(&sql, &[&folded, kpi, after, &limit.unwrap_or(u32::MAX)], |row| {
+            Ok(MetricRecord {
+                id: row.get("id")?,
+                name: row.get("name")?,
+                description: row.get("description")?,
+                unit: row.get("unit")?,
+                target: row.get("target")?,
+                direction: row.get("direction")?,
+                kpi: row.get("kpi")?,
+            })
+        })
+        .await
+    }
+
+    pub async fn put_reading(&mut self, metric: u32, reading: &ReadingRecord) -> Result<()> {
+        let update = "ON CONFLICT (workspace, metric, measured_at) DO UPDATE SET amount = excluded.amount,
+            note = excluded.note";
+        self.insert("metric_values", update, [values![metric, reading.at, reading.value, reading.note]]).await
+    }
+
+    /// Newest first.
+    pub async fn readings(&mut self, metric: u32, limit: u32) -> Result<Vec<ReadingRecord>> {
+        let sql = "SELECT * FROM metric_values WHERE workspace = $1 AND metric = $2
+            ORDER BY measured_at DESC LIMIT $3";
+        self.all(sql, &[&metric, &limit], |row| {
+            Ok(ReadingRecord { at: row.get("measured_at")?, value: row.get("amount")?, note: row.get("note")? })
+        })
+        .await
+    }
+}

@@ -1,0 +1,71 @@
+//! Plans, and who is to check which of their cases.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::id::{CaseId, PlanId, ReleaseId};
+
+use crate::{
+    Result, Space,
+    space::paged,
+    sql::{Row, values},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PlanRecord {
+    pub id: PlanId,
+    pub name: String,
+    pub description: String,
+    pub archived: bool,
+}
+
+/// A plan's cases, each with its assignee.
+pub type Assignments = BTreeMap<CaseId, Option<String>>;
+
+impl Space {
+    pub async fn put_plan(&mut self, plan: &PlanRecord, cases: &Assignments) -> Result<()> {
+        let PlanRecord { id, name, description, archived } = plan;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name,
+            description = excluded.description, archived = excluded.archived";
+        self.insert("plans", update, [values![id, name, description, archived]]).await?;
+        self.execute("DELETE FROM plan_cases WHERE workspace = $1 AND plan = $2", &[id]).await?;
+        let rows: Vec<_> = cases.iter().map(|(case, assignee)| values![id, case, assignee]).collect();
+        self.insert("plan_cases", "", rows).await
+    }
+
+    pub async fn plan(&mut self, id: PlanId) -> Result<Option<PlanRecord>> {
+        self.first("SELECT * FROM plans WHERE workspace = $1 AND id = $2", &[&id], plan).await
+    }
+
+    /// Newest first.
+    pub async fn plans(&mut self, archived: bool, before: Option<PlanId>, limit: u32) -> Result<Vec<PlanRecord>> {
+        let page = paged(&before, 3, true);
+        let sql = format!("SELECT * FROM plans WHERE workspace = $1 AND archived = $2 AND {page}");
+        self.all(&sql, &[&archived, &before, &limit], plan).await
+    }
+
+    pub async fn plan_cases(&mut self, id: PlanId) -> Result<Assignments> {
+        let sql = "SELECT * FROM plan_cases WHERE workspace = $1 AND plan = $2";
+        let read = |row: &Row| Ok((row.get("case_id")?, row.get("assignee")?));
+        Ok(Assignments::from_iter(self.all(sql, &[&id], read).await?))
+    }
+
+    /// Without archived cases.
+    pub async fn plan_size(&mut self, id: PlanId) -> Result<u32> {
+        let sql = "SELECT COUNT(*) AS value FROM plan_cases p CROSS JOIN cases WHERE p.workspace = $1
+            AND plan = $2 AND cases.workspace = $1 AND cases.id = case_id AND archived = 0";
+        Ok(self.value(sql, &[&id]).await?.unwrap_or(0))
+    }
+
+    /// The releases that have not shipped and name the plan, or did until an agent removed it.
+    pub async fn releases_with_plan(&mut self, id: PlanId) -> Result<Vec<ReleaseId>> {
+        let sql = "SELECT release_id FROM release_plans WHERE workspace = $1 AND plan = $2
+            AND case_id = 0 AND release_id NOT IN (SELECT release_id FROM shipments WHERE workspace = $1)
+            ORDER BY release_id";
+        self.all(sql, &[&id], |row| row.get("release_id")).await
+    }
+}
+
+fn plan(row: &Row) -> Result<PlanRecord> {
+    let (name, description) = (row.get("name")?, row.get("description")?);
+    Ok(PlanRecord { id: row.get("id")?, name, description, archived: row.get("archived")? })
+}

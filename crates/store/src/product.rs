@@ -1,0 +1,104 @@
+//! The product's record, and the assessments of its strategy.
+
+use greenproof_core::{
+    Timestamp,
+    git::CommitId,
+    product::{Document, Rating},
+};
+
+use crate::{
+    Result, Space,
+    sql::{Joined, Row, values},
+};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ProductRecord {
+    pub name: Option<String>,
+    pub description: String,
+    pub audience: String,
+    pub problem: String,
+    pub vision: String,
+    pub goals: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AssessmentRecord {
+    pub id: u32,
+    pub at: Timestamp,
+    pub by: String,
+    pub commit: Option<CommitId>,
+    pub summary: String,
+    pub dir: String,
+    pub documents: Vec<Document>,
+    pub areas: Vec<AreaRecord>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AreaRecord {
+    pub area: String,
+    pub rating: Rating,
+    pub finding: String,
+    /// Places in the assessment's documents.
+    pub cites: Vec<usize>,
+}
+
+impl Space {
+    pub async fn put_product(&mut self, product: &ProductRecord) -> Result<()> {
+        let ProductRecord { name, description, audience, problem, vision, goals } = product;
+        self.execute("DELETE FROM products WHERE workspace = $1", &[]).await?;
+        self.insert("products", "", [values![name, description, audience, problem, vision, goals]]).await
+    }
+
+    pub async fn product(&mut self) -> Result<ProductRecord> {
+        let product = self.first("SELECT * FROM products WHERE workspace = $1", &[], |row| {
+            Ok(ProductRecord {
+                name: row.get("name")?,
+                description: row.get("description")?,
+                audience: row.get("audience")?,
+                problem: row.get("problem")?,
+                vision: row.get("vision")?,
+                goals: row.get("goals")?,
+            })
+        });
+        Ok(product.await?.unwrap_or_default())
+    }
+
+    pub async fn add_assessment(&mut self, assessment: &AssessmentRecord) -> Result<()> {
+        let AssessmentRecord { id, at, by, commit, summary, dir, documents, areas } = assessment;
+        self.insert("assessments", "", [values![id, at, by, commit, summary, dir]]).await?;
+        let rows = documents.iter().enumerate().map(|(i, file)| values![id, i, file.path, file.md5]);
+        self.insert("assessed_documents", "", rows.collect::<Vec<_>>()).await?;
+        let rows = areas.iter().enumerate().map(|(i, AreaRecord { area, rating, finding, cites })| {
+            values![id, i, area, rating, finding, Joined(cites.clone())]
+        });
+        self.insert("assessed_areas", "", rows.collect::<Vec<_>>()).await
+    }
+
+    pub async fn last_assessment(&mut self) -> Result<Option<AssessmentRecord>> {
+        let sql = "SELECT * FROM assessments WHERE workspace = $1 ORDER BY id DESC LIMIT 1";
+        let Some(mut found) = self.first(sql, &[], assessment).await? else { return Ok(None) };
+        let from = |table| format!("SELECT * FROM {table} WHERE workspace = $1 AND assessment = $2 ORDER BY position");
+        let document = |row: &Row| Ok(Document { path: row.get("path")?, md5: row.get("md5")?, bytes: None });
+        found.documents = self.all(&from("assessed_documents"), &[&found.id], document).await?;
+        found.areas = self.all(&from("assessed_areas"), &[&found.id], area).await?;
+        Ok(Some(found))
+    }
+}
+
+fn assessment(row: &Row) -> Result<AssessmentRecord> {
+    Ok(AssessmentRecord {
+        id: row.get("id")?,
+        at: row.get("assessed_at")?,
+        by: row.get("assessed_by")?,
+        commit: row.get("commit_id")?,
+        summary: row.get("summary")?,
+        dir: row.get("dir")?,
+        documents: Vec::new(),
+        areas: Vec::new(),
+    })
+}
+
+fn area(row: &Row) -> Result<AreaRecord> {
+    let (area, rating, finding) = (row.get("area")?, row.get("rating")?, row.get("finding")?);
+    Ok(AreaRecord { area, rating, finding, cites: row.get::<Joined<_>>("cites")?.0 })
+}
