@@ -94,6 +94,8 @@ fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
         let reader = match name {
             "testsuite" | "testcases" | "testplan" => testlink::read,
             "suite" | "sections" => testrail::read,
+            // `<Draft> Shop` may be the title above a table.
+            _ if !text.trim_end().ends_with('>') => return Ok(None),
             _ => {
                 let cause = format!("XML that starts with <{}> holds no cases", text::gist(name));
                 return Err(FileError::new(cause, "Export a suite from TestLink or TestRail."));

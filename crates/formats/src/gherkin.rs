@@ -38,6 +38,13 @@ pub struct Scenario {
     pub example: Option<Example>,
 }
 
+impl Scenario {
+    /// The background's steps, then its own. One without steps runs no background either.
+    pub fn steps_to_run(&self) -> impl Iterator<Item = &Step> {
+        self.background.iter().filter(|_| !self.steps.is_empty()).chain(&self.steps)
+    }
+}
+
 /// The row of an outline's examples from which a scenario was made.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Example {

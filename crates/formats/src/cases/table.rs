@@ -2,13 +2,15 @@
 
 mod columns;
 mod csv;
+mod mapping;
+mod names;
 mod record;
 mod rows;
 mod xlsx;
 
 use greenproof_core::spec::Case;
 
-pub use self::columns::{Field, Mapping};
+pub use self::mapping::{Field, Mapping};
 pub(super) use self::{
     csv::{read as read_csv, write as write_csv},
     xlsx::{read as read_xlsx, write as write_xlsx},

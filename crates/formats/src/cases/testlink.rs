@@ -44,14 +44,23 @@ fn suite(suite: &Element, outer: &str, drafts: &mut Drafts) -> Result<(), FileEr
     for name in suite.others(&["node_order", "testsuite", "testcase"]) {
         drafts.unread(&format!("a suite's {name}"));
     }
-    for (element, number) in suite.all("testcase").into_iter().zip(1..) {
+    let mut number = 0;
+    for element in &suite.children {
+        match element.name() {
+            "testcase" => number += 1,
+            "testsuite" => {
+                self::suite(element, &folder, drafts)?;
+                continue;
+            }
+            _ => continue,
+        }
         let place = format!("case {number} of the suite \"{folder}\"");
         let draft = case(element, drafts).map_err(|error| draft::wrong(&place, error))?;
         // An export of cases alone does not say where they are kept.
         let folder = (suite.name() == "testsuite").then(|| folder.clone());
         drafts.add(Draft { place, folder, ..draft })?;
     }
-    suite.all("testsuite").into_iter().try_for_each(|inner| self::suite(inner, &folder, drafts))
+    Ok(())
 }
 
 fn case(case: &Element, drafts: &mut Drafts) -> Result<Draft, ParseError> {

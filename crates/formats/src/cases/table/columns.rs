@@ -1,10 +1,12 @@
 //! Finds a table's header, and what each column holds.
 
-use std::str::FromStr;
-
-use greenproof_core::ParseError;
-
-use super::{OWN_ID, Row};
+use super::{
+    Field, Mapping, Row,
+    names::{
+        Layout, NAMES,
+        Role::{self, Holds},
+    },
+};
 use crate::{
     cases::{FileError, words::bare},
     report::text,
@@ -15,169 +17,6 @@ pub(super) const HEAD_ROWS: usize = 30;
 
 /// How many rows show whether a column named `Step` holds numbers or actions.
 const SAMPLE_ROWS: usize = 200;
-
-greenproof_core::keyword! {
-    /// What a column can be mapped to.
-    Field {
-        Id = "id",
-        Title = "title",
-        Folder = "folder",
-        Story = "story",
-        Preconditions = "preconditions",
-        Description = "description",
-        Postconditions = "postconditions",
-        Action = "action",
-        Data = "data",
-        Expected = "expected",
-        /// All steps in one text: Gherkin, or a numbered list.
-        Script = "script",
-        Execution = "execution",
-        Priority = "priority",
-        Tags = "tags",
-        TestIds = "testIds",
-        Ignore = "ignore",
-    }
-}
-
-/// What a column holds, whatever its name suggests. It is written `Column=field`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Mapping {
-    /// Its name in any letter case, or `#3` for the third.
-    pub column: String,
-    pub field: Field,
-}
-
-impl FromStr for Mapping {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let parts = text.rsplit_once('=').filter(|(column, _)| !column.trim().is_empty());
-        let wanted = "a column and its field, as in Scenario=title";
-        let (column, field) = parts.ok_or_else(|| ParseError::not(text, wanted))?;
-        Ok(Self { column: column.trim().to_owned(), field: field.parse()? })
-    }
-}
-
-impl Mapping {
-    fn names(&self, column: usize, name: &str) -> bool {
-        let place = self.column.strip_prefix('#').and_then(|number| number.parse().ok());
-        place == Some(column + 1) || text::name(name).to_lowercase() == self.column.to_lowercase()
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Holds(Field),
-    OwnId,
-    /// A Jira issue's key.
-    Key,
-    StepNumber,
-    /// A text with this label that is kept after the preconditions.
-    Note(&'static str),
-    /// Xray's: test, precondition or test set.
-    IssueType,
-    /// TestRail's.
-    CaseType,
-    /// These three are Qase's.
-    StepsType,
-    SuiteId,
-    SuiteParent,
-}
-use Role::Holds;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layout {
-    Own,
-    TestRail,
-    Qase,
-    Xray,
-    ZephyrScale,
-    Other,
-}
-
-/// The bare names of each role's column. Of several in one table, the earliest here is read.
-const NAMES: &[(Role, &str)] = &[
-    (Role::OwnId, "greenproofid"),
-    (Role::Key, "issuekey key testkey"),
-    (Holds(Field::Id), "v2id testcaseid caseid tcid testid testcaseidentifier id issueid"),
-    (
-        Holds(Field::Title),
-        "title testcasetitle casetitle testtitle testcasename casename testname testsummary \
-         testcasesummary name summary testcase testcases scenario testscenario test \
-         testcasedescription",
-    ),
-    (
-        Holds(Field::Folder),
-        "sectionhierarchy folder folderpath testrepo testrepositorypath testrepositoryfolder \
-         section suite testsuite module modulename area feature",
-    ),
-    (Holds(Field::Preconditions), "preconditions precondition preconds prerequisites prerequisite"),
-    (
-        Holds(Field::Description),
-        "description objective testobjective testdescription testcasedescription summary",
-    ),
-    (Holds(Field::Postconditions), "postconditions postcondition"),
-    (Role::StepNumber, "stepnumber stepno"),
-    (
-        Holds(Field::Action),
-        "stepsstep stepsactions testscriptstepbystepstep action actions stepaction stepdescription \
-         teststeps steps stepstoreproduce stepstoexecute procedure testprocedure teststep step",
-    ),
-    (
-        Holds(Field::Data),
-        "stepsadditionalinfo stepsdata testscriptstepbysteptestdata testdata stepdata data inputdata",
-    ),
-    (
-        Holds(Field::Expected),
-        "stepsexpectedresult stepsresult stepsresults testscriptstepbystepexpectedresult \
-         expectedresult expectedresults expected stepexpected stepexpectedresult expectedoutcome \
-         expectedoutput expectedbehavior expectedbehaviour",
-    ),
-    (
-        Holds(Field::Script),
-        "gherkindefinition testscriptbdd gherkin unstructureddefinition testscriptplaintext",
-    ),
-    (
-        Holds(Field::Execution),
-        "execution executiontype automation automationtype automationstatus automated isautomated",
-    ),
-    (Holds(Field::Priority), "priority testpriority importance"),
-    (Holds(Field::Tags), "tags tag labels label keywords"),
-    (Role::IssueType, "issuetype"),
-];
-
-impl Layout {
-    fn of(names: &[String]) -> Self {
-        let has = |wanted: &str| wanted.split(' ').any(|one| names.iter().any(|name| name == one));
-        match () {
-            () if has(&bare(OWN_ID)) => Self::Own,
-            () if has("stepsactions") => Self::Qase,
-            () if has("sectionhierarchy sectiondepth stepsstep") => Self::TestRail,
-            () if has("testscriptstepbystepstep testscriptplaintext") => Self::ZephyrScale,
-            () if has("testsummary issueid testrepo") || has("tcid") && has("data") => Self::Xray,
-            () => Self::Other,
-        }
-    }
-
-    /// Names that mean something else, or nothing, in other tables.
-    fn names(self) -> &'static [(Role, &'static str)] {
-        match self {
-            Self::Own => &[(Holds(Field::Story), "story"), (Holds(Field::TestIds), "testids")],
-            Self::TestRail => &[
-                (Role::CaseType, "type"),
-                (Role::Note("Mission"), "mission"),
-                (Role::Note("Goals"), "goals"),
-            ],
-            Self::Qase => &[
-                (Role::StepsType, "stepstype"),
-                (Role::SuiteId, "suiteid"),
-                (Role::SuiteParent, "suiteparentid"),
-            ],
-            Self::Xray => &[(Holds(Field::Execution), "testtype")],
-            Self::ZephyrScale | Self::Other => &[],
-        }
-    }
-}
 
 pub(super) struct Columns {
     pub layout: Layout,
@@ -192,11 +31,20 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    /// The header is the first of the early rows that has a title column and most known names.
+    /// The header is the first of the early rows with most known names. It has a title column.
     pub fn find(rows: &[Row], mappings: &[Mapping]) -> Option<Self> {
         let early = (0..rows.len().min(HEAD_ROWS)).rev();
         let headers = early.map(|header| Self::of(rows, header, mappings));
-        headers.filter(|columns| columns.has(Holds(Field::Title))).max_by_key(|c| c.score(rows))
+        let titled = |columns: &Self| columns.has(Holds(Field::Title));
+        if !mappings.is_empty() {
+            return headers.filter(titled).max_by_key(|columns| columns.score(rows));
+        }
+        // Below a header that is not known, a cell that says `Test` or `Name` must not pass for one.
+        let best = headers.max_by_key(|c| (c.roles.len(), titled(c), c.score(rows)))?;
+        let (known, width) = best.score(rows);
+        let in_body =
+            known == 1 && rows[..best.header].iter().any(|row| row.cells.len() >= width.max(2));
+        (titled(&best) && !in_body).then_some(best)
     }
 
     /// How much its row looks like a header.

@@ -7,7 +7,8 @@ use greenproof_core::spec::Case;
 
 use super::{
     HEADER, MAX_COLUMNS, Mapping, Row,
-    columns::{self, Columns, HEAD_ROWS, Layout},
+    columns::{self, Columns, HEAD_ROWS},
+    names::Layout,
     rows,
 };
 use crate::cases::{FileError, draft::Drafts};

@@ -7,7 +7,7 @@ use greenproof_core::{
 
 use super::{
     Field, Row,
-    columns::{
+    names::{
         Layout,
         Role::{self, Holds},
     },
@@ -15,7 +15,9 @@ use super::{
 };
 use crate::cases::{
     draft::{self, Draft, Drafts, MAX_PROSE},
-    gherkin, html, testrail, words,
+    gherkin, html,
+    imported::append,
+    testrail, words,
 };
 
 const NOTES: [(Role, &str); 4] = [
@@ -65,7 +67,7 @@ impl Record<'_> {
         NOTES.iter().for_each(|(role, label)| draft.note(label, &self.text(*role)));
         if [Field::Action, Field::Data, Field::Expected, Field::Script].iter().any(|f| self.has(*f))
         {
-            let mut steps = self.steps(&mut draft);
+            let mut steps = self.steps(&mut draft, drafts);
             for text in self.cells(Holds(Field::Script)) {
                 steps.extend(script(&self.rich(text), &mut draft));
             }
@@ -151,7 +153,7 @@ impl Record<'_> {
         for id in text.split([';', ',']).map(str::trim) {
             // What is too long is refused later, and need not grow further.
             if whole.len() <= 4 * MAX_PROSE {
-                whole.extend([known.get(id).copied().unwrap_or(id), "\n"]);
+                append(&mut whole, "\n", known.get(id).map_or(id, |(_, text)| text));
             }
         }
         whole
@@ -167,11 +169,22 @@ impl Record<'_> {
         }
     }
 
-    fn steps(&self, draft: &mut Draft) -> Vec<Step> {
+    fn steps(&self, draft: &mut Draft, drafts: &mut Drafts) -> Vec<Step> {
         // TestRail writes separate steps a second time as one text, in a column of lower rank.
         let columns = [Field::Action, Field::Data, Field::Expected].map(|field| {
-            let mut columns = self.table.columns.all(Holds(field));
-            columns.find(|column| self.rows.iter().any(|row| !row.cell(*column).is_empty()))
+            let columns = self.table.columns.all(Holds(field));
+            let mut filled =
+                columns.filter(|column| self.rows.iter().any(|row| !row.cell(*column).is_empty()));
+            let first = filled.next();
+            if field == Field::Expected
+                && let Some(other) = filled.next()
+            {
+                drafts.unread(&format!(
+                    "column {} where the steps have results of their own",
+                    other + 1
+                ));
+            }
+            first
         });
         let cells =
             |row: &&Row| columns.map(|column| self.rich(column.map_or("", |c| row.cell(c))));

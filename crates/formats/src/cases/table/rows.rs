@@ -4,8 +4,9 @@ use std::{collections::HashMap, mem::replace};
 
 use super::{
     Field, MAX_COLUMNS, Row,
-    columns::{
-        Columns, Layout,
+    columns::Columns,
+    names::{
+        Layout,
         Role::{self, Holds},
     },
     record::Record,
@@ -26,8 +27,8 @@ pub(super) struct Table<'a> {
     pub sheet: Option<&'a str>,
     /// Qase's suites by id: the parent's id, and the name.
     suites: HashMap<&'a str, (&'a str, &'a str)>,
-    /// Xray's preconditions by id.
-    pub preconditions: HashMap<&'a str, &'a str>,
+    /// Xray's preconditions by id: the row, and the text.
+    pub preconditions: HashMap<&'a str, (&'a Row, &'a str)>,
 }
 
 pub(super) fn read(
@@ -77,6 +78,9 @@ pub(super) fn read(
             drafts.add(draft.map_err(|error| draft::wrong(&table.place(first), error))?)?;
         }
     }
+    for row in table.unused_preconditions(body) {
+        drafts.warn(&format!("Not read: {}, a precondition of no case.", table.place(row)));
+    }
     Ok(())
 }
 
@@ -111,9 +115,23 @@ impl<'a> Table<'a> {
         let is_precondition = words::bare(self.cell(row, Role::IssueType)) == "precondition";
         if is_precondition {
             let text = if description.is_empty() { title } else { description };
-            self.preconditions.insert(id, text);
+            self.preconditions.insert(id, (row, text));
         }
         is_precondition
+    }
+
+    fn unused_preconditions(&self, body: &[Row]) -> Vec<&'a Row> {
+        let mut unused = self.preconditions.clone();
+        let cells = body.iter().map(|row| self.cell(row, Holds(Field::Preconditions)));
+        for id in cells
+            .take_while(|_| !self.preconditions.is_empty())
+            .flat_map(|cell| cell.split([';', ',']))
+        {
+            unused.remove(id.trim());
+        }
+        let mut rows: Vec<_> = unused.into_values().map(|(row, _)| row).collect();
+        rows.sort_by_key(|row| row.number);
+        rows
     }
 
     /// The path of one of Qase's suites.

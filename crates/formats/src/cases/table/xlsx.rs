@@ -11,7 +11,8 @@ use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
 
 use super::{
     Field, HEADER, Mapping, Row,
-    columns::{self, Columns, HEAD_ROWS, Role},
+    columns::{self, Columns, HEAD_ROWS},
+    names::Role,
     rows,
 };
 use crate::{

@@ -1,13 +1,14 @@
-//! Checks the reader against a folder of real reports: `cargo run --example corpus -- <folder>`.
+//! What each test report holds.
 //!
-//! `junit/element-counts.tsv` there counts each JUnit file's elements. The table below holds the
+//! `junit/element-counts.tsv` counts each JUnit file's elements. The table below holds the
 //! right answer where that is not it, and for the other formats. Any other file must be refused.
 
-use std::{collections::HashMap, env, error::Error, fs, path::Path, process::ExitCode};
+use std::{collections::HashMap, error::Error, fs, path::Path};
 
 use greenproof_core::report::Summary;
 use greenproof_formats::report::{self, ReadError};
-use walkdir::WalkDir;
+
+use crate::{Files, Tally};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Reading {
@@ -60,35 +61,16 @@ const EXPECTED: &[(&str, Reading)] = &[
     ("tap/tap4j/parser/issueYaml/phantomjs.tap", Whole([3, 0, 0, 2])),
 ];
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let folder = env::args().nth(1).ok_or("give the corpus folder as the argument")?;
-    let folder = Path::new(&folder);
+pub fn check(folder: &Path, files: &Files, tally: &mut Tally) -> Result<(), Box<dyn Error>> {
     let mut expected = element_counts(&folder.join("junit/element-counts.tsv"))?;
     expected.extend(EXPECTED.iter().map(|(path, reading)| (path.to_string(), *reading)));
-
-    let (mut passed, mut failed) = (0, 0);
-    for entry in WalkDir::new(folder).sort_by_file_name() {
-        let entry = entry?;
-        if entry.file_type().is_dir() {
-            continue;
-        }
-        let path = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
-        let got = reading(&fs::read(entry.path())?);
-        match (expected.remove(&path), got) {
-            (Some(wanted), got) if wanted == got => passed += 1,
-            (None, Refused | NoTests) => passed += 1,
-            (wanted, got) => {
-                println!("{path}: expected {:?}, got {got:?}", wanted.unwrap_or(Refused));
-                failed += 1;
-            }
-        }
+    for (path, bytes) in files {
+        let got = reading(bytes);
+        let refusal = if got == NoTests { NoTests } else { Refused };
+        tally.compare(path, expected.remove(path).unwrap_or(refusal), got);
     }
-    for path in expected.keys() {
-        println!("{path}: the file is missing");
-        failed += 1;
-    }
-    println!("{passed} passed, {failed} failed");
-    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    expected.keys().for_each(|path| tally.missing(path));
+    Ok(())
 }
 
 fn reading(bytes: &[u8]) -> Reading {

@@ -1,0 +1,56 @@
+//! What a person says that a column holds.
+
+use std::str::FromStr;
+
+use greenproof_core::ParseError;
+
+use crate::report::text;
+
+greenproof_core::keyword! {
+    /// What a column can be mapped to.
+    Field {
+        Id = "id",
+        Title = "title",
+        Folder = "folder",
+        Story = "story",
+        Preconditions = "preconditions",
+        Description = "description",
+        Postconditions = "postconditions",
+        Action = "action",
+        Data = "data",
+        Expected = "expected",
+        /// All steps in one text: Gherkin, or a numbered list.
+        Script = "script",
+        Execution = "execution",
+        Priority = "priority",
+        Tags = "tags",
+        TestIds = "testIds",
+        Ignore = "ignore",
+    }
+}
+
+/// What a column holds, whatever its name suggests. It is written `Column=field`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mapping {
+    /// Its name in any letter case, or `#3` for the third.
+    pub column: String,
+    pub field: Field,
+}
+
+impl FromStr for Mapping {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let parts = text.rsplit_once('=').filter(|(column, _)| !column.trim().is_empty());
+        let wanted = "a column and its field, as in Scenario=title";
+        let (column, field) = parts.ok_or_else(|| ParseError::not(text, wanted))?;
+        Ok(Self { column: column.trim().to_owned(), field: field.parse()? })
+    }
+}
+
+impl Mapping {
+    pub(super) fn names(&self, column: usize, name: &str) -> bool {
+        let place = self.column.strip_prefix('#').and_then(|number| number.parse().ok());
+        place == Some(column + 1) || text::name(name).to_lowercase() == self.column.to_lowercase()
+    }
+}

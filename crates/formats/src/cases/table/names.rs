@@ -1,0 +1,118 @@
+//! What the columns are called in other tools' exports and in people's own tables.
+
+use self::Role::Holds;
+use super::{Field, OWN_ID};
+use crate::cases::words::bare;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Holds(Field),
+    OwnId,
+    /// A Jira issue's key.
+    Key,
+    StepNumber,
+    /// A text with this label that is kept after the preconditions.
+    Note(&'static str),
+    /// Xray's: test, precondition or test set.
+    IssueType,
+    /// TestRail's.
+    CaseType,
+    /// These three are Qase's.
+    StepsType,
+    SuiteId,
+    SuiteParent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    Own,
+    TestRail,
+    Qase,
+    Xray,
+    ZephyrScale,
+    Other,
+}
+
+/// The bare names of each role's column. Of several in one table, the earliest here is read.
+pub(super) const NAMES: &[(Role, &str)] = &[
+    (Role::OwnId, "greenproofid"),
+    (Role::Key, "issuekey key testkey"),
+    (Holds(Field::Id), "v2id testcaseid caseid tcid testid testcaseidentifier id issueid"),
+    (
+        Holds(Field::Title),
+        "title testcasetitle casetitle testtitle testcasename casename testname testsummary \
+         testcasesummary name summary testcase testcases scenario testscenario test \
+         testcasedescription",
+    ),
+    (
+        Holds(Field::Folder),
+        "sectionhierarchy folder folderpath testrepo testrepositorypath testrepositoryfolder \
+         section suite testsuite module modulename area feature",
+    ),
+    (Holds(Field::Preconditions), "preconditions precondition preconds prerequisites prerequisite"),
+    (
+        Holds(Field::Description),
+        "description objective testobjective testdescription testcasedescription summary",
+    ),
+    (Holds(Field::Postconditions), "postconditions postcondition"),
+    (Role::StepNumber, "stepnumber stepno"),
+    (
+        Holds(Field::Action),
+        "stepsstep stepsactions testscriptstepbystepstep action actions stepaction stepdescription \
+         teststeps steps stepstoreproduce stepstoexecute procedure testprocedure teststep step",
+    ),
+    (
+        Holds(Field::Data),
+        "stepsadditionalinfo stepsdata testscriptstepbysteptestdata testdata stepdata data inputdata",
+    ),
+    (
+        Holds(Field::Expected),
+        "stepsexpectedresult stepsresult stepsresults testscriptstepbystepexpectedresult \
+         expectedresult expectedresults expected stepexpected stepexpectedresult expectedoutcome \
+         expectedoutput expectedbehavior expectedbehaviour",
+    ),
+    (
+        Holds(Field::Script),
+        "gherkindefinition testscriptbdd gherkin unstructureddefinition testscriptplaintext",
+    ),
+    (
+        Holds(Field::Execution),
+        "execution executiontype automation automationtype automationstatus automated isautomated",
+    ),
+    (Holds(Field::Priority), "priority testpriority importance"),
+    (Holds(Field::Tags), "tags tag labels label keywords"),
+    (Role::IssueType, "issuetype"),
+];
+
+impl Layout {
+    pub fn of(names: &[String]) -> Self {
+        let has = |wanted: &str| wanted.split(' ').any(|one| names.iter().any(|name| name == one));
+        match () {
+            () if has(&bare(OWN_ID)) => Self::Own,
+            () if has("stepsactions") => Self::Qase,
+            () if has("sectionhierarchy sectiondepth stepsstep") => Self::TestRail,
+            () if has("testscriptstepbystepstep testscriptplaintext") => Self::ZephyrScale,
+            () if has("testsummary issueid testrepo") || has("tcid") && has("data") => Self::Xray,
+            () => Self::Other,
+        }
+    }
+
+    /// Names that mean something else, or nothing, in other tables.
+    pub fn names(self) -> &'static [(Role, &'static str)] {
+        match self {
+            Self::Own => &[(Holds(Field::Story), "story"), (Holds(Field::TestIds), "testids")],
+            Self::TestRail => &[
+                (Role::CaseType, "type"),
+                (Role::Note("Mission"), "mission"),
+                (Role::Note("Goals"), "goals"),
+            ],
+            Self::Qase => &[
+                (Role::StepsType, "stepstype"),
+                (Role::SuiteId, "suiteid"),
+                (Role::SuiteParent, "suiteparentid"),
+            ],
+            Self::Xray => &[(Holds(Field::Execution), "testtype")],
+            Self::ZephyrScale | Self::Other => &[],
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Tables as people type them.
+
+use greenproof_formats::cases::{MAX_BYTES, Mapping, read};
+
+use crate::{check, check_mapped, keys};
+
+#[test]
+fn a_row_with_only_a_step_continues_the_case_above() {
+    check(
+        "Title,Step,Expected\nPay,Open,Shown\n,Confirm,Paid\nLeave,Quit,",
+        &["|Pay; Open => Shown; Confirm => Paid", "|Leave; Quit"],
+    );
+}
+
+#[test]
+fn however_a_table_is_saved_it_gives_the_same_cases() {
+    for file in [
+        "Title,Steps\nPay,\"Open, look\"\nLeave,Quit\n",
+        "\u{feff}title;steps\r\nPay;Open, look\r\nLeave;Quit\r\n",
+        "TITLE\tSTEPS\rPay\tOpen, look\rLeave\tQuit",
+        "| Title | Steps |\n| Pay | Open, look |\n| Leave | Quit |",
+        "\n\n,Steps ,Title:,\n,,,\n,\"Open, look\", Pay ,\n\n,Steps,Title:,\n,Quit,Leave,,\n",
+    ] {
+        check(file, &["|Pay; Open, look", "|Leave; Quit"]);
+    }
+    let utf16 = "\u{feff}Title\tSteps\r\nZahlé\tOpen".encode_utf16().flat_map(u16::to_le_bytes);
+    check(utf16.collect::<Vec<_>>(), &["|Zahlé; Open"]);
+}
+
+#[test]
+fn a_title_above_the_header_is_named_and_not_read() {
+    for above in
+        ["Shop tests, spring", "Feature: Cart", "Name;Shop", "[Draft] Shop", "<Draft> Shop"]
+    {
+        check(
+            format!("{above}\n\nTitle;Steps\nPay;Open"),
+            &["|Pay; Open", "Not read: row 1, above the header."],
+        );
+    }
+}
+
+#[test]
+fn numbered_lists_in_cells_are_steps() {
+    check(
+        "Test Case,Test Steps,Test Data,Expected Result\n\
+         Pay,\"1. Open\n2) Weigh\n1.5 kg\nStep 3: Pay\",2. apples,\"1. Shown\n3. Paid\"\n\
+         Leave,\"1. Open\n2. Quit\",,Gone",
+        &[
+            "|Pay; Open => Shown; Weigh\n1.5 kg\nData: apples; Pay => Paid",
+            "|Leave; Open; Quit => Gone",
+        ],
+    );
+}
+
+#[test]
+fn a_title_that_is_filled_down_is_one_case_until_its_steps_start_again() {
+    check(
+        "Title,Step,Action\nPay,1,Open\nPay,2,Confirm\nPay,1,Other",
+        &["|Pay; Open; Confirm", "|Pay; Other"],
+    );
+}
+
+#[test]
+fn what_is_not_read_is_named() {
+    check(
+        "Title,Owner,Empty,,Priority,Automated\nPay,ann,,x,soon,maybe\nLeave,,,,P1,Yes",
+        &[
+            "|Pay",
+            "|Leave [automated high]",
+            "Not read: Owner, column 4 (it has no name).",
+            "`maybe` is not manual or automated, so it was not read.",
+            "`soon` is not a known priority, so it was not read.",
+        ],
+    );
+}
+
+#[test]
+fn columns_are_mapped_by_name_or_place() {
+    let file = "Was;Wie;Title\nPay;Open;x";
+    check_mapped(file, &["was=title", "#2=action", "Title=ignore"], &["|Pay; Open"]);
+    check_mapped(
+        file,
+        &["Wo=folder"],
+        &["error: no column is named Wo: row 1 has Was, Wie, Title"],
+    );
+    check_mapped(file, &["Was=title", "Wie=title"], &["error: two columns are mapped to title"]);
+    check_mapped("[{\"title\": \"a\"}]", &["a=title"], &["error: the file has no columns to map"]);
+    assert!("Was".parse::<Mapping>().is_err() && "Was=colour".parse::<Mapping>().is_err());
+}
+
+#[test]
+fn an_ambiguous_table_is_refused_with_its_cause() {
+    for (file, cause) in [
+        ("", "the file holds no cases"),
+        ("title;steps\r\n;\r\n", "the file holds no cases"),
+        ("Check,Steps\nTest,Open", "no column is known to hold the titles: row 1 has Check, Steps"),
+        (
+            "Was,Wie\nName,Open\nPay,Open",
+            "no column is known to hold the titles: row 1 has Was, Wie",
+        ),
+        ("Title,Steps,title\na,b,c", "two columns are named Title"),
+        ("Title,Steps\n\nPay,Open, look", "row 3 has 3 cells, but the header has 2"),
+        ("Title,Steps\nPay,\"Open\nLeave,Quit\n", "a quote in row 2 is never closed"),
+        ("Title,Steps\n,Open", "row 2 is wrong: it has no title"),
+        ("ID,Title\nA-1,Pay\nA-1,Leave", "row 2 and row 3 have the same id, A-1"),
+    ] {
+        check(file, &[&format!("error: {cause}")]);
+    }
+    check(b"Title\nZahl\xe9", &["error: line 2 is not UTF-8 text"]);
+}
+
+#[test]
+fn a_key_outlasts_the_edits_that_it_should() {
+    assert_eq!(keys("ID,Title\nA-1,Pay"), keys("Title,ID,Steps\nPay now,A-1,Open"));
+    // Ids that only count the rows are no keys.
+    assert_eq!(keys("ID,Title\n1,Pay")[0], keys("ID,Title\n1,New\n2,PAY")[1]);
+    let twins = keys("Module,Title\nA,Pay\nB,Pay\nB,Pay");
+    assert!(twins[0] != twins[1] && twins[1] != twins[2]);
+}
+
+#[test]
+fn a_column_that_the_file_lacks_leaves_a_stored_case_alone() {
+    let case = |file: &str| read(file.as_bytes(), &[]).unwrap().cases.remove(0);
+    let stored =
+        case("Title,Steps,Tags,Priority\nPay,Open,smoke,Low").create("TC-1".parse().unwrap());
+    assert_eq!(case("Title,Priority\nPay,").update(&stored), stored);
+    assert_eq!(case("Title,Tags\nPay,").update(&stored).tags, [""; 0]);
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    check(vec![0; MAX_BYTES as usize + 1], &["error: the file is too large: it is over 256 MiB"]);
+    check(
+        format!("Title\n{}", "é".repeat(501)),
+        &["error: row 2 is wrong: its title is longer than 500 characters"],
+    );
+    check(format!("Title{}\nPay", ",x".repeat(1000)), &["error: row 1 has over 1000 columns"]);
+}
