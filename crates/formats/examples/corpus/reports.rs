@@ -39,7 +39,8 @@ const EXPECTED: &[(&str, Reading)] = &[
         "cucumber-json/playwright-bdd/reporter-cucumber-projects/expected-reports/json-report.json",
         Whole([4, 1, 0, 0]),
     ),
-    ("nunit/dorny/dotnet-nunit.xml", Whole([3, 3, 2, 1])),
+    // Of five failures, two threw and one timed out.
+    ("nunit/dorny/dotnet-nunit.xml", Whole([3, 2, 3, 1])),
     ("nunit/enricomi/nunit3/jenkins/NUnit-failure.xml", Whole([2, 1, 0, 0])),
     ("nunit/enricomi/nunit3/jenkins/NUnitUnicode.xml", Whole([0, 1, 0, 0])),
     ("trx/dorny/dotnet-trx.trx", Whole([5, 5, 0, 1])),

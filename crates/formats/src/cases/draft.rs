@@ -9,6 +9,8 @@ use greenproof_core::{
     text::Fingerprint,
 };
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{
     FileError, Import, Imported,
     imported::{self, append},
@@ -64,7 +66,7 @@ impl Draft {
             (None, Some(key)) => format!("id:{}", Fingerprint::of([key])),
             (None, None) => {
                 let path = folder.as_ref().map_or("", Folder::as_str);
-                let name = Fingerprint::of([path.to_lowercase(), title.to_lowercase()]);
+                let name = Fingerprint::of([path, &title].map(folded));
                 let count = untitled.entry(name).and_modify(|count| *count += 1).or_insert(1);
                 format!("title:{name}:{count}")
             }
@@ -89,6 +91,12 @@ impl Draft {
             None => Ok(case),
         }
     }
+}
+
+/// The same for names that differ only in letter case, spacing or how an accent is stored.
+fn folded(name: &str) -> String {
+    let name = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    if name.is_ascii() { name } else { name.nfc().collect() }
 }
 
 /// Each text of a case, with its name and its limit.

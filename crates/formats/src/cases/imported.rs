@@ -91,8 +91,15 @@ pub(super) fn tidy(case: &Case) -> Case {
     }
 }
 
+/// Plain, and without spaces at the ends of lines, which editors add and remove unseen.
 pub(super) fn prose(text: &str) -> String {
-    text::plain(text).trim().to_owned()
+    let plain = text::plain(text);
+    let text = plain.trim();
+    if text.contains('\n') {
+        text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+    } else {
+        text.to_owned()
+    }
 }
 
 /// Adds a part to a text, unless the part is blank.

@@ -74,6 +74,12 @@ fn a_byte_order_mark_may_precede_the_language_and_a_comment_a_tag() {
 }
 
 #[test]
+fn spaces_at_the_ends_of_lines_change_no_case() {
+    let read = |text: &str| greenproof_formats::cases::read(text.as_bytes(), &[]).unwrap();
+    assert_eq!(read(&CART.replace('\n', " \n")), read(CART));
+}
+
+#[test]
 fn keywords_may_have_marks_lack_a_space_or_begin_with_another() {
     for text in [
         "#language:hi\nरूप लेख: a\nपरिदृश्य: b\nतब x",

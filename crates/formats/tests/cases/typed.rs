@@ -18,7 +18,7 @@ fn however_a_table_is_saved_it_gives_the_same_cases() {
         "Title,Steps\nPay,\"Open, look\"\nLeave,Quit\n",
         "\u{feff}title;steps\r\nPay;Open, look\r\nLeave;Quit\r\n",
         "TITLE\tSTEPS\rPay\tOpen, look\rLeave\tQuit",
-        "| Title | Steps |\n| Pay | Open, look |\n| Leave | Quit |",
+        "| Title | Steps |\n|---|:--|\n| Pay | Open, look |\n| Leave | Quit |",
         "\n\n,Steps ,Title:,\n,,,\n,\"Open, look\", Pay ,\n\n,Steps,Title:,\n,Quit,Leave,,\n",
     ] {
         check(file, &["|Pay; Open, look", "|Leave; Quit"]);
@@ -114,6 +114,7 @@ fn a_key_outlasts_the_edits_that_it_should() {
     assert_eq!(keys("ID,Title\nA-1,Pay"), keys("Title,ID,Steps\nPay now,A-1,Open"));
     // Ids that only count the rows are no keys.
     assert_eq!(keys("ID,Title\n1,Pay")[0], keys("ID,Title\n1,New\n2,PAY")[1]);
+    assert_eq!(keys("ID,Title\n1.0,Cafe\u{301}\u{a0} bill"), keys("Title\nCafé bill"));
     let twins = keys("Module,Title\nA,Pay\nB,Pay\nB,Pay");
     assert!(twins[0] != twins[1] && twins[1] != twins[2]);
 }

@@ -36,6 +36,17 @@ pub const PLAYWRIGHT: &str = r#"{
 }"#;
 
 #[test]
+fn a_status_that_is_not_known_does_not_pass_for_a_skip() {
+    for report in [
+        r#"{"reportFormat": "CTRF", "results": {"tests": [{"name": "a", "status": "broken"}]}}"#,
+        r#"[{"keyword": "Feature", "elements": [{"name": "a", "status": "broken", "steps": [{}]}]}]"#,
+        r#"{"suites": [{"title": "", "file": "", "specs": [{"title": "a", "tests": [{"status": "broken", "expectedStatus": "passed", "results": []}]}]}], "errors": []}"#,
+    ] {
+        check(report, &["errored ||a"]);
+    }
+}
+
+#[test]
 fn ctrf_is_read() {
     check(
         CTRF,

@@ -113,6 +113,8 @@ impl Record<'_> {
 
     fn key(&self, folder: &str) -> Option<String> {
         let (id, key) = (self.first(Holds(Field::Id)), self.first(Role::Key));
+        // A data frame writes whole numbers as `12.0`.
+        let id = id.strip_suffix(".0").unwrap_or(id);
         let digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let by_hand = self.table.columns.id_by_hand;
         match self.layout() {

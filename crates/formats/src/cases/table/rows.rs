@@ -39,7 +39,13 @@ pub(super) fn read(
 ) -> Result<(), FileError> {
     columns.check()?;
     let mut table = Table { columns, sheet, suites: HashMap::new(), preconditions: HashMap::new() };
-    let (header, body) = (&rows[columns.header], &rows[columns.header + 1..]);
+    let (header, mut body) = (&rows[columns.header], &rows[columns.header + 1..]);
+    // A Markdown table has a rule below its header.
+    if let [rule, rest @ ..] = body
+        && rule.cells.iter().all(|(_, cell)| cell.trim_matches(['-', ':']).is_empty())
+    {
+        body = rest;
+    }
     for row in &rows[..columns.header] {
         drafts.warn(&format!("Not read: {}, above the header.", table.place(row)));
     }

@@ -49,10 +49,11 @@ fn result(test: Test) -> TestResult {
         class: text::holder(&Texts::join(test.suite.as_ref(), " > ")),
         name: text::name(&test.name),
     };
-    let outcome = match test.status.to_lowercase().as_str() {
+    let outcome = match test.status.trim().to_lowercase().as_str() {
         "passed" => Outcome::Passed,
         "failed" => Outcome::Failed,
-        _ => Outcome::Skipped,
+        "skipped" | "pending" | "other" => Outcome::Skipped,
+        _ => Outcome::Errored,
     };
     let message = text::message(&test.message.unwrap_or_default(), &test.trace.unwrap_or_default());
     TestResult {

@@ -127,10 +127,12 @@ impl Step {
 }
 
 fn outcome(status: &str) -> Outcome {
-    match status.to_lowercase().as_str() {
+    match status.trim().to_lowercase().as_str() {
         "passed" => Outcome::Passed,
         "failed" => Outcome::Failed,
-        "undefined" | "ambiguous" | "error" | "hook_error" => Outcome::Errored,
-        _ => Outcome::Skipped,
+        "" | "skipped" | "unused" | "unknown" | "xfailed" => Outcome::Skipped,
+        word if word.starts_with("pending") || word.starts_with("untested") => Outcome::Skipped,
+        // Undefined, ambiguous, behave's kinds of error, and whatever is not known.
+        _ => Outcome::Errored,
     }
 }

@@ -138,7 +138,8 @@ impl Test {
             "unexpected" => Outcome::Failed,
             // A test marked with `test.fail` that fails is as expected, and proves nothing.
             "expected" | "flaky" if self.expected_status == "passed" => Outcome::Passed,
-            _ => Outcome::Skipped,
+            "expected" | "flaky" | "skipped" => Outcome::Skipped,
+            _ => Outcome::Errored,
         };
         let mut result = TestResult::new(name, outcome);
         result.flaky = self.status == "flaky";
