@@ -1,5 +1,7 @@
 //! Files of cases in, one line a case out.
 
+#![allow(clippy::unwrap_used)]
+
 mod damage;
 mod documents;
 mod exports;
