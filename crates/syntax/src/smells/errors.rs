@@ -16,7 +16,8 @@ pub fn find(source: &Source<'_>) -> Vec<Finding> {
         let mut excused = HashSet::new();
         for node in own_nodes(scope) {
             let followed = node.named().rev().skip(1).filter(|statement| is_attempt(statement));
-            excused.extend(followed.flat_map(Node::named).map(Node::range));
+            let meant = followed.chain(best_efforts(node));
+            excused.extend(meant.flat_map(Node::named).map(Node::range));
             let Some((handler, message)) = swallows(source.language, scope, node) else { continue };
             if !source.has_comment(handler.range()) && !excused.contains(&handler.range()) {
                 let range = handler.range();
@@ -68,6 +69,30 @@ fn swallows<'a>(
 fn is_attempt(node: &Node<'_>) -> bool {
     let last = || node.get("body")?.named().next_back();
     node.kind == "try_statement" && last().is_some_and(|last| last.kind == "return_statement")
+}
+
+/// The `try` statements at a node whose failure changes nothing: those that tidy up after another
+/// error, only close something, or convert a value in place and else leave it as it is.
+fn best_efforts<'a>(node: &'a Node<'a>) -> Vec<&'a Node<'a>> {
+    let is_harmless = |statement: &Node<'_>| {
+        let converts = |step: &Node<'_>| {
+            let arguments = step.get("right").and_then(|call| call.get("arguments"));
+            step.kind.starts_with("assignment")
+                && arguments
+                    .is_some_and(|list| list.named().map(|a| a.text).eq([step.text_of("left")]))
+        };
+        pattern!(r"(?-u)^[\w.]+\.([cC]lose|Dispose)\(\);?$").is_match(statement.text)
+            || statement.named().any(converts)
+    };
+    let body = node.get("body").or(node.child("block"));
+    let statements = || body.into_iter().flat_map(Node::named);
+    match node.kind {
+        "catch_clause" | "except_clause" | "finally_clause" => {
+            statements().filter(|statement| statement.kind == "try_statement").collect()
+        }
+        "try_statement" if statements().count() == 1 && statements().all(is_harmless) => vec![node],
+        _ => Vec::new(),
+    }
 }
 
 fn is_any_err(pattern: &str) -> bool {

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 4;
 const MAX_PARAMETERS: usize = 6;
 /// A class is large when it passes both: many small accessors are no smell.
 const MAX_METHODS: usize = 20;
-const MAX_CLASS_LINES: usize = 300;
+const MAX_CLASS_LINES: usize = 400;
 
 pub fn find(source: &Source<'_>) -> Vec<Finding> {
     let mut findings = large_classes(source);
@@ -60,7 +60,8 @@ fn deepest<'a>(parent: &'a Node<'a>) -> (usize, &'a Node<'a>) {
     for node in parent.named().filter(|node| !is_function(node)) {
         let is_else_if =
             is_if(node) && (node.field == "alternative" || parent.kind == "else_clause");
-        let opens = (is_if(node) || is_loop(node) || is_switch(node)) && !is_else_if && !is_lookup(node);
+        let opens =
+            (is_if(node) || is_loop(node) || is_switch(node)) && !is_else_if && !is_lookup(node);
         let (below, innermost) = deepest(node);
         let depth = below + usize::from(opens);
         if depth > most.0 {

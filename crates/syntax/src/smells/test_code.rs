@@ -78,7 +78,8 @@ pub fn find(source: &Source<'_>, tests: &[Test<'_>]) -> Vec<Finding> {
             }));
         };
         if !is_about_time(test.name, text) {
-            let sleeps = steps(body).into_iter().filter_map(|n| sleep(source.language, n)).collect();
+            let sleeps =
+                steps(body).into_iter().filter_map(|n| sleep(source.language, n)).collect();
             report(Smell::SleepyTest, sleeps, "The test waits for a fixed time.");
         }
         let branches: Vec<_> = steps(body).into_iter().filter(|n| guards_assertion(n)).collect();
@@ -95,7 +96,7 @@ pub fn find(source: &Source<'_>, tests: &[Test<'_>]) -> Vec<Finding> {
 /// A call whose name says that it is the test, or a bound that the compiler checks.
 fn is_check_elsewhere(call: &Node<'_>) -> bool {
     let is_test = pattern!(
-        r"(?x-u) (?: ^ | [._] ) test (?: [_A-Z] [a-zA-Z0-9_]* ) $ | [a-z] Tests? (?: [.A-Z] | $ )
+        r"(?x-u) (?: ^ | \. ) (?: _? test [_A-Z] | (?: do | run ) _? [tT]est ) \w* $ | [a-z] Tests? \.
                | ^ loom::model $ | ^ [iI]s_? (?i: send | sync | unpin ) $"
     );
     // Flask's `test_client` only makes a client.
@@ -118,7 +119,8 @@ fn needs_no_assertion(language: Language, name: &str, head: &str, text: &str) ->
     let says_so = pattern!(
         r"(?ix-u) (?: no | not | n'?t | never | without ) [\ _]?
                   (?: type [\ _]? )? (?: throw | raise | panic | crash | fail | error | exception )
-                | smoke | compiles | @ts-expect-error"
+                | blow \ up | used \ to \ (?: panic | crash | throw ) | without \ causing
+                | smoke | compiles | send_sync | assignab | @ts-expect-error"
     );
     // These fail by never ending, or under a race detector, or are only timed.
     let is_about_running = pattern!(

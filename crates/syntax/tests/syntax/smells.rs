@@ -123,8 +123,9 @@ fn a_large_class_has_many_methods_and_much_code() {
             let method = method.replace("BODY", &"  g(N);\n".repeat(lines));
             found(path, &class.replace("ALL", &repeat(methods, &method)))
         };
-        assert_eq!(with(21, 15), [(Smell::LargeClass, 1, 21)], "{path}");
-        assert_eq!(with(20, 16), []);
+        assert_eq!(with(21, 20), [(Smell::LargeClass, 1, 21)], "{path}");
+        assert_eq!(with(20, 21), []);
+        assert_eq!(with(21, 15), []);
         assert_eq!(with(50, 1), []);
     }
 }
@@ -160,6 +161,15 @@ except KeyError: pass
 except Exception as error: pass<-
 except BaseException: pass  # best effort
 except: ...<-
+try: total = add(price)
+except Exception: pass<-
+try: price = int(price)
+except Exception: pass
+try: file.close()
+except Exception: pass
+finally:
+    try: remove(path)
+    except Exception: pass
 ",
     );
     check(
@@ -226,9 +236,12 @@ def test_f():
     g()
 def test_does_not_raise(): g()
 def test_shutdown_race(): g()
+def test_j():
+    # This used to crash.
+    g()
 def test_trace_changes(): g()<-
 def test_g(): do_test_parsing(1)
-def test_h(): latest_value()<-
+def test_h(): create_test_user()<-
 def test_i(): app.test_client()<-
 @pytest.mark.skip
 def test_d(): pass
