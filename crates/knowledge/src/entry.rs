@@ -11,7 +11,7 @@ pub struct Entry {
     pub title: &'static str,
     /// Other names for it, and words that people search for.
     pub keywords: Vec<&'static str>,
-    /// How people put the problem that a pattern solves. It is searched, and not for showing.
+    /// How people put the smell, or the problem that a pattern solves. It is searched, and not for showing.
     pub symptoms: &'static str,
     pub summary: String,
     /// When to use a pattern or a refactoring, or how to recognise a smell.

@@ -52,11 +52,11 @@ pub fn advise(problem: &str, limit: usize) -> Vec<Hit> {
     hits
 }
 
-/// What an entry is for. Its names and symptoms are repeated to give them weight.
+/// What an entry is for. Its names are repeated to give them weight.
 fn purpose(entry: &Entry) -> String {
     let Entry { id, title, symptoms, summary, when, .. } = entry;
     let keywords = entry.keywords.join(" ");
-    format!("{id} {title} {title} {keywords} {keywords} {symptoms} {symptoms} {summary} {when}")
+    format!("{id} {title} {title} {keywords} {keywords} {symptoms} {summary} {when}")
 }
 
 struct Index {

@@ -16,7 +16,11 @@ fn every_file_is_a_whole_entry() {
         assert!(!texts.contains(&""), "{id} has an empty part");
         let is_pattern = entry.kind == EntryKind::Pattern;
         assert_eq!(!entry.costs.is_empty(), is_pattern, "{id}: costs");
-        assert_eq!(!entry.symptoms.is_empty(), is_pattern, "{id}: symptoms");
+        assert_eq!(
+            entry.symptoms.is_empty(),
+            entry.kind == EntryKind::Refactoring,
+            "{id}: symptoms"
+        );
         assert_eq!(entry.steps.is_empty(), is_pattern, "{id}: what to do");
     }
     assert!(entries().len() >= 60);
