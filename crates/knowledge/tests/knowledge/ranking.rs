@@ -5,6 +5,8 @@ use greenproof_knowledge::{Hit, advise, entries, search};
 const PROBLEMS: &str = include_str!("queries/problems.txt");
 const TERMS: &str = include_str!("queries/terms.txt");
 
+type Find = fn(&str, usize) -> Vec<Hit>;
+
 fn ids(hits: Vec<Hit>) -> Vec<&'static str> {
     hits.into_iter().map(|hit| hit.entry.id).collect()
 }
@@ -29,7 +31,7 @@ fn a_described_problem_finds_its_pattern() {
 #[test]
 fn everyday_words_rank_no_worse_than_documented() {
     let search = |query: &str, limit| search(query, None, limit);
-    let tables: [(_, fn(&str, usize) -> _, _); 5] = [
+    let tables: [(_, Find, _); 5] = [
         (include_str!("queries/restated.txt"), advise, [19, 20]),
         (include_str!("queries/stories.txt"), advise, [35, 44]),
         (include_str!("queries/new-stories.txt"), advise, [10, 13]),
