@@ -3,15 +3,21 @@
 //! A wrong "no" makes honest work wait for a person, so anything that looks like a check is one.
 //! Only the well-known assertions are held to having something other than constants to check.
 
+mod constant;
+mod hollow;
+mod muted;
+
+pub use muted::{Muted, is_hoisted, reachable};
+
 use crate::{language::Language, pattern, tree::Node};
 
-pub fn checks(language: Language, node: &Node<'_>) -> bool {
-    search(language, node, false)
+pub fn checks(muted: &Muted, node: &Node<'_>) -> bool {
+    search(muted, node, false)
 }
 
 /// Whether a test's attributes do its checking, as `#[should_panic]` does.
 pub fn head_checks(language: Language, head: &Node<'_>, body: Option<&Node<'_>>) -> bool {
-    let Some(body) = body else { return checks(language, head) };
+    let Some(body) = body else { return checks(&Muted::of(language, &[head]), head) };
     let is_body = |node: &Node<'_>| std::ptr::addr_eq(node, body);
     head.descendants_through(|node| !is_body(node)).any(|node| {
         node.is_identifier() && (expects_failure(node.text) || node.text == "ExpectedResult")
@@ -31,7 +37,23 @@ pub fn is_test_support(module: &str) -> bool {
         .is_match(module)
 }
 
-fn search(language: Language, node: &Node<'_>, in_branch: bool) -> bool {
+fn search(muted: &Muted, node: &Node<'_>, in_branch: bool) -> bool {
+    let language = muted.language;
+    if muted.has(node) {
+        return false;
+    }
+    // A callback's result is dropped, but a helper may return `expect(x)` for its caller to finish.
+    let dropped = match node.kind {
+        "expression_statement" => node.named().next(),
+        "arrow_function" if node.field.is_empty() => node.get("body"),
+        _ => None,
+    };
+    if dropped.is_some_and(|value| hollow::is_unfinished(language, value))
+        || hollow::always_holds(language, node)
+        || language == Language::JavaScript && is_logging(node)
+    {
+        return has_failing_operand(language, node);
+    }
     if is_plain_assertion(node) {
         // `assert False` in a branch checks that the branch is not taken.
         let is_false =
@@ -64,9 +86,25 @@ fn search(language: Language, node: &Node<'_>, in_branch: bool) -> bool {
             let has_body = node.get("body").is_some();
             let is_own_name = |child: &Node<'_>| has_body && child.field == "name";
             let mut children = node.children.iter().filter(|child| !is_own_name(child));
-            children.any(|child| search(language, child, in_branch))
+            children.any(|child| search(muted, child, in_branch))
         }
     }
+}
+
+/// `expect(getByText("Total"))` asserts nothing, yet fails when there is no such text.
+fn has_failing_operand(language: Language, node: &Node<'_>) -> bool {
+    node.descendants().filter(|node| node.children.is_empty()).any(|leaf| match language {
+        Language::Rust => matches!(leaf.text, "?" | "unwrap" | "unwrap_err" | "expect"),
+        _ => leaf.is_identifier() && pattern!("^(get|find)(All)?By").is_match(leaf.text),
+    })
+}
+
+fn is_logging(node: &Node<'_>) -> bool {
+    let call = pattern!(
+        r"(?x-u) ^(?: print | (?:self\.)? (?i: console | _?log | _?logger | logging ) \.\w+ | warnings\.warn
+            | traceback\.\w+ | System\.(?:out|err)\.\w+ | \w+\.WriteLine | \w+\.printStackTrace ) \("
+    );
+    node.get("arguments").is_some() && call.is_match(node.text)
 }
 
 fn is_plain_assertion(node: &Node<'_>) -> bool {

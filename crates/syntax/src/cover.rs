@@ -4,13 +4,14 @@
 //! made of its tokens and of the helpers that it is the first to name. Every link is thus the
 //! fingerprint that the test would have if it ended there.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use greenproof_core::text::{Fingerprint, Shape, Text};
 
 use crate::{
     language::Language,
-    outline::{Item, Outline, Role, Test},
+    offer::Need,
+    outline::{FILE, Item, Outline, Role, Test},
     tokens::{Name, Piece},
 };
 
@@ -26,6 +27,7 @@ pub struct Covered<'o, 'a> {
     pub scope: usize,
     pub text: Text,
     pub names: Vec<String>,
+    pub needs: Vec<Need>,
 }
 
 /// `None` when the file is too tangled to follow in linear time.
@@ -41,9 +43,9 @@ pub fn cover<'o, 'a>(outline: &'o Outline<'a>) -> Option<Vec<Covered<'o, 'a>>> {
             for (index, test) in tests {
                 let item = &outline.items[*index];
                 if !overridden.contains(&item.label) {
-                    let (text, names) =
+                    let (text, names, needs) =
                         Walk::new(&table, scope, &mut budget)?.test(*index, test)?;
-                    covered.push(Covered { item, test, scope, text, names });
+                    covered.push(Covered { item, test, scope, text, names, needs });
                 }
             }
             overridden.extend(tests.iter().map(|(index, _)| &outline.items[*index].label));
@@ -73,13 +75,14 @@ impl<'o, 'a> Table<'o, 'a> {
             classes: scopes.map(|(index, scope)| (scope.name.as_str(), index)).collect(),
         };
         for (index, item) in outline.items.iter().enumerate() {
+            let scope = if item.is_file_wide { FILE } else { item.scope };
             match &item.role {
-                Role::Test(test) => table.tests[item.scope].push((index, test)),
-                Role::Acts => table.hooks[item.scope].push(index),
+                Role::Test(test) => table.tests[scope].push((index, test)),
+                Role::Acts => table.hooks[scope].push(index),
                 Role::Named | Role::Import | Role::Fixture => {}
             }
             for name in &item.defines {
-                table.definitions.entry((item.scope, *name)).or_default().push(index);
+                table.definitions.entry((scope, *name)).or_default().push(index);
             }
         }
         table
@@ -109,6 +112,10 @@ struct Walk<'w, 'o, 'a> {
     followed: HashSet<(usize, Name<'a>)>,
     reached: BTreeSet<usize>,
     names: BTreeSet<&'a str>,
+    /// The names that another file may define, each with the step that is the first to use it.
+    foreign: BTreeMap<&'a str, usize>,
+    /// How many statements have been begun.
+    step: usize,
 }
 
 impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
@@ -119,11 +126,11 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
             *budget = budget.checked_sub(table.outline.scopes[scope].name.len())?;
             visible.extend(table.lineage(scope, budget)?);
         }
-        let (followed, reached, names) = Default::default();
-        Some(Self { table, budget, visible, followed, reached, names })
+        let (followed, reached, names, foreign) = Default::default();
+        Some(Self { table, budget, visible, followed, reached, names, foreign, step: 0 })
     }
 
-    fn test(mut self, index: usize, test: &Test<'a>) -> Option<(Text, Vec<String>)> {
+    fn test(mut self, index: usize, test: &Test<'a>) -> Option<(Text, Vec<String>, Vec<Need>)> {
         let items = &self.table.outline.items;
         let item = &items[index];
         let mut link = Fingerprint::of(["test"]);
@@ -138,6 +145,7 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
         link = self.link(link, &item.piece, item.scope)?;
         let mut earlier = Vec::new();
         for step in &test.steps {
+            self.step += 1;
             earlier.push(link);
             if !step.only_adds {
                 earlier.clear();
@@ -151,10 +159,20 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
             || test
                 .steps
                 .iter()
+                .filter(|step| step.runs)
                 .any(|step| step.piece.checks || self.calls_check(&step.piece, item));
+        let need = |(name, step): (&&str, &usize)| Need {
+            name: name.to_string(),
+            earlier: earlier.len().min(self.step - step),
+        };
+        let needs = self.foreign.iter().map(need).collect();
         let shape = Shape { earlier, checks_nothing: !checks, parts: Vec::new() };
         let names = self.names.iter().filter(|name| !name.is_empty() && **name != item.label);
-        Some((Text { fingerprint: link, source, shape }, names.map(|n| n.to_string()).collect()))
+        Some((
+            Text { fingerprint: link, source, shape },
+            names.map(|n| n.to_string()).collect(),
+            needs,
+        ))
     }
 
     fn link(
@@ -175,6 +193,13 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
                 }
                 let found = self.resolve(scope, *name);
                 self.spend(found.len() * LOOKUP)?;
+                let is_foreign = match name {
+                    Name::Member(_) => self.table.outline.language != Language::Go,
+                    _ => found.iter().all(|index| matches!(items[*index].role, Role::Import)),
+                };
+                if is_foreign {
+                    self.foreign.entry(name.text()).or_insert(self.step);
+                }
                 let mut is_new = false;
                 for index in &found {
                     if self.reached.insert(*index) {
@@ -218,7 +243,7 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
         let items = &self.table.outline.items;
         let mut pending = vec![(test.scope, piece)];
         while let Some((scope, piece)) = pending.pop() {
-            for name in &piece.mentions {
+            for name in piece.mentions.iter().filter(|name| !piece.muted.contains(name.text())) {
                 // Each name was followed once for the chain, and is followed at most once here.
                 let fixture = Name::Fixture(name.text());
                 for name in [*name, fixture] {

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cover::{Covered, cover},
-    language::{Language, RustPlace, file_name},
+    language::{Language, RustPlace, file_name, mixes_code_and_tests, module_name},
+    offer::{Need, Offer, Offers, offers},
     outline::{Extent, FILE, Outline, rust},
     tree::{Node, Tree},
     whole,
@@ -21,7 +22,10 @@ use crate::{
 pub struct TestFile {
     path: String,
     is_parsed: bool,
-    tests: Vec<Definition>,
+    pub(crate) tests: Vec<Definition>,
+    pub(crate) offers: Offers,
+    /// The modules and classes of which it imports everything.
+    pub(crate) globs: Vec<String>,
     /// The names of the Rust modules in other files that it declares for tests alone.
     test_modules: Vec<String>,
     /// Other names of tests, each with its place in `tests`.
@@ -40,6 +44,7 @@ pub struct Definition {
     pub text: Text,
     /// The identifiers and modules that the test and all that it covers mention, sorted.
     pub names: Vec<String>,
+    pub(crate) needs: Vec<Need>,
 }
 
 /// The class of a Rust doc test's definition.
@@ -48,7 +53,7 @@ pub const DOC_TEST: &str = "doc";
 impl TestFile {
     /// Never fails: the whole file stands in where its tests cannot be told apart.
     pub fn parse(path: &str, bytes: &[u8]) -> Self {
-        Self::from_tree(path, bytes).unwrap_or_else(|| Self::of_whole(path, whole::by_lines(bytes)))
+        Self::from_tree(path, bytes).unwrap_or_else(|| Self::unparsed(path, bytes))
     }
 
     pub fn path(&self) -> &str {
@@ -79,17 +84,31 @@ impl TestFile {
         })
     }
 
+    fn unparsed(path: &str, bytes: &[u8]) -> Self {
+        let mut file = Self::of_whole(path, whole::by_lines(bytes));
+        if Language::of(path).is_some() && !mixes_code_and_tests(path) {
+            let Text { fingerprint: hash, source, .. } = file.whole.text.clone();
+            let names = vec![module_name(path).into()];
+            let all = Offer { names, is_public: true, mentions: vec![], hash, source: 0 };
+            file.offers = Offers { list: vec![all], sources: vec![source] };
+        }
+        file
+    }
+
     fn of_whole(path: &str, text: Text) -> Self {
         let whole = Definition {
             name: TestName { file: path.into(), ..TestName::default() },
             selector: path.into(),
             names: whole::words(&text.source).into_iter().map(String::from).collect(),
+            needs: vec![],
             text,
         };
         Self {
             path: path.into(),
             is_parsed: false,
             tests: vec![],
+            offers: Offers::default(),
+            globs: vec![],
             test_modules: vec![],
             display_names: vec![],
             whole,
@@ -104,6 +123,8 @@ impl TestFile {
         let covered = cover(&outline)?;
         let mut file = Self::of_whole(path, whole::by_items(&outline, extent));
         file.is_parsed = true;
+        file.offers = offers(&outline, &root, module_name(path), !covered.is_empty());
+        file.globs = outline.globs.iter().map(|module| module.to_string()).collect();
         if tree.language == Language::Rust {
             file.test_modules = rust::test_modules(&root, extent);
         }
@@ -115,14 +136,14 @@ impl TestFile {
         let mut places = HashMap::new();
         for covered in covered {
             let (name, selector) = identify(path, &outline, &covered);
-            let Covered { text, names, test, .. } = covered;
+            let Covered { text, names, needs, test, .. } = covered;
             let place = match places.entry(name.clone()) {
                 Entry::Vacant(place) => {
-                    file.tests.push(Definition { name, selector, text, names });
+                    file.tests.push(Definition { name, selector, text, names, needs });
                     *place.insert(file.tests.len() - 1)
                 }
                 Entry::Occupied(place) => {
-                    file.tests[*place.get()].absorb(text, names, outline.language);
+                    file.tests[*place.get()].absorb(text, names, needs, outline.language);
                     *place.get()
                 }
             };
@@ -138,13 +159,17 @@ impl TestFile {
 
 impl Definition {
     /// Takes in a second test of the same name, since no report tells the two apart.
-    fn absorb(&mut self, other: Text, names: Vec<String>, language: Language) {
+    fn absorb(&mut self, other: Text, names: Vec<String>, needs: Vec<Need>, language: Language) {
         let Text { fingerprint, source, shape } = &mut self.text;
         let first = *fingerprint;
         *fingerprint = Fingerprint::of([first, other.fingerprint]);
         source.push('\n');
         source.push_str(&other.source);
         self.names.extend(names);
+        // Each shorter text has the whole of the first test in it.
+        let unmarked = self.needs.iter_mut().rev().take_while(|need| need.earlier != usize::MAX);
+        unmarked.for_each(|need| need.earlier = usize::MAX);
+        self.needs.extend(needs);
         if language == Language::Python {
             // The second replaces the first.
             shape.earlier.clear();

@@ -12,7 +12,7 @@ pub use manifest::is_manifest;
 use crate::{
     cover,
     language::{Language, file_name, is_test_data},
-    outline::{Extent, Outline, Role},
+    outline::{Extent, Outline, Role, rust::is_standard_check},
     pattern,
     tokens::Name,
     tree::Tree,
@@ -61,6 +61,12 @@ fn code(path: &str, bytes: &[u8]) -> Option<Parts> {
                     && !item.defines.iter().any(|name| mentioned.contains(name)) =>
             {
                 Reach::Ambient
+            }
+            // Tests that never heard of such a macro use it in place of the standard one.
+            Role::Named
+                if item.source.contains("macro_rules") && is_standard_check(&item.label) =>
+            {
+                Reach::Acts
             }
             Role::Named if is_configuration => Reach::Acts,
             Role::Named | Role::Import | Role::Test(_) => Reach::Named,

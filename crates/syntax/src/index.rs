@@ -3,6 +3,7 @@
 //! A report does not say which language it is about, so each language is asked in turn. Every
 //! answer comes from hash maps that are filled once.
 
+mod borrowed;
 mod dotted;
 mod go;
 mod javascript;
@@ -57,7 +58,8 @@ impl Place {
 }
 
 impl Index {
-    pub fn new(files: Vec<TestFile>) -> Self {
+    pub fn new(mut files: Vec<TestFile>) -> Self {
+        borrowed::extend(&mut files);
         let mut index = Self {
             files: Vec::new(),
             paths: Paths::default(),

@@ -85,6 +85,25 @@ pub fn stem(path: &str) -> &str {
     name.split_once('.').map_or(name, |(stem, _)| stem)
 }
 
+/// The last segment of the path by which other files import this one.
+pub fn module_name(path: &str) -> &str {
+    match file_name(path).rsplit_once('.').map_or("", |(name, _)| name) {
+        "mod" | "index" | "__init__" => file_name(folder(path)),
+        name => name,
+    }
+}
+
+/// `cart` for `"../src/cart.js"` and for `"../cart/index.js"`.
+pub fn imported_name(specifier: &str) -> &str {
+    let path = specifier.trim_start_matches("node:");
+    let name = file_name(path);
+    let name = match name.rsplit_once('.') {
+        Some((name, "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts")) => name,
+        _ => name,
+    };
+    if name == "index" { stem(folder(path)) } else { name }
+}
+
 /// Where a Rust file stands in its package, by Cargo's conventions.
 pub struct RustPlace<'a> {
     /// The name of the package's folder; empty for a package at the root.

@@ -2,7 +2,8 @@
 //!
 //! A file passes through four steps. `tree` parses it, `tokens` hashes code without its layout,
 //! `outline` sorts each language's code into tests, helpers and hooks, and `cover` gathers what
-//! each test depends on. Where a step gives up, `whole` lets the whole file stand in.
+//! each test depends on. Where a step gives up, `whole` lets the whole file stand in. `index`
+//! then adds what a test takes from the suite's other files.
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
@@ -13,6 +14,7 @@ mod harness;
 mod index;
 mod language;
 mod new_names;
+mod offer;
 mod outline;
 mod splice;
 mod tokens;

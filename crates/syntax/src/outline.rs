@@ -24,6 +24,8 @@ pub struct Outline<'a> {
     /// The file comes first.
     pub scopes: Vec<Scope<'a>>,
     pub items: Vec<Item<'a>>,
+    /// The modules and classes of which it imports everything.
+    pub globs: Vec<&'a str>,
 }
 
 /// The file, or a class, module or `describe` block in it.
@@ -43,6 +45,8 @@ pub struct Item<'a> {
     /// What to call it. Empty for a statement.
     pub label: String,
     pub defines: Vec<Name<'a>>,
+    /// It reaches the tests outside its scope too.
+    pub is_file_wide: bool,
     /// For a test, all but the statements of its body.
     pub piece: Piece<'a>,
     pub range: Range<usize>,
@@ -73,6 +77,8 @@ pub struct Step<'a> {
     pub piece: Piece<'a>,
     /// Adding it leaves the statements before it checking what they did.
     pub only_adds: bool,
+    /// False after a `return`.
+    pub runs: bool,
 }
 
 /// How much of a file is test code. It makes a difference only in Rust.
@@ -86,7 +92,8 @@ impl<'a> Outline<'a> {
     pub fn of(tree: &'a Tree<'a>, root: &'a Node<'a>, extent: Extent) -> Self {
         let file = Scope { parent: None, name: String::new(), bases: Vec::new() };
         let Tree { language, source, .. } = *tree;
-        let mut outline = Self { language, source, scopes: vec![file], items: Vec::new() };
+        let mut outline =
+            Self { language, source, scopes: vec![file], items: Vec::new(), globs: Vec::new() };
         match language {
             Language::Rust => rust::outline(&mut outline, root, extent),
             Language::Python => python::outline(&mut outline, root),
@@ -156,6 +163,7 @@ impl<'a> Outline<'a> {
             hash: Fingerprint::of(["import", local, imported, module]),
             mentions: vec![Name::Member(imported), Name::Member(module)],
             checks: checks::is_test_support(module),
+            muted: HashSet::new(),
         };
         let item = self.push(scope, Role::Import, piece, statement.range());
         item.label = local.into();
@@ -170,14 +178,16 @@ impl<'a> Outline<'a> {
         let passes_by_failing = head.checks;
         let mut mentioned: HashSet<Name<'_>> = HashSet::new();
         let mut steps = Vec::new();
-        for statement in layout::sort_imports(code.statements) {
+        let reachable = checks::reachable(self.language, &code.statements);
+        for (index, statement) in layout::sort_imports(code.statements).into_iter().enumerate() {
             let shadows = binding::hoisted(self.language, statement)
                 .iter()
                 .any(|name| mentioned.contains(&Name::Free(name)));
             let only_adds = !(passes_by_failing || shadows || binding::reaches_back(statement));
             let piece = reader.read(&[statement]);
             mentioned.extend(&piece.mentions);
-            steps.push(Step { piece, only_adds });
+            let runs = index < reachable || checks::is_hoisted(self.language, statement);
+            steps.push(Step { piece, only_adds, runs });
         }
         let test = Role::Test(Test { steps, ..Test::default() });
         let item = self.push(scope, test, head, span(&code.nodes));
@@ -196,7 +206,16 @@ impl<'a> Outline<'a> {
         let indented = before.trim_end_matches([' ', '\t']).len();
         let source = self.source.get(indented..range.end).unwrap_or("").into();
         let (label, defines) = (String::new(), Vec::new());
-        self.items.push_mut(Item { scope, role, label, defines, piece, range, source })
+        self.items.push_mut(Item {
+            scope,
+            role,
+            label,
+            defines,
+            is_file_wide: false,
+            piece,
+            range,
+            source,
+        })
     }
 }
 
@@ -204,7 +223,7 @@ impl<'a> Outline<'a> {
 struct TestCode<'a> {
     /// Its attributes and its definition.
     nodes: Vec<&'a Node<'a>>,
-    /// Its name and its case ids.
+    /// Its name, its case ids, and what its signature says that changes no outcome.
     outside: Vec<&'a Node<'a>>,
     body: Option<&'a Node<'a>>,
     statements: Vec<&'a Node<'a>>,

@@ -11,7 +11,12 @@ use std::collections::{HashMap, HashSet};
 
 use greenproof_core::text::Fingerprint;
 
-use crate::{checks, language::Language, pattern, tree::Node};
+use crate::{
+    checks,
+    language::{Language, imported_name},
+    pattern,
+    tree::Node,
+};
 
 /// A stretch of code, reduced to what fingerprints need.
 #[derive(Debug, Clone)]
@@ -20,6 +25,8 @@ pub struct Piece<'a> {
     pub mentions: Vec<Name<'a>>,
     /// It can fail a test on purpose.
     pub checks: bool,
+    /// The mentions that cannot fail a test, whatever they name.
+    pub muted: HashSet<&'a str>,
 }
 
 /// A name, with the way in which it is looked up.
@@ -38,6 +45,13 @@ impl<'a> Name<'a> {
         let (Self::Free(text) | Self::Member(text) | Self::Fixture(text)) = self;
         text
     }
+}
+
+/// The module of a `require("…")` or an `import("…")` in the midst of other code.
+fn loaded_module<'a>(node: &Node<'a>) -> Option<&'a str> {
+    let loads =
+        node.kind == "call_expression" && matches!(node.text_of("function"), "require" | "import");
+    Some(imported_name(node.get("arguments").filter(|_| loads)?.child("string")?.unquoted()))
 }
 
 /// Reads pieces in turn. Local variables carry over from one piece to the next.
@@ -94,11 +108,9 @@ impl<'a> Reader<'a> {
         mentions.sort_unstable();
         mentions.dedup();
         let hash = Fingerprint::of([std::mem::take(&mut self.tokens)]);
-        Piece {
-            hash,
-            mentions,
-            checks: nodes.iter().any(|node| checks::checks(self.language, node)),
-        }
+        let muted = checks::Muted::of(self.language, nodes);
+        let checks = nodes.iter().any(|node| checks::checks(&muted, node));
+        Piece { hash, mentions, checks, muted: muted.names(nodes) }
     }
 
     fn node(&mut self, node: &'a Node<'a>, parent: &Node<'a>, previous: Option<&Node<'a>>) {
@@ -126,6 +138,7 @@ impl<'a> Reader<'a> {
             self.tokens.push(b'(');
         }
         self.request_fixtures(node);
+        self.mentions.extend(loaded_module(node).map(Name::Member));
 
         if self.in_function && binding::declares_own_name(node) {
             self.bind(&[node.text_of("name")]);

@@ -1,10 +1,12 @@
 //! Jest, Vitest, Mocha, node:test, Playwright and runners that look like them.
 
+mod matchers;
+
 use greenproof_core::text::Fingerprint;
 
-use super::{Outline, Role, TestCode, has_case_id, mutates, statements};
+use super::{FILE, Outline, Role, TestCode, has_case_id, mutates, statements};
 use crate::{
-    language::{file_name, folder, stem},
+    language::imported_name,
     tokens::{Name, binding, literal},
     tree::Node,
 };
@@ -14,7 +16,10 @@ pub fn outline<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, scope: usize) {
     for statement in list {
         match Call::of(statement) {
             Some(call) if call.is_suite => suite(out, &call, scope),
-            Some(call) => test(out, &call, scope),
+            Some(call) => {
+                test(out, &call, scope);
+                matchers::outline(out, statement, scope);
+            }
             None if statement.kind == "import_statement" => imports(out, statement, scope),
             None => other(out, statement, scope),
         }
@@ -98,7 +103,10 @@ fn test<'a>(out: &mut Outline<'a>, call: &Call<'a>, scope: usize) {
     let body = call.body().filter(|body| is_block(body));
     let mut statements = statements(body);
     statements.retain(|s| !(s.text.starts_with("test.info().annotations.push") && has_case_id(s)));
-    let code = TestCode { nodes: vec![call.node], outside: call.outside(), body, statements };
+    let mut outside = call.outside();
+    let signature = call.callback.into_iter().flat_map(|callback| &callback.children);
+    outside.extend(signature.filter(|node| node.kind == "async" || node.field == "return_type"));
+    let code = TestCode { nodes: vec![call.node], outside, body, statements };
     out.add_test(scope, call.title.map(title).unwrap_or_default(), code);
 }
 
@@ -140,6 +148,11 @@ fn title(node: &Node<'_>) -> String {
 fn other<'a>(out: &mut Outline<'a>, statement: &'a Node<'a>, scope: usize) {
     let declaration = statement.get("declaration").unwrap_or(statement);
     let bodies = bodies_with_tests(statement);
+    // A statement at the top is in every test's fingerprint as it is.
+    let acts_on_all = scope == FILE && statement.child("call_expression").is_some();
+    if bodies.is_empty() && !acts_on_all {
+        matchers::outline(out, statement, scope);
+    }
     if !bodies.is_empty() {
         // A loop or a condition around tests is a scope without a name.
         let inner = out.open(scope, "", Vec::new());
@@ -236,15 +249,8 @@ fn imports<'a>(out: &mut Outline<'a>, statement: &'a Node<'a>, scope: usize) {
     }
 }
 
-/// `cart` for `"../src/cart.js"` and for `"../cart/index.js"`.
 fn module_name<'a>(source: &Node<'a>) -> &'a str {
-    let path = source.unquoted().trim_start_matches("node:");
-    let name = file_name(path);
-    let name = match name.rsplit_once('.') {
-        Some((name, "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts")) => name,
-        _ => name,
-    };
-    if name == "index" { stem(folder(path)) } else { name }
+    imported_name(source.unquoted())
 }
 
 /// The entries of `export { a }`, `module.exports = { a }` or `exports.a = …`.

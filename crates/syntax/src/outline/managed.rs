@@ -80,6 +80,7 @@ fn test<'a>(out: &mut Outline<'a>, method: &'a Node<'a>, scope: usize) {
         outside.extend(list.children.iter().filter(|child| !child.is_named));
     }
     outside.extend(method.get("name"));
+    outside.extend(signature(method));
     let arguments = || attributes(method).flat_map(Node::descendants);
     let is_display_name = |list: &&Node<'_>| {
         list.kind == "attribute_argument_list"
@@ -101,6 +102,19 @@ fn test<'a>(out: &mut Outline<'a>, method: &'a Node<'a>, scope: usize) {
     if let Role::Test(test) = &mut item.role {
         test.display_name = display_name.map(Node::unquoted);
     }
+}
+
+/// What a signature gains with one more statement: `throws`, or `async Task` in place of `void`.
+/// No runner is sure to wait for an `async void`.
+fn signature<'a>(method: &'a Node<'a>) -> Vec<&'a Node<'a>> {
+    let mut parts = Vec::from_iter(method.child("throws"));
+    let modifier = method.named().find(|node| node.kind == "modifier" && node.text == "async");
+    if let Some(result) = method.get("returns")
+        && result.text == if modifier.is_some() { "Task" } else { "void" }
+    {
+        parts.extend(modifier.into_iter().chain([result]));
+    }
+    parts
 }
 
 fn member<'a>(out: &mut Outline<'a>, node: &'a Node<'a>, scope: usize) {
@@ -132,6 +146,7 @@ fn member<'a>(out: &mut Outline<'a>, node: &'a Node<'a>, scope: usize) {
 fn import<'a>(out: &mut Outline<'a>, node: &'a Node<'a>, scope: usize) {
     let alias = node.get("name").filter(|_| node.child("=").is_some());
     if node.child("asterisk").is_some() || node.kind == "using_directive" && alias.is_none() {
+        out.globs.extend(node.identifiers().last());
         return;
     }
     if let [.., module, name] = node.identifiers().collect::<Vec<_>>()[..] {

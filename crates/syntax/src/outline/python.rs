@@ -1,5 +1,7 @@
 //! pytest and unittest.
 
+mod signature;
+
 use std::collections::HashSet;
 
 use super::{FILE, Outline, Role, TestCode, has_case_id, mutates, only_labels, statements};
@@ -71,6 +73,7 @@ fn function<'a>(out: &mut Outline<'a>, whole: &'a Node<'a>, function: &'a Node<'
         let mut outside = case_links(whole);
         outside.extend(function.get("name"));
         outside.extend(parameters.map(recorder).unwrap_or_default());
+        outside.extend(signature::inert(whole, function, &out.scopes[scope]));
         let mut statements = statements(body);
         statements.retain(|statement| !only_links_cases(statement));
         let item = out.add_test(
@@ -134,6 +137,7 @@ fn imports<'a>(out: &mut Outline<'a>, statement: &'a Node<'a>, scope: usize) {
     if statement.child("wildcard_import").is_some() {
         // It may replace any name that was imported before it.
         let module = last(statement.text_of("module_name"));
+        out.globs.push(module);
         out.add_import(scope, ["*", "*", module], statement).role = Role::Acts;
     }
     let from = statement.get("module_name").map(|module| last(module.text));

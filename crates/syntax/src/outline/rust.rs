@@ -1,10 +1,13 @@
 //! `#[test]` functions and the `#[cfg(test)]` code around them.
 
 mod doc_tests;
+mod macros;
 
 use std::collections::HashSet;
 
 use greenproof_core::text::Fingerprint;
+
+pub use macros::is_standard_check;
 
 use super::{Extent, FILE, Outline, Role, TestCode, span, statements};
 use crate::{
@@ -121,7 +124,9 @@ fn module<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, scope: usize, extent: E
     for entry in &entries {
         let item = entry.item;
         let name = item.text_of("name");
+        macros::outline(out, entry, scope);
         match (item.kind, item.get("body")) {
+            ("macro_definition", _) if is_standard_check(name) => {}
             ("mod_item", Some(body)) if !is_test_code(entry) || holds_tests(body) => {
                 let inner = out.open(scope, name, Vec::new());
                 let mut header = entry.attributes.clone();
@@ -189,7 +194,11 @@ fn test<'a>(out: &mut Outline<'a>, entry: &Entry<'a>, scope: usize) {
     let returns_last = function.get("return_type").is_some()
         && statements.last().is_some_and(|last| !last.text.ends_with([';', '}']));
     let inert = entry.attributes.iter().copied().filter(|attribute| is_inert(attribute));
-    let outside = inert.chain(function.get("name")).collect();
+    // A test becomes `async` to await one more result.
+    let is_plain = pattern!(r"^(#\[((tokio|async_std)::)?test\]|async)$");
+    let signature = entry.attributes.iter().copied().chain(function.child("function_modifiers"));
+    let plain = signature.filter(|node| is_plain.is_match(node.text));
+    let outside = inert.chain(plain).chain(function.get("name")).collect();
     let code = TestCode { nodes: entry.nodes(), outside, body, statements };
     let item = out.add_test(scope, function.text_of("name").into(), code);
     item.piece.mentions.extend(fixtures(function));
@@ -291,7 +300,7 @@ fn imports<'a>(
             tree.get("list").into_iter().for_each(|list| imports(out, list, module, whole, scope));
         }
         // What a glob brings in cannot be told from here, and it shadows no other import.
-        "use_wildcard" => {}
+        "use_wildcard" => out.globs.extend(tree.identifiers().chain([module])),
         _ => {
             let path =
                 if tree.kind == "use_as_clause" { tree.get("path").unwrap_or(tree) } else { tree };

@@ -20,6 +20,9 @@ pub fn significant<'a>(
     let optional = optional_punctuation(language, node, parent);
     let keep = |(index, child): &(usize, &Node<'_>)| match child.kind {
         kind if optional.contains(&kind) && !child.is_named => false,
+        "->" | "type" if node.text_of("return_type") == "None" && language == Language::Python => {
+            false
+        }
         "," => !is_trailing(node, *index),
         ";" => matches!(node.kind, "array_expression" | "for_statement" | "for_clause"),
         "|" => *index > 0 || !matches!(node.kind, "union_type" | "or_pattern"),

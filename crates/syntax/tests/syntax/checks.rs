@@ -4,7 +4,7 @@ use greenproof_syntax::TestFile;
 
 /// `BODY` in the template is replaced by each body in turn.
 #[track_caller]
-fn check(path: &str, template: &str, nothing: &[&str], something: &[&str]) {
+pub fn check(path: &str, template: &str, nothing: &[&str], something: &[&str]) {
     let checks_nothing = |body: &str| {
         let file = TestFile::parse(path, template.replace("BODY", body).as_bytes());
         file.tests().first().expect(body).text.shape.checks_nothing

@@ -1,12 +1,12 @@
 //! What each kind of edit does to the first test of a file.
 
-use greenproof_syntax::TestFile;
+use greenproof_syntax::{Index, TestFile};
 
 use crate::samples::{CSHARP, GO, JAVA, PYTHON, RUST, TYPESCRIPT};
 use Effect::{Adds, Changes, Nothing};
 
 #[derive(Debug, PartialEq, Clone, Copy)]
-enum Effect {
+pub enum Effect {
     Nothing,
     Adds,
     Changes,
@@ -14,16 +14,29 @@ enum Effect {
 
 /// Each edit replaces the first text by the second wherever it occurs.
 #[track_caller]
-fn check(path: &str, source: &str, edits: &[(Effect, &str, &str)]) {
-    let text = |source: &str| {
-        let file = TestFile::parse(path, source.as_bytes());
-        file.tests().first().unwrap_or_else(|| panic!("no test in:\n{source}")).text.clone()
+pub fn check(path: &str, source: &str, edits: &[(Effect, &str, &str)]) {
+    check_suite(&[(path, source)], edits);
+}
+
+/// The same for the first test of the first file, with edits to all of the files.
+#[track_caller]
+pub fn check_suite(files: &[(&str, &str)], edits: &[(Effect, &str, &str)]) {
+    let text = |old: &str, new: &str| {
+        let parse = |(path, source): &(&str, &str)| {
+            TestFile::parse(path, source.replace(old, new).as_bytes())
+        };
+        let index = Index::new(files.iter().map(parse).collect());
+        let test = index.files()[0].tests().first();
+        test.unwrap_or_else(|| panic!("no test with {new:?}")).text.clone()
     };
-    let before = text(source);
+    let before = text("", "");
     let mut wrong = Vec::new();
     for (expected, old, new) in edits {
-        assert!(source.contains(old), "{old:?} is not in the sample");
-        let after = text(&source.replace(old, new));
+        assert!(
+            files.iter().any(|(_, source)| source.contains(old)),
+            "{old:?} is not in the sample"
+        );
+        let after = text(old, new);
         let effect = match before.fingerprint {
             same if same == after.fingerprint => Nothing,
             shorter if after.shape.earlier.contains(&shorter) => Adds,

@@ -1,9 +1,13 @@
 //! Source text in, fingerprints out.
 
+mod borrowed;
+mod cannot_fail;
 mod checks;
 mod edits;
+mod extensions;
 mod harness;
 mod locate;
 mod red_proof;
 mod robustness;
 mod samples;
+mod signatures;

@@ -56,15 +56,21 @@ fn add(out: &mut Outline<'_>, comments: Range<usize>, markers: [&str; 2], path: 
         }
         let words = pattern!("[A-Za-z_][A-Za-z0-9_]*").find_iter(code);
         let piece = Piece {
+            muted: Default::default(),
             hash: Fingerprint::of([code]),
             mentions: words.map(|word| Name::Member(word.as_str())).collect(),
             checks: passes_by_failing || pattern!(r"assert|unwrap|expect|panic|\?").is_match(code),
         };
         let declares = pattern!("^(# *)?(fn|use|const|static|struct|impl|mod) ").is_match(code);
-        steps.push(Step { piece, only_adds: !passes_by_failing && !declares });
+        steps.push(Step { piece, only_adds: !passes_by_failing && !declares, runs: true });
     }
     if !steps.is_empty() {
-        let head = Piece { hash: Fingerprint::of(["doc"]), mentions: Vec::new(), checks: false };
+        let head = Piece {
+            hash: Fingerprint::of(["doc"]),
+            mentions: Vec::new(),
+            checks: false,
+            muted: Default::default(),
+        };
         let test = Test { steps, is_doc_test: true, ..Test::default() };
         let item = out.push(FILE, Role::Test(test), head, comments.start..comments.start);
         item.label = path.into();

@@ -1,0 +1,88 @@
+//! What a file of tests has that the tests of other files can use.
+
+use greenproof_core::text::Fingerprint;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    language::Language,
+    outline::{FILE, Item, Outline, Role, rust::is_standard_check},
+    pattern,
+    tree::Node,
+};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offers {
+    pub list: Vec<Offer>,
+    /// Kept apart, since one statement can make many offers.
+    pub sources: Vec<String>,
+}
+
+/// A helper, constant, import or hook.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The names that lead to it. A hook has that of its class, or else of its module.
+    pub names: Vec<String>,
+    /// False when only other offers of its file can name it.
+    pub is_public: bool,
+    pub mentions: Vec<String>,
+    pub hash: Fingerprint,
+    /// Its place in `sources`.
+    pub source: usize,
+}
+
+/// A name that a test uses and its own file does not define.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Need {
+    pub name: String,
+    /// How many of the test's `earlier` texts use it too.
+    pub earlier: usize,
+}
+
+/// A file without tests is harness or product, and offers only what replaces an assertion.
+pub fn offers(outline: &Outline<'_>, root: &Node<'_>, module: &str, has_tests: bool) -> Offers {
+    let Outline { language, source, .. } = *outline;
+    let exports = || {
+        root.child("export_statement").is_some()
+            || pattern!(r"\bmodule\.exports\b|\bexports\.").is_match(source)
+    };
+    if language == Language::JavaScript && !exports() {
+        return Offers::default();
+    }
+    let is_macro = |item: &Item<'_>| language == Language::Rust && is_standard_check(&item.label);
+    let items = outline.items.iter().filter(|item| {
+        !matches!(item.role, Role::Test(_))
+            && (has_tests || is_macro(item) && matches!(item.role, Role::Named))
+            && (language != Language::JavaScript || item.scope == FILE)
+    });
+    let (mut offers, mut last) = (Offers::default(), None);
+    for item in items {
+        if last.replace(&item.range) != Some(&item.range) {
+            offers.sources.push(item.source.trim_end().into());
+        }
+        let mut names: Vec<&str> = item.defines.iter().map(|name| name.text()).collect();
+        if let Some(export) = item.label.strip_prefix("export ") {
+            names.extend(export.split_whitespace().next_back());
+        }
+        if matches!(item.role, Role::Acts) {
+            names.push(if item.scope == FILE { module } else { &outline.scopes[item.scope].name });
+        }
+        names.sort_unstable();
+        names.dedup();
+        let is_public = match language {
+            Language::Rust => {
+                item.scope == FILE || pattern!(r"(?m)^\s*pub\b").is_match(&item.source)
+            }
+            // Elsewhere an import can be imported in turn.
+            Language::Go | Language::Java | Language::CSharp => !matches!(item.role, Role::Import),
+            Language::Python | Language::JavaScript => true,
+        };
+        offers.list.push(Offer {
+            names: names.into_iter().map(String::from).collect(),
+            is_public,
+            mentions: item.piece.mentions.iter().map(|name| name.text().into()).collect(),
+            hash: item.piece.hash,
+            source: offers.sources.len() - 1,
+        });
+    }
+    offers
+}
