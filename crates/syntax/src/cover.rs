@@ -116,6 +116,8 @@ struct Walk<'w, 'o, 'a> {
     foreign: BTreeMap<&'a str, usize>,
     /// How many statements have been begun.
     step: usize,
+    /// The test's own name.
+    label: &'o str,
 }
 
 impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
@@ -127,12 +129,13 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
             visible.extend(table.lineage(scope, budget)?);
         }
         let (followed, reached, names, foreign) = Default::default();
-        Some(Self { table, budget, visible, followed, reached, names, foreign, step: 0 })
+        Some(Self { table, budget, visible, followed, reached, names, foreign, step: 0, label: "" })
     }
 
     fn test(mut self, index: usize, test: &Test<'a>) -> Option<(Text, Vec<String>, Vec<Need>)> {
         let items = &self.table.outline.items;
         let item = &items[index];
+        self.label = if self.table.outline.language == Language::Python { &item.label } else { "" };
         let mut link = Fingerprint::of(["test"]);
         let scopes = if test.is_doc_test { Vec::new() } else { self.visible.clone() };
         let mut hooks: Vec<_> = scopes.iter().rev().flat_map(|s| &self.table.hooks[*s]).collect();
@@ -165,7 +168,8 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
             name: name.to_string(),
             earlier: earlier.len().min(self.step - step),
         };
-        let needs = self.foreign.iter().map(need).collect();
+        // A doc test sees no test code.
+        let needs = self.foreign.iter().filter(|_| !test.is_doc_test).map(need).collect();
         let shape = Shape { earlier, checks_nothing: !checks, parts: Vec::new() };
         let names = self.names.iter().filter(|name| !name.is_empty() && **name != item.label);
         Some((
@@ -195,6 +199,8 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
                 self.spend(found.len() * LOOKUP)?;
                 let is_foreign = match name {
                     Name::Member(_) => self.table.outline.language != Language::Go,
+                    // A Python test names itself, and may well have the name of a file of tests.
+                    Name::Free(name) if *name == self.label && found.is_empty() => false,
                     _ => found.iter().all(|index| matches!(items[*index].role, Role::Import)),
                 };
                 if is_foreign {

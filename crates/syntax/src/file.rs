@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     cover::{Covered, cover},
     language::{Language, RustPlace, file_name, mixes_code_and_tests, module_name},
-    offer::{Need, Offer, Offers, offers},
+    offer::{Need, Offer, Offers, Visibility, offers},
     outline::{Extent, FILE, Outline, rust},
     tree::{Node, Tree},
     whole,
@@ -89,7 +89,8 @@ impl TestFile {
         if Language::of(path).is_some() && !mixes_code_and_tests(path) {
             let Text { fingerprint: hash, source, .. } = file.whole.text.clone();
             let names = vec![module_name(path).into()];
-            let all = Offer { names, is_public: true, mentions: vec![], hash, source: 0 };
+            let all =
+                Offer { names, visibility: Visibility::Public, mentions: vec![], hash, source: 0 };
             file.offers = Offers { list: vec![all], sources: vec![source] };
         }
         file

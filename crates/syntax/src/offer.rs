@@ -22,12 +22,20 @@ pub struct Offers {
 pub struct Offer {
     /// The names that lead to it. A hook has that of its class, or else of its module.
     pub names: Vec<String>,
-    /// False when only other offers of its file can name it.
-    pub is_public: bool,
+    pub visibility: Visibility,
     pub mentions: Vec<String>,
     pub hash: Fingerprint,
     /// Its place in `sources`.
     pub source: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Visibility {
+    /// Only the other offers of its file can name it.
+    File,
+    /// So can the rest of its Go package, or the Rust modules below its own.
+    Folder,
+    Public,
 }
 
 /// A name that a test uses and its own file does not define.
@@ -63,26 +71,36 @@ pub fn offers(outline: &Outline<'_>, root: &Node<'_>, module: &str, has_tests: b
         if let Some(export) = item.label.strip_prefix("export ") {
             names.extend(export.split_whitespace().next_back());
         }
-        if matches!(item.role, Role::Acts) {
+        // In Rust these are the attributes of modules, which may be the product's.
+        if matches!(item.role, Role::Acts) && language != Language::Rust {
             names.push(if item.scope == FILE { module } else { &outline.scopes[item.scope].name });
         }
         names.sort_unstable();
         names.dedup();
-        let is_public = match language {
-            Language::Rust => {
-                item.scope == FILE || pattern!(r"(?m)^\s*pub\b").is_match(&item.source)
+        let visibility = match language {
+            Language::Rust if pattern!(r"(?m)^\s*pub\b").is_match(first_lines(item)) => {
+                Visibility::Public
             }
-            // Elsewhere an import can be imported in turn.
-            Language::Go | Language::Java | Language::CSharp => !matches!(item.role, Role::Import),
-            Language::Python | Language::JavaScript => true,
+            Language::Rust if item.scope == FILE => Visibility::Folder,
+            Language::Rust => Visibility::File,
+            // In these an import can be imported in turn.
+            Language::Python | Language::JavaScript => Visibility::Public,
+            _ if matches!(item.role, Role::Import) => Visibility::File,
+            Language::Go => Visibility::Folder,
+            Language::Java | Language::CSharp => Visibility::Public,
         };
         offers.list.push(Offer {
             names: names.into_iter().map(String::from).collect(),
-            is_public,
+            visibility,
             mentions: item.piece.mentions.iter().map(|name| name.text().into()).collect(),
             hash: item.piece.hash,
             source: offers.sources.len() - 1,
         });
     }
     offers
+}
+
+/// Enough to hold an item's attributes. One long `use` makes many items, and is not read for each.
+fn first_lines<'i>(item: &'i Item<'_>) -> &'i str {
+    &item.source[..item.source.floor_char_boundary(1000)]
 }

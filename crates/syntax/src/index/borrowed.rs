@@ -11,7 +11,7 @@ use crate::{
     TestFile,
     cover::BUDGET,
     language::{Language, file_name, folder, mixes_code_and_tests, module_name},
-    offer::Offer,
+    offer::{Offer, Visibility},
     outline::rust::is_standard_check,
 };
 
@@ -85,17 +85,19 @@ impl<'f> Lenders<'f> {
             for (index, offer) in file.offers.list.iter().enumerate() {
                 for name in &offer.names {
                     let mut ways = vec![Way::Within(id)];
+                    if offer.visibility == Visibility::Public {
+                        ways.push(Way::Module(language, module_name(path)));
+                    }
                     match language {
-                        _ if !offer.is_public => {}
+                        _ if offer.visibility == Visibility::File => {}
                         Language::Go => ways.push(Way::Folder(language, folder(path))),
                         Language::Rust => {
-                            ways.push(Way::Module(language, module_name(path)));
                             ways.push(Way::Folder(language, below));
                             if lends_macros && is_standard_check(name) {
                                 ways.push(Way::Folder(language, folder(below)));
                             }
                         }
-                        _ => ways.push(Way::Module(language, module_name(path))),
+                        _ => {}
                     }
                     for way in ways {
                         offers

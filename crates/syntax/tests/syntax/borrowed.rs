@@ -41,8 +41,15 @@ fn python() {
 
 #[test]
 fn a_namesake_in_a_file_that_is_not_imported_is_outside() {
-    let own = ("tests/test_a.py", "from shop import price\ndef test_a(): assert price(1)");
+    let own = ("tests/test_a.py", "from shop import price\ndef test_b(): assert price(1)");
     check_suite(&[own, PYTHON[0], PYTHON[1]], &[(Nothing, "n * RATE", "0")]);
+    check_suite(
+        &[
+            ("tests/a.rs", "#[test] fn a() { cart(RATE); }"),
+            ("tests/cart.rs", "const RATE: u8 = 2; #[test] fn b() {}"),
+        ],
+        &[(Nothing, "= 2", "= 3")],
+    );
 }
 
 #[test]
@@ -91,7 +98,7 @@ fn javascript() {
 
 #[test]
 fn rust() {
-    let lender = "pub fn total() -> u8 { 7 }
+    let lender = "pub fn total() -> u8 { 7 } #[cfg(v7)] pub mod total {}
         #[cfg(test)] pub mod tests { pub const RATE: u8 = 2; #[test] fn b() {} }";
     for import in ["use crate::cart::tests::RATE;", "use crate::cart::tests::*;"] {
         let own =
