@@ -2,7 +2,10 @@
 
 use greenproof_core::remote::without_credentials;
 
-use crate::{Context, Error, ErrorCode, Operation, Result, ops::{ImportCases, ImportRun}};
+use crate::{
+    Context, Error, ErrorCode, Operation, Result,
+    ops::{ImportCases, ImportRun},
+};
 
 const MIB: usize = 1 << 20;
 /// An MCP message, and the arguments of a call.

@@ -119,7 +119,9 @@ impl Prose {
     /// For an argument that is a name, or blank to take the name away.
     pub fn name_or_nobody(self) -> Result<Option<String>> {
         let name = (!self.0.is_empty()).then(|| self.0.parse::<Title>()).transpose();
-        Ok(name.map_err(|cause| Error::invalid(format!("The name is wrong: {cause}.")))?.map(String::from))
+        Ok(name
+            .map_err(|cause| Error::invalid(format!("The name is wrong: {cause}.")))?
+            .map(String::from))
     }
 }
 

@@ -52,9 +52,12 @@ impl PromptName {
         let (head, procedure) = self.file().split_once("\n\n").unwrap_or_default();
         let mut lines = head.lines();
         let description = lines.next().unwrap_or_default();
-        let arguments = lines.filter_map(|line| line.split_once(": ")).map(|(name, description)| {
-            Argument { name: name.trim_end_matches('*'), description, required: name.ends_with('*') }
-        });
+        let arguments =
+            lines.filter_map(|line| line.split_once(": ")).map(|(name, description)| Argument {
+                name: name.trim_end_matches('*'),
+                description,
+                required: name.ends_with('*'),
+            });
         Prompt { description, arguments: arguments.collect(), procedure }
     }
 }
@@ -64,11 +67,15 @@ impl Prompt {
     pub fn tool_names(&self) -> impl Iterator<Item = &'static str> {
         // What stands between backticks is a command or a value.
         let words = self.procedure.split('`').step_by(2);
-        words.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')).filter(|word| word.contains('_'))
+        words
+            .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+            .filter(|word| word.contains('_'))
     }
 
     pub fn toolsets(&self) -> BTreeSet<Toolset> {
-        self.tool_names().filter_map(|name| Some(catalogue::find(name).ok()?.info.toolset)).collect()
+        self.tool_names()
+            .filter_map(|name| Some(catalogue::find(name).ok()?.info.toolset))
+            .collect()
     }
 
     /// The text for the agent. What the user gave stands apart from the procedure, as quotations.
@@ -76,16 +83,20 @@ impl Prompt {
         let names = Vec::from_iter(self.arguments.iter().map(|argument| argument.name));
         if let Some((unknown, _)) = given.iter().find(|(name, _)| !names.contains(&name.as_str())) {
             let shown: String = unknown.chars().take(80).collect();
-            let message = format!("The prompt has no argument `{shown}`. It has: {}.", names.join(", "));
+            let message =
+                format!("The prompt has no argument `{shown}`. It has: {}.", names.join(", "));
             return Err(Error::invalid(message));
         }
         let mut text = String::new();
         for Argument { name, description, required } in &self.arguments {
-            let value = given.iter().find(|(other, _)| other == name).map(|(_, value)| value.trim());
+            let value =
+                given.iter().find(|(other, _)| other == name).map(|(_, value)| value.trim());
             match value.filter(|value| !value.is_empty()) {
                 Some(value) => text += &format!("{name}:\n> {}\n\n", value.replace('\n', "\n> ")),
                 None if *required => {
-                    return Err(Error::invalid(format!("The prompt needs `{name}`. {description}")));
+                    return Err(Error::invalid(format!(
+                        "The prompt needs `{name}`. {description}"
+                    )));
                 }
                 None => text += &format!("{name}: not given\n\n"),
             }

@@ -10,7 +10,14 @@ use greenproof_api::{
 use greenproof_core::{git::TreeId, report::Report};
 use serde_json::Value;
 
-use crate::{Repository, facts::tree_facts, history, hooks::note_call, trace::trace};
+use crate::{
+    Repository,
+    attachments::{supply_documents, supply_screenshot},
+    facts::tree_facts,
+    history,
+    hooks::note_call,
+    trace::{report_period, trace},
+};
 
 pub async fn call_from_clone(
     repository: &Repository,
@@ -28,6 +35,14 @@ pub async fn call_from_clone(
     if needs == Needs::Trace {
         let answer = trace(repository, client, parse_input(input)?, &context).await?;
         return serde_json::to_value(answer).map_err(Error::internal);
+    }
+    match needs {
+        Needs::Documents => {
+            supply_documents(repository, client, info.name, &mut input, &context).await?
+        }
+        Needs::Log => report_period(repository, client, parse_input(input.clone())?).await?,
+        Needs::Screenshot => supply_screenshot(repository, &mut input)?,
+        _ => {}
     }
     if matches!(needs, Needs::Tree | Needs::History) {
         let briefing = client.briefing().await?;

@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
+mod attachments;
 mod call;
 mod config;
 pub mod credentials;

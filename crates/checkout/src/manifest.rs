@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use greenproof_api::{Error, Result};
+use greenproof_core::product::{self, Document};
 use md5::{Digest, Md5};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -17,14 +18,6 @@ pub struct Manifest {
     pub files: Vec<Document>,
     /// The MD5 of a line `MD5  PATH` for each file, which is what `md5sum` prints.
     pub manifest_md5: String,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Document {
-    /// From the root.
-    pub path: String,
-    pub md5: String,
-    pub bytes: usize,
 }
 
 impl Manifest {
@@ -49,8 +42,12 @@ impl Manifest {
             let entry = entry.map_err(|error| file_error(&folder)(error.into()))?;
             if entry.file_type().is_file() {
                 let content = fs::read(entry.path()).map_err(file_error(entry.path()))?;
-                let (path, bytes) = (from_root(entry.path()), content.len());
-                files.push(Document { path, md5: hex::encode(Md5::digest(content)), bytes });
+                let (path, bytes) = (from_root(entry.path()), Some(content.len() as u64));
+                files.push(Document {
+                    path,
+                    md5: product::Md5(Md5::digest(content).into()),
+                    bytes,
+                });
             }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use greenproof_api::{
     Client, Context, ErrorCode, Result,
     exchange::CloneFacts,
-    ops::{Trace, TraceSpec},
+    ops::{GetInvestment, Trace, TraceSpec},
 };
 use greenproof_core::{
     Timestamp,
@@ -53,6 +53,22 @@ pub(crate) async fn trace(
     };
     report(repository, client, unheard, gone).await?;
     client.send(question, context).await
+}
+
+/// Reports the period's commits that lead to HEAD, and those of them that were rewritten since.
+pub(crate) async fn report_period(
+    repository: &Repository,
+    client: &dyn Client,
+    asked: GetInvestment,
+) -> Result<()> {
+    let Some(head) = repository.head()? else { return Ok(()) };
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+    let since =
+        format!("--max-age={}", asked.period(Timestamp::from_millis(now)).0.millis().max(0) / 1000);
+    let current = history::rev_list(repository, &[since.clone(), head.to_string()])?;
+    let gone =
+        history::rev_list(repository, &[since, "--reflog".into(), "--not".into(), "--all".into()])?;
+    report(repository, client, current.into_iter().collect(), gone).await
 }
 
 /// Reports commits with their times and files, and those that are `gone` as abandoned.

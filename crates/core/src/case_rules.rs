@@ -63,7 +63,8 @@ pub fn check(cases: &[Case], others: &[Case]) -> Vec<CaseFinding> {
             findings.push(CaseFinding { case: case.id, rule, severity, step, message });
         };
         // An automated case's test says what is done and expected.
-        let lack = if case.execution == Execution::Manual { Gravity::Error } else { Gravity::Warning };
+        let lack =
+            if case.execution == Execution::Manual { Gravity::Error } else { Gravity::Warning };
         let mut warn = Vec::new();
         if is_vague(&case.title) {
             warn.push((Rule::VagueTitle, None, "The title names no behaviour.".to_owned()));
@@ -76,22 +77,35 @@ pub fn check(cases: &[Case], others: &[Case]) -> Vec<CaseFinding> {
         let mut seen = HashMap::new();
         for (n, step) in (1..).zip(&case.steps) {
             if is_vague(&step.action) {
-                warn.push((Rule::VagueAction, Some(n), format!("Step {n} does not say what to do.")));
+                warn.push((
+                    Rule::VagueAction,
+                    Some(n),
+                    format!("Step {n} does not say what to do."),
+                ));
             }
             if !step.expected.is_empty() && is_vague(&step.expected) {
-                let message = format!("Step {n} expects nothing that can be seen. Name the text, value or state.");
+                let message = format!(
+                    "Step {n} expects nothing that can be seen. Name the text, value or state."
+                );
                 warn.push((Rule::VagueExpected, Some(n), message));
             }
             // Pressing Next twice is no mistake, but checking the same thing twice is.
             let earlier = seen.insert([plain(&step.action), plain(&step.expected)], n);
-            if let Some(earlier) = earlier.filter(|earlier| !step.expected.is_empty() || earlier + 1 == n) {
-                warn.push((Rule::DuplicateStep, Some(n), format!("Step {n} repeats step {earlier}.")));
+            if let Some(earlier) =
+                earlier.filter(|earlier| !step.expected.is_empty() || earlier + 1 == n)
+            {
+                warn.push((
+                    Rule::DuplicateStep,
+                    Some(n),
+                    format!("Step {n} repeats step {earlier}."),
+                ));
             }
         }
         if let Some(first) = firsts.get(&substance(case)).filter(|first| **first != case.id) {
             warn.push((Rule::DuplicateCase, None, format!("It repeats {first}.")));
         }
-        warn.into_iter().for_each(|(rule, step, message)| find(rule, Gravity::Warning, step, message));
+        warn.into_iter()
+            .for_each(|(rule, step, message)| find(rule, Gravity::Warning, step, message));
     }
     findings
 }
@@ -105,7 +119,11 @@ fn substance(case: &Case) -> Vec<String> {
 
 /// Without what a reader overlooks: letter case, spacing, and a full stop at the end.
 fn plain(text: &str) -> String {
-    text.trim_end_matches(['.', ' ']).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    text.trim_end_matches(['.', ' '])
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
 }
 
 fn is_vague(text: &str) -> bool {

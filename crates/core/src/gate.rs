@@ -13,8 +13,8 @@ use crate::{
     text::Fingerprint,
     trace::Untraced,
     verdict::{
-        Approval, CaseStatus, Code, Grade, Graded, GradedPlan, Reason, Rules, Undecided, compare::Comparison,
-        findings::Findings, open_defect,
+        Approval, CaseStatus, Code, Grade, Graded, GradedPlan, Reason, Rules, Undecided,
+        compare::Comparison, findings::Findings, open_defect,
     },
 };
 
@@ -127,7 +127,8 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
         plan: verdict.plan,
         verdict: verdict.verdict,
         cases: verdict.cases.len() as u32,
-        passed: verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed).count() as u32,
+        passed: verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed).count()
+            as u32,
     };
     let mut plans: Vec<_> = facts.plans.iter().map(summary).collect();
     plans.sort_by_key(|plan| plan.plan);
@@ -138,8 +139,8 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
         commit: facts.commit.clone(),
         reasons: findings.reasons.into_iter().collect(),
         stories,
- plans,
- approvals: findings.approvals.into_iter().collect(),
+        plans,
+        approvals: findings.approvals.into_iter().collect(),
     };
     (gate, findings.undecided)
 }

@@ -29,7 +29,7 @@ pub struct Shape {
     /// For a test, the fingerprints that it would have without its last one, two, … statements.
     /// A text with one of these fingerprints became this one by adding at the end.
     pub earlier: Vec<Fingerprint>,
-    /// The test asserts nothing, or only constants.
+    /// The test has no check that can fail.
     pub checks_nothing: bool,
     /// For a harness file, its definitions. Together they cover all that the fingerprint covers.
     pub parts: Vec<Part>,

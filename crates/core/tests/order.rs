@@ -66,7 +66,10 @@ impl Maker {
     fn graded(&mut self) -> Graded {
         let (facts, now, base) = (self.facts(), self.evidence("a", 10), self.evidence("b", 0));
         let mut rules = self.rules(Vec::new());
-        let undecided = verdict::grade((STORY, StoryKind::Feature), &facts, Some(&now), Some(&base), &rules).undecided.pending;
+        let undecided =
+            verdict::grade((STORY, StoryKind::Feature), &facts, Some(&now), Some(&base), &rules)
+                .undecided
+                .pending;
 
         // A person decides some of what was raised, and sometimes twice.
         let items = Vec::from_iter(undecided.into_keys());
@@ -231,5 +234,11 @@ fn defect(number: u32) -> Defect {
         story: None,
         cases: Vec::new(),
     };
-    Defect { id: DefectId(number), title: "Slow".into(), description: String::new(), assignee: None, standing }
+    Defect {
+        id: DefectId(number),
+        title: "Slow".into(),
+        description: String::new(),
+        assignee: None,
+        standing,
+    }
 }

@@ -141,6 +141,7 @@ pub fn write(cases: &[Case], format: Format) -> Result<Vec<u8>, FileError> {
 pub struct FileError {
     cause: String,
     hint: &'static str,
+    too_large: bool,
 }
 
 impl From<Full> for FileError {
@@ -155,8 +156,12 @@ impl FileError {
         self.hint
     }
 
+    pub fn is_too_large(&self) -> bool {
+        self.too_large
+    }
+
     fn new(cause: impl ToString, hint: &'static str) -> Self {
-        Self { cause: cause.to_string(), hint }
+        Self { cause: cause.to_string(), hint, too_large: false }
     }
 
     fn no_cases() -> Self {
@@ -164,7 +169,9 @@ impl FileError {
     }
 
     fn too_large(cause: std::fmt::Arguments) -> Self {
-        Self::new(format!("the file is too large: {cause}"), "Split it into several files.")
+        let error =
+            Self::new(format!("the file is too large: {cause}"), "Split it into several files.");
+        Self { too_large: true, ..error }
     }
 
     fn unwritten(cause: impl std::fmt::Display) -> Self {

@@ -11,10 +11,8 @@ use greenproof_api::{
 };
 use greenproof_core::{
     Timestamp,
-    
     git::{CommitId, TreeId},
     policy::Policy,
-    
 };
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

@@ -10,7 +10,9 @@ use greenproof_core::{
     id::{CaseId, DefectId, FeatureId, PlanId, StoryId},
     spec::{Case, Feature, Folder, Story},
 };
-use greenproof_store::{Access, ActivityRecord, Blobs, CaseFilter, Deed, DefectFilter, PlanRecord, Space};
+use greenproof_store::{
+    Access, ActivityRecord, Blobs, CaseFilter, Deed, DefectFilter, PlanRecord, Space,
+};
 
 use crate::{
     Service,
@@ -68,9 +70,13 @@ impl Call {
     pub async fn log_cases(&mut self, cases: &[Case]) -> Result<()> {
         let deed = deed(&self.actor, &self.context, self.operation, ActivityKind::Write);
         let ids: Vec<_> = cases.iter().map(|case| case.id.to_string()).collect();
-        let about: Vec<_> = ids.iter().zip(cases).map(|(id, case)| (id.as_str(), case.title.as_str())).collect();
+        let about: Vec<_> =
+            ids.iter().zip(cases).map(|(id, case)| (id.as_str(), case.title.as_str())).collect();
         self.logged |= !cases.is_empty();
-        Ok(self.space.add_activities(&ActivityRecord { at: self.now, times: 1, deed }, &about).await?)
+        Ok(self
+            .space
+            .add_activities(&ActivityRecord { at: self.now, times: 1, deed }, &about)
+            .await?)
     }
 
     /// Logs and commits a call that no connection began.
@@ -123,7 +129,13 @@ impl Call {
     }
 
     /// The cases that are not archived, and match all that is given.
-    pub async fn chosen_cases(&mut self, story: Option<StoryId>, folder: Option<Folder>, tag: Option<Title>, limit: u32) -> Result<Vec<Case>> {
+    pub async fn chosen_cases(
+        &mut self,
+        story: Option<StoryId>,
+        folder: Option<Folder>,
+        tag: Option<Title>,
+        limit: u32,
+    ) -> Result<Vec<Case>> {
         if let Some(story) = story {
             self.story(story).await?;
         }

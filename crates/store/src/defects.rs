@@ -71,14 +71,17 @@ impl Space {
             if_given(story, 5, on_story),
             if_given(case, 6, on_case),
             if_given(assignee, 7, "LOWER(assignee) = LOWER($7)"),
-            filter.active.map_or("1 = 1".into(), |active| format!("status IN ({})", statuses(active))),
+            filter
+                .active
+                .map_or("1 = 1".into(), |active| format!("status IN ({})", statuses(active))),
             paged(after, 8, *newest_first),
         ];
         let sql =
             format!("SELECT * FROM defects WHERE workspace = $1 AND {}", conditions.join(" AND "));
         let limit = limit.unwrap_or(u32::MAX);
-        let found =
-            self.all(&sql, &[id, status, severity, story, case, assignee, after, &limit], defect).await?;
+        let found = self
+            .all(&sql, &[id, status, severity, story, case, assignee, after, &limit], defect)
+            .await?;
         let mut defects: BTreeMap<_, _> =
             found.into_iter().map(|defect| (defect.id, defect)).collect();
         let ids: Vec<DefectId> = defects.keys().copied().collect();
@@ -119,7 +122,13 @@ fn statuses(active: bool) -> String {
 
 fn defect(row: &Row) -> Result<Defect> {
     let (title, description) = (row.get("title")?, row.get("description")?);
-    Ok(Defect { id: row.get("id")?, title, description, assignee: row.get("assignee")?, standing: standing(row)? })
+    Ok(Defect {
+        id: row.get("id")?,
+        title,
+        description,
+        assignee: row.get("assignee")?,
+        standing: standing(row)?,
+    })
 }
 
 fn standing(row: &Row) -> Result<Standing> {

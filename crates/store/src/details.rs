@@ -45,7 +45,11 @@ impl Space {
     }
 
     /// The commits of this period that were not abandoned, each with its number of files.
-    pub async fn commits_between(&mut self, since: Timestamp, until: Timestamp) -> Result<Vec<(CommitId, u32)>> {
+    pub async fn commits_between(
+        &mut self,
+        since: Timestamp,
+        until: Timestamp,
+    ) -> Result<Vec<(CommitId, u32)>> {
         let sql = "SELECT commit_id,
                 (SELECT COUNT(*) FROM commit_files WHERE workspace = $1 AND commit_id = d.commit_id) AS files
             FROM commit_details d WHERE workspace = $1 AND committed_at BETWEEN $2 AND $3

@@ -46,7 +46,17 @@ pub struct ObservationRecord {
 
 impl Space {
     pub async fn put_exploration(&mut self, exploration: &ExplorationRecord) -> Result<()> {
-        let ExplorationRecord { id, charter, story, url, started_by, started_at, finished_at, summary, .. } = exploration;
+        let ExplorationRecord {
+            id,
+            charter,
+            story,
+            url,
+            started_by,
+            started_at,
+            finished_at,
+            summary,
+            ..
+        } = exploration;
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET finished_at = excluded.finished_at,
             summary = excluded.summary";
         let row = values![id, charter, story, url, started_by, started_at, finished_at, summary];
@@ -70,17 +80,41 @@ impl Space {
         self.all(&sql, &[&id, &before, &limit], exploration).await
     }
 
-    pub async fn put_observation(&mut self, id: ExplorationId, seen: &ObservationRecord) -> Result<()> {
+    pub async fn put_observation(
+        &mut self,
+        id: ExplorationId,
+        seen: &ObservationRecord,
+    ) -> Result<()> {
         let ObservationRecord { number, kind, title, expected, actual, severity, url, .. } = seen;
         let (steps, shot) = (seen.steps.join("\n"), seen.screenshot);
-        let row = values![id, number, kind, title, steps, expected, actual, severity, url, shot, seen.case, seen.defect];
-        let update = "ON CONFLICT (workspace, exploration, number) DO UPDATE SET case_id = excluded.case_id,
+        let row = values![
+            id,
+            number,
+            kind,
+            title,
+            steps,
+            expected,
+            actual,
+            severity,
+            url,
+            shot,
+            seen.case,
+            seen.defect
+        ];
+        let update =
+            "ON CONFLICT (workspace, exploration, number) DO UPDATE SET case_id = excluded.case_id,
             defect = excluded.defect";
         self.insert("observations", update, [row]).await
     }
 
-    pub async fn observations(&mut self, id: ExplorationId, after: u32, limit: u32) -> Result<Vec<ObservationRecord>> {
-        let sql = "SELECT * FROM observations WHERE workspace = $1 AND exploration = $2 AND number > $3
+    pub async fn observations(
+        &mut self,
+        id: ExplorationId,
+        after: u32,
+        limit: u32,
+    ) -> Result<Vec<ObservationRecord>> {
+        let sql =
+            "SELECT * FROM observations WHERE workspace = $1 AND exploration = $2 AND number > $3
             ORDER BY number LIMIT $4";
         self.all(sql, &[&id, &after, &limit], observation).await
     }

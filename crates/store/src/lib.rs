@@ -9,21 +9,21 @@ mod activity;
 mod backup;
 mod baselines;
 mod blobs;
-mod explorations;
-mod metrics;
-mod origins;
-mod plans;
-mod product;
 mod cases;
 mod commits;
 mod database;
 mod defects;
 mod details;
 mod error;
+mod explorations;
 mod folders;
 mod media;
 mod members;
+mod metrics;
 mod migrate;
+mod origins;
+mod plans;
+mod product;
 mod proofs;
 mod releases;
 mod results;
@@ -47,18 +47,18 @@ pub use self::{
     accounts::{Accounts, User, Workspace, WorkspaceKey},
     activity::{ActivityFilter, ActivityRecord, AgentSessionRecord, Deed},
     backup::Outcome as BackupOutcome,
+    baselines::BaselineRecord,
     blobs::{BlobLocation, Blobs},
     cases::Authorship,
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
-    media::{MediaFilter, MediaRecord},
-    baselines::BaselineRecord,
     explorations::{ExplorationRecord, ObservationRecord},
+    media::{MediaFilter, MediaRecord},
+    members::{InvitationRecord, MemberRecord},
     metrics::{MetricFilter, MetricRecord, ReadingRecord},
     plans::{Assignments, PlanRecord},
     product::{AreaRecord, AssessmentRecord, ProductRecord},
-    members::{InvitationRecord, MemberRecord},
     proofs::ProofRecord,
     releases::{ReleaseFilter, ReleaseRecord, ShipmentRecord},
     results::{PastOutcome, ResultRecord},

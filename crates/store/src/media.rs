@@ -45,8 +45,17 @@ impl Space {
 
     pub async fn add_media(&mut self, file: &MediaRecord) -> Result<()> {
         let MediaRecord { id, name, content_type, blob, run, subject, .. } = file;
-        let row =
-            values![id, name, content_type, blob, run, subject, file.uploaded_by, file.uploaded_at, file.result];
+        let row = values![
+            id,
+            name,
+            content_type,
+            blob,
+            run,
+            subject,
+            file.uploaded_by,
+            file.uploaded_at,
+            file.result
+        ];
         self.insert("media", "", [row]).await
     }
 
@@ -54,7 +63,7 @@ impl Space {
     pub async fn media(
         &mut self,
         MediaFilter { run, result, subject }: &MediaFilter,
- newest: u32,
+        newest: u32,
         limit: u32,
     ) -> Result<Vec<MediaRecord>> {
         let of_result = result.iter().map(|(position, cases)| {
@@ -76,7 +85,7 @@ impl Space {
                 blob: row.get("blob_id")?,
                 size: row.get("size")?,
                 run: row.get("run")?,
- result: row.get("result")?,
+                result: row.get("result")?,
                 subject: row.get("subject")?,
                 uploaded_by: row.get("uploaded_by")?,
                 uploaded_at: row.get("uploaded_at")?,

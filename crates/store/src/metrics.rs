@@ -46,8 +46,13 @@ impl Space {
 
     pub async fn metrics(&mut self, filter: &MetricFilter) -> Result<Vec<MetricRecord>> {
         let MetricFilter { name, kpi, after, limit } = filter;
-        let conditions = [if_given(name, 2, "folded = $2"), if_given(kpi, 3, "kpi = $3"), paged(after, 4, false)];
-        let sql = format!("SELECT * FROM metrics WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        let conditions = [
+            if_given(name, 2, "folded = $2"),
+            if_given(kpi, 3, "kpi = $3"),
+            paged(after, 4, false),
+        ];
+        let sql =
+            format!("SELECT * FROM metrics WHERE workspace = $1 AND {}", conditions.join(" AND "));
         let folded = name.as_deref().map(str::to_lowercase);
         self.all(&sql, &[&folded, kpi, after, &limit.unwrap_or(u32::MAX)], |row| {
             Ok(MetricRecord {
@@ -64,9 +69,15 @@ impl Space {
     }
 
     pub async fn put_reading(&mut self, metric: u32, reading: &ReadingRecord) -> Result<()> {
-        let update = "ON CONFLICT (workspace, metric, measured_at) DO UPDATE SET amount = excluded.amount,
+        let update =
+            "ON CONFLICT (workspace, metric, measured_at) DO UPDATE SET amount = excluded.amount,
             note = excluded.note";
-        self.insert("metric_values", update, [values![metric, reading.at, reading.value, reading.note]]).await
+        self.insert(
+            "metric_values",
+            update,
+            [values![metric, reading.at, reading.value, reading.note]],
+        )
+        .await
     }
 
     /// Newest first.
@@ -74,7 +85,11 @@ impl Space {
         let sql = "SELECT * FROM metric_values WHERE workspace = $1 AND metric = $2
             ORDER BY measured_at DESC LIMIT $3";
         self.all(sql, &[&metric, &limit], |row| {
-            Ok(ReadingRecord { at: row.get("measured_at")?, value: row.get("amount")?, note: row.get("note")? })
+            Ok(ReadingRecord {
+                at: row.get("measured_at")?,
+                value: row.get("amount")?,
+                note: row.get("note")?,
+            })
         })
         .await
     }

@@ -28,7 +28,8 @@ impl Space {
             description = excluded.description, archived = excluded.archived";
         self.insert("plans", update, [values![id, name, description, archived]]).await?;
         self.execute("DELETE FROM plan_cases WHERE workspace = $1 AND plan = $2", &[id]).await?;
-        let rows: Vec<_> = cases.iter().map(|(case, assignee)| values![id, case, assignee]).collect();
+        let rows: Vec<_> =
+            cases.iter().map(|(case, assignee)| values![id, case, assignee]).collect();
         self.insert("plan_cases", "", rows).await
     }
 
@@ -37,7 +38,12 @@ impl Space {
     }
 
     /// Newest first.
-    pub async fn plans(&mut self, archived: bool, before: Option<PlanId>, limit: u32) -> Result<Vec<PlanRecord>> {
+    pub async fn plans(
+        &mut self,
+        archived: bool,
+        before: Option<PlanId>,
+        limit: u32,
+    ) -> Result<Vec<PlanRecord>> {
         let page = paged(&before, 3, true);
         let sql = format!("SELECT * FROM plans WHERE workspace = $1 AND archived = $2 AND {page}");
         self.all(&sql, &[&archived, &before, &limit], plan).await
@@ -51,7 +57,8 @@ impl Space {
 
     /// Without archived cases.
     pub async fn plan_size(&mut self, id: PlanId) -> Result<u32> {
-        let sql = "SELECT COUNT(*) AS value FROM plan_cases p CROSS JOIN cases WHERE p.workspace = $1
+        let sql =
+            "SELECT COUNT(*) AS value FROM plan_cases p CROSS JOIN cases WHERE p.workspace = $1
             AND plan = $2 AND cases.workspace = $1 AND cases.id = case_id AND archived = 0";
         Ok(self.value(sql, &[&id]).await?.unwrap_or(0))
     }

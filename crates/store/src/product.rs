@@ -46,7 +46,8 @@ impl Space {
     pub async fn put_product(&mut self, product: &ProductRecord) -> Result<()> {
         let ProductRecord { name, description, audience, problem, vision, goals } = product;
         self.execute("DELETE FROM products WHERE workspace = $1", &[]).await?;
-        self.insert("products", "", [values![name, description, audience, problem, vision, goals]]).await
+        self.insert("products", "", [values![name, description, audience, problem, vision, goals]])
+            .await
     }
 
     pub async fn product(&mut self) -> Result<ProductRecord> {
@@ -66,19 +67,26 @@ impl Space {
     pub async fn add_assessment(&mut self, assessment: &AssessmentRecord) -> Result<()> {
         let AssessmentRecord { id, at, by, commit, summary, dir, documents, areas } = assessment;
         self.insert("assessments", "", [values![id, at, by, commit, summary, dir]]).await?;
-        let rows = documents.iter().enumerate().map(|(i, file)| values![id, i, file.path, file.md5]);
+        let rows =
+            documents.iter().enumerate().map(|(i, file)| values![id, i, file.path, file.md5]);
         self.insert("assessed_documents", "", rows.collect::<Vec<_>>()).await?;
-        let rows = areas.iter().enumerate().map(|(i, AreaRecord { area, rating, finding, cites })| {
-            values![id, i, area, rating, finding, Joined(cites.clone())]
-        });
+        let rows =
+            areas.iter().enumerate().map(|(i, AreaRecord { area, rating, finding, cites })| {
+                values![id, i, area, rating, finding, Joined(cites.clone())]
+            });
         self.insert("assessed_areas", "", rows.collect::<Vec<_>>()).await
     }
 
     pub async fn last_assessment(&mut self) -> Result<Option<AssessmentRecord>> {
         let sql = "SELECT * FROM assessments WHERE workspace = $1 ORDER BY id DESC LIMIT 1";
         let Some(mut found) = self.first(sql, &[], assessment).await? else { return Ok(None) };
-        let from = |table| format!("SELECT * FROM {table} WHERE workspace = $1 AND assessment = $2 ORDER BY position");
-        let document = |row: &Row| Ok(Document { path: row.get("path")?, md5: row.get("md5")?, bytes: None });
+        let from = |table| {
+            format!(
+                "SELECT * FROM {table} WHERE workspace = $1 AND assessment = $2 ORDER BY position"
+            )
+        };
+        let document =
+            |row: &Row| Ok(Document { path: row.get("path")?, md5: row.get("md5")?, bytes: None });
         found.documents = self.all(&from("assessed_documents"), &[&found.id], document).await?;
         found.areas = self.all(&from("assessed_areas"), &[&found.id], area).await?;
         Ok(Some(found))

@@ -54,7 +54,8 @@ impl Space {
             let sql = format!("DELETE FROM {table} WHERE workspace = $1 AND release_id = $2");
             self.execute(&sql, &[id]).await?;
         }
-        let present = stories.iter().copied().map(Part::Story).chain(plans.iter().copied().map(Part::Plan));
+        let present =
+            stories.iter().copied().map(Part::Story).chain(plans.iter().copied().map(Part::Plan));
         let removed = removals.iter().map(|removal| (removal.what, Some(removal.revision)));
         let (mut story_rows, mut plan_rows) = (Vec::new(), Vec::new());
         for (part, removal) in present.map(|part| (part, None)).chain(removed) {
@@ -84,10 +85,16 @@ impl Space {
         let heads = self.all(&sql, &[id, shipped, after, &limit], head).await?;
         let mut releases = Vec::new();
         for (id, name) in heads {
-            let from = |table, order| format!("SELECT * FROM {table} WHERE workspace = $1 AND release_id = $2 ORDER BY {order}");
+            let from = |table, order| {
+                format!(
+                    "SELECT * FROM {table} WHERE workspace = $1 AND release_id = $2 ORDER BY {order}"
+                )
+            };
             let story = |row: &Row| Ok((Part::Story(row.get("story")?), row.get("removal")?));
             let mut parts = self.all(&from("release_stories", "story"), &[&id], story).await?;
-            parts.extend(self.all(&from("release_plans", "plan, case_id"), &[&id], plan_part).await?);
+            parts.extend(
+                self.all(&from("release_plans", "plan, case_id"), &[&id], plan_part).await?,
+            );
 
             let (stories, plans, removals) = Default::default();
             let mut release = ReleaseRecord { id, name, stories, plans, removals };

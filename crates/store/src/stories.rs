@@ -134,7 +134,10 @@ impl Space {
     }
 
     /// One wording that is kept of each of these, for whichever owner.
-    pub async fn wordings_kept_of_any(&mut self, subjects: &[SpecRef]) -> Result<BTreeMap<SpecRef, Fingerprint>> {
+    pub async fn wordings_kept_of_any(
+        &mut self,
+        subjects: &[SpecRef],
+    ) -> Result<BTreeMap<SpecRef, Fingerprint>> {
         let sql = "SELECT * FROM protected_wordings WHERE workspace = $1 AND subject IN (…) ORDER BY owner";
         let read = |row: &Row| Ok((row.get("subject")?, row.get("fingerprint")?));
         Ok(BTreeMap::from_iter(self.all_in(sql, subjects, read).await?))

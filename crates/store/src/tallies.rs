@@ -64,7 +64,7 @@ impl Space {
             ORDER BY runs DESC, latest DESC LIMIT $5"
         );
         let (runs, run, position) = before;
- let latest = (i64::from(run.0) * POSITIONS).saturating_add(position.into());
+        let latest = (i64::from(run.0) * POSITIONS).saturating_add(position.into());
         self.all(&sql, &[&since, &runs, &latest, &limit], |row| {
             let last: i64 = row.get("latest")?;
             let last = (RunId((last / POSITIONS) as u32), (last % POSITIONS) as u32);

@@ -64,7 +64,11 @@ impl Space {
     }
 
     /// The work that was started in this period.
-    pub async fn work_between(&mut self, since: Timestamp, until: Timestamp) -> Result<Vec<WorkRecord>> {
+    pub async fn work_between(
+        &mut self,
+        since: Timestamp,
+        until: Timestamp,
+    ) -> Result<Vec<WorkRecord>> {
         let sql = "SELECT * FROM work_items WHERE workspace = $1 AND started_at BETWEEN $2 AND $3";
         self.all(sql, &[&since, &until], work).await
     }

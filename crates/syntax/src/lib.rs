@@ -4,6 +4,8 @@
 //! `outline` sorts each language's code into tests, helpers and hooks, and `cover` gathers what
 //! each test depends on. Where a step gives up, `whole` lets the whole file stand in.
 //! `smells` measures the same trees.
+//! each test depends on. Where a step gives up, `whole` lets the whole file stand in. `index`
+//! then adds what a test takes from the suite's other files.
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
@@ -14,6 +16,7 @@ mod harness;
 mod index;
 mod language;
 mod new_names;
+mod offer;
 mod outline;
 mod smells;
 mod splice;

@@ -40,6 +40,8 @@ listed_under! {
     FeatureId: "/features",
     StoryId: "/stories",
     CaseId: "/cases",
+    PlanId: "/plans",
+    ExplorationId: "/explorations",
     ReviewId: "/reviews",
     RunId: "/runs",
     MediaId: "/media",

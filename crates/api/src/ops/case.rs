@@ -1,7 +1,7 @@
 use greenproof_core::{
     Timestamp,
- case_rules::CaseFinding,
- id::{CaseId, StoryId},
+    case_rules::CaseFinding,
+    id::{CaseId, StoryId},
     spec::{Case, Execution, Folder, Level, Step},
 };
 use schemars::JsonSchema;

@@ -25,4 +25,8 @@ mod webhook;
 mod work;
 mod workspace;
 
-pub use self::{activity::*, case::*, case_file::*, defect::*, evidence::*, exploration::*, feature::*, folder::*, media::*, metric::*, plan::*, product::*, quality::*, regression::*, release::*, review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*};
+pub use self::{
+    activity::*, case::*, case_file::*, defect::*, evidence::*, exploration::*, feature::*,
+    folder::*, media::*, metric::*, plan::*, product::*, quality::*, regression::*, release::*,
+    review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*,
+};

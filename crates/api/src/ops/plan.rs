@@ -167,3 +167,17 @@ impl PlanCase {
         assignee.is_none_or(|name| folded == Some(name.to_string().to_lowercase()))
     }
 }
+
+impl GetPlan {
+    pub fn of(id: PlanId) -> Self {
+        Self {
+            id,
+            tree: None,
+            commit: None,
+            assignee: None,
+            remaining: None,
+            cursor: None,
+            limit: None,
+        }
+    }
+}

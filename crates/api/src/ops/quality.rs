@@ -25,7 +25,7 @@ operation! {
     /// words, so weigh each against your case.
     #["architecture.advise", Quality, Reads, Nothing]
     struct AdviseArchitecture -> Advice {
-        /// What goes wrong or is hard, in your own words.
+        /// What goes wrong or is hard. Engineering terms find more than everyday ones.
         pub problem: Prose,
         /// How many patterns at most. 5 unless given.
         pub limit: Option<Limit>,

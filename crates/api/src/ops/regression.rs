@@ -1,8 +1,4 @@
-use greenproof_core::{
-    Timestamp,
-    id::RunId,
-    regression::ChangedTest,
-};
+use greenproof_core::{Timestamp, id::RunId, regression::ChangedTest};
 
 use crate::{
     Limit, Page, Title,

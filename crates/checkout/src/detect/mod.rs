@@ -3,6 +3,7 @@
 //! One module a language finds its projects and describes a suite for each. Nothing is run, and a
 //! manifest that cannot be read counts as empty.
 
+mod dotnet;
 mod go;
 mod harness;
 mod javascript;
@@ -33,7 +34,9 @@ pub struct Suggestion {
 pub fn suggest(root: &Path, files: &[String]) -> Suggestion {
     let repository = Repository::new(root, files);
     let mut found = Found::default();
-    for detect in [python::detect, rust::detect, javascript::detect, go::detect, jvm::detect] {
+    for detect in
+        [python::detect, rust::detect, javascript::detect, go::detect, jvm::detect, dotnet::detect]
+    {
         detect(&repository, &mut found);
     }
     let Found { mut suites, mut notes } = found;
@@ -66,7 +69,8 @@ pub fn suggest(root: &Path, files: &[String]) -> Suggestion {
 /// A command that `suggest` wrote, without the parts that only serve the report. With them some
 /// runners print nothing that a person can read, and Maven ends in success after a failure.
 pub(crate) fn without_reporting(command: &str) -> String {
-    let known = [python::REPORTING, rust::REPORTING, go::REPORTING, jvm::REPORTING];
+    let known =
+        [python::REPORTING, rust::REPORTING, go::REPORTING, jvm::REPORTING, dotnet::REPORTING];
     let mut command = command.to_owned();
     for parts in known.into_iter().chain(javascript::REPORTING) {
         // Of a command that was edited since, taking only some might leave a broken one.

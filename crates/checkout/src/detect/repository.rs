@@ -51,6 +51,13 @@ impl<'a> Repository<'a> {
         manifests.map(|file| parent(file)).filter(|d| !is_foreign(d) && !is_sample(d)).collect()
     }
 
+    /// The product's own files whose names end in one of these.
+    pub fn own_files_ending(&self, endings: &[&str]) -> impl Iterator<Item = &'a str> {
+        let named =
+            self.files.iter().copied().filter(|file| endings.iter().any(|end| file.ends_with(end)));
+        named.filter(|file| !is_foreign(parent(file)))
+    }
+
     /// Gives each file to the nearest of `dirs` above it.
     pub fn projects(&self, dirs: impl IntoIterator<Item = &'a str>) -> Vec<Project<'a>> {
         let mut owned: BTreeMap<_, _> = dirs.into_iter().map(|dir| (dir, Vec::new())).collect();

@@ -284,3 +284,30 @@ fn java_reports_are_read_from_every_module() {
     let gradle = only_suite(&["build.gradle"]).reports;
     assert!(matches(&gradle, "build/test-results/test/TEST-shop.CartTest.xml"));
 }
+
+#[test]
+fn each_dotnet_test_project_is_a_suite() {
+    let sdk = r#"<PackageReference Include="Microsoft.NET.Test.Sdk" Version="17.8.0" />"#;
+    let specs = format!("test/Cart Specs/Cart Specs.csproj: {sdk}");
+    let files = ["src/Shop/Shop.csproj", "src/Shop/Cart.cs", &specs, "test/Cart Specs/Totals.cs"];
+    let suite = only_suite(&files);
+    assert_eq!(suite.dir, "test/Cart Specs");
+    assert!(suite.command.starts_with("dotnet test 'Cart Specs.csproj' "), "{}", suite.command);
+    assert!(matches(&suite.tests, files[3]) && !matches(&suite.tests, files[1]));
+    let more = [&files[..], &["Shop.Tests/Shop.Tests.csproj", "Shop.Tests/A.cs"]].concat();
+    assert_eq!(written(&more).suites.len(), 2);
+}
+
+#[test]
+fn playwright_is_a_suite_beside_the_unit_tests() {
+    let config = "playwright.config.ts: export default { testDir: './e2e/', retries: 2 }";
+    let both = written(&[&package("vitest"), config, "e2e/cart.spec.ts", "src/cart.test.ts"]);
+    assert_eq!(
+        Vec::from_iter(both.suites.iter().map(|suite| &suite.name)),
+        ["playwright", "vitest"]
+    );
+    let tests = &both.suites[0].tests;
+    assert!(matches(tests, "e2e/cart.spec.ts") && !matches(tests, "src/cart.test.ts"));
+    let alone = written(&[&package("playwright test"), "playwright.config.js", "a.spec.js"]);
+    assert_eq!((alone.suites.len(), alone.notes.len()), (1, 0));
+}

@@ -36,7 +36,12 @@ impl<'a> Findings<'a> {
     }
 
     /// Adds what was found for a part of the whole.
-    pub fn take_over<'p>(&mut self, reasons: &[Reason], approvals: impl IntoIterator<Item = &'p Approval>, undecided: &Undecided) {
+    pub fn take_over<'p>(
+        &mut self,
+        reasons: &[Reason],
+        approvals: impl IntoIterator<Item = &'p Approval>,
+        undecided: &Undecided,
+    ) {
         self.reasons.extend(reasons.iter().cloned());
         self.approvals.extend(approvals.into_iter().cloned());
         self.undecided.pending.extend(undecided.pending.clone());

@@ -146,7 +146,8 @@ pub fn grade(
     let Findings { reasons, approvals, undecided, .. } = findings;
     let mut verdict = Verdict {
         verdict: reasons.first().map_or(Grade::Pass, |reason| reason.code.grade()),
-        story: subject, kind,
+        story: subject,
+        kind,
         tree: evidence.map(|evidence| evidence.tree.clone()),
         base: base.map(|base| base.tree.clone()),
         rules_version: RULES_VERSION,
@@ -162,7 +163,13 @@ pub fn grade(
 }
 
 /// Only a chore can do without cases.
-fn check_chore(subject: SpecRef, kind: StoryKind, now: &Suites, rules: &Rules, findings: &mut Findings) {
+fn check_chore(
+    subject: SpecRef,
+    kind: StoryKind,
+    now: &Suites,
+    rules: &Rules,
+    findings: &mut Findings,
+) {
     if kind != StoryKind::Chore || !rules.policy.allow_chores {
         findings.raise(Code::NoCases.because(subject, format!("{subject} has no cases.")));
     } else if now.last_run.is_none() {

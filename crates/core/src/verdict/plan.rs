@@ -27,7 +27,12 @@ pub struct GradedPlan {
     pub undecided: Undecided,
 }
 
-pub fn grade_plan(plan: PlanId, facts: &Facts, evidence: Option<&Evidence>, rules: &Rules) -> GradedPlan {
+pub fn grade_plan(
+    plan: PlanId,
+    facts: &Facts,
+    evidence: Option<&Evidence>,
+    rules: &Rules,
+) -> GradedPlan {
     let policy = &rules.policy;
     let now = evidence.map(|evidence| evidence.suites(policy.minimum_evidence)).unwrap_or_default();
     let mut findings = Findings::new(&rules.ledger);

@@ -28,7 +28,12 @@ pub(super) fn check_tests(
     }
 }
 
-pub(super) fn check_red(subject: SpecRef, cases: &[CheckedCase], policy: &Policy, findings: &mut Findings) {
+pub(super) fn check_red(
+    subject: SpecRef,
+    cases: &[CheckedCase],
+    policy: &Policy,
+    findings: &mut Findings,
+) {
     // A test that fails now is about to be its own red proof.
     if cases.iter().any(|case| case.verdict.status == CaseStatus::Failed) {
         return;
@@ -69,7 +74,7 @@ fn check_assertions(Seen { run, result }: &Seen, evidence: &Evidence, findings: 
     let test = result.key.definition();
     match result.text {
         Some(text) if findings.ledger.shape(Some(text)).is_some_and(|s| s.checks_nothing) => {
-            let message = format!("{test} checks nothing, or only constants.");
+            let message = format!("{test} has no check that can fail.");
             findings.ask(Item::at(Code::NoAssertion, test, text), message);
         }
         // Otherwise a test could escape its lock by living where no glob looks.

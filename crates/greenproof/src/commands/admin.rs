@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use greenproof_api::{
     Client, Email, Error, MemberRole, Result, Title, TokenRole,
     ops::{CreateToken, ListTokens, RevokeToken, TokenDetail, UpdateGuidance},
+    prompts::PromptName,
 };
 use greenproof_core::Timestamp;
 use greenproof_service::{Copied, Credential, WorkspaceSummary};
@@ -124,6 +125,9 @@ pub enum Guidance {
         workspace: String,
         /// Or - for standard input
         file: PathBuf,
+        /// Set what is appended to this prompt instead
+        #[arg(long, value_name = "NAME")]
+        prompt: Option<PromptName>,
     },
 }
 
@@ -196,14 +200,16 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
                 note!("Keep it now: only its hash is stored.");
             });
         }
-        Command::Guidance(Guidance::Set { workspace, file }) => {
+        Command::Guidance(Guidance::Set { workspace, file, prompt }) => {
             let text = input::read_text(&file, 1 << 20)?;
             if text.contains(char::REPLACEMENT_CHARACTER) {
                 let error = Error::invalid(format!("{} is not UTF-8 text.", file.display()));
                 return Err(error.hint("Save it as UTF-8."));
             }
             let admin: &dyn Client = &service.connect(Credential::Admin(workspace));
-            let set = admin.send(UpdateGuidance { text: text.parse()? }, &session.context).await?;
+            let set = admin
+                .send(UpdateGuidance { text: text.parse()?, prompt }, &session.context)
+                .await?;
             ui.answer(&set, |set| match set.text.is_empty() {
                 true => say!("The workspace has no guidance now."),
                 false => say!("Agents get the guidance from their next session on."),

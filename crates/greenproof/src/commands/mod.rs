@@ -3,6 +3,7 @@
 mod admin;
 mod attest;
 mod call;
+mod cases;
 mod demo;
 mod docs;
 mod doctor;
@@ -68,6 +69,8 @@ enum Command {
     #[command(subcommand)]
     Results(results::Command),
     #[command(subcommand)]
+    Cases(cases::Command),
+    #[command(subcommand)]
     Release(release::Command),
     #[command(subcommand)]
     Attest(attest::Command),
@@ -113,6 +116,7 @@ impl Cli {
             Some(Command::Review(command)) => review::run(command, &session, ui).await,
             Some(Command::Spec(command)) => spec::run(command, &session, ui).await,
             Some(Command::Results(command)) => results::run(command, &session, ui).await,
+            Some(Command::Cases(command)) => cases::run(command, &session, ui).await,
             Some(Command::Release(command)) => release::run(command, &session, ui).await,
             Some(Command::Attest(command)) => attest::run(command, ui),
             Some(Command::Call(args)) => call::run(args, &session).await,

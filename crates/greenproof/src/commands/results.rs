@@ -17,7 +17,8 @@ pub enum Command {
     ///
     /// They count for a verdict under a `ci` token, and by default not under an agent's.
     Import {
-        /// JUnit XML, TAP, or the output of cargo test, go test -json or jest --json; - for standard input
+        /// JUnit, TRX, NUnit or xUnit.net XML, TAP, Cucumber, CTRF, Playwright or jest JSON, or the
+        /// output of cargo test or go test -json; - for standard input
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
         /// The system or browser that they ran on

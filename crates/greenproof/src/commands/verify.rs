@@ -1,11 +1,16 @@
 use std::path::PathBuf;
 
-use greenproof_api::{Client, Error, Result, Title, exchange::Receipt};
+use greenproof_api::{
+    Client, Error, Result, Title,
+    exchange::Receipt,
+    ops::{GetPlan, GetRelease, PlanDetail},
+};
 use greenproof_checkout::{
     Repository, check_range,
     verify::{Event, Failure, Options, Verified, grade, verify},
 };
 use greenproof_core::{
+    gate::GatePlan,
     git::TreeId,
     id::{ReleaseId, RunId, SpecRef},
     report::Summary,
@@ -61,6 +66,9 @@ struct Answer {
     run_id: Option<RunId>,
     tree: Option<TreeId>,
     verdicts: Vec<Verdict>,
+    /// Those of the release.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    plans: Vec<GatePlan>,
     summary: Summary,
     warnings: Vec<String>,
     #[serde(skip)]
@@ -96,6 +104,9 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     } else {
         run_tests(&repository, &client, &options, session).await?
     };
+    if let Some(release) = args.release {
+        answer.plans = plans(release, answer.tree.clone(), session).await?;
+    }
     // No verdict speaks for the code of these commits.
     let untraced = range.map(|range| range.untraced).unwrap_or_default();
     if let Some(first) = untraced.first() {
@@ -112,6 +123,7 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     ui.answer(&answer, |answer| {
         show::failures(&answer.failures);
         answer.verdicts.iter().for_each(show::verdict);
+        answer.plans.iter().for_each(show::plan);
         say!(faint(&answer.source));
         if options.quick {
             say!(faint("A quick run gives no pass. For that, run `greenproof verify`."));
@@ -127,8 +139,25 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
             },
         )?;
     }
-    let all_pass = answer.verdicts.iter().all(|verdict| verdict.verdict == Grade::Pass);
+    let grades = answer.verdicts.iter().map(|story| story.verdict);
+    let all_pass = grades
+        .chain(answer.plans.iter().map(|plan| plan.verdict))
+        .all(|grade| grade == Grade::Pass);
     Ok((all_pass && untraced.is_empty()).into())
+}
+
+async fn plans(
+    release: ReleaseId,
+    tree: Option<TreeId>,
+    session: &Session,
+) -> Result<Vec<GatePlan>> {
+    let mut plans = Vec::new();
+    for plan in session.send(GetRelease { release }).await?.plans {
+        let PlanDetail { verdict, progress, .. } =
+            session.send(GetPlan { tree: tree.clone(), ..GetPlan::of(plan) }).await?;
+        plans.push(GatePlan { plan, verdict, cases: progress.total, passed: progress.passed });
+    }
+    Ok(plans)
 }
 
 async fn run_tests(
@@ -151,6 +180,7 @@ async fn run_tests(
         run_id: Some(run_id),
         tree: Some(tree),
         verdicts,
+        plans: Vec::new(),
         summary,
         warnings,
         failures,

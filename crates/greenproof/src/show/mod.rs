@@ -11,5 +11,5 @@ pub use self::{
     progress::Progress,
     review::{review, review_list},
     trace::trace,
-    verdict::{failures, gate, grade, verdict},
+    verdict::{failures, gate, grade, plan, verdict},
 };

@@ -2,7 +2,7 @@
 
 use greenproof_checkout::verify::Failure;
 use greenproof_core::{
-    gate::{Gate, GateDecision},
+    gate::{Gate, GateDecision, GatePlan},
     run::RedProof,
     spec::StoryKind,
     verdict::{Approval, CaseStatus, CaseVerdict, Grade, Reason, Verdict},
@@ -58,8 +58,13 @@ pub fn gate(gate: &Gate) {
             if story.kind == StoryKind::Chore { "  (chore)" } else { "" }
         );
     }
+    gate.plans.iter().for_each(plan);
     reasons(&gate.reasons);
     approvals(&gate.approvals);
+}
+
+pub fn plan(GatePlan { plan, verdict, cases, passed }: &GatePlan) {
+    say!("  ", plan, "  ", grade(*verdict, 0), faint(format!("  {passed} of {cases} cases pass")));
 }
 
 pub fn failures(failures: &[Failure]) {

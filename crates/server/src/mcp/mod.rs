@@ -1,6 +1,9 @@
-//! The MCP server: each operation of the catalogue is a tool.
+//! The MCP server: each operation of the catalogue is a tool. It also offers prompts and resources.
 
+mod completion;
 mod fit;
+mod offers;
+mod resources;
 mod toolsets;
 
 use async_trait::async_trait;
@@ -12,9 +15,11 @@ use greenproof_api::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, DiscoverResult, Implementation,
-        InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
-        ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+        CallToolRequestParams, CallToolResponse, CallToolResult, CompleteRequestParams,
+        CompleteResult, DiscoverResult, GetPromptRequestParams, GetPromptResponse, Implementation,
+        InitializeRequestParams, InitializeResult, ListPromptsResult, ListResourceTemplatesResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
     },
     service::{RequestContext, ServerInitializeError},
 };
@@ -53,7 +58,9 @@ pub(crate) struct Server<B> {
 
 impl<B: Backend> ServerHandler for Server<B> {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let offered =
+            ServerCapabilities::builder().enable_completions().enable_prompts().enable_resources();
+        ServerConfig::new(offered.enable_tools().build())
             .with_server_info(Implementation::new("greenproof", env!("CARGO_PKG_VERSION")))
     }
 
@@ -87,12 +94,8 @@ impl<B: Backend> ServerHandler for Server<B> {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let entry = catalogue::find(&request.name).map_err(|error| {
-            ErrorData::invalid_params(error.message.clone(), Some(json!(error)))
-        })?;
-        let agent = context
-            .client_info()
-            .map(|client| client.name.replace('\0', "").chars().take(100).collect());
+        let entry = catalogue::find(&request.name).map_err(protocol_error)?;
+        let agent = agent(&context);
         let input = Value::Object(request.arguments.unwrap_or_default());
         // Some clients read only the text of a result and some only its structure, so both hold all.
         Ok(match self.answer(entry, input, agent).await {
@@ -100,6 +103,78 @@ impl<B: Backend> ServerHandler for Server<B> {
             Err(error) => CallToolResult::structured_error(fit::shorten_strings(json!(error))),
         }
         .into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(self.prompts()))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(resources::fixed()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        Ok(self.prompt(request, agent(&context)).await.map_err(protocol_error)?.into())
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let uri = request.uri;
+        match self.resource(&uri, agent(&context)).await {
+            Ok(contents) => Ok(contents.into()),
+            Err(error)
+                if matches!(error.error, ErrorCode::NotFound | ErrorCode::InvalidRequest) =>
+            {
+                Err(ErrorData::resource_not_found(error.message, Some(json!({ "uri": uri }))))
+            }
+            Err(error) => Err(protocol_error(error)),
+        }
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CompleteResult, ErrorData> {
+        // Someone who is typing is better served by no suggestion than by an error.
+        Ok(self.completions(request, agent(&context)).await.unwrap_or_default())
+    }
+}
+
+/// The MCP client's name for itself.
+fn agent(context: &RequestContext<RoleServer>) -> Option<String> {
+    context.client_info().map(|client| client.name.replace('\0', "").chars().take(100).collect())
+}
+
+/// Outside a tool's result, an error can only be the protocol's.
+fn protocol_error(error: Error) -> ErrorData {
+    let (message, data) = (error.message.clone(), Some(json!(error)));
+    match error.error {
+        ErrorCode::InvalidRequest | ErrorCode::NotFound => ErrorData::invalid_params(message, data),
+        _ => ErrorData::internal_error(message, data),
     }
 }
 

@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use greenproof_api::{Toolset, catalogue::Entry};
+use greenproof_api::{Toolset, catalogue::Entry, prompts::Prompt};
 
 /// The toolsets that are listed, written `core,manage` or `all`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -10,7 +10,8 @@ pub enum Toolsets {
     Verifier,
 }
 
-const OFFERED: [Toolset; 2] = [Toolset::Core, Toolset::Manage];
+const OFFERED: [Toolset; 5] =
+    [Toolset::Core, Toolset::Manage, Toolset::Product, Toolset::Quality, Toolset::Explore];
 const FOR_VERIFIER: [&str; 9] = [
     "project.whoami",
     "spec.status",
@@ -24,6 +25,10 @@ const FOR_VERIFIER: [&str; 9] = [
 ];
 
 impl Toolsets {
+    pub(super) fn lists_prompt(&self, prompt: &Prompt) -> bool {
+        matches!(self, Self::Listed(listed) if prompt.toolsets().iter().all(|needed| listed.contains(needed)))
+    }
+
     pub(super) fn lists(&self, entry: &Entry) -> bool {
         match self {
             Self::Listed(toolsets) => toolsets.contains(&entry.info.toolset),

@@ -22,11 +22,11 @@ impl Handle for PlanRequest {
 
     async fn handle(self, call: &mut Call) -> Result<Plan> {
         let mut has_plans = false;
- let subjects = match self.release {
+        let subjects = match self.release {
             Some(release) => {
                 let release = open_release(call, release).await?;
                 has_plans = !release.plans.is_empty();
- release_subjects(call, &release, call.context.commit.clone()).await?
+                release_subjects(call, &release, call.context.commit.clone()).await?
             }
             None if self.subjects.is_empty() => current_work(call).await?,
             None => load_all(call, self.subjects).await?,

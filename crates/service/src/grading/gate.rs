@@ -98,12 +98,13 @@ pub(crate) async fn judge(
     let exemption = grader.rules.policy.exemption();
     let facts = GateFacts {
         release: release.id,
-        empty: plans.is_empty() && !subjects
-            .iter()
-            .filter_map(Subject::story)
-            .any(|story| release.stories.contains(&story.id)),
+        empty: plans.is_empty()
+            && !subjects
+                .iter()
+                .filter_map(Subject::story)
+                .any(|story| release.stories.contains(&story.id)),
         stories: &stories,
- plans: &plans,
+        plans: &plans,
         removals: release.removals.clone(),
         blocking_defects: blocking_defects(call).await?,
         evidence,

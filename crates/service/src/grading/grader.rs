@@ -14,7 +14,7 @@ use greenproof_core::{
     report::Outcome,
     review::Ledger,
     run::RedProof,
- spec::Case,
+    spec::Case,
     text::Fingerprint,
     verdict::{self, Facts, Graded, Question, Rules},
 };
@@ -72,7 +72,8 @@ impl Grader {
             Some(now) if !subject.is_shipped() => self.base(call, subject, now).await?,
             _ => None,
         };
-        let facts = self.facts(call, subject.cases.clone(), now.as_deref(), base.as_deref()).await?;
+        let facts =
+            self.facts(call, subject.cases.clone(), now.as_deref(), base.as_deref()).await?;
         let blocking = self.blocking.iter().filter(|defect| subject.is_blocked_by(defect));
         let facts = Facts {
             owner: Some(subject.id.into()),

@@ -22,11 +22,18 @@ impl Grader {
         subject: &Subject,
         branch: Option<&str>,
     ) -> Result<Option<TreeId>> {
-        Ok(self.latest_run(call, Some(subject.id), &subject.case_ids(), branch).await?.and_then(|run| run.tree))
+        Ok(self
+            .latest_run(call, Some(subject.id), &subject.case_ids(), branch)
+            .await?
+            .and_then(|run| run.tree))
     }
 
     /// What counts comes first, so that a mere claim cannot turn a verdict back to an older tree.
-    pub async fn latest_run(&self, call: &mut Call, subject: Option<SpecRef>, cases: &[CaseId],
+    pub async fn latest_run(
+        &self,
+        call: &mut Call,
+        subject: Option<SpecRef>,
+        cases: &[CaseId],
         branch: Option<&str>,
     ) -> Result<Option<RunHead>> {
         let minimum = self.rules.policy.minimum_evidence;
@@ -52,7 +59,8 @@ impl Grader {
     pub(super) async fn run_somewhere(
         &self,
         call: &mut Call,
-        cases: &[Case]) -> Result<BTreeSet<CaseId>> {
+        cases: &[Case],
+    ) -> Result<BTreeSet<CaseId>> {
         let (mut run, minimum) = (BTreeSet::new(), self.rules.policy.minimum_evidence);
         for &execution in Execution::ALL {
             let cases = cases.iter().filter(|case| case.execution == execution);

@@ -10,7 +10,9 @@ mod subject;
 mod trees;
 
 pub(crate) use self::{
-    gate::{Candidate, Judged, baseline, blocking_defects, existing, history, judge, release_subjects},
+    gate::{
+        Candidate, Judged, baseline, blocking_defects, existing, history, judge, release_subjects,
+    },
     grader::Grader,
     plan::cases_of_plan,
     reviews::{lapse, pending_reviews, raise, settle},

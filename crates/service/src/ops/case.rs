@@ -66,10 +66,14 @@ impl Handle for ValidateCases {
     async fn handle(self, call: &mut Call) -> Result<Validation> {
         let page = match (self.id, &self.story, &self.folder) {
             (Some(id), None, None) => Page { items: vec![call.case(id).await?], next_cursor: None },
-            (Some(_), ..) => return Err(Error::invalid("Give `id` alone, or `story` and `folder`.").into()),
+            (Some(_), ..) => {
+                return Err(Error::invalid("Give `id` alone, or `story` and `folder`.").into());
+            }
             (None, ..) => {
                 let Self { story, folder, cursor, limit, .. } = self;
-                SearchCases { story, folder, cursor, limit, ..SearchCases::default() }.handle(call).await?
+                SearchCases { story, folder, cursor, limit, ..SearchCases::default() }
+                    .handle(call)
+                    .await?
             }
         };
         let mut siblings = Vec::new();
@@ -78,7 +82,12 @@ impl Handle for ValidateCases {
         }
         let findings = case_rules::check(&page.items, &siblings);
         let valid = findings.iter().all(|finding| finding.severity != Gravity::Error);
-        Ok(Validation { valid, checked: page.items.len() as u32, findings, next_cursor: page.next_cursor })
+        Ok(Validation {
+            valid,
+            checked: page.items.len() as u32,
+            findings,
+            next_cursor: page.next_cursor,
+        })
     }
 }
 

@@ -24,8 +24,9 @@ impl Handle for ExportCases {
             let own = call.space.plan_cases(plan).await?;
             chosen.retain(|case| own.contains_key(&case.id));
         }
-        let bytes = cases::write(&chosen, format)
-            .map_err(|error| Error::invalid(format!("Nothing was exported: {error}.")).hint(error.hint()))?;
+        let bytes = cases::write(&chosen, format).map_err(|error| {
+            Error::invalid(format!("Nothing was exported: {error}.")).hint(error.hint())
+        })?;
         let (content, base64) = match format {
             CaseFormat::Xlsx => (None, Some(to_base64(&bytes))),
             _ => (Some(String::from_utf8(bytes).map_err(Error::internal)?), None),

@@ -25,7 +25,8 @@ impl Handle for ImportCases {
 
     async fn handle(self, call: &mut Call) -> Result<ImportedCases> {
         let Self { content, base64, map, story, folder, source, .. } = self;
-        let Import { cases: mut given, mut warnings } = read(content, base64, map.unwrap_or_default())?;
+        let Import { cases: mut given, mut warnings } =
+            read(content, base64, map.unwrap_or_default())?;
         if let Some(source) = &source {
             let source = Fingerprint::of([source.to_string().to_lowercase()]);
             given.iter_mut().for_each(|case| case.key = format!("{source} {}", case.key));
@@ -45,7 +46,10 @@ impl Handle for ImportCases {
             let (id, action) = match stored {
                 None => {
                     last += 1;
-                    new.push(Case { by_person: call.actor.is_person(), ..case.create(CaseId(last)) });
+                    new.push(Case {
+                        by_person: call.actor.is_person(),
+                        ..case.create(CaseId(last))
+                    });
                     origins.push((case.key, CaseId(last)));
                     (CaseId(last), ImportAction::Created)
                 }
@@ -88,7 +92,8 @@ fn read(content: Option<String>, base64: Option<String>, map: Vec<String>) -> Re
     };
     let map: Vec<Mapping> = map.iter().map(|mapping| mapping.parse()).collect::<Result<_, _>>()?;
     cases::read(&bytes, &map).or_else(|error| {
-        let code = if error.is_too_large() { ErrorCode::TooLarge } else { ErrorCode::InvalidRequest };
+        let code =
+            if error.is_too_large() { ErrorCode::TooLarge } else { ErrorCode::InvalidRequest };
         refuse(code, format!("Nothing was imported: {error}."), error.hint())
     })
 }
@@ -114,15 +119,20 @@ async fn find(call: &mut Call, given: &[Imported], may_be_own: bool) -> Result<M
     let score = |id_of: &dyn Fn(&Imported) -> Option<CaseId>| {
         let exported = given.iter().filter(|case| case.id.is_some());
         let pairs = exported.filter_map(|case| Some((case, found.get(&id_of(case)?)?)));
-        pairs.fold((0, 0), |(alike, all), (case, old)| (alike + u32::from(is_like(case, old)), all + 1))
+        pairs.fold((0, 0), |(alike, all), (case, old)| {
+            (alike + u32::from(is_like(case, old)), all + 1)
+        })
     };
     let (own, other) = (score(&by_id), score(&by_key));
     let by_own_id = may_be_own && own.1 > 0 && (own.0 > other.0 || other.1 == 0 || own == other);
     let mut stored = Vec::new();
     for case in given {
         // A row that someone added under an id of their own is known by its key from then on.
-        let keyed = by_key(case).filter(|id| !by_own_id || found.get(id).is_some_and(|old| is_like(case, old)));
-        let own = case.id.filter(|id| by_own_id && found.get(id).is_some_and(|old| keyed.is_none() || is_like(case, old)));
+        let keyed = by_key(case)
+            .filter(|id| !by_own_id || found.get(id).is_some_and(|old| is_like(case, old)));
+        let own = case.id.filter(|id| {
+            by_own_id && found.get(id).is_some_and(|old| keyed.is_none() || is_like(case, old))
+        });
         stored.push(own.or(keyed).or_else(|| by_key(case)).and_then(|id| found.remove(&id)));
     }
     Ok(Matches { stored, by_own_id })
@@ -130,7 +140,8 @@ async fn find(call: &mut Call, given: &[Imported], may_be_own: bool) -> Result<M
 
 fn is_like(case: &Imported, old: &Case) -> bool {
     let new = case.update(old);
-    new.title == old.title || (case.steps.is_some() && !old.steps.is_empty() && new.steps == old.steps)
+    new.title == old.title
+        || (case.steps.is_some() && !old.steps.is_empty() && new.steps == old.steps)
 }
 
 /// Two sheets that both number their cases from 1 must not overwrite each other.
@@ -168,7 +179,9 @@ async fn place_in_stories(
     }
     let mut live = BTreeSet::new();
     for id in BTreeSet::from_iter(given.iter().filter_map(|case| case.story)) {
-        live.extend(call.space.story(id).await?.filter(|story| !story.retired).map(|story| story.id));
+        live.extend(
+            call.space.story(id).await?.filter(|story| !story.retired).map(|story| story.id),
+        );
     }
     let mut dropped = BTreeSet::new();
     for case in given {

@@ -11,7 +11,7 @@ use greenproof_core::spec::Execution;
 use greenproof_store::{Checklist, RunDigest};
 
 use super::{
- plan::left_to_check,
+    plan::left_to_check,
     run::{is_own_statement, tested_code},
     run_reading::{digest, shown},
 };

@@ -55,7 +55,11 @@ impl Handle for CoverageSummary {
     }
 }
 
-fn count(Covered { stories, cases, automated }: &mut Covered, subject: &Subject, verdict: &Verdict) {
+fn count(
+    Covered { stories, cases, automated }: &mut Covered,
+    subject: &Subject,
+    verdict: &Verdict,
+) {
     stories.total += 1;
     stories.without_cases += u32::from(subject.cases.is_empty());
     *match verdict.verdict {
@@ -65,5 +69,6 @@ fn count(Covered { stories, cases, automated }: &mut Covered, subject: &Subject,
         Grade::NeedsReview => &mut stories.needs_review,
     } += 1;
     verdict.cases.iter().for_each(|case| cases.count(case.status));
-    *automated += subject.cases.iter().filter(|case| case.execution == Execution::Automated).count() as u32;
+    *automated +=
+        subject.cases.iter().filter(|case| case.execution == Execution::Automated).count() as u32;
 }

@@ -35,7 +35,7 @@ impl Handle for CreateDefect {
             id: DefectId(call.space.next(Counter::Defect).await?),
             title: self.title.into(),
             description: Prose::or_empty(self.description),
- assignee: self.assignee.map(String::from),
+            assignee: self.assignee.map(String::from),
         };
         call.space.put_defect(&defect).await?;
         call.log(defect.id, format!("{}: {}", self.severity, defect.title)).await?;
@@ -55,9 +55,9 @@ impl Handle for ListDefects {
         let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
         let filter = DefectFilter {
             id: None,
- status,
- active: self.active,
- assignee: self.assignee.map(String::from),
+            status,
+            active: self.active,
+            assignee: self.assignee.map(String::from),
             severity,
             story,
             case,
@@ -93,9 +93,9 @@ impl Handle for UpdateDefect {
             title: self.title.map_or(old.title.clone(), String::from),
             description: self.description.map_or(old.description.clone(), String::from),
             assignee: self.assignee.map_or(Ok(old.assignee.clone()), Prose::name_or_nobody)?,
- ..old.clone()
- };
- if defect != old {
+            ..old.clone()
+        };
+        if defect != old {
             call.space.put_defect(&defect).await?;
             call.log(defect.id, &defect.title).await?;
         }

@@ -95,7 +95,7 @@ impl Handle for ReleaseMatrix {
     async fn handle(self, call: &mut Call) -> Result<Matrix> {
         let release = release(call, self.release).await?;
         let Judged { gate, verdicts, .. } = match call.space.shipment(release.id).await? {
- Some(shipment) => attestation::frozen(&shipment.statement)?,
+            Some(shipment) => attestation::frozen(&shipment.statement)?,
             None => {
                 let candidate = Candidate::of(call, None, self.commit).await?;
                 judge(call, &release, candidate).await?

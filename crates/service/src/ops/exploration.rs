@@ -1,4 +1,6 @@
-use greenproof_api::{Error, ErrorCode, MAX_BATCH, Page, Prose, from_base64, http::too_large, ops::*};
+use greenproof_api::{
+    Error, ErrorCode, MAX_BATCH, Page, Prose, from_base64, http::too_large, ops::*,
+};
 use greenproof_core::{
     blob::picture_type,
     id::{ExplorationId, MediaId},
@@ -46,11 +48,18 @@ impl Handle for Observe {
             return refuse(ErrorCode::TooLarge, message, "Finish it, and start another.");
         }
         if self.screenshot_path.is_some() {
-            let message = "The server cannot read `screenshotPath`, which is a file of your machine.";
-            return refuse(ErrorCode::InvalidRequest, message, "Send the picture in `screenshot`, as base64.");
+            let message =
+                "The server cannot read `screenshotPath`, which is a file of your machine.";
+            return refuse(
+                ErrorCode::InvalidRequest,
+                message,
+                "Send the picture in `screenshot`, as base64.",
+            );
         }
         let screenshot = match self.screenshot {
-            Some(encoded) => Some(keep_picture(call, format!("exploration-{}-{number}", self.id), encoded).await?),
+            Some(encoded) => Some(
+                keep_picture(call, format!("exploration-{}-{number}", self.id), encoded).await?,
+            ),
             None => None,
         };
         let one_line = |step: greenproof_api::Title| step.to_string().replace(['\r', '\n'], " ");
@@ -78,7 +87,8 @@ async fn keep_picture(call: &mut Call, name: String, encoded: String) -> Result<
     if bytes.len() > MAX_SCREENSHOT {
         return Err(too_large("The screenshot", MAX_SCREENSHOT).into());
     }
-    let kind = picture_type(&bytes).ok_or_else(|| Error::invalid("The screenshot is no PNG, JPEG, GIF or WebP."))?;
+    let kind = picture_type(&bytes)
+        .ok_or_else(|| Error::invalid("The screenshot is no PNG, JPEG, GIF or WebP."))?;
     let upload = UploadMedia {
         name: format!("{name}.{}", kind.trim_start_matches("image/")).parse()?,
         content: None,
@@ -96,7 +106,8 @@ impl Handle for FinishExploration {
 
     async fn handle(self, call: &mut Call) -> Result<Exploration> {
         let (open, summary) = (unfinished(call, self.id).await?, said("summary", self.summary)?);
-        save(call, ExplorationRecord { finished_at: Some(call.now), summary, ..open }, "Finished").await
+        save(call, ExplorationRecord { finished_at: Some(call.now), summary, ..open }, "Finished")
+            .await
     }
 }
 
@@ -138,7 +149,11 @@ pub(super) async fn load(call: &mut Call, id: ExplorationId) -> Result<Explorati
 async fn unfinished(call: &mut Call, id: ExplorationId) -> Result<ExplorationRecord> {
     match load(call, id).await? {
         open @ ExplorationRecord { finished_at: None, .. } => Ok(open),
-        _ => refuse(ErrorCode::Conflict, format!("Exploration {id} is finished."), "Start another with exploration.start."),
+        _ => refuse(
+            ErrorCode::Conflict,
+            format!("Exploration {id} is finished."),
+            "Start another with exploration.start.",
+        ),
     }
 }
 
@@ -149,11 +164,57 @@ async fn save(call: &mut Call, exploration: ExplorationRecord, deed: &str) -> Re
 }
 
 fn shown(record: ExplorationRecord) -> Exploration {
-    let ExplorationRecord { id, charter, story, url, started_by, started_at, finished_at, summary, observations, bugs } = record;
-    Exploration { id, charter, story, url, started_by, started_at, finished_at, summary, observations, bugs }
+    let ExplorationRecord {
+        id,
+        charter,
+        story,
+        url,
+        started_by,
+        started_at,
+        finished_at,
+        summary,
+        observations,
+        bugs,
+    } = record;
+    Exploration {
+        id,
+        charter,
+        story,
+        url,
+        started_by,
+        started_at,
+        finished_at,
+        summary,
+        observations,
+        bugs,
+    }
 }
 
 fn observation(record: ObservationRecord) -> Observation {
-    let ObservationRecord { number, kind, title, steps, expected, actual, severity, url, screenshot, case, defect } = record;
-    Observation { number, kind, title, steps, expected, actual, severity, url, screenshot, case, defect }
+    let ObservationRecord {
+        number,
+        kind,
+        title,
+        steps,
+        expected,
+        actual,
+        severity,
+        url,
+        screenshot,
+        case,
+        defect,
+    } = record;
+    Observation {
+        number,
+        kind,
+        title,
+        steps,
+        expected,
+        actual,
+        severity,
+        url,
+        screenshot,
+        case,
+        defect,
+    }
 }

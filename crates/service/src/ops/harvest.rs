@@ -22,10 +22,13 @@ impl Handle for ExplorationToCases {
         let folder = self.folder.map_or_else(|| format!("Explorations/{}", self.id).parse(), Ok)?;
         let mut harvest = Harvest { cases: Vec::new(), defects: Vec::new(), created: 0 };
         for mut seen in call.space.observations(self.id, 0, u32::MAX).await? {
-            if seen.case.is_none() && matches!(seen.kind, Sighting::Works | Sighting::Bug | Sighting::Idea) {
+            if seen.case.is_none()
+                && matches!(seen.kind, Sighting::Works | Sighting::Bug | Sighting::Idea)
+            {
                 let case = draft_case(call, &seen, self.story, folder.clone()).await?;
                 if let Some(severity) = seen.severity {
-                    seen.defect = Some(raise_defect(call, &exploration, &seen, severity, case).await?);
+                    seen.defect =
+                        Some(raise_defect(call, &exploration, &seen, severity, case).await?);
                 }
                 seen.case = Some(case);
                 attach_screenshot(call, &seen).await?;
@@ -39,11 +42,24 @@ impl Handle for ExplorationToCases {
     }
 }
 
-async fn draft_case(call: &mut Call, seen: &ObservationRecord, story: Option<StoryId>, folder: Folder) -> Result<CaseId> {
-    let actions = if seen.steps.is_empty() { std::slice::from_ref(&seen.title) } else { &seen.steps };
-    let mut steps: Vec<_> = actions.iter().map(|action| Step { action: action.clone(), expected: String::new() }).collect();
+async fn draft_case(
+    call: &mut Call,
+    seen: &ObservationRecord,
+    story: Option<StoryId>,
+    folder: Folder,
+) -> Result<CaseId> {
+    let actions =
+        if seen.steps.is_empty() { std::slice::from_ref(&seen.title) } else { &seen.steps };
+    let mut steps: Vec<_> = actions
+        .iter()
+        .map(|action| Step { action: action.clone(), expected: String::new() })
+        .collect();
     // Of what worked, what happened is what to expect.
-    let expected = if seen.expected.is_empty() && seen.kind == Sighting::Works { &seen.actual } else { &seen.expected };
+    let expected = if seen.expected.is_empty() && seen.kind == Sighting::Works {
+        &seen.actual
+    } else {
+        &seen.expected
+    };
     steps.last_mut().into_iter().for_each(|last| last.expected.clone_from(expected));
     let case = NewCase {
         title: seen.title.parse()?,
@@ -54,7 +70,8 @@ async fn draft_case(call: &mut Call, seen: &ObservationRecord, story: Option<Sto
         tags: Some(vec!["draft".parse()?]),
         test_ids: None,
     };
-    let mut made = CreateCases { story, folder: Some(folder), cases: vec![case] }.handle(call).await?;
+    let mut made =
+        CreateCases { story, folder: Some(folder), cases: vec![case] }.handle(call).await?;
     Ok(made.cases.pop().ok_or_else(|| Error::internal("no case was made"))?.id)
 }
 
@@ -69,7 +86,12 @@ async fn raise_defect(
     lines.extend(seen.url.iter().map(|url| format!("At {url}")));
     lines.extend((1..).zip(&seen.steps).map(|(n, step)| format!("{n}. {step}")));
     let outcomes = [("Expected", &seen.expected), ("Actual", &seen.actual)];
-    lines.extend(outcomes.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}")));
+    lines.extend(
+        outcomes
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(label, text)| format!("{label}: {text}")),
+    );
     // The observation keeps all of a text that is too long for a defect.
     let description: String = lines.join("\n").chars().take(100_000).collect();
     let defect = CreateDefect {
@@ -85,7 +107,8 @@ async fn raise_defect(
 
 async fn attach_screenshot(call: &mut Call, seen: &ObservationRecord) -> Result<()> {
     let Some(id) = seen.screenshot else { return Ok(()) };
-    let Media { name, blob, content_type, .. } = GetMedia { id, include_content: None }.handle(call).await?;
+    let Media { name, blob, content_type, .. } =
+        GetMedia { id, include_content: None }.handle(call).await?;
     let subject = seen.defect.map(SpecRef::from).or(seen.case.map(SpecRef::from));
     let upload = UploadMedia {
         name: name.parse()?,
@@ -98,4 +121,3 @@ async fn attach_screenshot(call: &mut Call, seen: &ObservationRecord) -> Result<
     };
     upload.handle(call).await.map(drop)
 }
-

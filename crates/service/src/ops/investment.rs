@@ -27,7 +27,8 @@ impl Handle for GetInvestment {
         }
         let history = history(call, Vec::new()).await?;
         let exemption = call.space.policy().await?.exemption();
-        let (mut by_subject, mut untraced) = (BTreeMap::<SpecRef, Effort>::new(), Effort::default());
+        let (mut by_subject, mut untraced) =
+            (BTreeMap::<SpecRef, Effort>::new(), Effort::default());
         for (id, files_changed) in call.space.commits_between(since, until).await? {
             let Some(known) = history.commits.get(&id) else { continue };
             let effort = match history.traced_to(known).first() {
@@ -41,14 +42,20 @@ impl Handle for GetInvestment {
         for work in call.space.work_between(since, until).await? {
             let took = work.finished_at.map_or(0, |end| end.millis() - work.started_at.millis());
             let minutes = (took / 60_000).clamp(0, LONGEST_ITEM_MINUTES) as u32;
-            add(by_subject.entry(work.subject).or_default(), Effort { work_items: 1, minutes, ..Effort::default() });
+            add(
+                by_subject.entry(work.subject).or_default(),
+                Effort { work_items: 1, minutes, ..Effort::default() },
+            );
         }
 
         let mut total = untraced;
-        let (mut features, mut kinds) = (BTreeMap::<_, Effort>::new(), BTreeMap::<_, Effort>::new());
+        let (mut features, mut kinds) =
+            (BTreeMap::<_, Effort>::new(), BTreeMap::<_, Effort>::new());
         for (subject, effort) in by_subject {
             let (feature, kind) = heading(call, subject).await?;
-            for sum in [&mut total, features.entry(feature).or_default(), kinds.entry(kind).or_default()] {
+            for sum in
+                [&mut total, features.entry(feature).or_default(), kinds.entry(kind).or_default()]
+            {
                 add(sum, effort);
             }
         }
@@ -65,8 +72,18 @@ impl Handle for GetInvestment {
             by_feature.push(FeatureEffort { feature, title, effort: share(effort) });
         }
         by_feature.sort_by_key(|row| std::cmp::Reverse(row.effort.commits));
-        let by_kind = kinds.into_iter().map(|(kind, effort)| KindEffort { kind, effort: share(effort) }).collect();
-        Ok(Investment { since, until, total: share(total), untraced: share(untraced), by_feature, by_kind })
+        let by_kind = kinds
+            .into_iter()
+            .map(|(kind, effort)| KindEffort { kind, effort: share(effort) })
+            .collect();
+        Ok(Investment {
+            since,
+            until,
+            total: share(total),
+            untraced: share(untraced),
+            by_feature,
+            by_kind,
+        })
     }
 }
 
@@ -74,7 +91,9 @@ impl Handle for GetInvestment {
 async fn heading(call: &mut Call, id: SpecRef) -> Result<(Option<FeatureId>, StoryKind)> {
     let subject = Subject::load(call, id).await?;
     let through_case = || subject.cases.iter().find_map(|case| case.story);
-    let Some(story) = subject.story_id().or_else(through_case) else { return Ok((None, subject.kind())) };
+    let Some(story) = subject.story_id().or_else(through_case) else {
+        return Ok((None, subject.kind()));
+    };
     let story = call.story(story).await?;
     let feature = match story.feature {
         Some(feature) => Some(call.feature(feature).await?.parent.unwrap_or(feature)),

@@ -1,8 +1,8 @@
-
 use greenproof_api::{
-    Error, ErrorCode, Page, from_base64, to_base64,
+    Error, ErrorCode, Page, from_base64,
     http::{MAX_ARTIFACT, too_large},
     ops::{GetMedia, ListMedia, Media, UploadMedia},
+    to_base64,
 };
 use greenproof_core::{
     blob::BlobId,
@@ -28,7 +28,7 @@ impl Handle for UploadMedia {
             found(call.space.run(run).await?, format!("run {run}"), "run.list")?;
         }
         result_cases(call, run, result).await?;
- match subject {
+        match subject {
             Some(Owner::Spec(SpecRef::Story(id))) => drop(call.story(id).await?),
             Some(Owner::Spec(SpecRef::Case(id))) => drop(call.case(id).await?),
             Some(Owner::Spec(SpecRef::Defect(id))) => drop(call.defect(id).await?),
@@ -47,9 +47,9 @@ impl Handle for UploadMedia {
             content_type: content_type.map_or("application/octet-stream".into(), String::from),
             blob,
             run,
- result,
- subject,
- uploaded_by: call.actor.name.clone(),
+            result,
+            subject,
+            uploaded_by: call.actor.name.clone(),
             uploaded_at: call.now,
         };
         call.space.add_media(&file).await?;
@@ -60,12 +60,17 @@ impl Handle for UploadMedia {
 }
 
 /// The position and the cases of a result, which must exist.
-async fn result_cases(call: &mut Call, run: Option<RunId>, result: Option<u32>) -> Result<Option<(u32, Vec<CaseId>)>> {
+async fn result_cases(
+    call: &mut Call,
+    run: Option<RunId>,
+    result: Option<u32>,
+) -> Result<Option<(u32, Vec<CaseId>)>> {
     let Some(position) = result else { return Ok(None) };
     let run = run.ok_or_else(|| Error::invalid("`result` needs `run`."))?;
     let next = call.space.page_of_results(run, false, position.saturating_sub(1), 1).await?.pop();
     let result = next.filter(|result| result.position == position);
-    let links = found(result, format!("result {position} of run {run}"), "run.get")?.observation.links;
+    let links =
+        found(result, format!("result {position} of run {run}"), "run.get")?.observation.links;
     Ok(Some((position, links.iter().map(|link| link.case).collect())))
 }
 
@@ -86,8 +91,8 @@ impl Handle for ListMedia {
         let limit = self.limit.unwrap_or_default();
         let newest = cursor(self.cursor)?.unwrap_or(u32::MAX).saturating_sub(1);
         let result = result_cases(call, self.run, self.result).await?;
- let filter = MediaFilter { run: self.run, result, subject: self.subject };
- let files = call.space.media(&filter, newest, limit.and_one()).await?;
+        let filter = MediaFilter { run: self.run, result, subject: self.subject };
+        let files = call.space.media(&filter, newest, limit.and_one()).await?;
         Ok(Page::of(files.into_iter().map(shown).collect(), limit, |file| file.id))
     }
 }
@@ -97,7 +102,12 @@ impl Handle for GetMedia {
 
     async fn handle(self, call: &mut Call) -> Result<Media> {
         let Self { id, include_content } = self;
-        let file = call.space.media(&MediaFilter::default(), id.0, 1).await?.pop().filter(|file| file.id == id);
+        let file = call
+            .space
+            .media(&MediaFilter::default(), id.0, 1)
+            .await?
+            .pop()
+            .filter(|file| file.id == id);
         let mut file = shown(found(file, format!("file {id}"), "media.list")?);
         if include_content == Some(true) {
             if file.size > MOST_INLINE {
@@ -156,7 +166,7 @@ fn shown(file: MediaRecord) -> Media {
         size: file.size,
         blob: file.blob,
         run: file.run,
- result: file.result,
+        result: file.result,
         subject: file.subject,
         uploaded_by: file.uploaded_by,
         uploaded_at: file.uploaded_at,

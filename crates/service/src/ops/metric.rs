@@ -34,14 +34,17 @@ impl Handle for DefineMetric {
         };
         let metric = MetricRecord {
             description: self.description.map_or(old.description, String::from),
-            unit: self.unit.map_or(Ok(old.unit), |unit| unit.name_or_nobody().map(Option::unwrap_or_default))?,
+            unit: self.unit.map_or(Ok(old.unit), |unit| {
+                unit.name_or_nobody().map(Option::unwrap_or_default)
+            })?,
             target: self.target.or(old.target).filter(|_| !without_target),
             direction: self.direction.unwrap_or(old.direction),
             kpi: self.kpi.unwrap_or(old.kpi),
             ..old
         };
         call.space.put_metric(&metric).await?;
-        let target = metric.target.map_or("no target".into(), |target| format!("the target {target}"));
+        let target =
+            metric.target.map_or("no target".into(), |target| format!("the target {target}"));
         call.log(format!("metric {}", metric.id), format!("{} has {target}", metric.name)).await?;
         shown(call, metric, FEW_VALUES).await
     }
@@ -68,10 +71,14 @@ impl Handle for ListMetrics {
     async fn handle(self, call: &mut Call) -> Result<Page<Metric>> {
         if let Some(name) = &self.name {
             let metric = existing(call, name).await?;
-            return Ok(Page { items: vec![shown(call, metric, MANY_VALUES).await?], next_cursor: None });
+            return Ok(Page {
+                items: vec![shown(call, metric, MANY_VALUES).await?],
+                next_cursor: None,
+            });
         }
         let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
-        let filter = MetricFilter { name: None, kpi: self.kpi, after, limit: Some(limit.and_one()) };
+        let filter =
+            MetricFilter { name: None, kpi: self.kpi, after, limit: Some(limit.and_one()) };
         let mut metrics = Vec::new();
         for metric in call.space.metrics(&filter).await? {
             metrics.push(shown(call, metric, FEW_VALUES).await?);
@@ -86,7 +93,11 @@ async fn named(call: &mut Call, name: &Title) -> Result<Option<MetricRecord>> {
 }
 
 async fn existing(call: &mut Call, name: &Title) -> Result<MetricRecord> {
-    found(named(call, name).await?, format!("metric `{name}`"), "metric.list, or define it with metric.define")
+    found(
+        named(call, name).await?,
+        format!("metric `{name}`"),
+        "metric.list, or define it with metric.define",
+    )
 }
 
 async fn shown(call: &mut Call, metric: MetricRecord, most: u32) -> Result<Metric> {
@@ -94,6 +105,21 @@ async fn shown(call: &mut Call, metric: MetricRecord, most: u32) -> Result<Metri
     let readings = call.space.readings(id, most).await?;
     let latest = readings.first().map(|reading| reading.value);
     let on_target = latest.zip(target).map(|(value, target)| direction.meets(value, target));
-    let values = readings.into_iter().rev().map(|ReadingRecord { at, value, note }| Reading { at, value, note });
-    Ok(Metric { id, name, description, unit, target, direction, kpi, latest, on_target, values: values.collect() })
+    let values = readings.into_iter().rev().map(|ReadingRecord { at, value, note }| Reading {
+        at,
+        value,
+        note,
+    });
+    Ok(Metric {
+        id,
+        name,
+        description,
+        unit,
+        target,
+        direction,
+        kpi,
+        latest,
+        on_target,
+        values: values.collect(),
+    })
 }

@@ -123,7 +123,10 @@ impl Handle for GetPlan {
                 && !(remaining && case.status == CaseStatus::Passed)
         });
         let mut reasons = verdict.reasons;
-        reasons.retain(|reason| reason.code >= Code::RunIncomplete || matches!(reason.code, Code::NoCases | Code::Rejected));
+        reasons.retain(|reason| {
+            reason.code >= Code::RunIncomplete
+                || matches!(reason.code, Code::NoCases | Code::Rejected)
+        });
         let mut releases = Vec::new();
         for id in call.space.releases_with_plan(self.id).await? {
             releases.extend(release(call, id).await?.plans.contains(&self.id).then_some(id));
@@ -134,7 +137,10 @@ impl Handle for GetPlan {
             verdict: verdict.verdict,
             reasons,
             progress,
-            assignees: loads.into_iter().map(|(assignee, progress)| Workload { assignee, progress }).collect(),
+            assignees: loads
+                .into_iter()
+                .map(|(assignee, progress)| Workload { assignee, progress })
+                .collect(),
             releases,
             cases: Page::of(cases, limit, |case| case.case),
         })
@@ -158,14 +164,15 @@ async fn standing(call: &mut Call, id: PlanId, mut tree: Option<TreeId>) -> Resu
     let all = cases_of_plan(call, id).await?;
     let verdict = grader.grade_plan(call, id, &all, tree.as_ref()).await?.verdict;
     let active = all.into_iter().filter(|case| !case.archived);
-    let cases = active.zip(&verdict.cases).map(|(Case { id, title, execution, .. }, graded)| PlanCase {
-        case: id,
-        title,
-        execution,
-        assignee: assignees.remove(&id).flatten(),
-        status: graded.status,
-        recorded_by: graded.recorded_by,
-    });
+    let cases =
+        active.zip(&verdict.cases).map(|(Case { id, title, execution, .. }, graded)| PlanCase {
+            case: id,
+            title,
+            execution,
+            assignee: assignees.remove(&id).flatten(),
+            status: graded.status,
+            recorded_by: graded.recorded_by,
+        });
     Ok(Standing { cases: cases.collect(), tree, verdict })
 }
 
@@ -179,7 +186,9 @@ pub(super) async fn left_to_check(
     call.plan(id).await?;
     let mut cases = standing(call, id, tree).await?.cases;
     cases.retain(|case| {
-        case.execution == Execution::Manual && case.status != CaseStatus::Passed && case.is_for(assignee)
+        case.execution == Execution::Manual
+            && case.status != CaseStatus::Passed
+            && case.is_for(assignee)
     });
     cases.sort_by_key(|case| matches!(case.status, CaseStatus::Failed | CaseStatus::Skipped));
     Ok(cases.iter().map(|case| case.case).collect())
@@ -187,7 +196,9 @@ pub(super) async fn left_to_check(
 
 async fn active_cases(call: &mut Call, ids: &[CaseId]) -> Result<Vec<CaseId>> {
     match call.cases(ids).await?.iter().find(|case| case.archived) {
-        Some(case) => refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out."),
+        Some(case) => {
+            refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out.")
+        }
         None => Ok(ids.to_vec()),
     }
 }
@@ -195,7 +206,11 @@ async fn active_cases(call: &mut Call, ids: &[CaseId]) -> Result<Vec<CaseId>> {
 fn check_holds(plan: PlanId, cases: &Assignments, case: CaseId) -> Result<()> {
     match cases.contains_key(&case) {
         true => Ok(()),
-        false => refuse(ErrorCode::NotFound, format!("{case} is not in {plan}."), "List its cases with plan.get."),
+        false => refuse(
+            ErrorCode::NotFound,
+            format!("{case} is not in {plan}."),
+            "List its cases with plan.get.",
+        ),
     }
 }
 
@@ -211,6 +226,9 @@ async fn save(call: &mut Call, plan: PlanRecord, cases: &Assignments) -> Result<
     Ok(plan)
 }
 
-async fn shown(call: &mut Call, PlanRecord { id, name, description, archived }: PlanRecord) -> Result<Plan> {
+async fn shown(
+    call: &mut Call,
+    PlanRecord { id, name, description, archived }: PlanRecord,
+) -> Result<Plan> {
     Ok(Plan { id, name, description, archived, size: call.space.plan_size(id).await? })
 }

@@ -15,7 +15,9 @@ pub(super) async fn check_branch(call: &mut Call) -> Result<()> {
             let place = if branch == "HEAD" { "no branch" } else { branch };
             refuse(
                 ErrorCode::PolicyRefused,
-                format!("The product and its metrics are written only from {default}, and this clone is on {place}."),
+                format!(
+                    "The product and its metrics are written only from {default}, and this clone is on {place}."
+                ),
                 format!("Merge the work, switch to {default}, and call it again."),
             )
         }
@@ -27,7 +29,8 @@ impl Handle for GetProduct {
     type Answer = Product;
 
     async fn handle(self, call: &mut Call) -> Result<Product> {
-        let ProductRecord { name, description, audience, problem, vision, goals } = call.space.product().await?;
+        let ProductRecord { name, description, audience, problem, vision, goals } =
+            call.space.product().await?;
         let name = name.unwrap_or_else(|| call.actor.workspace.name.clone());
         let assessment = call.space.last_assessment().await?.map(shown);
         Ok(Product { name, description, audience, problem, vision, goals, assessment })
@@ -63,14 +66,20 @@ impl Handle for AssessProduct {
     async fn handle(self, call: &mut Call) -> Result<Assessment> {
         check_branch(call).await?;
         let dir = self.dir();
-        let (summary, mut documents) = (String::from(self.summary), self.documents.unwrap_or_default());
+        let (summary, mut documents) =
+            (String::from(self.summary), self.documents.unwrap_or_default());
         documents.sort_by(|a, b| a.path.cmp(&b.path));
         if summary.is_empty() || documents.is_empty() {
-            let error = Error::invalid("An assessment needs a summary, and the documents that it is of.");
-            return Err(error.hint("Write them, and give the `files` of `greenproof docs manifest`.").into());
+            let error =
+                Error::invalid("An assessment needs a summary, and the documents that it is of.");
+            return Err(error
+                .hint("Write them, and give the `files` of `greenproof docs manifest`.")
+                .into());
         }
         if let Some(twice) = documents.windows(2).find(|pair| pair[0].path == pair[1].path) {
-            return Err(Error::invalid(format!("`documents` names {} twice.", twice[0].path)).into());
+            return Err(
+                Error::invalid(format!("`documents` names {} twice.", twice[0].path)).into()
+            );
         }
         let areas = self.findings.into_iter().flatten().map(|finding| area(finding, &documents));
         let assessment = AssessmentRecord {
@@ -89,11 +98,19 @@ impl Handle for AssessProduct {
     }
 }
 
-fn area(NewJudgement { area, rating, finding, cites }: NewJudgement, documents: &[Document]) -> Result<AreaRecord> {
+fn area(
+    NewJudgement { area, rating, finding, cites }: NewJudgement,
+    documents: &[Document],
+) -> Result<AreaRecord> {
     let place = |path: String| {
         documents.binary_search_by(|file| file.path.cmp(&path)).or_else(|_| {
-            let message = format!("The finding on {area} cites {path}, which is not among the documents.");
-            refuse(ErrorCode::InvalidRequest, message, "Cite paths as `greenproof docs manifest` prints them.")
+            let message =
+                format!("The finding on {area} cites {path}, which is not among the documents.");
+            refuse(
+                ErrorCode::InvalidRequest,
+                message,
+                "Cite paths as `greenproof docs manifest` prints them.",
+            )
         })
     };
     let cites = cites.into_iter().flatten().map(place).collect::<Result<_>>()?;
@@ -116,7 +133,10 @@ impl Handle for ProductStatus {
         let drift = drift.unwrap_or_default();
         let moved = |path: &String| drift.changed.contains(path) || drift.removed.contains(path);
         let findings = last.iter().flat_map(|last| &last.findings);
-        let stale_areas = findings.filter(|one| one.cites.iter().any(moved)).map(|one| one.area.clone()).collect();
+        let stale_areas = findings
+            .filter(|one| one.cites.iter().any(moved))
+            .map(|one| one.area.clone())
+            .collect();
         let (assessed_at, dir) = last.map(|last| (last.at, last.dir)).unzip();
         Ok(Freshness { status, assessed_at, dir, drift, stale_areas })
     }

@@ -43,7 +43,9 @@ impl Handle for CompareRuns {
     async fn handle(self, call: &mut Call) -> Result<RunComparison> {
         let run_id = given_or_latest(call, self.run_id).await?;
         let baseline_run_id = match (self.against, self.baseline) {
-            (Some(_), Some(_)) => return Err(Error::invalid("Give `baseline` or `against`, not both.").into()),
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid("Give `baseline` or `against`, not both.").into());
+            }
             (Some(run), None) => digest(call, run).await?.head.id,
             (None, baseline) => named_run(call, &name(baseline)).await?,
         };
@@ -98,7 +100,9 @@ impl Handle for ListFlaky {
             position,
         };
         let tests = flakes.into_iter().map(shown).collect();
-        Ok(Page::of(tests, limit, |test| format!("{}.{}.{}", test.runs, test.last_run, test.position)))
+        Ok(Page::of(tests, limit, |test| {
+            format!("{}.{}.{}", test.runs, test.last_run, test.position)
+        }))
     }
 }
 
@@ -138,7 +142,11 @@ async fn given_or_latest(call: &mut Call, given: Option<RunId>) -> Result<RunId>
     let latest = RunFilter { kinds, limit: Some(1), ..RunFilter::default() };
     match call.space.run_digests(&latest).await?.pop() {
         Some(run) => Ok(run.head.id),
-        None => refuse(ErrorCode::NotFound, "No tests have been run.", "Run `greenproof verify`, or import a report."),
+        None => refuse(
+            ErrorCode::NotFound,
+            "No tests have been run.",
+            "Run `greenproof verify`, or import a report.",
+        ),
     }
 }
 

@@ -24,7 +24,7 @@ impl Handle for CreateRelease {
         let release = ReleaseRecord {
             stories: existing_stories(call, self.stories.unwrap_or_default()).await?,
             plans: existing_plans(call, self.plans.unwrap_or_default()).await?,
- id: ReleaseId(call.space.next(Counter::Release).await?),
+            id: ReleaseId(call.space.next(Counter::Release).await?),
             name: self.name.into(),
             removals: Vec::new(),
         };
@@ -78,8 +78,11 @@ impl Handle for UpdateRelease {
         note_removals(call, &mut release, &before, &after).await?;
         if call.actor.is_person() {
             // With a plan go the questions about its cases.
-            let dropped = |plan| before.contains(&Part::Plan(plan)) && !after.contains(&Part::Plan(plan));
-            release.removals.retain(|removal| !matches!(removal.what, Part::Case(plan, _) if dropped(plan)));
+            let dropped =
+                |plan| before.contains(&Part::Plan(plan)) && !after.contains(&Part::Plan(plan));
+            release
+                .removals
+                .retain(|removal| !matches!(removal.what, Part::Case(plan, _) if dropped(plan)));
         }
         save(call, release).await
     }
@@ -100,7 +103,9 @@ pub(super) async fn note_removals(
     release.removals.retain(|removal| !after.contains(&removal.what));
     if !call.actor.is_person() {
         for &what in before.difference(after) {
-            release.removals.push(Removal { what, revision: call.space.next(Counter::Removal).await? });
+            release
+                .removals
+                .push(Removal { what, revision: call.space.next(Counter::Removal).await? });
         }
     }
     Ok(())
@@ -141,7 +146,7 @@ fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate
         commit,
         reasons: vec![reason],
         stories: Vec::new(),
- plans: Vec::new(),
+        plans: Vec::new(),
         approvals: Vec::new(),
     })
 }
@@ -168,7 +173,7 @@ impl Handle for ShipRelease {
         let candidate =
             Candidate { tree: Some(commit.tree.clone()), commit: Some(commit.id.clone()) };
         let judged = judge(call, &release, candidate).await?;
- let gate = &judged.gate;
+        let gate = &judged.gate;
 
         let override_reason = override_reason
             .filter(|reason| !reason.is_empty() && gate.decision == GateDecision::Hold);
@@ -204,7 +209,7 @@ impl Handle for ShipRelease {
             since: baseline(call).await?.and_then(|baseline| baseline.commit),
             policy: call.space.policy().await?,
             judged,
- };
+        };
         let digest = GitDigest { git_commit: commit.id.clone(), git_tree: commit.tree.clone() };
         let secret = call.space.signing_key(hex::encode(crate::random::<32>()?), call.now).await?;
         let subject = attestation::Subject { name: release.name.clone(), digest };
@@ -294,7 +299,7 @@ async fn existing_plans(call: &mut Call, ids: Vec<PlanId>) -> Result<Vec<PlanId>
 async fn save(call: &mut Call, release: ReleaseRecord) -> Result<Release> {
     call.space.put_release(&release).await?;
     let plans = release.plans.iter().map(PlanId::to_string);
- let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).chain(plans).collect();
+    let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).chain(plans).collect();
     call.log(release.id, format!("{}: {}", release.name, stories.join(", "))).await?;
     shown(call, release).await
 }

@@ -1,7 +1,4 @@
-use greenproof_api::{
-    ErrorCode,
-    ops::*,
-};
+use greenproof_api::{ErrorCode, ops::*};
 use greenproof_core::{
     id::StoryId,
     policy::{Policy, path_globs},
@@ -132,7 +129,8 @@ impl Handle for UpdateGuidance {
                 Some(prompt) => call.space.set_prompt_guidance(&prompt.to_string(), &text).await?,
                 None => call.space.set_guidance(&text).await?,
             }
-            let subject = self.prompt.map_or("guidance".into(), |prompt| format!("prompt {prompt}"));
+            let subject =
+                self.prompt.map_or("guidance".into(), |prompt| format!("prompt {prompt}"));
             call.log(subject, if text.is_empty() { "Removed" } else { &text }).await?;
         }
         Ok(Guidance { text })

@@ -4,7 +4,7 @@ use std::{fmt::Display, str::FromStr};
 
 use greenproof_core::{
     Amount, Timestamp,
- blob::BlobId,
+    blob::BlobId,
     defect::DefectStatus,
     git::{CommitId, TreeId},
     id::*,

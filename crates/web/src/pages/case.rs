@@ -11,6 +11,7 @@ pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/cases/{id}", get(show))
         .route("/cases/{id}/archive", posted!(archive, show))
+        .route("/cases/{id}/attach", posted!(attach, show).layer(ROOM_FOR_FILES))
 }
 
 async fn show(visit: Visit) -> Answer {
@@ -23,12 +24,14 @@ async fn show(visit: Visit) -> Answer {
             "versions" => (versions(&visit, id).await?),
             _ => {
                 (card("Steps", steps(&case)))
+                (super::case_files::findings_on(&visit, &case).await?)
                 @if !case.archived { (evidence(&visit, id).await?) }
             }
         }
     };
     let side = html! {
         (card("Details", details(&visit, &case)))
+        (Holder::of(id).card(&visit, id).await?)
         (shown::defect::related(&visit, visit.at("/defects").with("case", id)).await?)
         (shown::activity::history(&visit, id).await?)
     };
@@ -137,4 +140,9 @@ async fn archive(visit: &Visit, form: &mut Form) -> Done {
         .send(UpdateCases { archived: Some(archived), ..super::cases::unchanged(vec![id]) })
         .await?;
     visit.done(id, if archived { "The case was archived." } else { "The case was restored." })
+}
+
+async fn attach(visit: &Visit, form: &mut Form) -> Done {
+    let id: CaseId = visit.id()?;
+    Holder::of(id).receive(visit, form, id).await
 }

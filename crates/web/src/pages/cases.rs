@@ -52,6 +52,9 @@ async fn list(visit: Visit) -> Answer {
         div.browser { (tree(&visit, &folder, &folders)) div.stack { (listed) } }
     };
     let actions = html! {
+        @let chosen = |path| ["story", "folder", "tag"].iter().fold(visit.at(path), |url, name| url.with(name, query.value(name))).url();
+        (link_button(&chosen("/cases/check"), "Check"))
+        (link_button(&chosen("/cases/files"), if visit.may::<ImportCases>() { "Import or export" } else { "Export" }))
         @if visit.may::<CreateCases>() {
             @if !folder.is_top() { (folder_dialog(&visit, &folder)) }
             @let new = visit.at("/cases/new").with("folder", &folder).with("story", query.value("story"));
@@ -159,6 +162,7 @@ greenproof_core::keyword! {
         Execution = "set_execution",
         Archive = "archive",
         Restore = "restore",
+        Plan = "add_to_plan",
         Run = "run_by_hand",
     }
 }
@@ -187,6 +191,13 @@ async fn change(visit: &Visit, form: &mut Form) -> Done {
         Change::Execution => update.execution = Some(form.get("value")?),
         Change::Archive => update.archived = Some(true),
         Change::Restore => update.archived = Some(false),
+        Change::Plan => {
+            let add = UpdatePlan {
+                add_cases: Some(update.cases),
+                ..super::plans::unchanged(form.get("value")?)
+            };
+            return visit.done(visit.send(add).await?.id, "The cases were added.");
+        }
         Change::Run => {
             let start = visit.at("/runs/new").with("cases", joined(&update.cases, " "));
             return visit

@@ -2,18 +2,12 @@
 
 use std::fmt::Write;
 
-use axum::extract::DefaultBodyLimit;
 use greenproof_core::spec::Case;
 
 use super::{prelude::*, run::whole};
 
-const MOST_BYTES: usize = 100 << 20;
-
 pub(super) fn routes() -> Router<App> {
-    Router::new().route(
-        "/runs/{id}/cases/{case}",
-        posted!(record, show).layer(DefaultBodyLimit::max(MOST_BYTES)),
-    )
+    Router::new().route("/runs/{id}/cases/{case}", posted!(record, show).layer(ROOM_FOR_FILES))
 }
 
 /// The cases of a run, each leading to its check while the visitor may record one.
@@ -115,9 +109,7 @@ async fn record(visit: &Visit, form: &mut Form) -> Done {
     let notes = Some(account(form, &case, status)?.parse()?);
     let result = StatedResult { case: case.id, status, notes, version: Some(form.get("version")?) };
     // Files come first: a result cannot be taken back if one of them is then refused.
-    for file in &form.files {
-        shown::media::attach(visit, run, case.id, file).await?;
-    }
+    Holder { run: Some(run), ..Holder::of(case.id) }.attach_all(visit, form).await?;
     let recorded =
         visit.send(RecordRun { results: vec![result], run_id: Some(run), commit: None }).await?;
     let counts = if recorded.warnings.is_empty() { "" } else { " It counts for no verdict." };

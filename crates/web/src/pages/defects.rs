@@ -14,21 +14,20 @@ pub(super) fn routes() -> Router<App> {
         .route("/defects/{id}", get(show))
         .route("/defects/{id}/edit", posted!(edit, show))
         .route("/defects/{id}/status", posted!(set_status, show))
+        .route("/defects/{id}/attach", posted!(attach, show).layer(ROOM_FOR_FILES))
 }
 
 async fn list(visit: Visit) -> Answer {
     let query = &visit.query;
-    let status = match query.value("status") {
-        "all" => None,
-        _ => Some(query.optional("status")?.unwrap_or(DefectStatus::Open)),
-    };
-    let page = visit.send(ListDefects { status, ..shown::defect::filter(query)? }).await?;
+    let active = Some(query.value("status") != "closed").filter(|_| query.value("status") != "all");
+    let page = visit.send(ListDefects { active, ..shown::defect::filter(query)? }).await?;
     let rows = html! {
-        @for Defect { id, title, standing, .. } in &page.items {
+        @for Defect { id, title, assignee, standing, .. } in &page.items {
             tr {
                 td.main { a href=(visit.to(*id)) { span.id { (id) } " " (clip(title, 200)) } }
                 td { (badge(standing.severity)) }
                 td.muted { (label(standing.status)) }
+                td.minor { (clip(assignee.as_deref().unwrap_or_default(), 40)) }
                 td { @if let Some(story) = standing.story { (visit.link(story)) } }
                 td.minor { span.meta { @for &case in standing.cases.iter().take(3) { (visit.link(case)) } } }
             }
@@ -39,12 +38,13 @@ async fn list(visit: Visit) -> Answer {
             (tabs(&visit, "status", [("", "Open"), ("closed", "Closed"), ("all", "All")]))
             (query.filters(html! {
                 (query.hidden("status")) (query.hidden("story")) (query.hidden("case"))
+                (query.line("assignee", "Assignee"))
                 (query.choice("severity", "Severity", options::<Level>(Some("Any"))))
             }))
         }
         div.card {
             @if !page.items.is_empty() {
-                (table(&["Defect", "Severity", "Status", "Story", "Cases"], rows))
+                (table(&["Defect", "Severity", "Status", "Assignee", "Story", "Cases"], rows))
             } @else if query.url() == query.action {
                 (empty(Icon::CHECK, "No open defects", "Raise one from a failure in a run, or with New defect. A \
                     critical or high one holds every gate.", html! {}))
@@ -66,6 +66,7 @@ fn fields(form: &Form) -> Markup {
         (form.choice("severity", "Severity", options::<Level>(Some("Choose one"))).required()
             .hint("A critical or high defect fails its story and holds every gate."))
         (form.text("description", "Description", 6).hint("How to see it, and what should happen instead."))
+        (form.line("assignee", "Assignee"))
         div.halves {
             (form.line("story", "Story").hint("As in `US-0001`."))
             (form.line("cases", "Cases").hint("It closes itself when they go from red to green."))
@@ -107,6 +108,7 @@ async fn create(visit: &Visit, form: &mut Form) -> Done {
         description: form.optional("description")?,
         story: form.optional("story")?,
         cases: Some(form.ids("cases")?),
+        assignee: form.optional("assignee")?,
     };
     let id = visit.send(create).await?.id;
     visit.done(id, format!("{id} was created."))
@@ -131,15 +133,23 @@ async fn show(visit: Visit) -> Answer {
     let details = facts([
         ("Status", Some(badge(standing.status))),
         ("Severity", Some(badge(standing.severity))),
+        ("Assignee", defect.assignee.as_ref().and_then(fact)),
         ("Story", standing.story.map(|story| visit.link(story))),
     ]);
-    let side = html! { (card("Details", details)) (shown::activity::history(&visit, id).await?) };
-    let (edit, open) = (visit.form(editor(&visit, &defect)), standing.status == DefectStatus::Open);
+    let side = html! {
+        (card("Details", details))
+        (Holder::of(*id).card(&visit, *id).await?)
+        (shown::activity::history(&visit, id).await?)
+    };
+    let (edit, open) = (visit.form(editor(&visit, &defect)), standing.status.is_active());
     let (status, verb) =
         if open { (DefectStatus::Closed, "Close defect") } else { (DefectStatus::Open, "Reopen") };
     let actions = html! {
         @if visit.may::<UpdateDefect>() {
-            (edit.dialog(Opener::Other("Edit"), &format!("Edit {id}"), "Save", fields(&edit)))
+            (edit.dialog(Opener::Other("Edit"), &format!("Edit {id}"), "Save", html! {
+                (edit.choice("status", "Status", options::<DefectStatus>(None)).hint("It blocks while it is open, in progress or fixed."))
+                (fields(&edit))
+            }))
             (visit.at((*id, "status")).with("status", status).button(verb, &["status"]))
         }
     };
@@ -165,9 +175,10 @@ async fn cases(visit: &Visit, id: DefectId) -> Result<Markup> {
     ))
 }
 
-fn editor(visit: &Visit, Defect { id, title, description, standing }: &Defect) -> Form {
+fn editor(visit: &Visit, Defect { id, title, description, assignee, standing }: &Defect) -> Form {
     let form = visit.at((*id, "edit")).with("title", title).with("description", description);
     let form = form.with("severity", standing.severity).with_some("story", standing.story);
+    let form = form.with("status", standing.status).with_some("assignee", assignee.as_ref());
     form.with("cases", joined(&standing.cases, " ")).sealed()
 }
 
@@ -177,6 +188,7 @@ fn unchanged(id: DefectId) -> UpdateDefect {
         title: None,
         description: None,
         status: None,
+        assignee: None,
         severity: None,
         story: None,
         cases: None,
@@ -190,6 +202,8 @@ async fn edit(visit: &Visit, form: &mut Form) -> Done {
         title: Some(form.get("title")?),
         description: Some(form.get("description")?),
         severity: Some(form.get("severity")?),
+        status: Some(form.get("status")?),
+        assignee: Some(form.get("assignee")?),
         // A defect can move to another story, but not to none.
         story: if defect.standing.story.is_some() {
             Some(form.get("story")?)
@@ -207,4 +221,9 @@ async fn set_status(visit: &Visit, form: &mut Form) -> Done {
     let (id, status) = (visit.id()?, form.get("status")?);
     visit.send(UpdateDefect { status: Some(status), ..unchanged(id) }).await?;
     visit.done(id, format!("The defect is {status}."))
+}
+
+async fn attach(visit: &Visit, form: &mut Form) -> Done {
+    let id: DefectId = visit.id()?;
+    Holder::of(id).receive(visit, form, id).await
 }

@@ -2,13 +2,23 @@
 
 mod case;
 mod case_editor;
+mod case_files;
 mod cases;
 mod check;
+mod coverage;
 mod defects;
+mod explorations;
 mod features;
+mod investment;
+mod knowledge;
 mod matrix;
 mod media;
+mod metrics;
 mod overview;
+mod plan;
+mod plans;
+mod product;
+mod regression;
 mod release;
 mod releases;
 mod reviews;
@@ -16,6 +26,7 @@ mod run;
 mod runs;
 mod sessions;
 mod settings;
+mod smells;
 mod stories;
 mod story;
 
@@ -41,6 +52,17 @@ pub(crate) fn routes() -> Router<App> {
         release::routes(),
         matrix::routes(),
         media::routes(),
+        case_files::routes(),
+        coverage::routes(),
+        explorations::routes(),
+        investment::routes(),
+        knowledge::routes(),
+        metrics::routes(),
+        plan::routes(),
+        plans::routes(),
+        product::routes(),
+        regression::routes(),
+        smells::routes(),
         sessions::routes(),
         settings::routes(),
     ];
@@ -58,7 +80,10 @@ mod prelude {
         App,
         failure::Answer,
         form::Form,
-        shown::{self, limit},
+        shown::{
+            self, limit,
+            media::{Holder, ROOM_FOR_FILES},
+        },
         ui::{
             layout::{Page, Section},
             *,

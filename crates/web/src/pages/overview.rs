@@ -1,8 +1,6 @@
 //! What waits for the visitor, and how the product stands.
 
-use greenproof_core::{
-    defect::DefectStatus, gate::GateDecision, run::RunKind, spec::Level, verdict::Grade,
-};
+use greenproof_core::{gate::GateDecision, run::RunKind, spec::Level, verdict::Grade};
 
 use super::prelude::*;
 
@@ -119,12 +117,8 @@ async fn waiting(visit: &Visit) -> Result<Markup> {
     let mut defects = Vec::new();
     for severity in [Level::Critical, Level::High] {
         let all = shown::defect::filter(&Form::default())?;
-        let list = ListDefects {
-            status: Some(DefectStatus::Open),
-            severity: Some(severity),
-            limit: limit(3),
-            ..all
-        };
+        let list =
+            ListDefects { active: Some(true), severity: Some(severity), limit: limit(3), ..all };
         defects.extend(visit.send(list).await?.items);
     }
     if reviews.items.is_empty() && own.is_empty() && defects.is_empty() {
@@ -211,6 +205,7 @@ fn pass_rate(visit: &Visit, runs: &[Run]) -> Markup {
         points: runs.iter().map(point).collect(),
         range: (((lowest / 10.0).floor() * 10.0).min(90.0), 100.0),
         unit: "%",
+        target: None,
         ends: &ends,
     };
     let content = html! {
@@ -240,6 +235,7 @@ async fn flaky(visit: &Visit, runs: &[Run]) -> Result<Markup> {
         points: runs.iter().map(point).collect(),
         range: (0.0, most.max(1).next_multiple_of(2).into()),
         unit: "",
+        target: None,
         ends: &ends,
     };
     let content = html! {

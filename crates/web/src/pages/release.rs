@@ -1,7 +1,7 @@
 //! A release: its gate, shipping it, and its attestation.
 
 use greenproof_core::{
-    gate::{Gate, GateDecision},
+    gate::{Gate, GateDecision, GatePlan},
     verdict::{CaseStatus, Code, Grade, Reason},
 };
 
@@ -58,6 +58,7 @@ async fn show(visit: Visit) -> Answer {
         @if !stories.is_empty() {
             (card("Stories", html! { (story_table(&visit, &release, &stories)) (more(stories.len(), MOST_STORIES, &matrix)) }))
         }
+        @if !gate.plans.is_empty() { (card("Plans", plan_table(&visit, &gate).await?)) }
     };
     let side = html! {
         @if open { (candidate(&visit, &gate).await?) } @else { (attestation(&visit, id)) }
@@ -139,6 +140,22 @@ fn story_table(visit: &Visit, release: &Release, stories: &[MatrixStory]) -> Mar
         }
     };
     table(&["Story", "Verdict", "Cases passing", "Commits"], rows)
+}
+
+async fn plan_table(visit: &Visit, gate: &Gate) -> Result<Markup> {
+    let list = ListPlans { archived: None, cursor: None, limit: Some(Limit::MAX) };
+    let names = visit.send(list).await?.items;
+    let rows = html! {
+        @for GatePlan { plan, verdict, cases, passed } in &gate.plans {
+            @let name = names.iter().find(|named| named.id == *plan).map_or("", |named| &named.name);
+            tr {
+                td.main { a href=(visit.at(*plan).with_some("commit", gate.commit.as_ref()).url()) { span.id { (plan) } " " (clip(name, 160)) } }
+                td { (badge(*verdict)) }
+                td { (progress(*passed, *cases)) }
+            }
+        }
+    };
+    Ok(table(&["Plan", "Verdict", "Cases passing"], rows))
 }
 
 async fn candidate(visit: &Visit, gate: &Gate) -> Result<Markup> {

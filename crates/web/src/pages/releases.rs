@@ -55,7 +55,10 @@ async fn edit(visit: Visit) -> Answer {
 }
 
 fn filled(visit: &Visit, release: &Release) -> Form {
-    let form = visit.at((release.id, "edit")).with("name", &release.name);
+    let form = visit
+        .at((release.id, "edit"))
+        .with("name", &release.name)
+        .with("plans", joined(&release.plans, " "));
     release.stories.iter().fold(form, |form, story| form.and("stories", story)).sealed()
 }
 
@@ -84,6 +87,7 @@ async fn editor(visit: &Visit, form: Form, submit: &str) -> Result<Markup> {
             }
         }
         (form.text("other_stories", "Other stories", 1).hint("As in `US-0001 US-0002`."))
+        (form.line("plans", "Plans").hint("Their cases must pass too. As in `TP-0001`."))
     };
     Ok(html! { div.card.narrow { div.body { (form.draw(submit, fields)) } } })
 }
@@ -93,8 +97,14 @@ fn stories(form: &Form) -> Result<Option<Vec<StoryId>>> {
 }
 
 async fn create(visit: &Visit, form: &mut Form) -> Done {
-    let id =
-        visit.send(CreateRelease { name: form.get("name")?, stories: stories(form)? }).await?.id;
+    let id = visit
+        .send(CreateRelease {
+            name: form.get("name")?,
+            stories: stories(form)?,
+            plans: Some(form.ids("plans")?),
+        })
+        .await?
+        .id;
     visit.done(id, format!("{id} was created."))
 }
 
@@ -102,7 +112,12 @@ async fn save(visit: &Visit, form: &mut Form) -> Done {
     let release = visit.id()?;
     form.began_from(&filled(visit, &visit.send(GetRelease { release }).await?))?;
     visit
-        .send(UpdateRelease { release, name: Some(form.get("name")?), stories: stories(form)? })
+        .send(UpdateRelease {
+            release,
+            name: Some(form.get("name")?),
+            stories: stories(form)?,
+            plans: Some(form.ids("plans")?),
+        })
         .await?;
     visit.done(release, "The release was saved.")
 }

@@ -13,7 +13,12 @@ pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/runs/{id}", get(show))
         .route("/runs/{id}/finish", posted!(finish, show))
+        .route("/runs/{id}/attach", posted!(attach, show).layer(ROOM_FOR_FILES))
         .route("/runs/{id}/results/{position}", get(one_result))
+        .route(
+            "/runs/{id}/results/{position}/attach",
+            posted!(attach, one_result).layer(ROOM_FOR_FILES),
+        )
         .route("/runs/{id}/results/{position}/quarantine", posted!(quarantine, one_result))
 }
 
@@ -53,9 +58,10 @@ async fn show(visit: Visit) -> Answer {
     };
     let side = html! {
         (card("Details", details(&visit, &run)))
-        (shown::media::attachments(&visit, id, None).await?)
+        (Holder::in_run(id, None).card(&visit, id).await?)
     };
     let actions = html! {
+        @if run.checklist.is_none() { (link_button(&visit.at("/runs/compare").with("run", id).url(), "Compare")) }
         @if let Some(checklist) = run.checklist.as_ref().filter(|checklist| checklist.finished_at.is_none()) {
             @if checklist.open_to_caller || visit.may::<UpdatePolicy>() { (visit.at((id, "finish")).button("Finish run", &[])) }
         }
@@ -181,7 +187,7 @@ async fn one_result(visit: Visit) -> Answer {
     let main = explained(&visit, run.id, &result, OUTPUT_ROOM);
     let side = html! {
         (card("Details", details(&visit, &run)))
-        (shown::media::attachments(&visit, run.id, result.cases.first().copied()).await?)
+        (Holder::in_run(run.id, Some(result.position)).card(&visit, ((run.id, "results"), result.position)).await?)
     };
     let page = Page::within(Section::Runs, format!("Result {}", result.position))
         .below(run.id, format!("Run {}", run.id));
@@ -200,4 +206,10 @@ async fn quarantine(visit: &Visit, form: &mut Form) -> Done {
 async fn finish(visit: &Visit, _: &mut Form) -> Done {
     let run = visit.send(FinishRun { id: RunId(visit.id()?) }).await?;
     visit.done(run.id, "The run is finished.")
+}
+
+async fn attach(visit: &Visit, form: &mut Form) -> Done {
+    let (run, result) = (RunId(visit.id()?), visit.param::<u32>("position").ok());
+    let below = result.map(|position| format!("/results/{position}")).unwrap_or_default();
+    Holder::in_run(run, result).receive(visit, form, format!("/runs/{run}{below}")).await
 }

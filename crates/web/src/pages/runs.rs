@@ -61,6 +61,7 @@ async fn list(visit: Visit) -> Answer {
         (pager(&visit, page.next_cursor.as_deref()))
     };
     let actions = html! {
+        (link_button(&visit.to("/runs/compare"), "Compare"))
         (link_button(&visit.to("/runs/flaky"), "Flaky tests"))
         @if visit.may::<CreateRun>() { (add_button(&visit.to("/runs/new"), "Run by hand")) }
     };
@@ -93,8 +94,13 @@ async fn flaky(visit: Visit) -> Answer {
 
 async fn new(visit: Visit) -> Answer {
     let given = |form: Form, name| form.with(name, visit.query.value(name));
-    let blank = ["story", "cases"].into_iter().fold(visit.at("/runs/new"), given);
-    let form = visit.form(blank.with("title", "Manual check"));
+    let blank =
+        ["story", "cases", "plan", "assignee"].into_iter().fold(visit.at("/runs/new"), given);
+    let title = match visit.query.optional("plan")? {
+        Some(id) => visit.send(GetPlan { limit: limit(1), ..GetPlan::of(id) }).await?.plan.name,
+        None => "Manual check".to_owned(),
+    };
+    let form = visit.form(blank.with("title", title));
     let mut commits = shown::choices::commits(&visit).await?;
     commits.push((String::new(), "None: the results count for no verdict".into()));
     // The newest is the likeliest, and a blank value would choose the last.
@@ -106,6 +112,10 @@ async fn new(visit: Visit) -> Answer {
         (form.line("title", "Title").required())
         (form.choice("commit", "Commit that you test", commits).hint("A commit is offered once `greenproof verify` has run on it."))
         (form.line("story", "Story").hint("Takes all its manual cases. As in `US-0001`."))
+        div.halves {
+            (form.line("plan", "Plan").hint("Takes its manual cases that have not passed. As in `TP-0001`."))
+            (form.line("assignee", "Only the plan's cases of"))
+        }
         (form.text("cases", "Cases", 2).hint("As in `TC-0001 TC-0002`. You can also select them in the list of cases."))
     };
     let content = html! { div.card.narrow { div.body { (form.draw("Start", fields)) } } };
@@ -116,6 +126,8 @@ async fn create(visit: &Visit, form: &mut Form) -> Done {
     let create = CreateRun {
         title: form.get("title")?,
         story: form.optional("story")?,
+        plan: form.optional("plan")?,
+        assignee: form.optional("assignee")?,
         cases: Some(form.ids("cases")?),
         commit: form.optional("commit")?,
     };

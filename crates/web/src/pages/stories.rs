@@ -49,7 +49,9 @@ async fn list(visit: Visit) -> Answer {
         (pager(&visit, next))
     };
     let blank = visit.at("/stories/new").with("feature", query.value("feature"));
-    let page =
-        Page::of(Section::Stories).actions(shown::story::new_dialog(&visit, blank, features));
-    visit.show(page, content).await
+    let actions = html! {
+        (link_button(&visit.to("/coverage"), "Coverage"))
+        (shown::story::new_dialog(&visit, blank, features))
+    };
+    visit.show(Page::of(Section::Stories).actions(actions), content).await
 }

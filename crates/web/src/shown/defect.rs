@@ -1,7 +1,7 @@
 //! Defects in a narrow card.
 
 use greenproof_api::{Result, ops::ListDefects};
-use greenproof_core::defect::{Defect, DefectStatus};
+use greenproof_core::defect::Defect;
 use maud::{Markup, html};
 
 use super::limit;
@@ -31,6 +31,8 @@ pub(crate) async fn related(visit: &Visit, about: Form) -> Result<Markup> {
 pub(crate) fn filter(query: &Form) -> Result<ListDefects> {
     Ok(ListDefects {
         status: None,
+        active: None,
+        assignee: query.optional("assignee")?,
         severity: query.optional("severity")?,
         story: query.optional("story")?,
         case: query.optional("case")?,
@@ -45,7 +47,7 @@ pub(crate) fn row(visit: &Visit, defect: &Defect) -> Markup {
         li {
             a.grow href=(visit.to(defect.id)) { span.id { (defect.id) } " " (clip(&defect.title, 160)) }
             @match defect.standing.status {
-                DefectStatus::Open => (badge(defect.standing.severity)),
+                status if status.is_active() => (badge(defect.standing.severity)),
                 closed => (badge(closed)),
             }
         }

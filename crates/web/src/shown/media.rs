@@ -1,33 +1,81 @@
-//! The files that are kept with a run.
+//! The files that are kept with a run, a result, a case or a defect.
 
+use axum::extract::DefaultBodyLimit;
 use greenproof_api::{
-    Context, Result,
+    Context, Error, Result,
     ops::{ListMedia, Media, UploadMedia},
 };
-use greenproof_core::id::{CaseId, Owner, RunId};
+use greenproof_core::id::{Owner, RunId, SpecRef};
 use maud::{Markup, html};
 
 use super::limit;
-use crate::{form::File, headers::is_picture, ui::*, visit::Visit};
+use crate::{form::Form, headers::is_picture, place::Place, ui::*, visit::Visit};
 
+/// For the routes that take files.
+pub(crate) const ROOM_FOR_FILES: DefaultBodyLimit = DefaultBodyLimit::max(100 << 20);
 /// Larger pictures are only linked, so that a page stays quick.
 const LARGEST_SHOWN: u32 = 5 << 20;
 
-/// The card with a run's files, or with those of one case in it. Nothing if there are none.
-pub(crate) async fn attachments(visit: &Visit, run: RunId, case: Option<CaseId>) -> Result<Markup> {
-    let subject = case.map(|case| Owner::Spec(case.into()));
-    let cursor = visit.query.optional("files_after")?;
-    let page = visit.send(ListMedia { run: Some(run), subject, cursor, limit: limit(20) }).await?;
-    let content = html! {
-        ul.rows.files { @for file in &page.items { (row(visit, file)) } }
-        @if let Some(next) = &page.next_cursor {
-            a.more href=(visit.varied("files_after", next)) { "Earlier files" }
-        }
-    };
-    Ok(html! { @if !page.items.is_empty() { (card("Attachments", content)) } })
+/// What files belong to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Holder {
+    pub run: Option<RunId>,
+    pub result: Option<u32>,
+    pub subject: Option<Owner>,
 }
 
-fn row(visit: &Visit, file: &Media) -> Markup {
+impl Holder {
+    pub fn of(subject: impl Into<SpecRef>) -> Self {
+        Self { subject: Some(Owner::Spec(subject.into())), ..Self::default() }
+    }
+
+    pub fn in_run(run: RunId, result: Option<u32>) -> Self {
+        Self { run: Some(run), result, subject: None }
+    }
+
+    /// The card with its files, whose form posts to `attach` below `page`.
+    pub async fn card(self, visit: &Visit, page: impl Place) -> Result<Markup> {
+        let (Self { run, result, subject }, cursor) = (self, visit.query.optional("files_after")?);
+        let files =
+            visit.send(ListMedia { run, result, subject, cursor, limit: limit(20) }).await?;
+        let (form, may_add) = (visit.form(visit.at((page, "attach"))), visit.may::<UploadMedia>());
+        let fields = html! { (form.input("file", "file", "File").required()) div.buttons { button { "Attach" } } };
+        let content = html! {
+            @if !files.items.is_empty() { ul.rows.files { @for file in &files.items { (row(visit, file, self)) } } }
+            @if let Some(next) = &files.next_cursor {
+                a.more href=(visit.varied("files_after", next)) { "Earlier files" }
+            }
+            @if may_add { div.body { (fold("Attach a file", form.refusal.is_some(), form.upload(fields))) } }
+        };
+        Ok(html! { @if may_add || !files.items.is_empty() { (card("Attachments", content)) } })
+    }
+
+    /// Keeps each file of the form.
+    pub async fn attach_all(self, visit: &Visit, form: &Form) -> Result<()> {
+        let Self { run, result, subject } = self;
+        for file in &form.files {
+            let name = file.name.parse()?;
+            let blob =
+                Some(visit.client.put_blob(file.content.clone(), &Context::default()).await?);
+            let content_type = file.kind.as_deref().and_then(|kind| kind.parse().ok());
+            visit
+                .send(UploadMedia { name, content: None, blob, content_type, run, result, subject })
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Handles the form of [`Self::card`].
+    pub async fn receive(self, visit: &Visit, form: &Form, page: impl Place) -> crate::visit::Done {
+        if form.files.is_empty() {
+            return Err(Error::invalid("Choose a file."));
+        }
+        self.attach_all(visit, form).await?;
+        visit.done(page, "The file was attached.")
+    }
+}
+
+fn row(visit: &Visit, file: &Media, holder: Holder) -> Markup {
     let url = visit.to(file.id);
     html! {
         li {
@@ -38,23 +86,9 @@ fn row(visit: &Visit, file: &Media) -> Markup {
                 (clip(&file.name, 100))
             }
             span.meta {
-                @if let Some(subject) = file.subject { (visit.link(subject)) }
+                @if let Some(subject) = file.subject.filter(|_| holder.subject.is_none()) { (visit.link(subject)) }
                 span { (number(file.size.div_ceil(1000))) " KB" }
             }
         }
     }
-}
-
-pub(crate) async fn attach(visit: &Visit, run: RunId, case: CaseId, file: &File) -> Result<Media> {
-    let name = file.name.parse()?;
-    let blob = visit.client.put_blob(file.content.clone(), &Context::default()).await?;
-    let upload = UploadMedia {
-        name,
-        content: None,
-        blob: Some(blob),
-        content_type: file.kind.as_deref().and_then(|kind| kind.parse().ok()),
-        run: Some(run),
-        subject: Some(Owner::Spec(case.into())),
-    };
-    visit.send(upload).await
 }

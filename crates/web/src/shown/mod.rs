@@ -5,6 +5,7 @@ pub(crate) mod choices;
 pub(crate) mod defect;
 pub(crate) mod evidence;
 pub(crate) mod media;
+pub(crate) mod progress;
 pub(crate) mod reason;
 pub(crate) mod run;
 pub(crate) mod story;

@@ -2,7 +2,7 @@
 
 use greenproof_api::ops::Review;
 use greenproof_core::{
-    id::{Owner, SpecRef},
+    id::{Owner, PlanId, SpecRef},
     verdict::{Code, Grade, Reason},
 };
 use maud::{Markup, html};
@@ -51,6 +51,9 @@ fn lead(visit: &Visit, reason: &Reason, story: Option<SpecRef>) -> Markup {
     match (named, reason.code) {
         (Some(Owner::Release(id)), Code::EmptyRelease) => {
             link(&format!("/releases/{id}/edit"), "Add stories")
+        }
+        (None, _) if reason.subject.parse::<PlanId>().is_ok() => {
+            link(&format!("/plans/{}", reason.subject), "Plan")
         }
         (Some(Owner::Spec(id)), _) if visit.to(id) != visit.query.action => visit.link(id),
         (_, Code::Regression) => link("/runs?show=failing", "Runs"),

@@ -1,10 +1,12 @@
 //! States as coloured words. The word says it all, and the colour only repeats it.
 
-use greenproof_api::ops::ReleaseStatus;
+use greenproof_api::ops::{ImportAction, ReleaseStatus};
 use greenproof_core::{
     Keyword,
+    case_rules::Gravity,
     defect::DefectStatus,
     gate::GateDecision,
+    product::{Rating, Sighting},
     report::Outcome,
     review::ReviewStatus,
     spec::{Level, StoryStatus},
@@ -78,7 +80,11 @@ tones! {
     }
     StoryStatus { Done => Good, InProgress | Draft | Ready | Retired => Plain }
     ReviewStatus { Approved => Good, Rejected => Bad, Pending => Asks, Lapsed => Plain }
-    DefectStatus { Closed => Good, Open => Wary }
+    DefectStatus { Closed => Good, Open | InProgress | Fixed => Wary, WontFix | Duplicate => Plain }
+    Gravity { Error => Bad, Warning => Wary }
+    ImportAction { Created => Good, Updated => Wary, Unchanged => Plain }
+    Rating { Strong => Good, Adequate => Plain, Weak => Wary, Missing => Bad }
+    Sighting { Works => Good, Bug => Bad, Question => Asks, Idea | Note => Plain }
     ReleaseStatus { Shipped => Good, Open => Plain }
     Level { Critical | High => Bad, Medium => Wary, Low => Plain }
 }

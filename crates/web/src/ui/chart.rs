@@ -35,6 +35,8 @@ pub(crate) struct Chart<'a> {
     /// The values at the bottom and at the top.
     pub range: (f64, f64),
     pub unit: &'a str,
+    /// Drawn as a dashed line.
+    pub target: Option<f64>,
     /// What stands under its two ends.
     pub ends: &'a [Markup; 2],
 }
@@ -82,7 +84,11 @@ impl Chart<'_> {
                 svg role="img" aria-label=(self.description) {
                     @for (y, value) in [("0%", high), ("50%", low.midpoint(high)), ("100%", low)] {
                         line x1="0" x2="100%" y1=(y) y2=(y) {}
-                        text x="-8" y=(y) { (value) (self.unit) }
+                        text x="-8" y=(y) { (compact(value)) (self.unit) }
+                    }
+                    @if let Some(target) = self.target {
+                        @let y = percent((high - target) / (high - low) * 100.0);
+                        line.target x1="0" x2="100%" y1=(y) y2=(y) {}
                     }
                     (marks)
                 }
@@ -94,4 +100,13 @@ impl Chart<'_> {
 
 fn percent(share: f64) -> String {
     format!("{share:.1}%")
+}
+
+/// Short enough for the axis: three digits that matter, and a letter for thousands.
+fn compact(value: f64) -> String {
+    let scales = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let (scale, letter) =
+        scales.into_iter().find(|(scale, _)| value.abs() >= *scale).unwrap_or((1.0, ""));
+    let rounded: f64 = format!("{:.2e}", value / scale).parse().unwrap_or_default();
+    format!("{rounded}{letter}")
 }

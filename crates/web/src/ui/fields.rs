@@ -93,6 +93,11 @@ impl Form {
         }
     }
 
+    /// The whole form, for fields of which one is a file.
+    pub fn upload(&self, content: Markup) -> Markup {
+        html! { form.fields method="post" action=(self.target()) enctype="multipart/form-data" { (self.alert()) (content) } }
+    }
+
     /// A button, and the dialog that it opens over the page. A refused form's is open already.
     pub fn dialog(&self, opener: Opener, title: &str, submit: &str, fields: Markup) -> Markup {
         let (id, Opener::Main(label) | Opener::Other(label) | Opener::Small(label)) =
@@ -176,7 +181,7 @@ impl Render for Field<'_> {
                 label for=(id) { (label) }
                 @match &self.control {
                     Control::Line(kind) => {
-                        input id=(id) type=(kind) name=(name) value=[(*kind != "password").then_some(value)]
+                        input id=(id) type=(kind) name=(name) value=[(!matches!(*kind, "password" | "file")).then_some(value)]
                             required[required] autocomplete=(autocomplete)
                             aria-describedby=[&hint_id] aria-invalid=[invalid];
                     }

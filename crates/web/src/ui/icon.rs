@@ -17,6 +17,13 @@ impl Icon {
     pub const TERMINAL: Self = Self("M2 3h12v10H2zM4.8 6.2l2 1.8-2 1.8M8.5 10H11");
     pub const SETTINGS: Self = Self("M2 4.5h7M12 4.5h2M2 11.5h2M7 11.5h7M9 3h3v3H9zM4 10h3v3H4z");
     pub const FOLDER: Self = Self("M2 3.5h4l1.5 2H14v7H2z");
+    pub const PLAN: Self = Self("M5.5 3h-2v11h9V3h-2M5.5 1.8h5v2.4h-5zM5.8 9l1.6 1.6 3-3.2");
+    pub const COMPASS: Self =
+        Self("M8 2a6 6 0 100 12A6 6 0 008 2zM10.3 5.7L9.1 9.1l-3.4 1.2 1.2-3.4z");
+    pub const CHART: Self = Self("M2.5 2.5v11h11M5 10.5l2.5-3 2 1.8 3.5-4.5");
+    pub const BOOK: Self = Self(
+        "M8 4.2C6.5 3 4.5 2.8 2 3v9.5c2.5-.2 4.5 0 6 1.2 1.5-1.2 3.5-1.4 6-1.2V3c-2.5-.2-4.5 0-6 1.2zM8 4.2v9.5",
+    );
     pub const SEARCH: Self = Self("M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9zM10.5 10.5L14 14");
     pub const SWITCH: Self = Self("M5 6l3-3 3 3M5 10l3 3 3-3");
     pub const PLUS: Self = Self("M8 3v10M3 8h10");

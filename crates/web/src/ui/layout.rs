@@ -13,22 +13,30 @@ pub(crate) enum Section {
     Stories,
     Features,
     Cases,
+    Plans,
     Runs,
+    Explorations,
     Defects,
     Releases,
+    Product,
+    Knowledge,
     Sessions,
     Settings,
 }
 
-const NAVIGATION: [(Section, &str, &str, Icon); 10] = [
+const NAVIGATION: [(Section, &str, &str, Icon); 14] = [
     (Section::Overview, "Overview", "", Icon::OVERVIEW),
     (Section::Reviews, "Reviews", "/reviews", Icon::INBOX),
     (Section::Stories, "Stories", "/stories", Icon::STORY),
     (Section::Features, "Features", "/features", Icon::FOLDER),
     (Section::Cases, "Cases", "/cases", Icon::CASE),
+    (Section::Plans, "Plans", "/plans", Icon::PLAN),
     (Section::Runs, "Runs", "/runs", Icon::RUN),
+    (Section::Explorations, "Explorations", "/explorations", Icon::COMPASS),
     (Section::Defects, "Defects", "/defects", Icon::DEFECT),
     (Section::Releases, "Releases", "/releases", Icon::RELEASE),
+    (Section::Product, "Product", "/product", Icon::CHART),
+    (Section::Knowledge, "Knowledge", "/knowledge", Icon::BOOK),
     (Section::Sessions, "Agent sessions", "/sessions", Icon::TERMINAL),
     (Section::Settings, "Settings", "/settings", Icon::SETTINGS),
 ];

@@ -84,6 +84,15 @@ pub(crate) fn tabs<V: Display, L: Render>(
     }
 }
 
+/// Links to the pages of one section, each a path with its name.
+pub(crate) fn pages(visit: &Visit, section: &str, pages: &[(&str, &str)], current: &str) -> Markup {
+    html! {
+        nav.tabs aria-label=(section) {
+            @for &(path, name) in pages { a href=(visit.to(path)) aria-current=[(path == current).then_some("page")] { (name) } }
+        }
+    }
+}
+
 pub(crate) fn pager(visit: &Visit, next: Option<&str>) -> Markup {
     let paged = visit.cursor().is_some();
     html! {

@@ -12,7 +12,11 @@ pub(crate) fn label(word: impl Keyword) -> String {
     if let Some(first) = words.get_mut(..1) {
         first.make_ascii_uppercase();
     }
-    if words == "Ci" { "CI".into() } else { words }
+    match words.as_str() {
+        "Ci" => "CI".into(),
+        "Wont fix" => "Won't fix".into(),
+        _ => words,
+    }
 }
 
 /// With thousands set apart.

@@ -4,7 +4,8 @@ use super::install::Manager;
 use super::script::{Invocation, Runner};
 use crate::detect::repository::quote;
 
-pub const REPORTING: [&[&str]; 4] = [&[VITEST], &[JEST], &[NODE], &[DEFINE_RUN, MOCHA, RUN_AGAIN]];
+pub const REPORTING: [&[&str]; 5] =
+    [super::playwright::REPORTING, &[VITEST], &[JEST], &[NODE], &[DEFINE_RUN, MOCHA, RUN_AGAIN]];
 
 const VITEST: &str =
     r#" --reporter=default --reporter=junit --outputFile.junit="$GREENPROOF_REPORTS/vitest.xml""#;

@@ -2,6 +2,7 @@
 
 mod command;
 mod install;
+mod playwright;
 mod script;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,8 +51,21 @@ pub fn detect(repository: &Repository, found: &mut Found) {
     let runs_members =
         |root: &Package| root.scripts.get("test").and_then(|s| Invocation::find(s)).is_some();
     let roots = packages.keys().filter(|dir| !workspace_of(dir).is_some_and(|w| runs_members(w.1)));
-    for project in repository.projects(roots.copied()) {
+    for mut project in repository.projects(roots.copied()) {
         let Some(package) = packages.get(project.dir) else { continue };
+        let own = workspaces.get_key_value(project.dir);
+        let workspace = own.or_else(|| workspace_of(project.dir)).map(|(dir, _)| *dir);
+
+        if let Some(dir) = playwright::test_dir(repository, &project) {
+            let mut suite = playwright::suite(&project, &dir);
+            let launcher = install::provide_packages(repository, package, workspace, &mut suite);
+            (suite.command, suite.select) = playwright::commands(launcher);
+            found.suites.push(suite);
+            // Without a folder of their own, its tests cannot be told from the others.
+            if !dir.is_empty() || invocation(repository, &project, package).is_none() {
+                project.files.retain(|file| !playwright::is_test(file, &dir));
+            }
+        }
         let Some(invocation) = invocation(repository, &project, package) else {
             if project.own_files().any(|file| is_test(file, Runner::Jest)) {
                 found.notes.push(format!(
@@ -62,8 +76,6 @@ pub fn detect(repository: &Repository, found: &mut Found) {
             }
             continue;
         };
-        let own = workspaces.get_key_value(project.dir);
-        let workspace = own.or_else(|| workspace_of(project.dir)).map(|(dir, _)| *dir);
         let mut suite = suite(&project, invocation.runner);
         let launcher = install::provide_packages(repository, package, workspace, &mut suite);
         (suite.command, suite.select) = command::commands(&invocation, launcher);

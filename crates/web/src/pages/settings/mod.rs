@@ -37,11 +37,7 @@ pub(super) fn routes() -> Router<App> {
 /// Draws `content` under the tab whose path is `current`.
 async fn tab(visit: &Visit, current: &str, content: Markup) -> Answer {
     let content = html! {
-        nav.tabs aria-label="Settings" {
-            @for (path, name) in TABS {
-                a href=(visit.to(path)) aria-current=[(path == current).then_some("page")] { (name) }
-            }
-        }
+        (pages(visit, "Settings", &TABS, current))
         div.stack.settings { (content) }
     };
     visit.show(Page::of(Section::Settings), content).await

@@ -1,0 +1,40 @@
+//! Completes the ids that prompts and resources take. Ids count from 1, so the highest says all.
+
+use greenproof_api::ops::Counts;
+
+const MOST: usize = 100;
+
+/// The ids that continue `typed`, newest first, and whether there are more. `wanted` is a
+/// resource's family or a prompt's argument.
+pub(super) fn ids(wanted: &str, typed: &str, counts: &Counts) -> (Vec<String>, bool) {
+    let (features, stories) = (("F-", counts.features), ("US-", counts.stories));
+    let kinds = match wanted {
+        "feature" => vec![features],
+        "story" => vec![stories],
+        "features" | "id" | "target" => vec![features, stories],
+        "cases" => vec![("TC-", counts.cases)],
+        "releases" => vec![("R-", counts.releases)],
+        "runs" => vec![("", counts.runs)],
+        "media" => vec![("", counts.media)],
+        "exploration" | "explorations" => vec![("", counts.explorations)],
+        _ => Vec::new(),
+    };
+    let typed = typed.trim().to_uppercase();
+    let of_kind = |(prefix, last): (&'static str, u32)| {
+        let digits = if prefix.starts_with(&typed) {
+            ""
+        } else {
+            typed.strip_prefix(prefix).unwrap_or(&typed)
+        };
+        let width = if prefix.is_empty() { 0 } else { 4 };
+        let last = if digits.bytes().all(|byte| byte.is_ascii_digit()) { last } else { 0 };
+        let continues = move |n: &u32| {
+            n.to_string().starts_with(digits) || format!("{n:0width$}").starts_with(digits)
+        };
+        (1..=last).rev().filter(continues).map(move |n| format!("{prefix}{n:0width$}"))
+    };
+    let mut found: Vec<_> = kinds.into_iter().flat_map(of_kind).take(MOST + 1).collect();
+    let more = found.len() > MOST;
+    found.truncate(MOST);
+    (found, more)
+}

@@ -1,0 +1,103 @@
+//! What the server offers besides tools: prompts, resources, and completion of their ids.
+
+use greenproof_api::{
+    Error, ErrorCode, Operation, Result, catalogue,
+    ops::{CountThings, GetGuidance, GetMedia, SearchKnowledge},
+    prompts::PromptName,
+};
+use greenproof_core::Keyword;
+use rmcp::model::{
+    CompleteRequestParams, CompleteResult, GetPromptRequestParams, GetPromptResult, Prompt,
+    PromptArgument, PromptMessage, ReadResourceResult, Reference, Role,
+};
+use serde_json::{Value, json};
+
+use super::{Backend, Server, completion, resources};
+
+impl<B: Backend> Server<B> {
+    pub(super) fn prompts(&self) -> Vec<Prompt> {
+        let all = PromptName::ALL.iter().map(|name| (name, name.prompt()));
+        let listed =
+            all.filter(|(_, prompt)| self.toolsets.lists_prompt(prompt)).map(|(name, prompt)| {
+                let arguments = prompt.arguments.iter().map(|argument| {
+                    PromptArgument::new(argument.name)
+                        .with_description(argument.description)
+                        .with_required(argument.required)
+                });
+                Prompt::new(name.as_str(), Some(prompt.description), Some(arguments.collect()))
+            });
+        listed.collect()
+    }
+
+    pub(super) async fn prompt(
+        &self,
+        request: GetPromptRequestParams,
+        agent: Option<String>,
+    ) -> Result<GetPromptResult> {
+        let name: PromptName = request.name.parse()?;
+        let given =
+            request.arguments.into_iter().flatten().filter_map(|(name, value)| match value {
+                Value::Null => None,
+                Value::String(text) => Some((name, text)),
+                other => Some((name, other.to_string())),
+            });
+        let guidance = match self.send(GetGuidance { prompt: Some(name) }, agent).await {
+            Ok(guidance) => guidance.text,
+            // The procedure's first call says what is wrong, and how to mend it.
+            Err(error) if error.error == ErrorCode::Unauthorized => String::new(),
+            Err(error) => return Err(error),
+        };
+        let prompt = name.prompt();
+        let text = prompt.fill(&Vec::from_iter(given), &guidance)?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
+            .with_description(prompt.description))
+    }
+
+    pub(super) async fn resource(
+        &self,
+        uri: &str,
+        agent: Option<String>,
+    ) -> Result<ReadResourceResult> {
+        let (operation, input) = resources::locate(uri)?;
+        let contents = match operation == GetMedia::INFO.name {
+            // A file must not be cut to fit.
+            true => resources::file(&self.backend.call(operation, input, agent).await?, uri),
+            false => {
+                resources::json(&self.answer(catalogue::find(operation)?, input, agent).await?, uri)
+            }
+        };
+        Ok(ReadResourceResult::new(vec![contents]))
+    }
+
+    pub(super) async fn completions(
+        &self,
+        request: CompleteRequestParams,
+        agent: Option<String>,
+    ) -> Result<CompleteResult> {
+        let typed = &request.argument.value;
+        let wanted = match &request.r#ref {
+            Reference::Resource(template) => resources::family(&template.uri).unwrap_or_default(),
+            _ => &request.argument.name,
+        };
+        let (values, more) = if wanted == "kb" {
+            let all = SearchKnowledge {
+                query: None,
+                kind: None,
+                cursor: None,
+                limit: Some(greenproof_api::Limit::MAX),
+            };
+            let ids = self.send(all, agent).await?.items.into_iter().map(|entry| entry.id);
+            (ids.filter(|id| id.contains(&typed.to_lowercase())).take(100).collect(), false)
+        } else {
+            completion::ids(wanted, typed, &self.send(CountThings {}, agent).await?)
+        };
+        let mut result = CompleteResult::default();
+        (result.completion.values, result.completion.has_more) = (values, Some(more));
+        Ok(result)
+    }
+
+    async fn send<O: Operation>(&self, input: O, agent: Option<String>) -> Result<O::Output> {
+        let answer = self.backend.call(O::INFO.name, json!(input), agent).await?;
+        serde_json::from_value(answer).map_err(Error::internal)
+    }
+}

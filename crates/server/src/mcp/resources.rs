@@ -1,0 +1,82 @@
+//! Resources: the answers of reading operations, under addresses that a user can mention.
+
+use greenproof_api::{ErrorCode, Result};
+use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
+use serde_json::{Value, json};
+
+const SCHEME: &str = "greenproof://";
+const JSON: &str = "application/json";
+
+/// The path, the operation that answers, and the description.
+const RESOURCES: [(&str, &str, &str); 14] = [
+    ("product", "product.get", "The product's record and its latest assessment"),
+    ("features", "feature.list", "The features, and the stories with their status"),
+    ("features/{id}", "feature.get", "A feature with what is below it, or a story with its cases"),
+    ("cases/{id}", "case.get", "A case with its steps"),
+    ("runs", "run.list", "The latest runs"),
+    ("runs/{id}", "run.get", "A run with its results"),
+    ("releases", "release.list", "The releases"),
+    ("releases/{id}", "release.get", "A release with its stories and plans"),
+    ("metrics", "metric.list", "Metrics and KPIs, with targets and latest values"),
+    ("investment", "metric.investment", "Where the last 90 days' work went"),
+    ("media/{id}", "media.get", "A screenshot or another file of up to 3 MiB"),
+    ("explorations/{id}", "exploration.get", "An exploration with its observations"),
+    ("kb", "kb.search", "The patterns, smells and refactorings of the knowledge base"),
+    ("kb/{id}", "kb.get", "An entry of the knowledge base"),
+];
+
+pub(super) fn fixed() -> Vec<Resource> {
+    let fixed = RESOURCES.iter().filter(|(path, ..)| !path.ends_with("{id}"));
+    let resource = |&(path, _, description): &(&str, _, &str)| {
+        Resource::new(format!("{SCHEME}{path}"), path)
+            .with_description(description)
+            .with_mime_type(JSON)
+    };
+    fixed.map(resource).collect()
+}
+
+pub(super) fn templates() -> Vec<ResourceTemplate> {
+    let open = RESOURCES.iter().filter(|(path, ..)| path.ends_with("{id}"));
+    let template = |&(path, _, description): &(&str, _, &str)| {
+        ResourceTemplate::new(format!("{SCHEME}{path}"), path).with_description(description)
+    };
+    open.map(template).collect()
+}
+
+/// What comes before `/{id}` in a template.
+pub(super) fn family(template: &str) -> Option<&str> {
+    template.strip_prefix(SCHEME)?.strip_suffix("/{id}")
+}
+
+/// The operation that reads the address, and its arguments.
+pub(super) fn locate(uri: &str) -> Result<(&'static str, Value)> {
+    let path = uri.strip_prefix(SCHEME).unwrap_or_default().trim_end_matches('/');
+    let (known, mut input) = match path.split_once('/') {
+        None => (path.to_owned(), json!({})),
+        Some((family, id)) => {
+            let id = id.parse::<u32>().map_or(json!(id), |number| json!(number));
+            (format!("{family}/{{id}}"), json!({ "id": id }))
+        }
+    };
+    let Some(&(_, operation, _)) = RESOURCES.iter().find(|(path, ..)| *path == known) else {
+        let shown: String = uri.chars().take(200).collect();
+        return Err(ErrorCode::NotFound.because(format!("There is no resource {shown}.")));
+    };
+    match operation {
+        "media.get" => input["includeContent"] = true.into(),
+        "release.list" => input["newestFirst"] = true.into(),
+        "kb.search" => input["limit"] = 200.into(),
+        _ => {}
+    }
+    Ok((operation, input))
+}
+
+pub(super) fn json(answer: &Value, uri: &str) -> ResourceContents {
+    ResourceContents::text(answer.to_string(), uri).with_mime_type(JSON)
+}
+
+/// The file in an answer of `media.get`.
+pub(super) fn file(answer: &Value, uri: &str) -> ResourceContents {
+    let text = |field: &str| answer[field].as_str().unwrap_or_default();
+    ResourceContents::blob(text("content"), uri).with_mime_type(text("contentType"))
+}
