@@ -13,7 +13,7 @@ def start(project: Project) -> bool:
     """From the start of the MCP server to its answer to tools/list."""
     client = {"name": "bench", "version": "1"}
     greeting = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-    messages = [
+    messages: list[dict[str, object]] = [
         {"id": 1, "method": "initialize", "params": greeting},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/list"},
