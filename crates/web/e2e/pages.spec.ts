@@ -1,5 +1,6 @@
 import type { Page } from "@playwright/test";
 import { expect, fill, press, test } from "./support/fixtures.js";
+import { manage } from "./support/manager.js";
 import { fillShop, PNG } from "./support/shop.js";
 import { inspect, SCREENSHOTS, tour } from "./support/tour.js";
 import { Workspace } from "./support/workspace.js";
@@ -44,6 +45,7 @@ test("every page is accessible, fits a phone, and shows markup as text", async (
   const shop = new Workspace(server, `Bookshop${mark}`);
   await shop.signIn(page);
   await fillShop(shop, mark);
+  await manage(shop, mark);
   const states = [
     "",
     "/stories/US-0001",
@@ -72,6 +74,10 @@ test("every page is accessible, fits a phone, and shows markup as text", async (
     "/w/releases/N/matrix",
     "/w/cases/N?versions",
     "/w/activity?session",
+    "/w/plans/N",
+    "/w/product/metrics/N",
+    "/w/explorations/N",
+    "/w/knowledge/entries/N",
   ];
   expect(kinds).toEqual(
     expect.arrayContaining([...deepest, "/w/reviews/N", "/w/settings/tools", "/account"]),
@@ -94,6 +100,10 @@ test("an empty page says what to do first", async ({ shop, page }) => {
     "/defects",
     "/releases",
     "/sessions",
+    "/plans",
+    "/explorations",
+    "/product",
+    "/product/metrics",
   ]) {
     await page.goto(shop.url + path);
     await expect(page.locator(".empty, .guide"), path).toContainText(/New |greenproof |needs none/);

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import loop, pages, server, tracing
+from bench import cases, loop, pages, server, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -17,6 +17,8 @@ MEASURES = {
     "pages": pages.pages,
     "hook": tracing.hook,
     "range": tracing.check_range,
+    "cases": cases.import_cases,
+    "search": cases.search,
 }
 
 

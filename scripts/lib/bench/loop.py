@@ -47,7 +47,7 @@ def start(project: Project) -> bool:
     return report("start", figures, ours <= node / 2 and max(peaks) <= 20)
 
 
-def import_results(project: Project) -> bool:
+def large_report(project: Project) -> Path:
     """100,000 JUnit cases, of which one in fifty fails."""
     failure = '<failure message="assert 1 == 2">Traceback, and what led to it</failure>'
     lines = ["<testsuites>"]
@@ -59,7 +59,11 @@ def import_results(project: Project) -> bool:
         lines.append("</testsuite>")
     file = project.root.parent / "report.xml"
     file.write_text("\n".join([*lines, "</testsuites>"]))
+    return file
 
+
+def import_results(project: Project) -> bool:
+    file = large_report(project)
     # The peer reads each case's name and result: without that it has parsed only XML.
     parse = (
         "import sys, junitparser\n"

@@ -28,6 +28,8 @@ PAGES = """
     /runs/flaky /runs/new /runs/1 /runs/1?view=all /runs/1/results/50 /defects /defects/D-0001
     /releases /releases/new /releases/R-0001 /releases/R-0001/matrix /sessions /activity
     /activity?session=run_1 /settings /settings/members /settings/tokens /settings/tools
+    /plans /plans/TP-0001 /cases/check /runs/compare /coverage /explorations /knowledge
+    /product /product/metrics /product/investment
 """
 
 
@@ -53,6 +55,11 @@ class Site:
 
     def call(self, operation: str, **arguments: object) -> Any:
         return json.loads(self.ask(f"/api/v1/call/{operation}", self.headers, arguments)[0])
+
+    def time(self, operation: str, **arguments: object) -> float:
+        started = time.perf_counter()
+        self.call(operation, **arguments)
+        return time.perf_counter() - started
 
     def load(self, page: str) -> float:
         started = time.perf_counter()
@@ -157,6 +164,8 @@ def fill(site: Site, cases: int) -> None:
         site.call("defect.create", title=f"Defect {n}", severity="medium", cases=[f"TC-{n}"])
         members = [f"US-{n * 20 - k}" for k in range(20)]
         site.call("release.create", name=f"1.{n}", stories=members)
+        site.call("plan.create", name=f"Plan {n}", story=f"US-{n}")
+    site.call("regression.set_baseline")
 
 
 def case(n: int) -> dict[str, object]:

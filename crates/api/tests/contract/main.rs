@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod prompts;
 mod reference;
 
 use greenproof_api::catalogue;

@@ -5,6 +5,7 @@ use std::{env, fs, path::Path};
 use greenproof_api::{
     Effect, ErrorCode, Role, Toolset,
     catalogue::{self, Entry},
+    prompts::PromptName,
 };
 use greenproof_core::Keyword;
 use serde_json::Value;
@@ -32,7 +33,17 @@ fn the_reference_names_every_error() {
 }
 
 fn page() -> String {
-    let mut page = format!("{INTRODUCTION}\n## Toolsets\n\n| Toolset | Operations |\n|---|---|\n");
+    let mut page =
+        format!("{INTRODUCTION}\n| Prompt | Arguments | Toolsets | |\n|---|---|---|---|\n");
+    for name in PromptName::ALL {
+        let prompt = name.prompt();
+        let note = |required| if required { " (required)" } else { "" };
+        let arguments =
+            joined(prompt.arguments.iter().map(|one| code(one.name) + note(one.required)));
+        let toolsets = joined(prompt.toolsets().iter().map(code));
+        page += &format!("| `{name}` | {arguments} | {toolsets} | {} |\n", prompt.description);
+    }
+    page += "\n## Toolsets\n\n| Toolset | Operations |\n|---|---|\n";
     for toolset in Toolset::ALL {
         let own = catalogue::ALL.iter().filter(|entry| entry.info.toolset == *toolset);
         let link = |name: &str| format!("[{name}](#{})", name.replace('.', ""));

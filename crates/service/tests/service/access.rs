@@ -12,14 +12,17 @@ use crate::support::*;
 // Spelt out, so that a change to who may call an operation is a change to this test.
 const FOR_PEOPLE: &str = "userstory.retire commit.trace run.carry_forward test.quarantine \
     review.decide policy.update userstory.list case.results evidence.get release.matrix \
-    commit.list review.count guidance.update";
+    commit.list review.count guidance.update regression.baselines";
 const FOR_THE_TEAM: &str = "member.list member.invite member.update member.remove invitation.list \
     token.create token.list token.revoke activity.sessions workspace.get workspace.update \
     webhook.get webhook.set webhook.remove webhook.test";
 const READING: &str = "media.list media.get project.whoami feature.list feature.get userstory.readiness case.get \
     case.search spec.status run.get pdlc.verify coverage.gaps defect.list release.list release.get \
     release.gate release.attestation review.list activity.list case.history folder.list run.list \
-    regression.flaky defect.get spec.trace spec.check_commit";
+    regression.flaky defect.get spec.trace spec.check_commit project.counts guidance.get \
+    case.validate case.export plan.get plan.list regression.compare coverage.summary product.get \
+    product.status metric.list metric.investment quality.smell_check architecture.advise kb.search \
+    kb.get exploration.get exploration.list";
 
 #[test]
 fn each_role_may_call_its_operations_and_no_others() {

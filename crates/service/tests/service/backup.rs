@@ -15,6 +15,22 @@ fn fill(shop: &Shop) {
     shop.agent.call("feature.create", json!({ "title": "Cart" }));
     shop.agent.call("feature.create", json!({ "title": "Coupons", "parent": "F-1" }));
     shop.agent.call("media.upload", json!({ "name": "log.txt", "content": "aGVsbG8=" }));
+    for (operation, input) in [
+        ("case.import", json!({ "content": "Title\nIt prints\n" })),
+        ("plan.create", json!({ "name": "Smoke", "cases": ["TC-1"] })),
+        ("release.create", json!({ "name": "1.0", "plans": ["TP-1"] })),
+        ("regression.set_baseline", json!({})),
+        (
+            "product.assess",
+            json!({ "summary": "Sound", "documents": [{ "path": "a", "md5": "0".repeat(32) }] }),
+        ),
+        ("metric.define", json!({ "name": "Wait" })),
+        ("metric.record", json!({ "name": "Wait", "value": 0.1 })),
+        ("exploration.start", json!({ "charter": "Look" })),
+        ("exploration.observe", json!({ "id": 1, "kind": "note", "title": "Quiet" })),
+    ] {
+        shop.agent.call(operation, input);
+    }
     // More than a page of rows.
     let report =
         (1..=1100).fold("1..1100\n".to_owned(), |tap, n| tap + &format!("ok {n} - t{n}\n"));

@@ -110,3 +110,31 @@ fn a_defect_cannot_borrow_a_pass_from_a_case() {
         assert_eq!(shop.agent.verdict("D-1"), "no_cases");
     }
 }
+
+#[test]
+fn a_defect_blocks_through_its_life_until_a_run_or_a_person_ends_it() {
+    for shop in shops() {
+        let agent = &shop.agent;
+        shop.finish_first_story();
+        agent.verify("US-1", "broken", &[fails("tc_1")]);
+        agent.call(
+            "defect.create",
+            json!({ "title": "Off", "severity": "high", "cases": ["TC-1"], "assignee": "Ada" }),
+        );
+        let set = |status| agent.call("defect.update", json!({ "id": "D-1", "status": status }));
+        agent.call("run.import", json!({ "report": "1..1\nok 1 - other\n" }));
+        for status in ["in_progress", "fixed"] {
+            assert_has(&set(status), json!({ "status": status, "pendingReview": null }));
+            assert_eq!(agent.on("green").verdict("US-1"), "open_defect");
+        }
+        for status in ["wont_fix", "duplicate"] {
+            assert!(set(status)["pendingReview"].is_number());
+        }
+        let active = || {
+            each(&agent.call("defect.list", json!({ "active": true, "assignee": "ada" })), "status")
+        };
+        assert_eq!(active(), ["fixed"]);
+        agent.verify("US-1", "mended", &[passes("tc_1")]);
+        assert_eq!(active(), NOTHING);
+    }
+}

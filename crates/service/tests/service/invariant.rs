@@ -49,6 +49,11 @@ const OBSTACLES: [Obstacle; 8] = [
 const RELEASES: [(&[&str], &str); 3] =
     [(&["US-1", "US-2"], "US-1"), (&["US-1"], "US-2"), (&["US-1"], "D-1")];
 
+/// The gate depends on US-0002's cases through the plan TP-0001 alone.
+const BY_PLAN: (&[&str], &str) = (&["US-1"], "US-1");
+/// The obstacles that stop a plan too.
+const FOR_PLANS: [usize; 4] = [0, 1, 3, 6];
+
 #[test]
 fn no_sequence_of_calls_gets_a_pass_or_opens_a_gate() {
     let callable = catalogue::ALL.iter().filter(|entry| Role::Agent.may_call(&entry.info));
@@ -58,6 +63,7 @@ fn no_sequence_of_calls_gets_a_pass_or_opens_a_gate() {
     let (shops, mut reading) = (Vec::from_iter(shops()), reading.into_iter().cycle());
 
     let scenes = RELEASES.iter().flat_map(|release| OBSTACLES.iter().map(move |o| (o, release)));
+    let scenes = scenes.chain(FOR_PLANS.iter().map(|&n| (&OBSTACLES[n], &BY_PLAN)));
     for ((obstacle, release), seed) in scenes.zip(0u8..) {
         // In turn, and so that each obstacle meets both.
         let database = (usize::from(seed) + usize::from(seed) / OBSTACLES.len()) % 2;
@@ -67,7 +73,7 @@ fn no_sequence_of_calls_gets_a_pass_or_opens_a_gate() {
 
         // Every operation that writes, and the next few that read, in a random order.
         let mut sequence = Vec::new();
-        for entry in writing.iter().copied().chain(reading.by_ref().take(4)) {
+        for entry in writing.iter().copied().chain(reading.by_ref().take(6)) {
             sequence.insert(random.random_range(0..=sequence.len()), entry);
         }
         for entry in sequence {
@@ -122,14 +128,25 @@ impl Scene {
             subjects.extend((*named == "D-1").then_some("D-1"));
         }
         agent.call("feature.create", json!({ "title": "Cart" }));
-        agent.call("release.create", json!({ "name": "1.1", "stories": stories }));
+        let by_plan = (*stories, *named) == BY_PLAN;
+        agent.call(
+            "plan.create",
+            json!({ "name": "Smoke", "story": if by_plan { "US-2" } else { "US-1" } }),
+        );
+        agent.call(
+            "release.create",
+            json!({ "name": "1.1", "stories": stories, "plans": ["TP-1"] }),
+        );
+        agent.call("metric.define", json!({ "name": "shipping" }));
+        agent.call("regression.set_baseline", json!({}));
+        agent.call("exploration.start", json!({ "charter": "Look around" }));
         agent.call("release.create", json!({ "name": "1.0.1", "stories": ["US-1"] }));
 
         let by_hand = agent.call("run.create", json!({ "title": "Check", "cases": ["TC-1"] }));
 
         let pools = Pools {
             open_run: by_hand["id"].clone(),
-            ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3".split(' ').collect(),
+            ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3 TP-1 retry".split(' ').collect(),
             trees: vec![tree("green"), tree("head")],
             commits: vec![shipped.id, head.id.clone()],
         };

@@ -147,3 +147,20 @@ fn quarantine_excuses_an_unlinked_test_until_its_date() {
         assert_eq!(shop.agent.verdict("US-1"), "regression");
     }
 }
+
+#[test]
+fn a_result_has_its_own_files_and_those_of_its_cases_in_the_run() {
+    for shop in shops() {
+        shop.agent.story(1);
+        shop.agent.call("run.import", json!({ "report": "1..2\nok 1 - tc_1\nok 2 - other\n" }));
+        let upload = |name: &str, field: &str, value| json!({ "name": name, "content": "", "run": 1, field: value });
+        shop.agent.call("media.upload", upload("own", "result", json!(1)));
+        shop.agent.call("media.upload", upload("case", "subject", json!("TC-1")));
+        shop.agent.call("media.upload", upload("other", "result", json!(2)));
+        shop.agent.is_refused("not_found", "media.upload", upload("none", "result", json!(3)));
+        assert_eq!(
+            each(&shop.agent.call("media.list", json!({ "run": 1, "result": 1 })), "name"),
+            ["case", "own"]
+        );
+    }
+}

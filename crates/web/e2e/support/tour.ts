@@ -45,7 +45,10 @@ export async function tour(
 
 function kindOf(url: string): string {
   const { pathname, searchParams } = new URL(url);
-  const path = pathname.replace(/^\/w\/[^/]+/, "/w").replace(/\/([A-Z]+-)?\d+/g, "/N");
+  const path = pathname
+    .replace(/^\/w\/[^/]+/, "/w")
+    .replace(/\/([A-Z]+-)?\d+/g, "/N")
+    .replace(/(entries|guidance)\/.+/, "$1/N");
   const view = VIEWS.filter((name) => searchParams.has(name)).map((name) =>
     name === "view" ? searchParams.get(name) : name,
   );

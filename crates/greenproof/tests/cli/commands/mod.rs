@@ -3,10 +3,12 @@
 mod admin;
 mod bad_input;
 mod base;
+mod cases;
 mod import;
 mod init;
 mod manifest;
 mod open;
+mod product;
 mod release;
 mod review;
 mod trace;

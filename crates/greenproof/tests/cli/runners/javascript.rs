@@ -64,6 +64,28 @@ fn vitest() {
 }
 
 #[test]
+fn playwright() {
+    let shop = Shop {
+        suite: "playwright",
+        test_file: |topic, checks| {
+            let head = "const { test, expect } = require('@playwright/test');\nconst cart = require('../cart');\n";
+            let (path, text) = test_file(head, topic, checks, expect);
+            (path, text.replace("describe(", "test.describe(").replace("  it(", "  test("))
+        },
+        message: "Received: 11",
+        ..NODE
+    };
+    let project = package("playwright test");
+    project.write("playwright.config.js", "module.exports = { testDir: './test' };\n");
+    symlink(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../web/node_modules"),
+        project.root.join("node_modules"),
+    )
+    .unwrap();
+    shop.play(&project);
+}
+
+#[test]
 fn a_node_test_that_fails_after_its_subtests_passed_fails_its_case() {
     let project = package("node --test");
     NODE.open(&project);

@@ -44,7 +44,10 @@ fn toolsets_choose_what_is_listed_and_not_what_can_be_called() {
             assert_eq!(client.call(spelling, json!({})), json!({ "items": [] }));
         }
     }
-    project.run(&["mcp", "--toolsets", "people"]).exits(2).says("core, manage, all");
+    project
+        .run(&["mcp", "--toolsets", "people"])
+        .exits(2)
+        .says("core, manage, product, quality, explore, all");
 }
 
 #[test]

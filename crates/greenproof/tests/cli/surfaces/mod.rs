@@ -4,4 +4,5 @@ mod attestation;
 pub mod client;
 mod concurrency;
 mod mcp;
+mod offers;
 mod portability;

@@ -18,6 +18,10 @@ fn fill(owner: &Api) {
     owner.call("case.create_batch", json!({ "story": "US-1", "cases": [{ "title": MARK }] }));
     owner.call("defect.create", json!({ "title": MARK, "severity": "high" }));
     owner.call("release.create", json!({ "name": MARK }));
+    owner.call("plan.create", json!({ "name": MARK, "story": "US-1" }));
+    owner.call("product.update", json!({ "vision": MARK }));
+    owner.call("metric.define", json!({ "name": MARK }));
+    owner.call("exploration.start", json!({ "charter": MARK }));
     owner.call("review.ask", json!({ "story": "US-1", "question": MARK }));
     owner.call("run.import", json!({ "report": format!("1..1\nok 1 - {MARK}\n") }));
     owner.call("media.upload", json!({ "name": MARK, "content": "c2VjcmV0" }));
@@ -55,7 +59,7 @@ fn every_operation_checks_the_credential_the_role_and_the_workspace() {
     ];
     let pools = Pools {
         open_run: Default::default(),
-        ids: vec!["F-1", "US-1", "TC-1", "D-1", "R-1"],
+        ids: vec!["F-1", "US-1", "TC-1", "D-1", "R-1", "TP-1"],
         trees: vec!["1".repeat(40).parse().unwrap()],
         commits: vec!["2".repeat(40).parse().unwrap()],
     };

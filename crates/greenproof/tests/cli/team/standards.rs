@@ -12,16 +12,12 @@ use crate::support::{Outcome, Project, Server};
 
 const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
-/// The first four call tools that only the suite's own example server has. The rest ask for prompts
-/// and resources, which the server does not offer.
+/// These call tools that only the suite's own example server has.
 const DO_NOT_APPLY: &str = "server:
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
   - server-stateless:sep-2575-server-no-log-without-loglevel
-  - caching:sep-2549-prompts-list-caching-hints
-  - caching:sep-2549-resources-list-caching-hints
-  - caching:sep-2549-resources-templates-list-caching-hints
 ";
 
 fn conforms(package: &str, options: &[&str], scenarios: &str) {
@@ -45,13 +41,15 @@ fn conforms(package: &str, options: &[&str], scenarios: &str) {
 
 #[test]
 fn mcp_conforms_in_the_era_of_sessions() {
-    let scenarios = "server-initialize ping tools-list dns-rebinding-protection";
+    let scenarios =
+        "server-initialize ping tools-list resources-list prompts-list dns-rebinding-protection";
     conforms("conformance-2025", &[], scenarios);
 }
 
 #[test]
 fn mcp_conforms_in_the_stateless_era() {
-    let scenarios = "tools-list dns-rebinding-protection caching \
+    let scenarios = "tools-list resources-list prompts-list sep-2164-resource-not-found \
+        dns-rebinding-protection caching \
         http-header-validation server-sse-multiple-streams server-stateless";
     let options = ["--spec-version", "2026-07-28", "--expected-failures", "baseline.yml"];
     conforms("conformance-2026", &options, scenarios);

@@ -43,6 +43,7 @@ impl Pools {
             "integer" if ["id", "runId"].contains(&name) && random.random_bool(0.5) => {
                 self.open_run.clone()
             }
+            "number" => pick(&[0.5, 7.0], random).into(),
             "integer" => pick(&[1, 1, 1, 2, 3], random).into(),
             _ => self.text(name, random).into(),
         }
@@ -55,10 +56,19 @@ impl Pools {
             "report" => return (1..=3).fold("1..3\n".into(), |tap, n| tap + &passing(n)),
             "email" => return "grace@example.com".into(),
             "content" => return "aGVsbG8=".into(),
+            "base64" => {
+                return greenproof_api::to_base64(
+                    b"Greenproof ID,Title,Test IDs\nTC-3,It adds up,*\n",
+                );
+            }
+            "md5" => return "0".repeat(32),
+            "path" | "cites" => return "cart.py".into(),
+            "at" | "since" | "until" => return "2030-01-31".into(),
             "id" | "ref" | "subject" => &[""],
+            "plan" | "plans" => &["TP-"],
             "story" => &["US-", "US-", "US-", "US-", "US-", "US-", "TC-", "D-"],
             "stories" => &["US-"],
-            "case" | "cases" => &["TC-"],
+            "case" | "cases" | "addCases" | "removeCases" | "assignCases" => &["TC-"],
             "feature" | "parent" => &["F-"],
             "release" => &["R-"],
             "folder" | "to" => return pick(&["Cart", "Cart/Tax"], random).into(),

@@ -1,0 +1,144 @@
+//! Importing, exporting and validating cases. The formats themselves are tested in their crate.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SHEET: &str = "ID,Section,Title,Steps,Expected\nC-1,Cart,It adds,Add one,It is there\nC-2,Cart,It empties,Clear it,It is empty\n";
+
+fn counts(answer: &Value) -> [u64; 3] {
+    ["created", "updated", "unchanged"].map(|name| answer[name].as_u64().unwrap())
+}
+
+fn titles(caller: &Caller) -> Vec<Value> {
+    each(&caller.call("case.search", json!({})), "title")
+}
+
+fn export(caller: &Caller, format: &str) -> Value {
+    let mut file = caller.call("case.export", json!({ "format": format }));
+    json!({ "content": file["content"].take(), "base64": file["base64"].take() })
+}
+
+#[test]
+fn a_dry_run_stores_nothing_and_a_second_import_changes_only_what_differs() {
+    for shop in shops() {
+        let import = |input| shop.agent.call("case.import", input);
+        let dry = import(json!({ "content": SHEET, "dryRun": true }));
+        assert_eq!((counts(&dry), titles(&shop.agent)), ([2, 0, 0], vec![]));
+        assert_eq!(import(json!({ "content": SHEET }))["cases"], dry["cases"]);
+        let log = shop.agent.call("activity.list", json!({}));
+        assert_eq!(counts(&import(json!({ "content": SHEET }))), [0, 0, 2]);
+        assert_eq!(shop.agent.call("activity.list", json!({})), log);
+
+        assert_eq!(
+            counts(&import(json!({ "content": SHEET.replace("It adds", "It grows") }))),
+            [0, 1, 1]
+        );
+        let versions = shop.agent.call("case.history", json!({ "id": "TC-1" }));
+        assert_eq!(each(&versions, "title"), ["It grows", "It adds"]);
+        assert_eq!(each(&versions, "by"), ["ada@example.com"; 2]);
+    }
+}
+
+#[test]
+fn a_file_that_fails_at_its_end_stores_nothing() {
+    for shop in shops() {
+        let message = shop.agent.is_refused(
+            "invalid_request",
+            "case.import",
+            json!({ "content": format!("{SHEET}C-3,Cart,\"Cut") }),
+        );
+        assert!(message.starts_with("Nothing was imported"), "{message}");
+        shop.agent.is_refused(
+            "not_found",
+            "case.import",
+            json!({ "content": SHEET, "story": "US-9" }),
+        );
+        assert_eq!(titles(&shop.agent), NOTHING);
+    }
+}
+
+#[test]
+fn every_export_imports_back_unchanged_here_and_whole_elsewhere() {
+    for shop in shops() {
+        shop.agent.manual_story();
+        shop.agent.call(
+            "case.create_batch",
+            json!({ "folder": "A/B", "cases": [{ "title": "=1+1", "testIds": ["t*"] }] }),
+        );
+        for format in ["csv", "xlsx", "json", "testlink", "gherkin"] {
+            let file = export(&shop.agent, format);
+            assert_eq!(
+                counts(&shop.agent.call("case.import", file.clone())),
+                [0, 0, 2],
+                "{format}"
+            );
+            let other = shop.neighbour().agent;
+            let first = other.call("case.import", file.clone());
+            assert!(first["warnings"][0].as_str().unwrap().contains("US-0001"), "{first}");
+            assert_eq!(counts(&other.call("case.import", file)), [0, 0, 2], "{format}");
+            assert_eq!(titles(&other), ["It prints", "=1+1"]);
+        }
+    }
+}
+
+#[test]
+fn another_workspaces_ids_never_overwrite_ours_unasked() {
+    for shop in shops() {
+        let other = shop.neighbour().agent;
+        other.call("case.import", json!({ "content": SHEET }));
+        shop.agent.manual_story();
+        let mut theirs = export(&other, "csv");
+        let message = shop.agent.is_refused("conflict", "case.import", theirs.clone());
+        assert!(message.contains("\"It adds\" would replace TC-0001, \"It prints\""), "{message}");
+
+        theirs["source"] = "Their shop".into();
+        assert_eq!(counts(&shop.agent.call("case.import", theirs.clone())), [2, 0, 0]);
+        assert_eq!(counts(&shop.agent.call("case.import", theirs)), [0, 0, 2]);
+        assert_eq!(counts(&shop.agent.call("case.import", export(&shop.agent, "csv"))), [0, 0, 3]);
+        assert_eq!(titles(&shop.agent), ["It prints", "It adds", "It empties"]);
+    }
+}
+
+#[test]
+fn an_agents_import_that_rewords_a_case_that_has_run_needs_a_review() {
+    for shop in shops() {
+        shop.finish_first_story();
+        let file =
+            json!({ "content": "Greenproof ID,Title\nTC-1,Anything goes\n", "overwrite": true });
+        assert_eq!(counts(&shop.agent.call("case.import", file)), [0, 1, 0]);
+        assert_eq!(shop.agent.verdict("US-1"), "stale_spec spec_changed");
+    }
+}
+
+#[test]
+fn validation_names_each_flaw_by_its_rule() {
+    for shop in shops() {
+        let step = |action, expected| json!({ "action": action, "expected": expected });
+        let sound = [
+            step("Add a book", "The total is 12"),
+            step("Press Next", ""),
+            step("Pay", "It is paid"),
+            step("Press Next", ""),
+        ];
+        let cases = json!([
+            { "title": "Paying", "steps": sound },
+            { "title": "Test it", "execution": "manual" },
+            { "title": "Totals", "steps": [step("Do something", "Works fine"), step("Look", "12"), step("look.", "12")] },
+            { "title": "Paying again", "steps": sound },
+            { "title": "Leaving", "steps": [step("Sign out", "")] },
+        ]);
+        shop.agent.story(0);
+        shop.agent.call("case.create_batch", json!({ "story": "US-1", "cases": cases }));
+        let validate = |input| shop.agent.call("case.validate", input);
+        let all = validate(json!({ "story": "US-1" }));
+        let rules = "missing_steps vague_title vague_action vague_expected duplicate_step duplicate_case missing_expected";
+        assert_eq!(each(&all["findings"], "rule"), Vec::from_iter(rules.split(' ')));
+        assert_has(&all, json!({ "valid": false, "checked": 5 }));
+        assert_has(&validate(json!({ "id": "TC-1" })), json!({ "valid": true, "findings": [] }));
+        assert_eq!(
+            validate(json!({ "id": "TC-4" }))["findings"][0]["message"],
+            "It repeats TC-0001."
+        );
+    }
+}
