@@ -178,7 +178,8 @@ fn check_history(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {
     }
     if facts.commit.is_none() {
         let message = "No commit is known for this tree, so its history cannot be checked.";
-        findings.raise(Code::HistoryGap.because(facts.release, message));
+        let next = "Commit the work, then run `greenproof verify`.";
+        findings.raise(Code::HistoryGap.because(facts.release, message).then(next));
     }
     for Untraced { sha, subject, reason } in &facts.untraced {
         let message = format!("Commit {} ({subject}) is not traced. {reason}", sha.short());

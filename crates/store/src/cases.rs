@@ -96,32 +96,44 @@ impl Space {
     }
 
     async fn versions_where(&mut self, condition: &str, ids: &[CaseId]) -> Result<Vec<Case>> {
-        let from = |table: &str, order: &str| {
+        let from = |table: &str| {
             format!(
-                "SELECT t.*, folder FROM cases JOIN {table} t
-                    ON t.workspace = cases.workspace AND t.case_id = cases.id
-                WHERE cases.workspace = $1 AND {condition} ORDER BY t.{order}"
+                "FROM cases JOIN {table} t ON t.workspace = cases.workspace AND t.case_id = cases.id
+                WHERE cases.workspace = $1 AND {condition}"
             )
         };
-        let key =
-            |row: &Row| Result::<(CaseId, u32)>::Ok((row.get("case_id")?, row.get("version")?));
-        let found = self.all_in(&from("case_versions", "case_id"), ids, case).await?;
+        let heads = format!("SELECT t.*, folder {}", from("case_versions"));
+        let found = self.all_in(&heads, ids, case).await?;
         let mut cases: BTreeMap<_, Case> =
             found.into_iter().map(|case| ((case.id, case.version), case)).collect();
 
-        let step = |row: &Row| {
-            Ok((key(row)?, Step { action: row.get("action")?, expected: row.get("expected")? }))
+        let lists = [
+            ("case_steps", "action", "expected"),
+            ("case_tags", "tag", "''"),
+            ("case_test_ids", "pattern", "''"),
+        ];
+        let lists = lists.map(|(table, first, second)| {
+            let columns = format!("case_id, t.version, position, {first} AS one, {second} AS two");
+            format!("SELECT '{table}' AS list, {columns} {}", from(table))
+        });
+        let entry = |row: &Row| {
+            let key: (CaseId, u32) = (row.get("case_id")?, row.get("version")?);
+            Ok((
+                key,
+                row.get::<u32>("position")?,
+                row.get::<String>("list")?,
+                row.get("one")?,
+                row.get("two")?,
+            ))
         };
-        for (key, step) in self.all_in(&from("case_steps", "position"), ids, step).await? {
-            cases.entry(key).and_modify(|case| case.steps.push(step));
-        }
-        let word = |column| move |row: &Row| Ok((key(row)?, row.get(column)?));
-        for (key, tag) in self.all_in(&from("case_tags", "position"), ids, word("tag")).await? {
-            cases.entry(key).and_modify(|case| case.tags.push(tag));
-        }
-        let globs = from("case_test_ids", "position");
-        for (key, glob) in self.all_in(&globs, ids, word("pattern")).await? {
-            cases.entry(key).and_modify(|case| case.test_ids.push(glob));
+        let mut entries = self.all_in(&lists.join(" UNION ALL "), ids, entry).await?;
+        entries.sort_by_key(|(_, position, ..)| *position);
+        for (key, _, list, one, two) in entries {
+            cases.entry(key).and_modify(|case| match list.as_str() {
+                "case_steps" => case.steps.push(Step { action: one, expected: two }),
+                "case_tags" => case.tags.push(one),
+                _ => case.test_ids.push(one),
+            });
         }
         Ok(cases.into_values().collect())
     }

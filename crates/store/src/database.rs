@@ -20,6 +20,8 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 /// How long a call waits for a connection to PostgreSQL, which may be down.
 const PATIENCE_WITH_POSTGRES: Duration = Duration::from_secs(15);
 
+const JUST_USED: Duration = Duration::from_millis(100);
+
 #[derive(Clone)]
 pub enum Location {
     Sqlite(PathBuf),
@@ -53,7 +55,15 @@ impl Database {
                 let options: PgConnectOptions = url.parse()?;
                 // A pool would retry a refused connection until its time ran out, and hide the cause.
                 PgConnection::connect_with(&options).await?.close().await?;
-                let pool = PoolOptions::new().acquire_timeout(PATIENCE_WITH_POSTGRES);
+                // A connection that has just answered need not be asked whether it is alive.
+                let pool = PoolOptions::new().test_before_acquire(false).before_acquire(
+                    |connection: &mut PgConnection, used| {
+                        Box::pin(async move {
+                            Ok(used.idle_for < JUST_USED || connection.ping().await.is_ok())
+                        })
+                    },
+                );
+                let pool = pool.acquire_timeout(PATIENCE_WITH_POSTGRES);
                 let database = Self(Engine::Postgres(pool.connect_lazy_with(options)));
                 migrate::run(&database).await?;
                 Ok(database)

@@ -42,7 +42,7 @@ test("two people who edit one case get a conflict, and neither edit is lost", as
   const other = await browser.newPage();
   await shop.signIn(other, shop.addPerson("member"));
   for (const each of [page, other]) await each.goto(`${shop.url}/cases/TC-0001/edit`);
-  await fill(other, { Title: "It shows the tax" });
+  await fill(other, { Title: "It shows the tax", Preconditions: "A full cart" });
   await press(other, "Save");
   await expect(other.getByRole("status")).toBeVisible();
   await other.close();
@@ -50,7 +50,8 @@ test("two people who edit one case get a conflict, and neither edit is lost", as
   await fill(page, { Title: "It shows the sum" });
   await press(page, "Save");
   await expect(page.getByRole("alert")).toContainText("Someone saved this case");
-  await expect(page.locator("ins")).toContainText("It shows the tax");
+  await expect(page.locator("ins")).toContainText(["It shows the tax", "A full cart"]);
+  await expect(field(page, "Preconditions")).toHaveValue("A full cart");
   await expect(field(page, "Title")).toHaveValue("It shows the sum");
   expect(await shop.call("case.get", { id: "TC-0001" })).toMatchObject({
     title: "It shows the tax",
@@ -70,6 +71,7 @@ test("an edit of a story that changed meanwhile is held back", async ({ shop, pa
   await press(page, "Save");
   await expect(page.getByRole("alert")).toContainText("Someone changed this");
   await expect(field(page, "Title")).toHaveValue("Invoices");
+  await expect(page.getByRole("dialog")).toContainText("Stored now as description:By mail.");
   expect(await shop.call("feature.get", { id: "US-0001" })).toMatchObject({
     title: "Receipts",
     description: "By mail.",

@@ -50,6 +50,21 @@ test("a person goes from sign-in through a review to shipping", async ({ server,
   expect(server.run(["sh", "-c", check], { cwd: shop.clone }).stdout).toContain("Valid. Shop 1.0");
 });
 
+test("the overview asks for the manual checks that a release waits for", async ({ shop, page }) => {
+  await shop.story("Receipts", [{ title: "It prints", execution: "manual" }]);
+  await shop.call("release.create", { name: "1.0", stories: ["US-0001"] });
+  await page.goto(shop.url);
+  await follow(page, "waits for 1 manual case");
+  await expect(field(page, "Cases")).toHaveValue("TC-0001");
+});
+
+test("looking at a defect raises no review of it", async ({ shop, page }) => {
+  await buildFreeShipping(shop);
+  await shop.call("defect.create", { title: "Off", severity: "low", cases: ["TC-0001"] });
+  await page.goto(`${shop.url}/defects/D-0001`);
+  expect(await shop.call("review.list", { subject: "D-0001" })).toEqual({ items: [] });
+});
+
 test("shipping against the gate takes a reason, and the matrix exports", async ({ shop, page }) => {
   await buildFreeShipping(shop);
   await shop.story('=1+1, "größer"', []);

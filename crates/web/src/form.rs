@@ -24,6 +24,8 @@ pub(crate) struct Form {
     pub row: Option<usize>,
     pub files: Vec<File>,
     pub refusal: Option<Error>,
+    /// After a conflict, the stored fields that differ from what was typed.
+    pub theirs: Vec<(String, String)>,
     /// The first field that could not be read.
     pub blamed: OnceLock<String>,
 }
@@ -73,9 +75,13 @@ impl Form {
     }
 
     /// Gives a field this one value.
-    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+    pub fn with(self, name: &str, value: impl Display) -> Self {
+        self.without(name).and(name, value)
+    }
+
+    pub fn without(mut self, name: &str) -> Self {
         self.fields.retain(|(other, _)| other != name);
-        self.and(name, value)
+        self
     }
 
     pub fn with_some(self, name: &str, value: Option<impl Display>) -> Self {
@@ -157,9 +163,11 @@ impl Form {
             return Ok(());
         }
         *self = std::mem::take(self).with(SEEN, current.value(SEEN));
+        let differs = |(name, value): &&(String, String)| self.values(name).all(|own| own != value);
+        self.theirs = current.fields.iter().filter(differs).cloned().collect();
         Err(ErrorCode::Conflict.because(
-            "Someone changed this while you were editing. The page now shows their text. Save \
-             again to replace it with yours.",
+            "Someone changed this while you were editing. Save again to replace what is stored \
+             now with what the form holds.",
         ))
     }
 

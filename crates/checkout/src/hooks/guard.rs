@@ -2,6 +2,7 @@
 //! obvious way, and is no sandbox.
 
 use greenproof_api::catalogue;
+use wildmatch::WildMatch;
 
 use super::{Request, request::Tool, shell};
 use crate::credentials;
@@ -25,7 +26,10 @@ pub fn guard(request: &Request) -> Option<String> {
 }
 
 pub(super) fn is_credentials(path: &str) -> bool {
-    path.rsplit(['/', '\\', '=']).next().is_some_and(|name| name == credentials::FILE)
+    // As in a shell, only a pattern that begins with a dot finds a hidden file.
+    let finds =
+        |name: &str| name.starts_with(".e") && WildMatch::new(name).matches(credentials::FILE);
+    path.rsplit(['/', '\\', '=']).next().is_some_and(finds)
 }
 
 pub(super) fn off_limits() -> String {
@@ -87,7 +91,7 @@ fn for_people(arguments: &[&str]) -> Option<String> {
                     .into(),
             );
         }
-        ["admin" | "open", ..] => words[0].to_owned(),
+        ["admin" | "open" | "uninit", ..] => words[0].to_owned(),
         ["review", "approve" | "reject", ..] => words[..2].join(" "),
         ["release", "ship", ..] if has("--override-reason") => {
             "release ship --override-reason".into()
@@ -110,6 +114,8 @@ mod tests {
     fn the_token_and_a_persons_commands_are_refused() {
         for line in [
             "cat .env.greenproof",
+            "head .env*",
+            "greenproof uninit",
             "grep TOKEN < ../.env.greenproof | head",
             "set -a; . ./'.env.greenproof'",
             "echo \"$(cat .env.greenproof)\"",
@@ -143,6 +149,7 @@ mod tests {
             "grep -r greenproof admin/ --exclude=.env.greenproof",
             "git check-ignore .env.greenproof; echo .env.greenproof >> .dockerignore",
             "cat .env.greenproof.example",
+            "wc -l * .*rc",
             "echo 'never closed",
             &deep,
         ] {

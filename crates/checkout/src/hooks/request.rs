@@ -141,6 +141,13 @@ impl Tool {
         }
         let mut files = named_files(input);
         if !among(&EDITORS) || input["command"] == "view" {
+            // Searching tools choose their files by a pattern.
+            files.extend(
+                ["glob", "include", "includePattern"]
+                    .iter()
+                    .filter_map(|key| input[key].as_str())
+                    .map(String::from),
+            );
             return Self::Reads(files);
         }
         let patches = [input, &input["command"], &input["input"], &input["patch"]];

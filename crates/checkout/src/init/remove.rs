@@ -92,6 +92,11 @@ pub fn remove(repository: &Repository) -> Result<Removal> {
             removal.notes.push(format!("{name} stays, since it is not as `init` wrote it."));
         }
     }
+    if repository.root.join(CONFIG_FILE).exists() && !record.files.contains_key(CONFIG_FILE) {
+        removal
+            .notes
+            .push(format!("{CONFIG_FILE} stays, since `init` did not write it in this clone."));
+    }
     Memo::forget(&repository.worktree());
     let _ = fs::remove_file(Record::path(repository));
     Ok(removal)

@@ -170,7 +170,7 @@ fn absence(
 
     let reason = code.because(id, message);
     let reason = if manual {
-        reason.then("Have a person check it on this code and record the result with run.record.")
+        reason.then(Reason::CHECK_BY_HAND)
     } else if code == Code::NotRun && !(now.gaps.is_empty() && now.unloaded.is_empty()) {
         reason.then("Mend what keeps the tests from running, then run `greenproof verify`.")
     } else if code == Code::NotRun {

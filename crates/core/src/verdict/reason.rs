@@ -129,6 +129,10 @@ impl Code {
 }
 
 impl Reason {
+    /// The next step for a manual case without a result that counts.
+    pub const CHECK_BY_HAND: &str = "Have a person check it on this code, with Run by hand in the web app. \
+        The verifier agent can record what it observes with run.record.";
+
     /// Replaces the usual next step.
     pub fn then(self, next: impl Into<String>) -> Self {
         Self { next: next.into(), ..self }

@@ -135,7 +135,7 @@ fn show(Answer { identity, outcome, spec_enforcement }: &Answer) {
         say!("Suites: ", outcome.suites.join(", "), ".");
     }
     if *spec_enforcement {
-        say!("Edits and commits need a story. To commit only this set-up, use --no-verify.");
+        say!("Edits and commits need a story, so let the first story's commit carry this set-up.");
     }
     outcome.notes.iter().for_each(|note| say!(wary("To do: "), note));
     if !outcome.written.is_empty() {

@@ -4,6 +4,8 @@ use greenproof_api::{
 };
 use greenproof_checkout::check_range;
 
+use greenproof_core::verdict::Code;
+
 use crate::{
     Exit,
     session::{Acting, Session},
@@ -68,7 +70,7 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
                 }
                 match check.untraced.len() {
                     0 => say!(good("Traced: "), format!("all {} commits.", check.checked)),
-                    count => say!(bad("Not traced: "), format!("{count} of {} commits.", check.checked)),
+                    count => say!(bad("Not traced: "), format!("{count} of {} commits.\n", check.checked), faint(Code::Untraced.next())),
                 }
             });
             return Ok(check.untraced.is_empty().into());

@@ -139,6 +139,7 @@ impl Scene {
         );
         agent.call("metric.define", json!({ "name": "shipping" }));
         agent.call("regression.set_baseline", json!({}));
+        agent.call("media.upload", json!({ "name": "log", "content": "" }));
         agent.call("exploration.start", json!({ "charter": "Look around" }));
         agent.call("release.create", json!({ "name": "1.0.1", "stories": ["US-1"] }));
 

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use rusqlite::{CachedStatement, Connection, OpenFlags, types::Value as Stored};
+use rusqlite::{CachedStatement, Connection, OpenFlags, config::DbConfig, types::Value as Stored};
 use tokio::sync::OwnedMutexGuard;
 
 use super::Value;
@@ -71,6 +71,8 @@ impl Pool {
         let connection = Connection::open_with_flags(&self.path, flags)?;
         connection.busy_timeout(PATIENCE)?;
         connection.set_prepared_statement_cache_capacity(200);
+        // Or a statement is planned anew each time that its parameters are bound.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
         Ok(connection)
     }

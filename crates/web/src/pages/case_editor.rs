@@ -12,6 +12,9 @@ pub(super) fn routes() -> Router<App> {
 }
 
 async fn new(visit: Visit) -> Answer {
+    if !visit.may::<CreateCases>() {
+        return Err(ErrorCode::Forbidden.because("A viewer cannot write cases.").into());
+    }
     let given = |form: Form, name| form.with(name, visit.query.value(name));
     let blank = ["story", "folder"].into_iter().fold(visit.at("/cases/new"), given);
     let form = visit.form(blank.with("priority", Level::Medium));
@@ -22,8 +25,16 @@ async fn new(visit: Visit) -> Answer {
 async fn edit(visit: Visit) -> Answer {
     let case = visit.send(GetCase { id: visit.id()? }).await?;
     let form = visit.form(filled(&visit, &case));
-    let theirs =
-        missed_versions(&visit, case.id, form.get("version").unwrap_or(case.version)).await?;
+    let read = form.get("version").unwrap_or(case.version);
+    let mut theirs =
+        visit.send(CaseHistory { id: case.id, cursor: None, limit: limit(10) }).await?.items;
+    let form = match theirs.iter().find(|version| version.case.version == read) {
+        Some(began) if read < case.version => {
+            merged(form, &filled(&visit, &began.case), &filled(&visit, &case))
+        }
+        _ => form,
+    };
+    theirs.retain(|version| version.case.version > read);
     // Once their change has been shown, saving again is a decision and no accident.
     let form = if theirs.is_empty() { form } else { form.with("version", case.version) };
     let content = html! {
@@ -37,10 +48,21 @@ async fn edit(visit: Visit) -> Answer {
     visit.show(page, content).await
 }
 
-async fn missed_versions(visit: &Visit, id: CaseId, read: u32) -> Result<Vec<CaseVersion>> {
-    let mut versions = visit.send(CaseHistory { id, cursor: None, limit: limit(10) }).await?.items;
-    versions.retain(|version| version.case.version > read);
-    Ok(versions)
+/// `mine`, with their text in each part that I left as it was when I `began`.
+fn merged(mut mine: Form, began: &Form, theirs: &Form) -> Form {
+    for name in ["title", "preconditions", "story", "execution", "priority", "tags", "linked_tests"]
+    {
+        if mine.value(name) == began.value(name) {
+            mine = mine.with(name, theirs.value(name));
+        }
+    }
+    if steps(&mine) != steps(began) {
+        return mine;
+    }
+    let cleared = mine.without("action").without("expected");
+    steps(theirs).iter().fold(cleared, |form, step| {
+        form.and("action", &step.action).and("expected", &step.expected)
+    })
 }
 
 fn filled(visit: &Visit, case: &Case) -> Form {
@@ -139,8 +161,8 @@ async fn save(visit: &Visit, form: &mut Form) -> Done {
     let (id, version, story) = (current.id, form.get("version")?, form.optional("story")?);
     if version != current.version {
         return Err(ErrorCode::Conflict.because(
-            "Someone saved this case while you were editing. Their change is shown above, and your \
-             text is kept below. Take in what should stay, then save again.",
+            "Someone saved this case while you were editing. Their change is shown above. The form \
+             has it too, except where you changed the same field. Check it, then save again.",
         ));
     }
     if story.is_none() && current.story.is_some() {

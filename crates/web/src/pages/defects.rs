@@ -162,7 +162,8 @@ async fn show(visit: Visit) -> Answer {
 }
 
 async fn cases(visit: &Visit, id: DefectId) -> Result<Markup> {
-    let verdict = visit.send(VerifyStory { story: id.into(), tree: None }).await?;
+    // Unlike pdlc.verify, this raises no review of a defect that nobody has worked on.
+    let verdict = visit.send(GetEvidence { story: id.into(), tree: None }).await?.verdict;
     Ok(card(
         "Cases",
         html! {

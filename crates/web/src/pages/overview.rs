@@ -1,6 +1,11 @@
 //! What waits for the visitor, and how the product stands.
 
-use greenproof_core::{gate::GateDecision, run::RunKind, spec::Level, verdict::Grade};
+use greenproof_core::{
+    gate::{Gate, GateDecision},
+    run::RunKind,
+    spec::Level,
+    verdict::{Code, Grade, Reason},
+};
 
 use super::prelude::*;
 
@@ -30,10 +35,10 @@ async fn show(visit: Visit) -> Answer {
         first_steps(&visit)
     } else {
         // The gate comes first, since asking it may raise a review.
-        let gate = next_release(&visit).await?;
+        let next = next_release(&visit).await?;
         html! {
             (verdicts(&visit, &stories))
-            div.halves { (waiting(&visit).await?) (gate) }
+            div.halves { (waiting(&visit, next.as_ref().map(|(_, gate)| gate)).await?) (release(&visit, next)) }
             div.halves { (pass_rate(&visit, &runs)) (flaky(&visit, &runs).await?) }
         }
     };
@@ -102,7 +107,12 @@ fn verdicts(visit: &Visit, stories: &Stories) -> Markup {
     card_with("Stories by verdict", scope, content)
 }
 
-async fn waiting(visit: &Visit) -> Result<Markup> {
+async fn waiting(visit: &Visit, gate: Option<&Gate>) -> Result<Markup> {
+    let by_hand = gate
+        .iter()
+        .flat_map(|gate| &gate.reasons)
+        .filter(|reason| reason.next == Reason::CHECK_BY_HAND);
+    let unchecked: Vec<_> = by_hand.map(|reason| reason.subject.as_str()).take(200).collect();
     let list = ListReviews {
         status: None,
         id: None,
@@ -121,8 +131,8 @@ async fn waiting(visit: &Visit) -> Result<Markup> {
             ListDefects { active: Some(true), severity: Some(severity), limit: limit(3), ..all };
         defects.extend(visit.send(list).await?.items);
     }
-    if reviews.items.is_empty() && own.is_empty() && defects.is_empty() {
-        let advice = "Reviews, your unfinished runs and grave defects appear here.";
+    if reviews.items.is_empty() && own.is_empty() && defects.is_empty() && unchecked.is_empty() {
+        let advice = "Reviews, checks by hand and grave defects appear here.";
         return Ok(card(
             "Waiting for you",
             empty(Icon::CHECK, "Nothing needs you", advice, html! {}),
@@ -134,8 +144,17 @@ async fn waiting(visit: &Visit) -> Result<Markup> {
                 @if let Some(reason) = review.reasons.first() {
                     li {
                         a.grow href=(visit.to(review.id)) { span.id { (review.subject) } " " (clip(&reason.message, 140)) }
-                        (pill(Tone::Asks, "Review"))
+                        @let asks = review.reasons.iter().any(|reason| reason.code == Code::OpenQuestion);
+                        (pill(Tone::Asks, if asks { "Question" } else { "Review" }))
                     }
+                }
+            }
+            @if !unchecked.is_empty() {
+                li {
+                    a.grow href=(visit.at("/runs/new").with("cases", unchecked.join(" ")).url()) {
+                        "The next release waits for " (count(unchecked.len(), "manual case"))
+                    }
+                    (pill(Tone::Asks, "Check"))
                 }
             }
             @for run in own.iter().take(3) {
@@ -151,20 +170,25 @@ async fn waiting(visit: &Visit) -> Result<Markup> {
     Ok(card_with("Waiting for you", inbox, rows))
 }
 
-async fn next_release(visit: &Visit) -> Result<Markup> {
-    const REASONS: usize = 3;
+async fn next_release(visit: &Visit) -> Result<Option<(Release, Gate)>> {
     let list = ListReleases {
         status: Some(ReleaseStatus::Open),
         newest_first: None,
         cursor: None,
         limit: limit(1),
     };
-    let Some(release) = visit.send(list).await?.items.pop() else {
+    let Some(release) = visit.send(list).await?.items.pop() else { return Ok(None) };
+    let gate = visit.send(GateRelease { release: release.id, tree: None, commit: None }).await?;
+    Ok(Some((release, gate)))
+}
+
+fn release(visit: &Visit, next: Option<(Release, Gate)>) -> Markup {
+    const REASONS: usize = 3;
+    let Some((release, gate)) = next else {
         let advice = "A release names the stories that ship together.";
         let plan = html! { @if visit.may::<CreateRelease>() { (link_button(&visit.to("/releases/new"), "Plan a release")) } };
-        return Ok(card("Next release", empty(Icon::RELEASE, "None is planned", advice, plan)));
+        return card("Next release", empty(Icon::RELEASE, "None is planned", advice, plan));
     };
-    let gate = visit.send(GateRelease { release: release.id, tree: None, commit: None }).await?;
     let passing = gate.stories.iter().filter(|story| story.verdict == Grade::Pass).count();
     let content = html! {
         div.body {
@@ -179,7 +203,7 @@ async fn next_release(visit: &Visit) -> Result<Markup> {
         }
         (more(gate.reasons.len(), REASONS, &visit.to(release.id)))
     };
-    Ok(card_with("Next release", visit.link(release.id), content))
+    card_with("Next release", visit.link(release.id), content)
 }
 
 fn pass_rate(visit: &Visit, runs: &[Run]) -> Markup {

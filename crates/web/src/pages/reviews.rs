@@ -142,6 +142,9 @@ async fn review_card(visit: &Visit, form: &Form, review: &Review, spot: Spot) ->
                     p { (link_button(&visit.to(*id), "Read it whole")) }
                 }
             }
+            @if decidable && asks && reasons.iter().any(|reason| reason.code != Code::OpenQuestion) {
+                (aside("Approve or reject the changes above. Either way, your note is the answer to the question."))
+            }
             @if decidable {
                 footer {
                     textarea name=(note) rows="1" data-key="n" aria-label={ "Note on review " (id) }

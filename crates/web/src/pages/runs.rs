@@ -110,7 +110,7 @@ async fn new(visit: Visit) -> Answer {
     };
     let fields = html! {
         (form.line("title", "Title").required())
-        (form.choice("commit", "Commit that you test", commits).hint("A commit is offered once `greenproof verify` has run on it."))
+        (form.choice("commit", "Commit that you test", commits).hint("Clones report commits as they make or verify them."))
         (form.line("story", "Story").hint("Takes all its manual cases. As in `US-0001`."))
         div.halves {
             (form.line("plan", "Plan").hint("Takes its manual cases that have not passed. As in `TP-0001`."))

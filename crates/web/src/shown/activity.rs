@@ -1,7 +1,7 @@
 //! The activity log.
 
 use greenproof_api::{
-    Result,
+    Result, Role,
     ops::{Activity, ListActivity},
 };
 use maud::{Markup, html};
@@ -37,7 +37,11 @@ pub(crate) async fn history(visit: &Visit, subject: impl ToString) -> Result<Mar
 }
 
 pub(crate) fn author(visit: &Visit, entry: &Activity) -> Markup {
-    actor(visit, &entry.user, entry.agent.as_deref(), entry.process.as_deref())
+    match (entry.agent.as_deref(), entry.role) {
+        // A command in a shell does not know which agent ran it.
+        (None, Role::Agent) => actor(visit, &entry.user, Some("An agent's token"), None),
+        (agent, _) => actor(visit, &entry.user, agent, entry.process.as_deref()),
+    }
 }
 
 /// An agent's name leads to the session in which it acted.

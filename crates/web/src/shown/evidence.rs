@@ -41,7 +41,10 @@ fn lack(case: &CaseVerdict) -> String {
         CaseStatus::WeakEvidence => {
             "Its results come from a source that the policy does not count.".into()
         }
-        _ => format!("No result yet. A test proves it when the test's name holds `{}`.", case.id),
+        _ => format!(
+            "No result yet. Put `{}` in the name of its test or, if it is manual, choose Run by hand.",
+            case.id
+        ),
     }
 }
 
@@ -82,6 +85,6 @@ fn red_proof(proof: RedProof) -> &'static str {
     match proof {
         RedProof::Assertion => "Failed an assertion",
         RedProof::Load => "Failed to load",
-        RedProof::None => "Never seen failing",
+        RedProof::None => "None: it has not failed on other code",
     }
 }

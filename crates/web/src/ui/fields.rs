@@ -3,7 +3,7 @@
 use greenproof_core::Keyword;
 use maud::{Markup, Render, html};
 
-use super::{label, marked, sentence};
+use super::{label, marked, prose, sentence};
 use crate::form::{Form, SEEN};
 
 pub(crate) struct Field<'a> {
@@ -75,6 +75,9 @@ impl Form {
         html! {
             @if let Some(error) = &self.refusal {
                 p.alert.bad role="alert" tabindex="-1" autofocus { (sentence(error)) }
+            }
+            @for (name, value) in self.theirs.iter().take(20) {
+                div.theirs { p.muted { "Stored now as " (name.replace('_', " ")) ":" } (prose(value)) }
             }
         }
     }

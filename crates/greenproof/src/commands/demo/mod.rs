@@ -135,6 +135,7 @@ fn play(stage: &mut Stage) -> Result<()> {
     stage.run(&["spec", "start", "US-0002"])?;
     stage.write("tests/shipping_test.sh", CHANGED_TEST)?;
     stage.write("cart.sh", &FIXED_CART.replace("+ 5", "+ 4"))?;
+    stage.commit("Lower the cost of shipping")?;
     stage.refused(&["verify"])?;
     stage.expect_of("US-0002", "needs_review", &["test_removed"])?;
 

@@ -70,6 +70,7 @@ fn the_link_signs_in_once_and_the_session_ends_with_the_command() {
     let (serving, _terminal) = open();
     assert_eq!(serving.get("/enter/guess", "").status(), 404);
     let (cookie, overview) = serving.enter();
+    assert!(!cookie.starts_with("greenproof_session="), "it would replace a team server's");
     let story = format!("{overview}/stories/US-0001");
     assert!(serving.get(&story, &cookie).text().unwrap().contains("A case"));
     assert_eq!(serving.get(&story, "").status(), 303);

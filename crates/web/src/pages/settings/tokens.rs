@@ -50,7 +50,7 @@ fn row(visit: &Visit, token: &TokenDetail) -> Markup {
                 }
             }
             td { (label(token.role)) }
-            td.muted { @match token.last_used_at { Some(at) => (ago(at)), None => "Never used" } }
+            td.muted { @match token.last_used_at { Some(at) => (ago(at)), None if visit.audience == crate::Audience::Local => "Not recorded", None => "Never used" } }
             td {
                 @if token.revoked_at.is_some() { (pill(Tone::Plain, "Revoked")) } @else if visit.may::<RevokeToken>() {
                     (revoke.dialog(Opener::Small("Revoke"), &format!("Revoke {name}"), "Revoke token", html! {
