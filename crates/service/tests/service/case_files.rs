@@ -124,7 +124,7 @@ fn validation_names_each_flaw_by_its_rule() {
         let cases = json!([
             { "title": "Paying", "steps": sound },
             { "title": "Test it", "execution": "manual" },
-            { "title": "Totals", "steps": [step("Do something", "Works fine"), step("Look", "12"), step("look.", "12")] },
+            { "title": "Totals", "steps": [step("Do something", "Works fine"), step("Read the total", "12"), step("read the  total.", "12")] },
             { "title": "Paying again", "steps": sound },
             { "title": "Leaving", "steps": [step("Sign out", "")] },
         ]);

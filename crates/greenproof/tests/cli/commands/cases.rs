@@ -33,7 +33,7 @@ fn a_sheet_goes_to_a_team_server_and_comes_back_as_a_workbook() {
     let export = |more: &[&str]| {
         project.run(&[&["cases", "export", "--folder", "Sums", "--format"], more].concat())
     };
-    export(&["csv"]).succeeds().says(",'=1+1,");
+    export(&["csv"]).succeeds().says(r#","'=1+1","#);
     export(&["xlsx", "-o", "a.xlsx"]).succeeds();
     project
         .run(&["cases", "import", "a.xlsx"])
