@@ -57,7 +57,7 @@ fn check_cited(cited: &[Document], files: &[Document], dir: &str) -> Result<()> 
     };
     Err(ErrorCode::Conflict
         .because(message)
-        .hint("Run `greenproof docs manifest` again, and read what has changed."))
+        .hint("Run `greenproof docs manifest` again, and give its `dir` and `files`."))
 }
 
 /// Puts the picture in the place of its path. Nothing but a picture leaves the machine this way.

@@ -48,17 +48,7 @@ fn number_after(prefix: &str, text: &str) -> Option<u32> {
 macro_rules! integer_id {
     ($name:ident) => {
         #[derive(
-            Debug,
-            Clone,
-            Copy,
-            PartialEq,
-            Eq,
-            PartialOrd,
-            Ord,
-            Hash,
-            Serialize,
-            Deserialize,
-            JsonSchema,
+            Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema,
         )]
         #[serde(transparent)]
         pub struct $name(pub u32);
@@ -68,7 +58,30 @@ macro_rules! integer_id {
                 self.0.fmt(f)
             }
         }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                number(from).map(Self)
+            }
+        }
     };
+}
+
+/// Prompts and completions hand ids on as text.
+fn number<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "it is not a whole number")]
+    enum Written {
+        Number(u32),
+        Text(String),
+    }
+    match Written::deserialize(from)? {
+        Written::Number(number) => Ok(number),
+        Written::Text(text) => text
+            .trim()
+            .parse()
+            .map_err(|_| serde::de::Error::custom(ParseError::not(&text, "a whole number"))),
+    }
 }
 
 integer_id!(ExplorationId);

@@ -7,6 +7,7 @@ pub mod blob;
 pub mod case_rules;
 pub mod defect;
 pub mod evidence;
+pub mod exploration;
 mod folder;
 pub mod gate;
 pub mod git;

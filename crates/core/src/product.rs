@@ -89,16 +89,3 @@ impl Direction {
         if self == Self::Higher { value >= target } else { value <= target }
     }
 }
-
-crate::keyword! {
-    /// What someone who explores the product has come across.
-    Sighting {
-        /// It behaved as it should, and is worth checking again.
-        Works = "works",
-        Bug = "bug",
-        /// Something to check that was not tried.
-        Idea = "idea",
-        Question = "question",
-        Note = "note",
-    }
-}

@@ -1,10 +1,8 @@
 //! Sessions of exploratory testing, and what was seen in them.
 
 use greenproof_core::{
-    Timestamp,
-    id::{CaseId, DefectId, ExplorationId, MediaId, StoryId},
-    product::Sighting,
-    spec::Level,
+    exploration::{Exploration, Observation},
+    id::ExplorationId,
 };
 
 use crate::{
@@ -13,40 +11,9 @@ use crate::{
     sql::{Row, values},
 };
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ExplorationRecord {
-    pub id: ExplorationId,
-    pub charter: String,
-    pub story: Option<StoryId>,
-    pub url: Option<String>,
-    pub started_by: String,
-    pub started_at: Timestamp,
-    pub finished_at: Option<Timestamp>,
-    pub summary: String,
-    /// These two are counted when it is read.
-    pub observations: u32,
-    pub bugs: u32,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ObservationRecord {
-    pub number: u32,
-    pub kind: Sighting,
-    pub title: String,
-    /// Each is one line.
-    pub steps: Vec<String>,
-    pub expected: String,
-    pub actual: String,
-    pub severity: Option<Level>,
-    pub url: Option<String>,
-    pub screenshot: Option<MediaId>,
-    pub case: Option<CaseId>,
-    pub defect: Option<DefectId>,
-}
-
 impl Space {
-    pub async fn put_exploration(&mut self, exploration: &ExplorationRecord) -> Result<()> {
-        let ExplorationRecord {
+    pub async fn put_exploration(&mut self, exploration: &Exploration) -> Result<()> {
+        let Exploration {
             id,
             charter,
             story,
@@ -69,7 +36,7 @@ impl Space {
         id: Option<ExplorationId>,
         before: Option<u32>,
         limit: u32,
-    ) -> Result<Vec<ExplorationRecord>> {
+    ) -> Result<Vec<Exploration>> {
         let count = "SELECT COUNT(*) FROM observations WHERE workspace = $1 AND exploration = explorations.id";
         let sql = format!(
             "SELECT *, ({count}) AS seen, ({count} AND kind = 'bug') AS bugs
@@ -80,12 +47,8 @@ impl Space {
         self.all(&sql, &[&id, &before, &limit], exploration).await
     }
 
-    pub async fn put_observation(
-        &mut self,
-        id: ExplorationId,
-        seen: &ObservationRecord,
-    ) -> Result<()> {
-        let ObservationRecord { number, kind, title, expected, actual, severity, url, .. } = seen;
+    pub async fn put_observation(&mut self, id: ExplorationId, seen: &Observation) -> Result<()> {
+        let Observation { number, kind, title, expected, actual, severity, url, .. } = seen;
         let (steps, shot) = (seen.steps.join("\n"), seen.screenshot);
         let row = values![
             id,
@@ -112,7 +75,7 @@ impl Space {
         id: ExplorationId,
         after: u32,
         limit: u32,
-    ) -> Result<Vec<ObservationRecord>> {
+    ) -> Result<Vec<Observation>> {
         let sql =
             "SELECT * FROM observations WHERE workspace = $1 AND exploration = $2 AND number > $3
             ORDER BY number LIMIT $4";
@@ -120,8 +83,8 @@ impl Space {
     }
 }
 
-fn exploration(row: &Row) -> Result<ExplorationRecord> {
-    Ok(ExplorationRecord {
+fn exploration(row: &Row) -> Result<Exploration> {
+    Ok(Exploration {
         id: row.get("id")?,
         charter: row.get("charter")?,
         story: row.get("story")?,
@@ -135,8 +98,8 @@ fn exploration(row: &Row) -> Result<ExplorationRecord> {
     })
 }
 
-fn observation(row: &Row) -> Result<ObservationRecord> {
-    Ok(ObservationRecord {
+fn observation(row: &Row) -> Result<Observation> {
+    Ok(Observation {
         steps: row.get::<String>("steps")?.lines().map(String::from).collect(),
         case: row.get("case_id")?,
         number: row.get("number")?,

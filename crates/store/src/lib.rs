@@ -53,7 +53,6 @@ pub use self::{
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
-    explorations::{ExplorationRecord, ObservationRecord},
     media::{MediaFilter, MediaRecord},
     members::{InvitationRecord, MemberRecord},
     metrics::{MetricFilter, MetricRecord, ReadingRecord},

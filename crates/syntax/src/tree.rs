@@ -73,7 +73,8 @@ impl<'a> Tree<'a> {
             text: self.source.get(raw.byte_range()).filter(|_| depth <= MAX_DEPTH)?,
             children: Vec::new(),
         };
-        if !cursor.goto_first_child() {
+        // C# keeps a child in a name that is a keyword elsewhere, such as `from`.
+        if node.kind == "identifier" || !cursor.goto_first_child() {
             return Some(node);
         }
         let mut covered = node.start;

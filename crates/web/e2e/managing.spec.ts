@@ -20,7 +20,7 @@ test("a sheet becomes a plan that is assigned and run", async ({ shop, page }) =
   }
   await field(page, "Format").selectOption("CSV");
   const [file] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
-  expect(readFileSync(await file.path(), "utf8")).toContain("Desk,It prints");
+  expect(readFileSync(await file.path(), "utf8")).toContain('"Desk","It prints"');
 
   await page.goto(`${shop.url}/plans/new`);
   await fill(page, { Name: "Smoke", Folder: "Desk" });

@@ -1,9 +1,9 @@
 use greenproof_core::{
-    Timestamp,
-    id::{CaseId, DefectId, ExplorationId, MediaId, StoryId},
-    product::Sighting,
+    id::{CaseId, DefectId, ExplorationId, StoryId},
     spec::{Folder, Level},
 };
+
+pub use greenproof_core::exploration::{Exploration, Observation, Sighting};
 
 use crate::{
     Limit, Page, Prose, Title,
@@ -107,41 +107,11 @@ operation! {
 pub const MAX_SCREENSHOT: usize = 2 << 20;
 
 answers! {
-    pub struct Exploration {
-        pub id: ExplorationId,
-        pub charter: String,
-        pub story: Option<StoryId>,
-        pub url: Option<String>,
-        pub started_by: String,
-        pub started_at: Timestamp,
-        pub finished_at: Option<Timestamp>,
-        pub summary: String,
-        pub observations: u32,
-        pub bugs: u32,
-    }
-
     pub struct ExplorationDetail {
         #[serde(flatten)]
         pub exploration: Exploration,
         #[serde(flatten)]
         pub page: Page<Observation>,
-    }
-
-    pub struct Observation {
-        /// Its place in the exploration, from 1.
-        pub number: u32,
-        pub kind: Sighting,
-        pub title: String,
-        pub steps: Vec<String>,
-        pub expected: String,
-        pub actual: String,
-        pub severity: Option<Level>,
-        pub url: Option<String>,
-        /// For media.get.
-        pub screenshot: Option<MediaId>,
-        /// What exploration.to_cases made of it.
-        pub case: Option<CaseId>,
-        pub defect: Option<DefectId>,
     }
 
     pub struct Harvest {

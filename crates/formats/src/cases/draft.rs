@@ -200,7 +200,8 @@ impl Distinct {
     }
 }
 
-pub(super) const MEND: &str = "Mend it and import the file again.";
+pub(super) const MEND: &str =
+    "Mend it, or say which column holds what (--map), and import it again.";
 
 pub(super) fn wrong(place: &str, cause: impl std::fmt::Display) -> FileError {
     FileError::new(format!("{place} is wrong: {cause}"), MEND)

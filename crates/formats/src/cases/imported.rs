@@ -32,6 +32,11 @@ pub struct Imported {
 }
 
 impl Imported {
+    /// Whether its key is only a title or the file's own number, which another file may have too.
+    pub fn is_known_by_place(&self) -> bool {
+        ["title:", "id:"].iter().any(|kind| self.key.starts_with(kind))
+    }
+
     /// The first version of a new case. It is manual and of medium priority unless the file says.
     pub fn create(&self, id: CaseId) -> Case {
         self.update(&Case {

@@ -124,6 +124,16 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         show::failures(&answer.failures);
         answer.verdicts.iter().for_each(show::verdict);
         answer.plans.iter().for_each(show::plan);
+        if let Some(release) =
+            args.release.filter(|_| answer.plans.iter().any(|plan| plan.verdict != Grade::Pass))
+        {
+            say!(
+                "  ",
+                faint(format!(
+                    "next: `greenproof release gate {release}` names what the plans lack."
+                ))
+            );
+        }
         say!(faint(&answer.source));
         if options.quick {
             say!(faint("A quick run gives no pass. For that, run `greenproof verify`."));

@@ -29,11 +29,24 @@ impl Handle for ImportCases {
             read(content, base64, map.unwrap_or_default())?;
         if let Some(source) = &source {
             let source = Fingerprint::of([source.to_string().to_lowercase()]);
-            given.iter_mut().for_each(|case| case.key = format!("{source} {}", case.key));
+            given.iter_mut().for_each(|case| case.key = format!("{} {source}", case.key));
+        }
+        if folder.is_some() || story.is_some() {
+            // "Login" of the sheet for one module is not "Login" of the sheet for another.
+            let place = Fingerprint::of(
+                [
+                    folder.as_ref().map(|folder| folder.as_str().to_lowercase()),
+                    story.map(|id| id.to_string()),
+                ]
+                .map(Option::unwrap_or_default),
+            );
+            let unnamed = given.iter_mut().filter(|case| case.is_known_by_place());
+            unnamed.for_each(|case| case.key = format!("{} {place}", case.key));
         }
         let Matches { stored, by_own_id } = find(call, &given, source.is_none()).await?;
-        if self.overwrite != Some(true) {
-            check_likeness(&given, &stored)?;
+        let overwrite = self.overwrite == Some(true);
+        if !overwrite {
+            warnings.extend(check_likeness(&given, &stored)?);
         }
         warnings.extend(place_in_stories(call, &mut given, story, by_own_id).await?);
         if let Some(folder) = folder {
@@ -59,6 +72,13 @@ impl Handle for ImportCases {
                 }
                 Some(old) => match case.update(&old) {
                     same if same == old => (old.id, ImportAction::Unchanged),
+                    _ if by_own_id && !overwrite && is_outdated(call, &case, &old).await? => {
+                        warnings.push(format!(
+                            "{} has changed since this export, and was left as it is.",
+                            old.id
+                        ));
+                        (old.id, ImportAction::Unchanged)
+                    }
                     changed => {
                         let id = old.id;
                         changes.push((old, changed));
@@ -140,25 +160,34 @@ async fn find(call: &mut Call, given: &[Imported], may_be_own: bool) -> Result<M
 
 fn is_like(case: &Imported, old: &Case) -> bool {
     let new = case.update(old);
-    new.title == old.title
+    new.title.to_lowercase() == old.title.to_lowercase()
         || (case.steps.is_some() && !old.steps.is_empty() && new.steps == old.steps)
 }
 
-/// Two sheets that both number their cases from 1 must not overwrite each other.
-fn check_likeness(given: &[Imported], stored: &[Option<Case>]) -> Result<()> {
+/// Whether the file only repeats one of the case's last versions, and so would undo the later ones.
+async fn is_outdated(call: &mut Call, case: &Imported, current: &Case) -> Result<bool> {
+    let earlier = call.space.case_versions(current.id, current.version, 50).await?;
+    Ok(earlier.iter().any(|version| case.update(version) == *version))
+}
+
+/// Two sheets that both number their cases from 1 must not overwrite each other. A few such
+/// cases are rewritten or renumbered ones, and get a warning each.
+fn check_likeness(given: &[Imported], stored: &[Option<Case>]) -> Result<Vec<String>> {
     let pairs = given.iter().zip(stored).filter_map(|(case, old)| Some((case, old.as_ref()?)));
     let (alike, unlike): (Vec<_>, Vec<_>) = pairs.partition(|(case, old)| is_like(case, old));
+    let told = |(case, old): &(&Imported, &Case)| {
+        format!(
+            "\"{}\" has the id of {}, \"{}\", and neither its title nor its steps.",
+            case.title, old.id, old.title
+        )
+    };
     match unlike.first().filter(|_| unlike.len() > alike.len()) {
-        None => Ok(()),
-        Some((case, old)) => refuse(
+        None => Ok(unlike.iter().take(50).map(told).collect()),
+        Some(first) => refuse(
             ErrorCode::Conflict,
             format!(
-                "Nothing was imported: the file's ids lead to cases that seem to be others. \"{}\" \
-                 would replace {}, \"{}\", and there are {} like it.",
-                case.title,
-                old.id,
-                old.title,
-                unlike.len() - 1
+                "Nothing was imported: most of the file's ids lead to cases that seem to be others. {}",
+                told(first)
             ),
             "If they are other cases, name the file's source (--source). If they replace these, choose overwrite (--overwrite).",
         ),

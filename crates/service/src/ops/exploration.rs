@@ -4,10 +4,9 @@ use greenproof_api::{
 use greenproof_core::{
     blob::picture_type,
     id::{ExplorationId, MediaId},
-    product::Sighting,
     spec::Level,
 };
-use greenproof_store::{Counter, ExplorationRecord, ObservationRecord};
+use greenproof_store::Counter;
 
 use super::media::store;
 use crate::{
@@ -22,7 +21,7 @@ impl Handle for StartExploration {
         if let Some(story) = self.story {
             call.live_story(story).await?;
         }
-        let exploration = ExplorationRecord {
+        let exploration = Exploration {
             charter: said("charter", self.charter)?,
             id: ExplorationId(call.space.next(Counter::Exploration).await?),
             story: self.story,
@@ -63,7 +62,7 @@ impl Handle for Observe {
             None => None,
         };
         let one_line = |step: greenproof_api::Title| step.to_string().replace(['\r', '\n'], " ");
-        let seen = ObservationRecord {
+        let seen = Observation {
             number,
             kind: self.kind,
             title: self.title.into(),
@@ -78,7 +77,7 @@ impl Handle for Observe {
         };
         call.space.put_observation(self.id, &seen).await?;
         call.log(subject(self.id), format!("{}: {}", seen.kind, seen.title)).await?;
-        Ok(observation(seen))
+        Ok(seen)
     }
 }
 
@@ -106,8 +105,7 @@ impl Handle for FinishExploration {
 
     async fn handle(self, call: &mut Call) -> Result<Exploration> {
         let (open, summary) = (unfinished(call, self.id).await?, said("summary", self.summary)?);
-        save(call, ExplorationRecord { finished_at: Some(call.now), summary, ..open }, "Finished")
-            .await
+        save(call, Exploration { finished_at: Some(call.now), summary, ..open }, "Finished").await
     }
 }
 
@@ -115,10 +113,10 @@ impl Handle for GetExploration {
     type Answer = ExplorationDetail;
 
     async fn handle(self, call: &mut Call) -> Result<ExplorationDetail> {
-        let exploration = shown(load(call, self.id).await?);
+        let exploration = load(call, self.id).await?;
         let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?.unwrap_or(0));
         let seen = call.space.observations(self.id, after, limit.and_one()).await?;
-        let page = Page::of(seen.into_iter().map(observation).collect(), limit, |seen| seen.number);
+        let page = Page::of(seen, limit, |seen| seen.number);
         Ok(ExplorationDetail { exploration, page })
     }
 }
@@ -129,7 +127,7 @@ impl Handle for ListExplorations {
     async fn handle(self, call: &mut Call) -> Result<Page<Exploration>> {
         let limit = self.limit.unwrap_or_default();
         let all = call.space.explorations(None, cursor(self.cursor)?, limit.and_one()).await?;
-        Ok(Page::of(all.into_iter().map(shown).collect(), limit, |exploration| exploration.id))
+        Ok(Page::of(all, limit, |exploration| exploration.id))
     }
 }
 
@@ -142,13 +140,13 @@ fn said(argument: &str, text: Prose) -> Result<String> {
     Ok(text.ok_or_else(|| Error::invalid(format!("The {argument} is blank.")))?)
 }
 
-pub(super) async fn load(call: &mut Call, id: ExplorationId) -> Result<ExplorationRecord> {
+pub(super) async fn load(call: &mut Call, id: ExplorationId) -> Result<Exploration> {
     found(call.space.explorations(Some(id), None, 1).await?.pop(), subject(id), "exploration.list")
 }
 
-async fn unfinished(call: &mut Call, id: ExplorationId) -> Result<ExplorationRecord> {
+async fn unfinished(call: &mut Call, id: ExplorationId) -> Result<Exploration> {
     match load(call, id).await? {
-        open @ ExplorationRecord { finished_at: None, .. } => Ok(open),
+        open @ Exploration { finished_at: None, .. } => Ok(open),
         _ => refuse(
             ErrorCode::Conflict,
             format!("Exploration {id} is finished."),
@@ -157,64 +155,8 @@ async fn unfinished(call: &mut Call, id: ExplorationId) -> Result<ExplorationRec
     }
 }
 
-async fn save(call: &mut Call, exploration: ExplorationRecord, deed: &str) -> Result<Exploration> {
+async fn save(call: &mut Call, exploration: Exploration, deed: &str) -> Result<Exploration> {
     call.space.put_exploration(&exploration).await?;
     call.log(subject(exploration.id), deed).await?;
-    Ok(shown(exploration))
-}
-
-fn shown(record: ExplorationRecord) -> Exploration {
-    let ExplorationRecord {
-        id,
-        charter,
-        story,
-        url,
-        started_by,
-        started_at,
-        finished_at,
-        summary,
-        observations,
-        bugs,
-    } = record;
-    Exploration {
-        id,
-        charter,
-        story,
-        url,
-        started_by,
-        started_at,
-        finished_at,
-        summary,
-        observations,
-        bugs,
-    }
-}
-
-fn observation(record: ObservationRecord) -> Observation {
-    let ObservationRecord {
-        number,
-        kind,
-        title,
-        steps,
-        expected,
-        actual,
-        severity,
-        url,
-        screenshot,
-        case,
-        defect,
-    } = record;
-    Observation {
-        number,
-        kind,
-        title,
-        steps,
-        expected,
-        actual,
-        severity,
-        url,
-        screenshot,
-        case,
-        defect,
-    }
+    Ok(exploration)
 }

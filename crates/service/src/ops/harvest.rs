@@ -3,10 +3,8 @@
 use greenproof_api::{Error, ops::*};
 use greenproof_core::{
     id::{CaseId, DefectId, SpecRef, StoryId},
-    product::Sighting,
     spec::{Execution, Folder, Level, Step},
 };
-use greenproof_store::{ExplorationRecord, ObservationRecord};
 
 use super::exploration::load;
 use crate::{
@@ -44,7 +42,7 @@ impl Handle for ExplorationToCases {
 
 async fn draft_case(
     call: &mut Call,
-    seen: &ObservationRecord,
+    seen: &Observation,
     story: Option<StoryId>,
     folder: Folder,
 ) -> Result<CaseId> {
@@ -77,8 +75,8 @@ async fn draft_case(
 
 async fn raise_defect(
     call: &mut Call,
-    exploration: &ExplorationRecord,
-    seen: &ObservationRecord,
+    exploration: &Exploration,
+    seen: &Observation,
     severity: Level,
     case: CaseId,
 ) -> Result<DefectId> {
@@ -105,7 +103,7 @@ async fn raise_defect(
     Ok(defect.handle(call).await?.id)
 }
 
-async fn attach_screenshot(call: &mut Call, seen: &ObservationRecord) -> Result<()> {
+async fn attach_screenshot(call: &mut Call, seen: &Observation) -> Result<()> {
     let Some(id) = seen.screenshot else { return Ok(()) };
     let Media { name, blob, content_type, .. } =
         GetMedia { id, include_content: None }.handle(call).await?;

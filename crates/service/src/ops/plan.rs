@@ -222,7 +222,7 @@ async fn save(call: &mut Call, plan: PlanRecord, cases: &Assignments) -> Result<
     call.space.put_plan(&plan, cases).await?;
     let plan = shown(call, plan).await?;
     let state = if plan.archived { ", archived" } else { "" };
-    call.log(plan.id, format!("{}: {} cases{state}", plan.name, plan.size)).await?;
+    call.log(plan.id, format!("{} (cases: {}){state}", plan.name, plan.size)).await?;
     Ok(plan)
 }
 

@@ -90,7 +90,7 @@ fn another_workspaces_ids_never_overwrite_ours_unasked() {
         shop.agent.manual_story();
         let mut theirs = export(&other, "csv");
         let message = shop.agent.is_refused("conflict", "case.import", theirs.clone());
-        assert!(message.contains("\"It adds\" would replace TC-0001, \"It prints\""), "{message}");
+        assert!(message.contains("\"It adds\" has the id of TC-0001, \"It prints\""), "{message}");
 
         theirs["source"] = "Their shop".into();
         assert_eq!(counts(&shop.agent.call("case.import", theirs.clone())), [2, 0, 0]);
@@ -98,6 +98,60 @@ fn another_workspaces_ids_never_overwrite_ours_unasked() {
         assert_eq!(counts(&shop.agent.call("case.import", export(&shop.agent, "csv"))), [0, 0, 3]);
         assert_eq!(titles(&shop.agent), ["It prints", "It adds", "It empties"]);
     }
+}
+
+#[test]
+fn sheets_for_different_folders_or_stories_do_not_overwrite_each_other() {
+    for shop in shops() {
+        shop.agent.story(0);
+        for expected in [[1, 0, 0], [0, 0, 1]] {
+            for (name, place) in [("folder", "Web"), ("folder", "Mobile"), ("story", "US-1")] {
+                let file =
+                    json!({ "content": format!("Title,Steps\nLogin,Open {place}\n"), name: place });
+                assert_eq!(counts(&shop.agent.call("case.import", file)), expected);
+            }
+        }
+        let edited = json!({ "content": "Title,Steps\nLOGIN,Click\n", "folder": "web" });
+        assert_eq!(counts(&shop.agent.call("case.import", edited)), [0, 1, 0]);
+    }
+}
+
+#[test]
+fn an_old_export_undoes_no_later_change_and_a_renumbered_row_is_named() {
+    for shop in shops() {
+        let agent = &shop.agent;
+        agent.call("case.import", json!({ "content": SHEET }));
+        let old =
+            export(agent, "csv")["content"].as_str().unwrap().replace("It empties", "It clears");
+        agent.call("case.update", json!({ "id": "TC-1", "version": 1, "priority": "low" }));
+        let answer = agent.call("case.import", json!({ "content": old }));
+        assert_eq!(counts(&answer), [0, 1, 1]);
+        assert_eq!(
+            answer["warnings"],
+            json!(["TC-0001 has changed since this export, and was left as it is."])
+        );
+
+        let answer = agent.call(
+            "case.import",
+            json!({ "content": SHEET.replace("It adds,Add one", "New,Other") }),
+        );
+        assert!(
+            answer["warnings"][0].as_str().unwrap().contains("has the id of TC-0001"),
+            "{answer}"
+        );
+    }
+}
+
+#[test]
+fn a_tag_added_to_an_exported_scenario_makes_it_manual() {
+    let agent = shops().next().unwrap().agent;
+    agent.story(1);
+    let edited = export(&agent, "gherkin")["content"]
+        .as_str()
+        .unwrap()
+        .replace("@TC-0001", "@TC-0001 @manual");
+    agent.call("case.import", json!({ "content": edited }));
+    assert_eq!(agent.call("case.get", json!({ "id": "TC-1" }))["execution"], "manual");
 }
 
 #[test]

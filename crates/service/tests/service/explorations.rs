@@ -28,7 +28,7 @@ fn observations_become_draft_cases_and_defects_once() {
         assert_eq!(agent.verdict("US-1"), "pass");
 
         for created in [2, 0] {
-            let made = agent.call("exploration.to_cases", json!({ "id": 1 }));
+            let made = agent.call("exploration.to_cases", json!({ "id": "1" }));
             assert_eq!(
                 made,
                 json!({ "cases": ["TC-0002", "TC-0003"], "defects": ["D-0001"], "created": created })

@@ -6,6 +6,7 @@
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use rusqlite::{CachedStatement, Connection, OpenFlags, config::DbConfig, types::Value as Stored};
@@ -57,6 +58,7 @@ impl Pool {
         let mut tx = Transaction { connection, pool: self.clone(), _turn: turn };
         match access {
             Access::Read => tx.execute("BEGIN", Vec::new()).map(|_| tx),
+            Access::Write if tx.begins_at_once()? => Ok(tx),
             Access::Write => tx.wait_for("BEGIN IMMEDIATE").await,
         }
     }
@@ -110,6 +112,14 @@ impl Transaction {
             Some(_) => self.wait_for("COMMIT").await.map(drop),
             None => Ok(()),
         }
+    }
+
+    /// Unless another process is writing, there is nothing to wait for.
+    fn begins_at_once(&mut self) -> Result<bool> {
+        self.connection()?.busy_timeout(Duration::ZERO)?;
+        let begun = self.execute("BEGIN IMMEDIATE", Vec::new()).is_ok();
+        self.connection()?.busy_timeout(PATIENCE)?;
+        Ok(begun)
     }
 
     async fn wait_for(mut self, sql: &'static str) -> Result<Self> {

@@ -111,6 +111,10 @@ fn go_java_and_csharp() {
         "A.cs",
         "class A { [Fact] void B() { BODY } }",
         &["Total();", "Assert.True(true);"],
-        &["Assert.Equal(1, Total());", "Total().Should().Be(1);"],
+        &[
+            "Assert.Equal(1, Total());",
+            "Total().Should().Be(1);",
+            "var from = F(); Assert.True(from);",
+        ],
     );
 }

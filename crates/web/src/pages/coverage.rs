@@ -17,7 +17,7 @@ async fn show(visit: Visit) -> Answer {
         ("Pass", Tone::Good, pass),
         ("Fail", Tone::Bad, fail),
         ("Incomplete", Tone::Wary, incomplete),
-        ("Needs review", Tone::Asks, needs_review),
+        ("To review", Tone::Asks, needs_review),
     ];
     let by_feature = html! {
         @for FeatureCoverage { feature, title, covered: Covered { stories, cases, automated } } in features.iter().take(200) {

@@ -1,7 +1,7 @@
 //! Sessions of exploratory testing: the list, and one with its observations.
 
 use greenproof_api::to_base64;
-use greenproof_core::{product::Sighting, spec::Level};
+use greenproof_core::spec::Level;
 
 use super::prelude::*;
 

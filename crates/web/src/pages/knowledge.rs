@@ -73,7 +73,7 @@ async fn show(visit: Visit) -> Answer {
     };
     let page = Page::within(Section::Knowledge, &entry.title)
         .summary(html! { span { (marked(&entry.summary)) } });
-    visit.show(page, columns(main, card("Related", entries(&visit, &related)))).await
+    visit.show(page, html! { (main) (card("Related", entries(&visit, &related))) }).await
 }
 
 fn points(title: &str, points: &[String]) -> Markup {

@@ -23,7 +23,7 @@ pub(crate) fn bar(progress: &Progress) -> Markup {
 pub(crate) fn figures(parts: [(&str, Tone, u32); 4]) -> Markup {
     html! {
         div.body {
-            div.figures { @for (name, tone, n) in parts { div.(tone.class()) { strong { (number(n)) } span { (name) } } } }
+            div.figures { @for (name, tone, n) in parts { div.(tone.class()) { span { (name) } strong { (number(n)) } } } }
             (meter(&parts.map(|(_, tone, n)| (tone, n))))
         }
     }

@@ -43,14 +43,17 @@ pub(crate) struct Chart<'a> {
 
 impl Chart<'_> {
     pub fn line(&self) -> Markup {
-        let corners: String = self.placed().map(|(x, y, _)| format!("{x:.1},{y:.1} ")).collect();
+        // From edge to edge, where the labels of its ends stand.
         let half = self.slot() / 2.0;
+        let stretched = |x: f64| if half < 50.0 { (x - half) / (50.0 - half) * 50.0 } else { x };
+        let placed = || self.placed().map(|(x, y, point)| (stretched(x), y, point));
+        let corners: String = placed().map(|(x, y, _)| format!("{x:.1},{y:.1} ")).collect();
         self.frame(html! {
             svg viewBox="0 0 100 100" preserveAspectRatio="none" {
-                polygon points=(format!("{half:.1},100 {corners}{:.1},100", 100.0 - half)) {}
+                polygon points=(format!("{:.1},100 {corners}{:.1},100", stretched(half), stretched(100.0 - half))) {}
                 polyline points=(corners) {}
             }
-            @for (x, y, point) in self.placed() {
+            @for (x, y, point) in placed() {
                 circle cx=(percent(x)) cy=(percent(y)) r="3" { title { (point.label) } }
             }
         })

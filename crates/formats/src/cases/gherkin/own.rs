@@ -2,7 +2,7 @@
 
 use greenproof_core::{
     ParseError,
-    spec::{Case, Step},
+    spec::{Case, Execution, Step},
 };
 
 use crate::cases::{
@@ -20,7 +20,11 @@ pub(in crate::cases) fn write(cases: &[Case]) -> String {
         let id = case.id.to_string();
         let is_tag =
             |tag: &String| *tag != id && !tag.contains(|c: char| c == '@' || c.is_whitespace());
-        let tags_fit = case.tags.iter().all(is_tag);
+        // As a tag of the scenario, `manual` would make the case so.
+        let misleads = |tag: &String| {
+            tag.eq_ignore_ascii_case("manual") && case.execution != Execution::Manual
+        };
+        let tags_fit = case.tags.iter().all(|tag| is_tag(tag) && !misleads(tag));
         let as_written = as_written(&case.steps);
 
         feature.push('\n');
@@ -115,6 +119,7 @@ pub(super) fn read(
             }
             "story" => draft.story = words::optional(value)?,
             "folder" => draft.folder = Some(value.to_string()),
+            "execution" if draft.execution == Some(Execution::Manual) => {}
             "execution" => draft.execution = words::optional(value)?,
             "priority" => draft.priority = words::optional(value)?,
             "precondition" => preconditions.push(value),
