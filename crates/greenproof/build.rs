@@ -12,7 +12,6 @@ fn main() {
     if !(is("PROFILE", "release") && is("TARGET", usual) && is("HOST", usual)) || has_own_linker {
         return;
     }
-    println!("cargo::rustc-link-arg-bins=-Wl,--icf=all");
     if glibc_minor().is_some_and(|minor| minor >= 36) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }

@@ -168,3 +168,8 @@ CREATE TABLE observations (
     PRIMARY KEY (workspace, exploration, number),
     FOREIGN KEY (workspace, exploration) REFERENCES explorations
 );
+
+CREATE INDEX questions_by_subject ON questions (workspace, subject);
+CREATE INDEX reviews_by_owner ON reviews (workspace, owner, status, id);
+CREATE INDEX defects_that_block ON defects (workspace, id) WHERE severity IN ('critical', 'high');
+CREATE INDEX runs_by_hand ON runs (workspace, id) WHERE kind = 'stated';

@@ -20,6 +20,8 @@ pub struct DefectFilter {
     pub id: Option<DefectId>,
     pub status: Option<DefectStatus>,
     pub active: Option<bool>,
+    /// Only those that hold a gate.
+    pub blocking: bool,
     /// In any letter case of ASCII.
     pub assignee: Option<String>,
     pub severity: Option<Level>,
@@ -74,6 +76,7 @@ impl Space {
             filter
                 .active
                 .map_or("1 = 1".into(), |active| format!("status IN ({})", statuses(active))),
+            if filter.blocking { "severity IN ('critical', 'high')" } else { "1 = 1" }.into(),
             paged(after, 8, *newest_first),
         ];
         let sql =

@@ -113,15 +113,18 @@ impl Space {
         self.insert("questions", "", [values![id, subject, question, false]]).await
     }
 
-    pub async fn open_questions(&mut self) -> Result<Vec<(SpecRef, Question)>> {
-        let sql = "SELECT * FROM questions WHERE workspace = $1 AND answered = 0 ORDER BY id";
-        self.all(sql, &[], |row| {
-            Ok((
-                row.get("subject")?,
-                Question { number: row.get("id")?, text: row.get("question")? },
-            ))
-        })
-        .await
+    pub async fn open_questions(&mut self) -> Result<Vec<Question>> {
+        let sql = "SELECT * FROM questions WHERE workspace = $1 AND answered = 0";
+        self.all(sql, &[], question).await
+    }
+
+    /// Oldest first.
+    pub async fn open_questions_on(&mut self, subjects: &[SpecRef]) -> Result<Vec<Question>> {
+        let sql =
+            "SELECT * FROM questions WHERE workspace = $1 AND answered = 0 AND subject IN (…)";
+        let mut questions = self.all_in(sql, subjects, question).await?;
+        questions.sort_by_key(|question| question.number);
+        Ok(questions)
     }
 
     pub async fn mark_answered(&mut self, question: u32) -> Result<()> {
@@ -146,4 +149,8 @@ fn review(row: &Row) -> Result<ReviewRecord> {
 fn item(row: &Row) -> Result<Item> {
     let (from, to) = (row.get("from_text")?, row.get("to_text")?);
     Ok(Item { code: row.get("code")?, subject: row.get("subject")?, from, to })
+}
+
+fn question(row: &Row) -> Result<Question> {
+    Ok(Question { number: row.get("id")?, text: row.get("question")? })
 }

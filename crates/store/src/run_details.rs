@@ -55,7 +55,10 @@ impl Space {
         if let Some(ids) = &filter.ids {
             conditions.push(format!("runs.id IN ({})", listed(ids.iter().map(|id| id.0))));
         }
-        if let Some(kinds) = &filter.kinds {
+        // Spelled so, it matches the index of runs by hand.
+        if let Some([kind]) = filter.kinds.as_deref() {
+            conditions.push(format!("kind = '{kind}'"));
+        } else if let Some(kinds) = &filter.kinds {
             let kinds: String = kinds.iter().map(|kind| format!(", '{kind}'")).collect();
             conditions.push(format!("kind IN (''{kinds})"));
         }

@@ -11,7 +11,7 @@ from bench.pages import served
 
 THINGS = ["voucher", "card", "address", "invoice", "parcel", "account", "basket"]
 DEEDS = ["refund", "change", "show", "refuse", "store"]
-QUERIES = ["voucher", "voucher refund", "vouch", "number 4242", "nowhere"]
+QUERIES = ["voucher", "voucher refund", "vouch", "r4242z", "nowhere"]
 
 
 def sheet(project: Project, cases: int) -> Path:
@@ -20,7 +20,7 @@ def sheet(project: Project, cases: int) -> Path:
     for n in range(cases):
         thing, deed = THINGS[n % 7], DEEDS[n % 5]
         lines.append(
-            f"C{n},Area {n % 10}/Part {n // 100},The shop can {deed} {thing} number {n},Signed in,"
+            f"C{n},Area {n % 10}/Part {n // 100},The shop can {deed} {thing} r{n}z,Signed in,"
             f'"1. Open the {thing}\n2. Choose {deed}","1. It is there\n2. It is done",High,smoke'
         )
     file = project.root.parent / "cases.csv"

@@ -46,6 +46,8 @@ operation! {
         pub feature: Option<FeatureId>,
         /// A git tree id. In a clone, the working tree unless given; else each story's latest.
         pub tree: Option<TreeId>,
+        /// Count only so many of the newest open stories, and as many shipped ones.
+        pub newest: Option<u32>,
     }
 }
 

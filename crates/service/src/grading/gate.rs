@@ -121,7 +121,8 @@ pub(crate) async fn judge(
 
     // Nobody is asked the same thing twice.
     let (owner, mut items) = (release.id.into(), undecided.pending);
-    for review in pending_reviews(call, None).await?.iter().filter(|review| review.owner != owner) {
+    let asked = if items.is_empty() { Vec::new() } else { pending_reviews(call, None).await? };
+    for review in asked.iter().filter(|review| review.owner != owner) {
         items.retain(|item, _| !review.items.contains_key(item));
     }
     settle(call, owner, items).await?;
@@ -182,14 +183,8 @@ pub(crate) async fn existing(
 }
 
 pub(crate) async fn blocking_defects(call: &mut Call) -> Result<Vec<Defect>> {
-    let open = DefectFilter { active: Some(true), ..DefectFilter::default() };
-    Ok(call
-        .space
-        .defects(&open)
-        .await?
-        .into_iter()
-        .filter(|defect| defect.standing.blocks())
-        .collect())
+    let open = DefectFilter { active: Some(true), blocking: true, ..DefectFilter::default() };
+    Ok(call.space.defects(&open).await?)
 }
 
 /// Before the first `verify` there is no point to count from, and only `head` is checked.

@@ -9,14 +9,14 @@ use greenproof_core::{
     defect::Defect,
     evidence::Evidence,
     git::TreeId,
-    id::{RunId, SpecRef},
+    id::RunId,
     link::TestGlob,
     report::Outcome,
     review::Ledger,
     run::RedProof,
     spec::Case,
     text::Fingerprint,
-    verdict::{self, Facts, Graded, Question, Rules},
+    verdict::{self, Facts, Graded, Rules},
 };
 
 use super::{Subject, Trees, blocking_defects, trees::Tree};
@@ -27,7 +27,6 @@ pub(crate) struct Grader {
     pub rules: Rules,
     pub trees: Trees,
     blocking: Vec<Defect>,
-    questions: Vec<(SpecRef, Question)>,
 }
 
 impl Grader {
@@ -43,7 +42,6 @@ impl Grader {
                 trusted_config: call.space.trusted_config().await?,
             },
             blocking: blocking_defects(call).await?,
-            questions: call.space.open_questions().await?,
         };
         let decided = grader.rules.ledger.decisions().iter().flat_map(|d| [d.item.from, d.item.to]);
         let texts = decided.chain([grader.rules.trusted_config]).flatten().collect();
@@ -79,7 +77,7 @@ impl Grader {
             owner: Some(subject.id.into()),
             wordings: subject.wordings(call).await?,
             blocking_defects: blocking.cloned().collect(),
-            open_questions: self.questions_on(subject),
+            open_questions: call.space.open_questions_on(&subject.refs()).await?,
             ..facts
         };
         let [now, base] = [&now, &base].map(|tree| tree.as_ref().map(|tree| &tree.evidence));
@@ -186,12 +184,6 @@ impl Grader {
         texts.retain(|text| !shapes.contains_key(text));
         shapes.extend(call.space.shapes(&Vec::from_iter(texts)).await?);
         Ok(())
-    }
-
-    fn questions_on(&self, subject: &Subject) -> Vec<Question> {
-        let refs = subject.refs();
-        let own = self.questions.iter().filter(|(about, _)| refs.contains(about));
-        own.map(|(_, question)| question.clone()).collect()
     }
 }
 

@@ -22,16 +22,17 @@ impl Handle for CoverageSummary {
             call.feature(feature).await?;
         }
         let tree = self.tree.or_else(|| call.context.tree.clone());
+        let most = self.newest.unwrap_or(u32::MAX);
         let mut grader = Grader::new(call).await?;
         let (mut all, mut by_feature) = (Covered::default(), BTreeMap::<_, Covered>::new());
-        for story in call.space.stories_at(Stage::Shipped, self.feature, None, u32::MAX).await? {
+        for story in call.space.stories_at(Stage::Shipped, self.feature, None, most).await? {
             for covered in [&mut all, by_feature.entry(story.feature).or_default()] {
                 covered.stories.total += 1;
                 covered.stories.shipped += 1;
             }
         }
         let branch = grader.rules.policy.default_branch.clone();
-        for story in call.space.stories_at(Stage::Open, self.feature, None, u32::MAX).await? {
+        for story in call.space.stories_at(Stage::Open, self.feature, None, most).await? {
             let own = by_feature.entry(story.feature).or_default();
             let subject = Subject::of_story(call, story).await?;
             let tree = match &tree {

@@ -54,6 +54,7 @@ impl Handle for ListDefects {
         let newest_first = self.newest_first == Some(true);
         let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
         let filter = DefectFilter {
+            blocking: false,
             id: None,
             status,
             active: self.active,

@@ -12,7 +12,7 @@ use super::{case, close_fixed_defects, defect::change_standing, diff::diff, rele
 use crate::{
     call::{Call, Handle, cursor},
     fault::{Result, found, refuse},
-    grading::{Grader, Subject, pending_reviews},
+    grading::{Grader, Subject},
 };
 
 impl Handle for AskReview {
@@ -34,8 +34,8 @@ impl Handle for AskReview {
         if let Some(story) = story {
             call.live_story(story).await?;
         }
-        let open = call.space.open_questions().await?;
-        if !open.iter().any(|(about, asked)| *about == self.story && asked.text == question) {
+        let open = call.space.open_questions_on(&[self.story]).await?;
+        if !open.iter().any(|asked| asked.text == question) {
             call.space.add_question(self.story, &question).await?;
             call.log(self.story, question).await?;
         }
@@ -56,19 +56,9 @@ impl Handle for ListReviews {
             Some(Owner::Release(id)) => drop(release(call, id).await?),
             None => {}
         }
-        let owner = match self.id {
-            Some(id) => Some(review(call, id).await?.owner),
-            None => self.subject,
-        };
-        let owners: BTreeSet<_> =
-            pending_reviews(call, owner).await?.iter().map(|review| review.owner).collect();
-        let mut grader = Grader::new(call).await?;
-        for owner in owners {
-            if let Owner::Spec(subject) = owner {
-                grader.refresh(call, subject).await?;
-            }
+        if let Some(id) = self.id {
+            review(call, id).await?;
         }
-
         let limit = self.limit.unwrap_or_default();
         let filter = ReviewFilter {
             id: self.id,
@@ -79,10 +69,30 @@ impl Handle for ListReviews {
             limit: Some(limit.and_one()),
         };
         let mut reviews = Vec::new();
-        for review in call.space.reviews(&filter).await? {
+        for review in up_to_date(call, &filter).await? {
             reviews.push(shown(call, review).await?);
         }
         Ok(Page::of(reviews, limit, |review| review.id))
+    }
+}
+
+/// Refreshing a review may lapse it, which lets a later one into the page. So this goes on until
+/// all in the page are fresh, and costs no more for the reviews beyond it.
+async fn up_to_date(call: &mut Call, filter: &ReviewFilter) -> Result<Vec<ReviewRecord>> {
+    let (mut grader, mut fresh) = (Grader::new(call).await?, BTreeSet::new());
+    loop {
+        let page = call.space.reviews(filter).await?;
+        let known = fresh.len();
+        for review in page.iter().filter(|review| review.status == ReviewStatus::Pending) {
+            if let Owner::Spec(subject) = review.owner
+                && fresh.insert(subject)
+            {
+                grader.refresh(call, subject).await?;
+            }
+        }
+        if fresh.len() == known {
+            return Ok(page);
+        }
     }
 }
 
@@ -128,7 +138,7 @@ impl Handle for DecideReview {
         };
         call.space.end_review(&review).await?;
         call.log(review.owner, format!("Review {} {}", review.id, review.status)).await?;
-        for (_, question) in call.space.open_questions().await? {
+        for question in call.space.open_questions().await? {
             if review.items.contains_key(&question.item()) {
                 call.space.mark_answered(question.number).await?;
             }

@@ -28,25 +28,27 @@ impl Handle for CoverageGaps {
     type Answer = Page<CoverageGap>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<CoverageGap>> {
-        let (limit, after) =
+        let (limit, mut after) =
             (self.limit.unwrap_or_default(), cursor(self.cursor)?.unwrap_or(StoryId(0)));
-        let stories = match self.story {
-            Some(story) => vec![call.story(story).await?],
-            None => call.space.stories(None, after, u32::MAX).await?,
-        };
         let tree = self.tree.or_else(|| call.context.tree.clone());
         let mut grader = Grader::new(call).await?;
 
         let mut gaps = Vec::new();
-        for story in stories.into_iter().filter(|story| !story.shipped && !story.retired) {
-            if gaps.len() > limit.get() {
-                break;
-            }
-            let id = story.id;
-            let subject = Subject::of_story(call, story).await?;
-            let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
-            if verdict.verdict != Grade::Pass {
-                gaps.push(gap(id, subject.title, verdict));
+        while gaps.len() <= limit.get() {
+            let stories = match self.story {
+                Some(story) if story > after => vec![call.story(story).await?],
+                Some(story) => call.story(story).await.map(|_| Vec::new())?,
+                None => call.space.stories(None, after, limit.and_one()).await?,
+            };
+            let Some(last) = stories.last() else { break };
+            after = last.id;
+            for story in stories.into_iter().filter(|story| !story.shipped && !story.retired) {
+                let id = story.id;
+                let subject = Subject::of_story(call, story).await?;
+                let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
+                if verdict.verdict != Grade::Pass {
+                    gaps.push(gap(id, subject.title, verdict));
+                }
             }
         }
         Ok(Page::of(gaps, limit, |gap| gap.story))

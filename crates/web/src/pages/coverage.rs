@@ -2,13 +2,16 @@
 
 use super::prelude::*;
 
+/// Each story is graded while the page loads.
+const NEWEST: u32 = 500;
+
 pub(super) fn routes() -> Router<App> {
     Router::new().route("/coverage", get(show))
 }
 
 async fn show(visit: Visit) -> Answer {
     let Coverage { all, features, .. } =
-        visit.send(CoverageSummary { feature: None, tree: None }).await?;
+        visit.send(CoverageSummary { feature: None, tree: None, newest: Some(NEWEST) }).await?;
     let gaps = CoverageGaps { story: None, tree: None, cursor: visit.cursor(), limit: limit(20) };
     let gaps = visit.send(gaps).await?;
     let StoryCounts { pass, fail, incomplete, needs_review, shipped, without_cases, .. } =
@@ -45,7 +48,10 @@ async fn show(visit: Visit) -> Answer {
             }
         }
     };
-    let summary = html! { "Each open story on the code of its latest evidence. " (count(shipped, "story")) " shipped." };
+    let summary = html! {
+        "Each open story on the code of its latest evidence. " (count(shipped, "story")) " shipped."
+        @if shipped.max(all.stories.total - shipped) == NEWEST { " Only the newest " (NEWEST) " of each are counted." }
+    };
     visit.show(Page::within(Section::Stories, "Coverage").summary(summary), content).await
 }
 

@@ -38,8 +38,16 @@ pub(super) async fn load(visit: &Visit) -> Result<(Release, Matrix)> {
 async fn show(visit: Visit) -> Answer {
     let (release, Matrix { gate, stories }) = load(&visit).await?;
     let (id, open) = (release.id, release.shipped.is_none());
-    let reviews =
-        if open && !gate.reasons.is_empty() { pending(&visit, None).await? } else { Vec::new() };
+    let mut reviews = Vec::new();
+    if open && !gate.reasons.is_empty() {
+        let waiting = stories.iter().map(|story| &story.verdict).filter(|verdict| {
+            verdict.reasons.iter().any(|reason| reason.code.grade() == Grade::NeedsReview)
+        });
+        let owners = waiting.map(|verdict| Owner::Spec(verdict.story)).take(shown::reason::MOST);
+        for owner in Vec::from_iter(owners.chain([Owner::Release(id)])) {
+            reviews.extend(pending(&visit, Some(owner)).await?);
+        }
+    }
     let story_of = |reason: &Reason| {
         stories
             .iter()

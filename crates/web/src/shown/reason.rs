@@ -9,7 +9,7 @@ use maud::{Markup, html};
 
 use crate::{ui::*, visit::Visit};
 
-const MOST: usize = 40;
+pub(crate) const MOST: usize = 40;
 
 /// Each leads to where it is settled. `story_of` names the story to fall back on.
 pub(crate) fn list(
