@@ -1,0 +1,138 @@
+//! What a run of a flow found. Keys are snake_case, like the rest of a flow's status.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::FlowKind;
+use crate::spec::Level;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Findings {
+    /// How many of `steps` passed.
+    pub passed_count: u32,
+    pub failed_count: u32,
+    /// The gravest first. No two have the same identity.
+    pub issues: Vec<Issue>,
+    pub metrics: Metrics,
+    /// The steps that were tried, the pages that were scanned, or the thresholds of a load test.
+    pub steps: Vec<StepReport>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Issue {
+    pub category: Category,
+    pub severity: Level,
+    /// One line.
+    pub summary: String,
+    /// Plain text of several lines.
+    pub detail: String,
+    /// The same in every run that finds this fault.
+    pub identity: String,
+}
+
+crate::keyword! {
+    Category {
+        /// A step could not be carried out.
+        FailedStep = "failed_step",
+        /// An answer was not as expected.
+        FailedCheck = "failed_check",
+        ConsoleError = "console_error",
+        UncaughtException = "uncaught_exception",
+        /// A request that a page made.
+        FailedRequest = "failed_request",
+        BrokenImage = "broken_image",
+        Accessibility = "accessibility",
+        Threshold = "threshold",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StepReport {
+    pub name: String,
+    pub passed: bool,
+    pub duration_ms: u64,
+    /// The name of the picture that was taken after it.
+    pub screenshot: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Metrics {
+    pub duration_ms: u64,
+    /// Steps that were not tried, because they needed one that failed.
+    pub skipped_count: u32,
+    #[serde(flatten)]
+    pub load: Option<LoadMetrics>,
+}
+
+/// What a load test measured. With a rate, times count from when a request was due.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LoadMetrics {
+    /// With those that failed.
+    pub requests: u64,
+    pub requests_per_second: f64,
+    /// The fraction of `requests` that failed.
+    pub error_rate: f64,
+    pub errors: BTreeMap<ErrorKind, u64>,
+    pub p50_ms: f64,
+    pub p90_ms: f64,
+    pub p95_ms: f64,
+    pub p99_ms: f64,
+    pub max_ms: f64,
+    /// The run in at most 120 intervals of equal length.
+    pub series: Vec<Interval>,
+}
+
+/// The requests of a load test that ended within some seconds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Interval {
+    /// Its end, counted from the start of the run.
+    pub second: u32,
+    pub requests_per_second: f64,
+    pub errors_per_second: f64,
+    /// Absent if no answer came.
+    pub p50_ms: Option<f64>,
+    pub p95_ms: Option<f64>,
+    pub p99_ms: Option<f64>,
+}
+
+crate::keyword! {
+    /// Why a request failed.
+    ErrorKind {
+        /// The origin or address is not allowed.
+        NotAllowed = "not_allowed",
+        /// The name is unknown, or nothing listens, or TLS failed.
+        Connect = "connect",
+        Timeout = "timeout",
+        /// The connection broke, or the answer was not HTTP.
+        Broken = "broken",
+        TooLarge = "too_large",
+        /// The status was not as expected.
+        Status = "status",
+        /// Another check failed, or a capture.
+        Check = "check",
+        /// It was due, but no connection became free.
+        NotSent = "not_sent",
+    }
+}
+
+/// A run's issues against those of the flow's last run without a regression.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Comparison {
+    /// For each issue, whether the baseline lacks it.
+    pub new: Vec<bool>,
+    /// A run for which this is false is the next baseline.
+    pub regressed: bool,
+}
+
+/// `baseline` holds identities. A first run has none: it sets the baseline, and nothing in it is new.
+pub fn compare(
+    kind: FlowKind,
+    issues: &[Issue],
+    baseline: Option<&BTreeSet<String>>,
+) -> Comparison {
+    let is_new = |issue: &Issue| baseline.is_some_and(|known| !known.contains(&issue.identity));
+    let regressed = issues.iter().any(|issue| issue.severity <= Level::Medium && is_new(issue));
+    Comparison { new: issues.iter().map(is_new).collect(), regressed: regressed && kind.is_gated() }
+}

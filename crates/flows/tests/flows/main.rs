@@ -1,0 +1,3 @@
+//! Flows against servers that the tests start on loopback.
+
+mod rules;
