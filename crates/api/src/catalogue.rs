@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use crate::{Error, ErrorCode, Info, Operation, Result, ops::*, schema};
 
-/// Calls a macro with the type of every operation.
+/// Calls a macro with the type of every operation that is called within a workspace.
 #[macro_export]
 macro_rules! with_operations {
     ($callback:ident) => {
@@ -34,6 +34,13 @@ macro_rules! with_operations {
             CheckSmells, AdviseArchitecture, SearchKnowledge, GetKnowledge,
             StartExploration, Observe, FinishExploration, ExplorationToCases,
             GetExploration, ListExplorations,
+            ListProjects, GetProject, CreateProject, UpdateProject, SetSecret,
+            ListGherkin, GetGherkin, CreateGherkin, UpdateGherkin, DeleteGherkin,
+            Generate, WaitForGeneration, GetGeneration, GetGenerationLog, CancelGeneration,
+            RunFeature, RunSuite, WaitForRun, GetBrowserRun, DiagnoseRun, ListBrowserRuns,
+            GetArtifacts, CancelRun, ListFiles, ReadFile, WriteFile, DeleteFile, ListConfigs,
+            SaveFlow, TryFlow, RunFlow, ListFlows, GetFlow, FlowHistory,
+            RotateToken, AcceptRun, ArchiveFlow,
             GetWorkspace, UpdateWorkspace,
             GetWebhook, SetWebhook, RemoveWebhook, TestWebhook,
             ListMembers, InviteMember, UpdateMember, RemoveMember, ListInvitations,
@@ -43,7 +50,9 @@ macro_rules! with_operations {
 }
 
 macro_rules! entries {
-    ($($operation:ty),+) => { &[$(Entry::of::<$operation>()),+] };
+    ($($operation:ty),+) => {
+        &[$(Entry::of::<$operation>()),+, Entry::of::<TriggerRun>(), Entry::of::<GetRunStatus>()]
+    };
 }
 
 pub static ALL: &[Entry] = with_operations!(entries);

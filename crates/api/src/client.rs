@@ -7,7 +7,7 @@ use greenproof_core::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{Error, Operation, Result, exchange::*};
+use crate::{Error, Operation, Result, exchange::*, jobs::*};
 
 /// A way to a workspace, with a credential. Commands know no more than this of where it is.
 #[async_trait]
@@ -47,6 +47,18 @@ pub trait Client: Send + Sync {
     async fn check_range(&self, range: RangeUpload) -> Result<RangeCheck> {
         typed(self.exchange(Exchange::CheckRange(range), &Context::default()).await?)
     }
+
+    async fn take_job(&self, take: Take) -> Result<Option<Order>> {
+        typed(self.exchange(JobMessage::Take(take).into(), &Context::default()).await?)
+    }
+
+    async fn beat(&self, beat: Beat) -> Result<bool> {
+        typed(self.exchange(JobMessage::Beat(beat).into(), &Context::default()).await?)
+    }
+
+    async fn finish_job(&self, finish: Finish) -> Result<bool> {
+        typed(self.exchange(JobMessage::Finish(finish).into(), &Context::default()).await?)
+    }
 }
 
 impl dyn Client + '_ {
@@ -79,4 +91,7 @@ pub struct Context {
     pub space: Option<String>,
     /// The clone's remotes, without credentials.
     pub remotes: Vec<String>,
+    /// What a server's links begin with. The server sets it.
+    #[serde(skip)]
+    pub server: Option<String>,
 }

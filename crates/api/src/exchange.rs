@@ -18,6 +18,7 @@ macro_rules! messages {
         $(#[derive(Debug, Clone, Serialize, Deserialize)] #[serde(rename_all = "camelCase")] $item)+
     };
 }
+pub(crate) use messages;
 
 messages! {
     pub enum Exchange {
@@ -27,6 +28,8 @@ messages! {
         Inspect(BaseQuestion),
         Submit(Box<Submission>),
         CheckRange(RangeUpload),
+        /// It goes by the jobs route.
+        Job(Box<crate::jobs::JobMessage>),
     }
 
     pub struct Submission {

@@ -160,3 +160,36 @@ impl fmt::Display for Email {
 }
 
 greenproof_core::as_json_string!(Email);
+
+/// A name or an id. A number is taken for its digits.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+pub struct Name(pub String);
+
+impl<'de> serde::Deserialize<'de> for Name {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match Value::deserialize(from)? {
+            Value::String(text) => Ok(Self(text.trim().to_owned())),
+            Value::Number(number) => Ok(Self(number.to_string())),
+            _ => Err(serde::de::Error::custom("it is neither a name nor an id")),
+        }
+    }
+}
+
+/// Text that no log and no message shows.
+#[derive(Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+pub struct Secret(pub String);
+
+impl<'de> serde::Deserialize<'de> for Secret {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match Value::deserialize(from)? {
+            Value::String(text) if text.len() <= 16 * 1024 => Ok(Self(text)),
+            _ => Err(serde::de::Error::custom("it must be a string of at most 16 KiB")),
+        }
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(…)")
+    }
+}

@@ -23,10 +23,15 @@ greenproof_core::keyword! {
         Product = "product",
         Quality = "quality",
         Explore = "explore",
+        Browser = "browser",
+        /// Their arguments are their credentials, so they need no token of a workspace.
+        Flows = "flows",
         /// For people only, and never offered over MCP.
         People = "people",
         /// The settings: as `people`, and among those only for a workspace's owners.
         Owners = "owners",
+        /// The jobs route, which hands out secrets and takes evidence. It is in no catalogue.
+        Runners = "runners",
     }
 }
 
@@ -61,6 +66,10 @@ pub enum Needs {
     Documents,
     /// The picture at the path that the call names.
     Screenshot,
+    /// The default project.
+    Project,
+    /// That, and the working tree as what its site runs.
+    Site,
 }
 
 /// Declares an operation: `#["name", Toolset, Effect, Needs] struct Input -> Output { fields }`.

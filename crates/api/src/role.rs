@@ -41,6 +41,7 @@ impl Role {
     pub fn may_call(self, operation: &Info) -> bool {
         let reads = operation.effect == Effect::Reads;
         match self {
+            _ if operation.toolset == Toolset::Runners => self == Self::Runner,
             Self::Owner => true,
             _ if operation.toolset == Toolset::Owners => false,
             Self::Member => true,
@@ -48,7 +49,7 @@ impl Role {
             _ if operation.toolset == Toolset::People => false,
             Self::Agent | Self::Ci => true,
             Self::Read => reads,
-            Self::Runner => operation.name == WhoAmI::INFO.name,
+            Self::Runner => [WhoAmI::INFO.name, "blob.put"].contains(&operation.name),
         }
     }
 }

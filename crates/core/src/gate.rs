@@ -7,7 +7,7 @@ use crate::{
     defect::Defect,
     evidence::Evidence,
     git::{CommitId, TreeId},
-    id::{CaseId, PlanId, ReleaseId, SpecRef, StoryId},
+    id::{CaseId, FlowId, PlanId, ReleaseId, RunId, SpecRef, StoryId},
     review::Item,
     spec::StoryKind,
     text::Fingerprint,
@@ -30,6 +30,8 @@ pub struct Gate {
     pub stories: Vec<GateStory>,
     #[serde(default)]
     pub plans: Vec<GatePlan>,
+#[serde(default)]
+pub flows: Vec<GateFlow>,
     pub approvals: Vec<Approval>,
 }
 
@@ -49,6 +51,16 @@ pub struct GatePlan {
     pub passed: u32,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GateFlow {
+    pub flow: FlowId,
+    pub name: String,
+    /// The last run of its current version on the tree, which is the caller's claim.
+    pub run: Option<RunId>,
+    /// Steps, pages or thresholds.
+    pub failed: u32,
+}
+
 crate::keyword! {
     GateDecision {
         Ship = "ship",
@@ -59,10 +71,11 @@ crate::keyword! {
 #[derive(Debug)]
 pub struct GateFacts<'a> {
     pub release: ReleaseId,
-    /// It holds no plan, and no story that is not retired.
+    /// It holds no plan, no flow, and no story that is not retired.
     pub empty: bool,
     pub stories: &'a [Graded],
     pub plans: &'a [GradedPlan],
+pub flows: Vec<GateFlow>,
     pub removals: Vec<Removal>,
     pub blocking_defects: Vec<Defect>,
     pub evidence: Option<&'a Evidence>,
@@ -87,6 +100,7 @@ pub enum Part {
     Plan(PlanId),
     /// A case of one of its plans.
     Case(PlanId, CaseId),
+Flow(FlowId),
 }
 
 pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
@@ -101,11 +115,13 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
     for GradedPlan { verdict, approvals, undecided } in facts.plans {
         findings.take_over(&verdict.reasons, approvals, undecided);
     }
-    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
+    facts.flows.iter().filter_map(flow_fault).for_each(|reason| findings.raise(reason));
+facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
     for Removal { what, revision } in &facts.removals {
         let (subject, from) = match what {
             Part::Story(story) => (story.to_string(), release.to_string()),
             Part::Plan(plan) => (plan.to_string(), release.to_string()),
+Part::Flow(flow) => (flow.to_string(), release.to_string()),
             Part::Case(plan, case) => (case.to_string(), format!("{plan}, a plan of {release}")),
         };
         let state = Fingerprint::of([release.to_string(), revision.to_string()]);
@@ -138,11 +154,19 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
         tree: facts.evidence.map(|evidence| evidence.tree.clone()),
         commit: facts.commit.clone(),
         reasons: findings.reasons.into_iter().collect(),
-        stories,
-        plans,
-        approvals: findings.approvals.into_iter().collect(),
+        stories, plans, flows: facts.flows.clone(), approvals: findings.approvals.into_iter().collect(),
     };
     (gate, findings.undecided)
+}
+
+fn flow_fault(GateFlow { flow, name, run, failed }: &GateFlow) -> Option<Reason> {
+    let (code, message) = match run {
+        Some(_) if *failed == 0 => return None,
+        Some(run) => (Code::Failed, format!("The flow {flow} ({name}) failed in run {run}.")),
+        None => (Code::NotRun, format!("The flow {flow} ({name}) has not run on this code.")),
+    };
+    let next = "With its site running this commit, start it by `greenproof trigger` or in the web app.";
+    Some(code.because(flow, message).then(next))
 }
 
 fn check_suites(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {

@@ -36,6 +36,7 @@ prefixed_id!(FeatureId, "F", "feature");
 prefixed_id!(StoryId, "US", "story");
 prefixed_id!(CaseId, "TC", "case");
 prefixed_id!(PlanId, "TP", "plan");
+prefixed_id!(FlowId, "FL", "flow");
 prefixed_id!(DefectId, "D", "defect");
 prefixed_id!(ReleaseId, "R", "release");
 
@@ -85,6 +86,8 @@ fn number<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
 }
 
 integer_id!(ExplorationId);
+integer_id!(GherkinId);
+integer_id!(JobId);
 integer_id!(MediaId);
 integer_id!(RunId);
 integer_id!(ReviewId);

@@ -4,6 +4,7 @@
 
 mod amount;
 pub mod blob;
+pub mod browser;
 pub mod case_rules;
 pub mod defect;
 pub mod evidence;
@@ -13,6 +14,7 @@ mod folder;
 pub mod gate;
 pub mod git;
 pub mod id;
+pub mod job;
 mod keyword;
 pub mod link;
 pub mod policy;

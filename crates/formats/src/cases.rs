@@ -18,6 +18,7 @@ pub use greenproof_core::spec::CaseFormat as Format;
 
 use self::draft::Drafts;
 pub use self::{
+    gherkin::{ScenarioCase, scenario_cases},
     html::html_to_text,
     imported::Imported,
     table::{Field, Mapping},

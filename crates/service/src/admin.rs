@@ -2,7 +2,7 @@
 
 use greenproof_api::{Context, Email, Error, MemberRole, Title, TokenRole};
 use greenproof_core::{policy::Policy, remote::without_credentials};
-use greenproof_store::{Access, Accounts, Workspace};
+use greenproof_store::{Access, Accounts, ProjectRecord, Workspace};
 use serde::Serialize;
 
 use crate::{
@@ -164,7 +164,8 @@ impl Service {
         let workspace = accounts.add_workspace(&space_id, &name, repository, now()).await?;
         let mut call = self.as_admin(accounts, workspace, "workspace.create").await?;
         call.space.set_policy(&Policy::default()).await?;
-        Ok(call)
+call.space.put_project(&ProjectRecord { id: 1, name, ..ProjectRecord::default() }).await?;
+ Ok(call)
     }
 
     async fn as_admin(

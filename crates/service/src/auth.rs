@@ -24,6 +24,8 @@ pub enum Credential {
     LocalPerson(Token),
     /// Whoever can open the database, in the workspace with this `spaceId`.
     Admin(String),
+    /// A runner within a process that has opened the database, in the workspace with this `spaceId`.
+    Worker(String),
 }
 
 #[derive(Debug, Clone)]
@@ -44,8 +46,12 @@ impl Actor {
     }
 
     pub fn admin(workspace: Workspace) -> Self {
-        let (id, name) = ("admin".into(), "admin".into());
-        Self { workspace, role: Role::Owner, id, name, user: None, token: None }
+        Self::program(workspace, Role::Owner, "admin")
+    }
+
+    /// Neither a user nor a token of the workspace.
+    pub fn program(workspace: Workspace, role: Role, name: &str) -> Self {
+        Self { workspace, role, id: name.into(), name: name.into(), user: None, token: None }
     }
 
     pub fn user(workspace: Workspace, role: Role, user: User) -> Self {
@@ -107,6 +113,9 @@ impl Actor {
         let name = operation.name;
         let (message, hint) = match self.role {
             role if role.may_call(operation) => return Ok(()),
+            _ if operation.toolset == Toolset::Runners => {
+                ("Only a `runner` token may work on jobs.".to_owned(), "An owner makes one in the settings.")
+            }
             Role::Agent | Role::Ci => (
                 format!("Only a person may call {name}."),
                 "Tell the user, who can do it in the web app. If the spec and a test disagree, ask \
@@ -147,7 +156,8 @@ pub(crate) async fn authenticate(
                 ),
             }
         }
-        Credential::Admin(space_id) => Ok(Actor::admin(workspace(accounts, space_id).await?)),
+        Credential::Worker(space_id) => Ok(Actor::program(workspace(accounts, space_id).await?, Role::Runner, "runner")),
+Credential::Admin(space_id) => Ok(Actor::admin(workspace(accounts, space_id).await?)),
     }
 }
 

@@ -1,17 +1,17 @@
 //! One call: its transaction, its caller, and the look-ups that every family needs.
 
-use std::{str::FromStr, sync::Arc};
+use std::{str::FromStr, sync::Arc, time::Duration};
 
 use greenproof_api::{Context, Error, ErrorCode, Title, ops::ActivityKind};
 use greenproof_core::{
     Timestamp,
     defect::Defect,
     git::{Commit, CommitId},
-    id::{CaseId, DefectId, FeatureId, PlanId, StoryId},
+    id::{CaseId, DefectId, FeatureId, FlowId, PlanId, StoryId},
     spec::{Case, Feature, Folder, Story},
 };
 use greenproof_store::{
-    Access, ActivityRecord, Blobs, CaseFilter, Deed, DefectFilter, PlanRecord, Space,
+    Access, ActivityRecord, Blobs, CaseFilter, Deed, DefectFilter, FlowRecord, PlanRecord, Space,
 };
 
 use crate::{
@@ -25,6 +25,15 @@ pub(crate) trait Handle {
     type Answer: Send;
 
     fn handle(self, call: &mut Call) -> impl Future<Output = Result<Self::Answer>> + Send;
+
+    /// For how long a read is repeated, each time in a new transaction, while it [`Self::goes_on`].
+    fn patience(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn goes_on(_: &Self::Answer) -> bool {
+        false
+    }
 }
 
 pub(crate) struct Call {
@@ -126,6 +135,10 @@ impl Call {
 
     pub async fn plan(&mut self, id: PlanId) -> Result<PlanRecord> {
         found(self.space.plan(id).await?, id, "plan.list")
+    }
+
+    pub async fn flow(&mut self, id: FlowId) -> Result<FlowRecord> {
+        found(self.space.flow(id).await?, id, "flow.list")
     }
 
     /// The cases that are not archived, and match all that is given.

@@ -1,10 +1,13 @@
 //! The one way in: authenticate, check the pin and the role, parse, handle, commit.
 
+use std::time::{Duration, Instant};
+
 use async_trait::async_trait;
 use bytes::Bytes;
 use greenproof_api::{
     Client, Context, Effect, Error, Info, Needs, Operation, Toolset, catalogue,
     exchange::Exchange,
+    jobs::JobMessage,
     http::{MAX_ARTIFACT, too_large},
     ops::*,
     parse_input, with_operations,
@@ -32,11 +35,21 @@ pub struct Connection {
 
 const PUT_BLOB: Info = route("blob.put", Effect::Adds);
 const GET_BLOB: Info = route("blob.get", Effect::Reads);
+const LEASE: Info = Info { toolset: Toolset::Runners, ..route("job.lease", Effect::Adds) };
+const FINISH: Info = Info { name: "job.finish", ..LEASE };
+
+/// Between two looks at what a call waits for.
+pub(crate) const POLL: Duration = Duration::from_millis(100);
 
 #[async_trait]
 impl Client for Connection {
     async fn call(&self, operation: &str, input: Value, context: &Context) -> Result<Value, Error> {
         let name = catalogue::find(operation)?.info.name;
+        if name == TriggerRun::INFO.name {
+            return json(Box::pin(self.service.trigger(parse_input(input)?, context)).await?);
+        } else if name == GetRunStatus::INFO.name {
+            return json(Box::pin(self.service.run_status(parse_input(input)?, context)).await?);
+        }
         macro_rules! dispatch {
             ($($operation:ty),+) => {$(
                 if name == <$operation>::INFO.name {
@@ -51,10 +64,10 @@ impl Client for Connection {
     async fn exchange(&self, message: Exchange, context: &Context) -> Result<Value, Error> {
         macro_rules! answer {
             ($name:literal, $effect:ident, $request:expr) => {
-                json(
-                    Box::pin(self.perform(&route($name, Effect::$effect), $request, context))
-                        .await?,
-                )
+                answer!(route($name, Effect::$effect), $request)
+            };
+            ($info:expr, $request:expr) => {
+                json(Box::pin(self.perform(&$info, $request, context)).await?)
             };
         }
         match message {
@@ -65,6 +78,11 @@ impl Client for Connection {
             Exchange::Inspect(question) => answer!("evidence.inspect", Reads, question),
             Exchange::Submit(submission) => answer!("evidence.submit", Adds, *submission),
             Exchange::CheckRange(range) => answer!("spec.check_range", Reads, range),
+            Exchange::Job(message) => match *message {
+                JobMessage::Take(take) => answer!(LEASE, take),
+                JobMessage::Beat(beat) => answer!(LEASE, beat),
+                JobMessage::Finish(finish) => answer!(FINISH, finish),
+            },
         }
     }
 
@@ -116,6 +134,16 @@ impl Connection {
                     let info = Info { effect: Effect::Adds, ..O::INFO };
                     self.transact(None, &actor, &info, input, context).await
                 }
+                (Ok(mut done), Some(input)) => {
+                    let end = Instant::now() + input.patience();
+                    while O::goes_on(&done.answer) && Instant::now() < end {
+                        tokio::time::sleep(POLL).await;
+                        let (accounts, actor) = self.authenticate().await?;
+                        let input = input.clone();
+                        done = self.transact(Some(accounts), &actor, &O::INFO, input, context).await?;
+                    }
+                    Ok(done)
+                }
                 (done, _) => done,
             }
         };
@@ -134,7 +162,7 @@ impl Connection {
             Err(fault) => Err(fault),
         };
         // What a client sends around each call would drown the calls.
-        let is_routine = info.name.starts_with("evidence.");
+        let is_routine = info.name.starts_with("evidence.") || *info == LEASE;
         let done = done.map(|done| Done { logged: done.logged || is_routine, ..done });
         self.journalled(done, &actor, info, String::new(), context)
     }
@@ -168,16 +196,12 @@ impl Connection {
                 if let Some(accounts) = reading {
                     accounts.finish().await?;
                 }
-                (service.database.space(key, Access::Write).await?, Access::Write)
+                let access = if *info == LEASE { Access::Aside } else { Access::Write };
+(service.database.space(key, access).await?, access)
             }
         };
-        let mut call = Call::new(service, space, access, actor.clone(), context.clone(), info.name);
-        let answer = request.handle(&mut call).await;
-        match answer {
-            Ok(_) => call.space.commit().await?,
-            Err(_) => call.space.rollback().await?,
-        }
-        Ok(Done { answer: answer?, logged: call.logged })
+        let call = Call::new(service, space, access, actor.clone(), context.clone(), info.name);
+        carry_out(call, request).await
     }
 
     fn journalled<T>(
@@ -202,8 +226,18 @@ impl Connection {
     }
 }
 
-struct Done<T> {
-    answer: T,
+/// Commits only what succeeds.
+pub(crate) async fn carry_out<R: Handle>(mut call: Call, request: R) -> Result<Done<R::Answer>> {
+    let answer = request.handle(&mut call).await;
+    match answer {
+        Ok(_) => call.space.commit().await?,
+        Err(_) => call.space.rollback().await?,
+    }
+    Ok(Done { answer: answer?, logged: call.logged })
+}
+
+pub(crate) struct Done<T> {
+    pub answer: T,
     /// Whether it is in the activity log already.
     logged: bool,
 }

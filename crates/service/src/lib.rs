@@ -13,7 +13,9 @@ mod connection;
 mod evidence;
 mod fault;
 mod grading;
+mod jobs;
 mod journal;
+mod links;
 mod ops;
 mod password;
 mod people;
@@ -32,9 +34,9 @@ pub use self::{
     auth::Credential,
     backup::Copied,
     connection::Connection,
+    links::SharedFile,
     people::{Membership, PendingInvitation, Person, SESSION_LIFE},
     secret::Token,
-    targets::Targets,
     webhook::Courier,
 };
 use self::{fault::Fault, journal::Journal};

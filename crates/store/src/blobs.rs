@@ -69,6 +69,12 @@ impl Blobs {
         if BlobId::of(&content) == id { Ok(content) } else { Err(Error::DamagedBlob(id)) }
     }
 
+    /// The file's address, if it is on this machine.
+    pub fn file_url(&self, space_id: &str, id: BlobId) -> Option<String> {
+        let BlobLocation::Folder(folder) = &self.location else { return None };
+        Url::from_file_path(folder.join(path(space_id, id).as_ref())).ok().map(String::from)
+    }
+
     /// Fails unless the store can be reached with these keys, and the bucket exists.
     pub async fn check(&self) -> Result<()> {
         self.store()?.list_with_delimiter(Some(&"none".into())).await?;

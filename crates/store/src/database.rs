@@ -35,6 +35,8 @@ pub enum Access {
     Read,
     /// Waits for the workspace's other writers, so what it reads stays true until it commits.
     Write,
+    /// Writes without waiting for them, where PostgreSQL allows: for leases, which lock their rows.
+    Aside,
 }
 
 #[derive(Debug, Clone)]
@@ -121,7 +123,7 @@ impl Database {
             (Engine::Postgres(pool), Access::Read) => {
                 Transaction::Postgres(pool.begin_with(SNAPSHOT).await?)
             }
-            (Engine::Postgres(pool), Access::Write) => Transaction::Postgres(pool.begin().await?),
+            (Engine::Postgres(pool), _) => Transaction::Postgres(pool.begin().await?),
         })
     }
 

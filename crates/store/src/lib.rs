@@ -16,7 +16,12 @@ mod defects;
 mod details;
 mod error;
 mod explorations;
+mod flows;
 mod folders;
+mod gherkin;
+mod job_details;
+mod jobs;
+mod projects;
 mod media;
 mod members;
 mod metrics;
@@ -53,6 +58,11 @@ pub use self::{
     database::{Access, Database, Location},
     defects::DefectFilter,
     error::{Error, Result},
+    flows::{FlowRecord, FlowTally},
+ gherkin::{GherkinFilter, GherkinRecord},
+ job_details::{JobFile, JobFiles},
+ jobs::{JobFilter, JobRecord},
+ projects::{FileRecord, ProjectRecord},
     media::{MediaFilter, MediaRecord},
     members::{InvitationRecord, MemberRecord},
     metrics::{MetricFilter, MetricRecord, ReadingRecord},

@@ -10,6 +10,8 @@ pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0004_pages.sql"),
     include_str!("../migrations/0005_webhooks.sql"),
     include_str!("../migrations/0006_manager.sql"),
+    include_str!("../migrations/0007_browser.sql"),
+    include_str!("../migrations/0008_flows.sql"),
 ];
 
 /// The version that brought the search index, which SQL alone cannot fill.

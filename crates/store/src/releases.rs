@@ -4,7 +4,7 @@ use greenproof_core::{
     Timestamp,
     gate::{Part, Removal},
     git::{CommitId, TreeId},
-    id::{CaseId, PlanId, ReleaseId, StoryId},
+    id::{CaseId, FlowId, PlanId, ReleaseId, StoryId},
 };
 
 use crate::{
@@ -19,8 +19,17 @@ pub struct ReleaseRecord {
     pub name: String,
     pub stories: Vec<StoryId>,
     pub plans: Vec<PlanId>,
+    pub flows: Vec<FlowId>,
     /// What an agent took out.
     pub removals: Vec<Removal>,
+}
+
+impl ReleaseRecord {
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        let stories = self.stories.iter().copied().map(Part::Story);
+        let plans = self.plans.iter().copied().map(Part::Plan);
+        stories.chain(plans).chain(self.flows.iter().copied().map(Part::Flow))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,26 +56,27 @@ pub struct ReleaseFilter {
 
 impl Space {
     pub async fn put_release(&mut self, release: &ReleaseRecord) -> Result<()> {
-        let ReleaseRecord { id, name, stories, plans, removals } = release;
+        let ReleaseRecord { id, name, removals, .. } = release;
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name";
         self.insert("releases", update, [values![id, name]]).await?;
-        for table in ["release_stories", "release_plans"] {
+        for table in ["release_stories", "release_plans", "release_flows"] {
             let sql = format!("DELETE FROM {table} WHERE workspace = $1 AND release_id = $2");
             self.execute(&sql, &[id]).await?;
         }
-        let present =
-            stories.iter().copied().map(Part::Story).chain(plans.iter().copied().map(Part::Plan));
+        
         let removed = removals.iter().map(|removal| (removal.what, Some(removal.revision)));
-        let (mut story_rows, mut plan_rows) = (Vec::new(), Vec::new());
-        for (part, removal) in present.map(|part| (part, None)).chain(removed) {
+        let [mut story_rows, mut plan_rows, mut flow_rows] = [const { Vec::new() }; 3];
+        for (part, removal) in release.parts().map(|part| (part, None)).chain(removed) {
             match part {
                 Part::Story(story) => story_rows.push(values![id, story, removal]),
-                Part::Plan(plan) => plan_rows.push(values![id, plan, WHOLE_PLAN, removal]),
+                Part::Flow(flow) => flow_rows.push(values![id, flow, removal]),
+Part::Plan(plan) => plan_rows.push(values![id, plan, WHOLE_PLAN, removal]),
                 Part::Case(plan, case) => plan_rows.push(values![id, plan, case, removal]),
             }
         }
         self.insert("release_stories", "", story_rows).await?;
-        self.insert("release_plans", "", plan_rows).await
+        self.insert("release_flows", "", flow_rows).await?;
+self.insert("release_plans", "", plan_rows).await
     }
 
     pub async fn releases(&mut self, filter: &ReleaseFilter) -> Result<Vec<ReleaseRecord>> {
@@ -96,12 +106,15 @@ impl Space {
                 self.all(&from("release_plans", "plan, case_id"), &[&id], plan_part).await?,
             );
 
-            let (stories, plans, removals) = Default::default();
-            let mut release = ReleaseRecord { id, name, stories, plans, removals };
+            let flow = |row: &Row| Ok((Part::Flow(row.get("flow")?), row.get("removal")?));
+parts.extend(self.all(&from("release_flows", "flow"), &[&id], flow).await?);
+
+let (stories, plans, flows, removals) = Default::default(); let mut release = ReleaseRecord { id, name, stories, plans, flows, removals };
             for part in parts {
                 match part {
                     (what, Some(revision)) => release.removals.push(Removal { what, revision }),
-                    (Part::Story(story), None) => release.stories.push(story),
+                    (Part::Flow(flow), None) => release.flows.push(flow),
+(Part::Story(story), None) => release.stories.push(story),
                     (Part::Plan(plan) | Part::Case(plan, _), None) => release.plans.push(plan),
                 }
             }

@@ -33,6 +33,9 @@ greenproof_core::keyword! {
         Assessment = "assessment",
         Metric = "metric",
         Exploration = "exploration",
+        Gherkin = "gherkin",
+        Job = "job",
+        Flow = "flow",
     }
 }
 

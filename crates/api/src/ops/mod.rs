@@ -1,6 +1,12 @@
 //! The operations, one file a family.
 
 mod activity;
+mod browser_run;
+mod flow;
+mod gherkin;
+mod project;
+mod project_file;
+mod trigger;
 mod case;
 mod case_file;
 mod defect;
@@ -26,7 +32,7 @@ mod work;
 mod workspace;
 
 pub use self::{
-    activity::*, case::*, case_file::*, defect::*, evidence::*, exploration::*, feature::*,
+    activity::*, browser_run::*, flow::*, gherkin::*, project::*, project_file::*, trigger::*, case::*, case_file::*, defect::*, evidence::*, exploration::*, feature::*,
     folder::*, media::*, metric::*, plan::*, product::*, quality::*, regression::*, release::*,
     review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*,
 };

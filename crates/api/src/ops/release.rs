@@ -2,7 +2,7 @@ use greenproof_core::{
     Timestamp,
     gate::Gate,
     git::{CommitId, TreeId},
-    id::{PlanId, ReleaseId, StoryId},
+    id::{FlowId, PlanId, ReleaseId, StoryId},
 };
 
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 };
 
 operation! {
-    /// Creates a release: stories to ship together, and plans that must pass first.
+    /// Creates a release: stories to ship together, and plans and flows that must pass first.
     #["release.create", Core, Adds, Nothing]
     struct CreateRelease -> Release {
         /// As in 1.4.0.
@@ -20,6 +20,8 @@ operation! {
         pub stories: Option<Vec<StoryId>>,
         /// Plans whose cases must pass too, as in TP-0001.
         pub plans: Option<Vec<PlanId>>,
+        /// Saved flows that must pass too, as in FL-0001.
+        pub flows: Option<Vec<FlowId>>,
     }
 }
 
@@ -48,7 +50,7 @@ operation! {
 }
 
 operation! {
-    /// Changes a release that has not shipped. If an agent removes a story or a plan, the gate holds
+    /// Changes a release that has not shipped. If an agent removes a story, plan or flow, the gate holds
     /// until a person approves.
     #["release.update", Manage, Changes, Nothing]
     struct UpdateRelease -> Release {
@@ -61,6 +63,8 @@ operation! {
         pub stories: Option<Vec<StoryId>>,
         /// Replaces its plans.
         pub plans: Option<Vec<PlanId>>,
+        /// Replaces its flows.
+        pub flows: Option<Vec<FlowId>>,
     }
 }
 
@@ -117,6 +121,7 @@ answers! {
         pub status: ReleaseStatus,
         pub stories: Vec<StoryId>,
         pub plans: Vec<PlanId>,
+        pub flows: Vec<FlowId>,
         pub shipped: Option<Shipment>,
     }
 

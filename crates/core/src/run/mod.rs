@@ -54,13 +54,17 @@ crate::keyword! {
         Import = "import",
         /// Someone said how cases went.
         Stated = "stated",
+        /// A runner ran a generated spec against a site.
+        Browser = "browser",
+        /// A saved flow was carried out. Its results belong to no case.
+        Flow = "flow",
     }
 }
 
 impl RunKind {
     /// The other kinds supply failures, locks and red proofs only.
     pub fn gives_passes(self) -> bool {
-        matches!(self, Self::Verify | Self::Import | Self::Stated)
+        matches!(self, Self::Verify | Self::Import | Self::Stated | Self::Browser)
     }
 }
 

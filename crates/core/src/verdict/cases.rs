@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Code, Facts, Reason, Rules, findings::Findings};
 use crate::{
+    browser::CASE_TAG,
     evidence::{Evidence, Seen, Suites},
     id::CaseId,
     report::Outcome,
@@ -26,6 +27,9 @@ pub struct CaseVerdict {
     pub red_proof: RedProof,
     /// Its tests passed before the story, so they show nothing about the story's work.
     pub passed_at_base: bool,
+    /// It was tested on a deployed site. That the site ran this tree is the caller's claim.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tree_claimed: bool,
     pub tests: Vec<TestVerdict>,
 }
 
@@ -109,6 +113,7 @@ pub(super) fn check<'a>(
             passed_at_base: red_proof == RedProof::None
                 && !deciding.is_empty()
                 && deciding.iter().all(passed_before),
+tree_claimed: deciding.iter().any(|seen| seen.run.kind == RunKind::Browser),
             tests,
         };
         CheckedCase { verdict, deciding }
@@ -142,8 +147,9 @@ fn absence(
 ) -> (CaseStatus, Reason) {
     let Case { id, version, .. } = case;
     let manual = case.execution == Execution::Manual;
+let in_browser = case.tags.iter().any(|tag| tag == CASE_TAG) && !manual;
     // When the suites ran whole since and no test named the case, running them again will not help.
-    let no_test = !manual
+    let no_test = !(manual || in_browser)
         && now.is_complete()
         && now.unloaded.is_empty()
         && linked.last().map(|seen| seen.run.id) < now.last_run;
@@ -161,7 +167,7 @@ fn absence(
         let message =
             format!("{id} is at version {version}, and its results are for an older one.");
         (CaseStatus::StaleSpec, Code::StaleSpec, message)
-    } else if facts.run_elsewhere.contains(id) && (manual || now.last_run.is_none()) {
+    } else if facts.run_elsewhere.contains(id) && (manual || in_browser || now.last_run.is_none()) {
         let message = format!("The code has changed since {id} was last run.");
         (CaseStatus::StaleCode, Code::StaleCode, message)
     } else {
@@ -171,6 +177,8 @@ fn absence(
     let reason = code.because(id, message);
     let reason = if manual {
         reason.then(Reason::CHECK_BY_HAND)
+    } else if in_browser {
+        reason.then("With the project's site running this code, call run_feature for its Gherkin feature.")
     } else if code == Code::NotRun && !(now.gaps.is_empty() && now.unloaded.is_empty()) {
         reason.then("Mend what keeps the tests from running, then run `greenproof verify`.")
     } else if code == Code::NotRun {

@@ -23,7 +23,8 @@ pub(super) fn check_tests(
     for case in cases {
         for seen in case.deciding.iter().filter(|seen| seen.run.kind != RunKind::Stated) {
             check_assertions(seen, evidence, findings);
-        }
+ check_configuration(seen, findings);
+}
         check_steadiness(case, evidence, policy, findings);
     }
 }
@@ -38,7 +39,10 @@ pub(super) fn check_red(
     if cases.iter().any(|case| case.verdict.status == CaseStatus::Failed) {
         return;
     }
-    let passed: Vec<_> = cases.iter().filter(|c| c.verdict.status == CaseStatus::Passed).collect();
+    // A generated spec says what its Gherkin says. It needs no proof, and is none for other tests.
+    let is_generated = |case: &CheckedCase| case.deciding.iter().all(|seen| seen.run.kind == RunKind::Browser);
+    let passed = cases.iter().filter(|case| case.verdict.status == CaseStatus::Passed);
+    let passed: Vec<_> = passed.filter(|case| !is_generated(case)).collect();
     match policy.require_red_proof {
         RedProofRule::Story => require_red(subject.to_string(), &passed, findings),
         RedProofRule::Case => {
@@ -87,6 +91,17 @@ fn check_assertions(Seen { run, result }: &Seen, evidence: &Evidence, findings: 
             findings.ask_then(Item::at(Code::NoAssertion, test, state), message, next.to_owned());
         }
         _ => {}
+    }
+}
+
+/// A browser run's harness holds the configuration files that an agent wrote. They are code that
+/// can change what any assertion means.
+fn check_configuration(Seen { run, result }: &Seen, findings: &mut Findings) {
+    if run.kind == RunKind::Browser && result.outcome == Outcome::Passed {
+        for (path, text) in &run.harness {
+            let message = format!("The browser ran with {path}, which an agent wrote.");
+            findings.ask(Item::at(Code::HarnessChanged, path, *text), message);
+        }
     }
 }
 

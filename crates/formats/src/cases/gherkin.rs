@@ -2,7 +2,9 @@
 
 mod own;
 
-use greenproof_core::spec::{Execution, Step};
+use std::collections::BTreeSet;
+
+use greenproof_core::{id::CaseId, spec::{Execution, Step}};
 
 pub(super) use self::own::write;
 use super::{
@@ -25,14 +27,13 @@ pub(super) fn read(text: &str) -> Result<Drafts, FileError> {
     let folder = draft::subfolder("", &feature.name);
     for scenario in feature.scenarios {
         let place = format!("the scenario in line {}", scenario.line);
-        let background: Vec<_> =
-            scenario.background.iter().map(|step| step.source.trim()).collect();
+        
         let manual = scenario.tags.iter().any(|tag| tag.eq_ignore_ascii_case("manual"));
         let mut draft = Draft {
             place: place.clone(),
             folder: Some(draft::subfolder(&folder, scenario.rule.as_deref().unwrap_or_default())),
             title: title(&scenario),
-            preconditions: Some(background.join("\n")),
+            preconditions: Some(background(&scenario)),
             steps: Some(steps(&scenario.steps, str::to_owned)),
             execution: Some(if manual { Execution::Manual } else { Execution::Automated }),
             tags: Some(scenario.tags.clone()),
@@ -48,6 +49,52 @@ pub(super) fn read(text: &str) -> Result<Drafts, FileError> {
         drafts.add(draft)?;
     }
     Ok(drafts)
+}
+
+/// What a scenario says, in the terms of a case.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ScenarioCase {
+    pub line: usize,
+    /// No two of a feature have the same.
+    pub title: String,
+    pub preconditions: String,
+    pub steps: Vec<Step>,
+    /// The case that an `@TC-n` tag names. Of an outline, only the first row has it.
+    pub tagged: Option<CaseId>,
+    /// The other tags.
+    pub tags: Vec<String>,
+    /// It has a `Then`.
+    pub checks: bool,
+}
+
+/// One for each scenario, in their order.
+pub fn scenario_cases(feature: &gherkin::Feature) -> Vec<ScenarioCase> {
+    let (mut cases, mut titles, mut last_line) = (Vec::new(), BTreeSet::new(), 0);
+    for scenario in &feature.scenarios {
+        let plain: String = title(scenario).chars().take(490).collect();
+        let mut numbered = (2..).map(|n| format!("{plain} ({n})"));
+        let mut title = plain.clone();
+        while !titles.insert(title.to_lowercase()) {
+            title = numbered.next().unwrap_or_default();
+        }
+        let (ids, tags): (Vec<_>, _) =
+            scenario.tags.iter().cloned().partition(|tag| tag.parse::<CaseId>().is_ok());
+        cases.push(ScenarioCase {
+            line: scenario.line,
+            title,
+            preconditions: background(scenario),
+            steps: steps(&scenario.steps, str::to_owned),
+            tagged: ids.last().filter(|_| scenario.line != last_line).and_then(|id| id.parse().ok()),
+            tags,
+            checks: scenario.steps.iter().any(|step| step.kind == Some(Kind::Then)),
+        });
+        last_line = scenario.line;
+    }
+    cases
+}
+
+fn background(scenario: &Scenario) -> String {
+    scenario.background.iter().map(|step| step.source.trim()).collect::<Vec<_>>().join("\n")
 }
 
 /// The rows of an outline are told apart by their values, if its name has no placeholder.

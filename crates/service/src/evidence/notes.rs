@@ -26,7 +26,7 @@ pub(super) async fn note_flakes(
     run: &RunHead,
     results: &[ResultRecord],
 ) -> Result<()> {
-    if matches!(run.kind, RunKind::Stated | RunKind::RedProof) {
+    if matches!(run.kind, RunKind::Stated | RunKind::RedProof | RunKind::Flow) {
         return Ok(());
     }
     let failed = |result: &&ResultRecord| {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{
-    Role,
+    Error, Role,
     exchange::{Base, Receipt, ResultUpload, RunUpload, Submission, SuiteUpload, TreeFacts},
 };
 use greenproof_core::{
@@ -11,12 +11,12 @@ use greenproof_core::{
     git::TreeId,
     id::{CaseId, RunId, SpecRef, StoryId},
     link::Linker,
-    report::Summary,
+    report::{Summary, TestName},
     run::{self, CONFIG_FILE, Observation, RecordedBy, RedProof, RunKind, SuiteRun, TestKey},
     text::Fingerprint,
     verdict::Lock,
 };
-use greenproof_store::{BaseRecord, Counter, ResultRecord, RunHead};
+use greenproof_store::{BaseRecord, Counter, JobRecord, ResultRecord, RunHead};
 
 use super::notes::{note_flakes, outputs};
 use super::observed::record_observed;
@@ -24,7 +24,7 @@ use crate::{
     call::{Call, Handle},
     fault::Result,
     grading::Subject,
-    ops::close_fixed_defects,
+    ops::{close_fixed_defects, refresh_reviews},
 };
 
 /// How results came about. With the caller's role, this alone decides `recordedBy`.
@@ -71,6 +71,9 @@ impl Handle for RunUpload {
         let origin = match self.kind {
             RunKind::Stated => return record_observed(call, self).await,
             RunKind::Import => Origin::Claimed,
+            RunKind::Browser | RunKind::Flow => {
+                return Err(Error::invalid("Only a runner hands in such a run.").into());
+            }
             _ => Origin::Executed,
         };
         if let Some(TreeFacts { tree, exemption, code }) = &self.tree {
@@ -101,11 +104,7 @@ pub(crate) async fn record(
         mut warnings,
         ..
     } = upload;
-    let as_stored = |SuiteUpload { name, ran, problem, .. }: &SuiteUpload| SuiteRun {
-        name: name.clone(),
-        ran: *ran,
-        problem: problem.clone(),
-    };
+    
     let head = RunHead {
         id: RunId(call.space.next(Counter::Run).await?),
         kind,
@@ -160,6 +159,41 @@ pub(crate) async fn record(
     Ok(Receipt { run_id: head.id, summary, warnings })
 }
 
+/// Stores what a runner found, as the run that the job was started as.
+pub(crate) async fn record_job(
+    call: &mut Call,
+    job: &JobRecord,
+    upload: RunUpload,
+) -> Result<()> {
+    let Some(id) = job.run else { return Ok(()) };
+    let RunUpload { kind, variant, shard, suites, harness, texts, .. } = upload;
+    let head = RunHead {
+        id,
+        kind,
+        recorded_by: job.recorded_by,
+        actor: job.actor.clone(),
+        tree: job.tree.clone(),
+        commit: job.commit.clone(),
+        branch: job.branch.clone(),
+        variant,
+        shard,
+        base: None,
+        at: call.now,
+        suites: suites.iter().map(as_stored).collect(),
+    };
+    call.space.add_texts(&texts).await?;
+    call.space.add_run(&head, &harness).await?;
+    call.space.add_outputs(id, &outputs(&suites)).await?;
+    let stored = store_results(call, &head, suites, Some(job.revision), 0).await?;
+    note_flakes(call, &head, &stored.results).await?;
+    conclude(call, &head, &stored.results).await?;
+    refresh_reviews(call, stored.stories.into_iter().map(SpecRef::from).collect::<Vec<_>>()).await
+}
+
+fn as_stored(SuiteUpload { name, ran, problem, .. }: &SuiteUpload) -> SuiteRun {
+    SuiteRun { name: name.clone(), ran: *ran, problem: problem.clone() }
+}
+
 /// Adds results to the end of a stated run.
 pub(crate) async fn append(
     call: &mut Call,
@@ -204,7 +238,9 @@ async fn store_results(
 ) -> Result<Stored> {
     let revision = revision.unwrap_or(u32::MAX);
     // A stated result is about its case alone, whatever another case's globs would match.
-    let globs = if head.kind == RunKind::Stated {
+    // So is a scenario, whatever ids its title holds.
+    let by_label = matches!(head.kind, RunKind::Browser | RunKind::Flow);
+    let globs = if head.kind == RunKind::Stated || by_label {
         Vec::new()
     } else {
         call.space.test_ids_at(revision).await?
@@ -215,7 +251,8 @@ async fn store_results(
     let mut proofs = BTreeSet::<(Fingerprint, RedProof)>::new();
     for SuiteUpload { name, results, .. } in suites {
         for ResultUpload { result, text, reproduce, names_what_is_lacking } in results {
-            let cases = linker.cases_of(&result.test, &result.labels);
+            let named = if by_label { &TestName::default() } else { &result.test };
+let cases = linker.cases_of(named, &result.labels);
             let observation = Observation {
                 key: TestKey::new(&name, result.test),
                 outcome: result.outcome,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use greenproof_api::{Error, exchange::Base};
 use greenproof_core::{
     defect::Defect,
-    gate::{self, Gate, GateFacts},
+    gate::{self, Gate, GateFacts, GateFlow},
     git::{CommitId, TreeId},
     id::SpecRef,
     trace::{History, Known, Range},
@@ -95,16 +95,18 @@ pub(crate) async fn judge(
     let [evidence, before] = trees.each_ref().map(|tree| tree.as_ref().map(|tree| &tree.evidence));
     grader.load_shapes(call, differing_texts(evidence, before)).await?;
 
-    let exemption = grader.rules.policy.exemption();
+    let alike = trees[0].as_ref().map_or(&[][..], |tree| &tree.alike);
+let exemption = grader.rules.policy.exemption();
     let facts = GateFacts {
         release: release.id,
-        empty: plans.is_empty()
+        empty: plans.is_empty() && release.flows.is_empty()
             && !subjects
                 .iter()
                 .filter_map(Subject::story)
                 .any(|story| release.stories.contains(&story.id)),
         stories: &stories,
         plans: &plans,
+flows: flows(call, release, alike).await?,
         removals: release.removals.clone(),
         blocking_defects: blocking_defects(call).await?,
         evidence,
@@ -128,6 +130,19 @@ pub(crate) async fn judge(
     settle(call, owner, items).await?;
     let verdicts = stories.into_iter().map(|graded| graded.verdict).collect();
     Ok(Judged { gate, verdicts, plans: plans.into_iter().map(|graded| graded.verdict).collect() })
+}
+
+async fn flows(call: &mut Call, release: &ReleaseRecord, trees: &[TreeId]) -> Result<Vec<GateFlow>> {
+    let mut flows = Vec::new();
+    for &id in &release.flows {
+        let flow = call.flow(id).await?;
+        let (run, failed) = match call.space.last_flow_run(&flow, trees).await? {
+            Some(job) => (job.run, call.space.flow_tally(job.id).await?.failed),
+            None => (None, 0),
+        };
+        flows.push(GateFlow { flow: id, name: flow.name, run, failed });
+    }
+    Ok(flows)
 }
 
 /// The release's stories, and what the commits up to `head` name.

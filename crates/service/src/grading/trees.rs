@@ -65,7 +65,11 @@ impl Trees {
         let mut runs = tree.evidence.runs().to_vec();
         for (run, result) in call.space.results_for(&partial, cases).await? {
             if let Ok(place) = runs.binary_search_by_key(&run, |run| run.id) {
-                runs[place].results.push(result.observation);
+                let run = &mut runs[place];
+                if run.kind == RunKind::Browser && run.results.is_empty() {
+                    run.harness = call.space.harness(run.id).await?;
+                }
+                run.results.push(result.observation);
             }
         }
         Ok(Arc::new(Tree {
@@ -133,7 +137,7 @@ pub(crate) fn without_results(head: &RunHead) -> Run {
 
 /// Such a run is compared with nothing, so a story is concerned only with its own results in it.
 fn is_partial(run: &RunHead) -> bool {
-    matches!(run.kind, RunKind::Quick | RunKind::Import | RunKind::Stated)
+    !matches!(run.kind, RunKind::Verify | RunKind::Base | RunKind::RedProof)
 }
 
 /// Whether `later` did all that `earlier` did, wholly and on the same authority.

@@ -1,7 +1,11 @@
 //! The operations' handlers, one file a family.
 
 mod activity;
+mod browser;
 mod case;
+mod flow;
+mod flow_run;
+mod project;
 mod case_export;
 mod case_history;
 mod case_import;
@@ -43,4 +47,8 @@ pub(crate) use self::{
     release::open_release,
     run::stated_cases,
     token::issue_token,
+ wording::refresh_reviews,
+ browser::{artifacts, record_spec_run, settle_generation, signature, spec_task},
+ flow_run::{Status, Trigger, flow_task, record_flow_run},
+ project::origin_of,
 };

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use greenproof_api::{Error, ErrorCode, Page, ops::*};
 use greenproof_core::{
     gate::{Gate, GateDecision, Part, Removal},
-    id::{PlanId, ReleaseId, SpecRef, StoryId},
+    id::{FlowId, PlanId, ReleaseId, SpecRef, StoryId},
     spec::Story,
     verdict::Code,
 };
@@ -24,7 +24,8 @@ impl Handle for CreateRelease {
         let release = ReleaseRecord {
             stories: existing_stories(call, self.stories.unwrap_or_default()).await?,
             plans: existing_plans(call, self.plans.unwrap_or_default()).await?,
-            id: ReleaseId(call.space.next(Counter::Release).await?),
+            flows: existing_flows(call, self.flows.unwrap_or_default()).await?,
+id: ReleaseId(call.space.next(Counter::Release).await?),
             name: self.name.into(),
             removals: Vec::new(),
         };
@@ -67,14 +68,17 @@ impl Handle for UpdateRelease {
     async fn handle(self, call: &mut Call) -> Result<Release> {
         let mut release = open_release(call, self.release).await?;
         release.name = self.name.map_or(release.name, String::from);
-        let before = parts(&release);
+        let before = BTreeSet::from_iter(release.parts());
         if let Some(stories) = self.stories {
             release.stories = existing_stories(call, stories).await?;
         }
         if let Some(plans) = self.plans {
             release.plans = existing_plans(call, plans).await?;
         }
-        let after = parts(&release);
+        if let Some(flows) = self.flows {
+release.flows = existing_flows(call, flows).await?;
+}
+let after = BTreeSet::from_iter(release.parts());
         note_removals(call, &mut release, &before, &after).await?;
         if call.actor.is_person() {
             // With a plan go the questions about its cases.
@@ -88,10 +92,7 @@ impl Handle for UpdateRelease {
     }
 }
 
-fn parts(release: &ReleaseRecord) -> BTreeSet<Part> {
-    let plans = release.plans.iter().copied().map(Part::Plan);
-    release.stories.iter().copied().map(Part::Story).chain(plans).collect()
-}
+
 
 /// What an agent takes out holds the gate until a person approves, or it is put back.
 pub(super) async fn note_removals(
@@ -147,6 +148,7 @@ fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate
         reasons: vec![reason],
         stories: Vec::new(),
         plans: Vec::new(),
+flows: Vec::new(),
         approvals: Vec::new(),
     })
 }
@@ -296,9 +298,18 @@ async fn existing_plans(call: &mut Call, ids: Vec<PlanId>) -> Result<Vec<PlanId>
     Ok(ids)
 }
 
+async fn existing_flows(call: &mut Call, ids: Vec<FlowId>) -> Result<Vec<FlowId>> {
+    let ids = Vec::from_iter(BTreeSet::from_iter(ids));
+    for &id in &ids {
+        call.flow(id).await?;
+    }
+    Ok(ids)
+}
+
 async fn save(call: &mut Call, release: ReleaseRecord) -> Result<Release> {
     call.space.put_release(&release).await?;
-    let plans = release.plans.iter().map(PlanId::to_string);
+    let flows = release.flows.iter().map(FlowId::to_string);
+let plans = release.plans.iter().map(PlanId::to_string).chain(flows);
     let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).chain(plans).collect();
     call.log(release.id, format!("{}: {}", release.name, stories.join(", "))).await?;
     shown(call, release).await
@@ -306,7 +317,7 @@ async fn save(call: &mut Call, release: ReleaseRecord) -> Result<Release> {
 
 async fn shown(
     call: &mut Call,
-    ReleaseRecord { id, name, stories, plans, .. }: ReleaseRecord,
+    ReleaseRecord { id, name, stories, plans, flows, .. }: ReleaseRecord,
 ) -> Result<Release> {
     let shipment = call.space.shipment(id).await?;
     let shipped =
@@ -318,5 +329,5 @@ async fn shown(
             override_reason,
         });
     let status = if shipped.is_some() { ReleaseStatus::Shipped } else { ReleaseStatus::Open };
-    Ok(Release { id, name, status, stories, plans, shipped })
+    Ok(Release { id, name, status, stories, plans, flows, shipped })
 }

@@ -30,7 +30,7 @@ impl Rewording {
 }
 
 /// Raises or lapses the subjects' reviews at once, so that a person need not wait for a `verify`.
-pub(super) async fn refresh_reviews(
+pub(crate) async fn refresh_reviews(
     call: &mut Call,
     subjects: impl IntoIterator<Item = SpecRef>,
 ) -> Result<()> {

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use greenproof_api::Error;
+use greenproof_core::reach::Reach;
 use greenproof_store::{Access, DueMessage, MessageRecord, WebhookRecord};
 use hmac::{Hmac, KeyInit, Mac};
 use serde_json::json;
 use sha2::Sha256;
 use tokio::task::JoinSet;
 
-use crate::{Service, Targets, fault::Result, now};
+use crate::{Service, fault::Result, now, targets::client_for};
 
 const SECRET_PREFIX: &str = "whsec_";
 const PERIOD: Duration = Duration::from_secs(1);
@@ -26,7 +27,7 @@ pub struct Courier {
     pub service: Service,
     /// Where links lead, without a slash at its end.
     pub site: String,
-    pub targets: Targets,
+    pub reach: Reach,
 }
 
 pub(crate) fn new_secret() -> Result<String> {
@@ -87,7 +88,7 @@ impl Courier {
             .ok_or("The secret is damaged.")?;
 
         let send = async {
-            let request = self.targets.client_for(&webhook.url).await?.post(&webhook.url);
+            let request = client_for(&webhook.url, self.reach).await?.post(&webhook.url);
             let request = request
                 .header("content-type", "application/json")
                 .header("webhook-id", id)

@@ -9,7 +9,7 @@ use sqlx::{
     query::Query,
 };
 
-pub(crate) use self::value::{FromSql, Joined, ToSql, Value};
+pub(crate) use self::value::{FromSql, Joined, Json, ToSql, Value};
 use crate::{Error, Result};
 
 pub(crate) type Params<'a> = &'a [&'a dyn ToSql];

@@ -51,15 +51,15 @@ impl Pool {
     pub async fn begin(self: &Arc<Self>, access: Access) -> Result<Transaction> {
         let turn = match access {
             Access::Read => None,
-            Access::Write => Some(self.turn.clone().lock_owned().await),
+            _ => Some(self.turn.clone().lock_owned().await),
         };
         let idle = self.idle().pop();
         let connection = Mutex::new(Some(idle.map_or_else(|| self.connect(), Ok)?));
         let mut tx = Transaction { connection, pool: self.clone(), _turn: turn };
         match access {
             Access::Read => tx.execute("BEGIN", Vec::new()).map(|_| tx),
-            Access::Write if tx.begins_at_once()? => Ok(tx),
-            Access::Write => tx.wait_for("BEGIN IMMEDIATE").await,
+            _ if tx.begins_at_once()? => Ok(tx),
+            _ => tx.wait_for("BEGIN IMMEDIATE").await,
         }
     }
 

@@ -5,6 +5,9 @@ use std::{fmt::Display, str::FromStr};
 use greenproof_core::{
     Amount, Timestamp,
     blob::BlobId,
+    browser::{Conclusion, FeatureStatus, FilePath, Progress, Provider},
+    flow::Category,
+    job::{JobKind, JobState},
     defect::DefectStatus,
     exploration::Sighting,
     git::{CommitId, TreeId},
@@ -143,7 +146,9 @@ as_integer! {
     Timestamp: Timestamp::millis, |n| Some(Timestamp::from_millis(n));
 }
 as_number!(MediaId, PlanId, ExplorationId);
-as_text!(BlobId);
+as_number!(GherkinId, JobId, FlowId);
+as_text!(BlobId, Conclusion, FeatureStatus, FilePath, Progress, Provider);
+as_text!(Category, JobKind, JobState);
 as_number!(WorkspaceKey, FeatureId, StoryId, CaseId, DefectId, ReleaseId, RunId, ReviewId);
 as_text!(SpecRef, Owner, TreeId, CommitId, Fingerprint, Shard, Outcome, RunKind, RecordedBy);
 as_text!(
@@ -176,5 +181,22 @@ impl<T: FromStr<Err: Display>> FromSql for Joined<T> {
         let text = String::from_sql(value)?;
         let words = text.split_whitespace().map(|word| word.parse().map_err(|e| format!("{e}")));
         words.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// A value that is only ever read whole, in one column.
+pub(crate) struct Json<T>(pub T);
+
+impl<T: serde::Serialize + Sync> ToSql for Json<T> {
+    fn to_sql(&self) -> Value {
+        Value::Text(serde_json::to_string(&self.0).ok())
+    }
+}
+
+impl<T: serde::de::DeserializeOwned> FromSql for Json<T> {
+    const NULL: Value = Value::Text(None);
+
+    fn from_sql(value: Value) -> Result<Self, String> {
+        serde_json::from_str(&String::from_sql(value)?).map(Self).map_err(|e| e.to_string())
     }
 }

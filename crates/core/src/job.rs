@@ -1,0 +1,30 @@
+//! Work that waits for a runner.
+
+crate::keyword! {
+    JobKind {
+        /// Writes a feature's spec.
+        Generate = "generate",
+        /// Runs a feature's spec.
+        Spec = "spec",
+        Flow = "flow",
+    }
+}
+
+crate::keyword! {
+    JobState {
+        Queued = "queued",
+        /// A runner has it, until its lease ends.
+        Leased = "leased",
+        /// It was carried out, whatever it found.
+        Done = "done",
+        /// It could not be carried out.
+        Failed = "failed",
+        Cancelled = "cancelled",
+    }
+}
+
+impl JobState {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Queued | Self::Leased)
+    }
+}

@@ -1,0 +1,185 @@
+//! Starting a run of a spec, and storing it as evidence.
+
+use greenproof_api::{
+    ErrorCode, Prose, Role, Title,
+    exchange::{ResultUpload, RunUpload, SuiteUpload},
+    jobs::{SpecTest, Task},
+    ops::*,
+};
+use greenproof_core::{
+    browser::{DEFAULT_CONFIG, FeatureStatus, FilePath},
+    git::CommitId,
+    job::JobKind,
+    report::{TestName, TestResult},
+    run::{RecordedBy, RunKind},
+    text::Fingerprint,
+};
+use greenproof_store::{Counter, GherkinFilter, GherkinRecord, JobFile, JobFiles, JobRecord, ProjectRecord};
+
+use super::{
+    feature::feature,
+    files::for_job,
+    scenarios::{read, refuse_drift, text_of},
+};
+use crate::{
+    call::{Call, Handle},
+    evidence::record_job,
+    fault::{Fault, Result, refuse},
+    jobs,
+    ops::{project::given_url, run::tested_code},
+};
+
+#[derive(Clone)]
+struct Options {
+    config: Option<Title>,
+    site_url: Option<Prose>,
+    commit: Option<CommitId>,
+}
+
+impl Handle for RunFeature {
+    type Answer = RunStarted;
+
+    async fn handle(self, call: &mut Call) -> Result<RunStarted> {
+        let Self { project, config, site_url, commit, .. } = self;
+        let feature = feature(call, project, &self.feature).await?;
+        start(call, &feature, Options { config, site_url, commit }).await
+    }
+}
+
+impl Handle for RunSuite {
+    type Answer = SuiteStarted;
+
+    async fn handle(self, call: &mut Call) -> Result<SuiteStarted> {
+        let Self { project, config, site_url, commit } = self;
+        let (project, options) = (call.project(project).await?, Options { config, site_url, commit });
+        site(&project, options.site_url.clone())?;
+        let (mut runs, mut skipped) = (Vec::new(), Vec::new());
+        for feature in call.space.gherkin_features(project.id, &GherkinFilter::default()).await? {
+            match start(call, &feature, options.clone()).await {
+                Err(Fault::Refused(why)) if why.error == ErrorCode::Conflict => skipped.push(why.message),
+                started => runs.push(started?),
+            }
+        }
+        if runs.is_empty() {
+            let message = "No feature of this project is ready to run.";
+            return refuse(ErrorCode::Conflict, message, "Generate one with generate_feature.");
+        }
+        Ok(SuiteStarted { runs, skipped })
+    }
+}
+
+async fn start(call: &mut Call, feature: &GherkinRecord, options: Options) -> Result<RunStarted> {
+    let GherkinRecord { id, name, status, .. } = feature;
+    let (FeatureStatus::Generated, (Some(gherkin), Some(spec))) = (status, call.space.gherkin_texts(*id).await?) else {
+        let message = format!("The feature “{name}” is `{status}`, and only one that is `generated` can run.");
+        return refuse(ErrorCode::Conflict, message, "Call generate_feature, then wait_for_generation.");
+    };
+    refuse_drift(call, feature, &gherkin).await?;
+    let project = call.project_numbered(feature.project).await?;
+    let site_url = site(&project, options.site_url)?;
+    let (config, mut files) = for_job(call, project.id, options.config.map(String::from).as_deref()).await?;
+    for (path, content) in [(FilePath::of_feature(name), gherkin), (FilePath::of_spec(name), spec)] {
+        files.insert(path, JobFile { content, is_harness: false });
+    }
+
+    let (tree, commit) = tested_code(call, options.commit).await?;
+    let own_choice = call.actor.role == Role::Agent
+        && project.site_url.as_ref().is_none_or(|own| own.trim_end_matches('/') != site_url.trim_end_matches('/'));
+    let warnings = [
+        own_choice.then_some("This run counts for no verdict, since an agent chose its site. A person sets the project's with project.update."),
+        tree.is_none().then_some("This run counts for no verdict, since no code is known for it. Give `commit`, or call this from a clone."),
+    ];
+    let job = jobs::new(call, JobKind::Spec, project.id, name, site_url).await?;
+    let job = JobRecord {
+        subject: Some(id.0),
+        config,
+        revision: call.space.last(Counter::Revision).await?,
+        cases: feature.cases.clone(),
+        recorded_by: if own_choice { RecordedBy::Agent } else { job.recorded_by },
+        tree,
+        commit,
+        ..job
+    };
+    jobs::start(call, &job, files).await?;
+    let warnings = warnings.into_iter().flatten().map(String::from).collect();
+    Ok(RunStarted { run_id: jobs::run_of(&job)?, feature_id: *id, warnings })
+}
+
+pub(super) fn site(project: &ProjectRecord, given: Option<Prose>) -> Result<String> {
+    match given_url("siteUrl", given)?.or_else(|| project.site_url.clone()) {
+        Some(url) => Ok(url),
+        None => refuse(
+            ErrorCode::InvalidRequest,
+            format!("The project “{}” has no site URL.", project.name),
+            "A person sets it in the web app, or with `greenproof browser project --site-url URL`. Or give `siteUrl`.",
+        ),
+    }
+}
+
+/// What a runner is to do for a generation or a run. The Gherkin and the spec leave `files`.
+pub(crate) fn spec_task(job: &JobRecord, project: &ProjectRecord, files: &mut JobFiles) -> Task {
+    let mut take = |path| files.remove(&path).map(|file| file.content).unwrap_or_default();
+    let (path, gherkin) = (FilePath::of_spec(&job.name), take(FilePath::of_feature(&job.name)));
+    match job.kind {
+        JobKind::Generate => Task::Generate {
+            name: job.name.clone(),
+            gherkin,
+            model: project.model.clone(),
+            model_key: project.model_key.clone().map(greenproof_api::Secret),
+        },
+        _ => Task::Spec { spec: take(path.clone()), path, config: job.config.clone() },
+    }
+}
+
+pub(crate) async fn record_spec_run(
+    call: &mut Call,
+    job: &mut JobRecord,
+    tests: Vec<SpecTest>,
+    log: String,
+) -> Result<()> {
+    let files = call.space.job_files(job.id).await?;
+    let gherkin = files.get(&FilePath::of_feature(&job.name)).map_or("", |file| &file.content);
+    let texts: Vec<_> = read(gherkin)?.1.iter().map(text_of).collect();
+    // That the site is down says nothing about the code, and must not make a later pass look flaky.
+    let is_down = !tests.is_empty() && tests.iter().all(found_no_site);
+    if is_down {
+        job.problem = Some(format!("Nothing answers at {}. Start the application.", job.site_url));
+    } else if job.problem.is_none() && (0..texts.len()).any(|n| tests.iter().all(|test| test.scenario != Some(n))) {
+        job.problem = Some("Not every scenario ran. Check the configuration.".to_owned());
+    }
+
+    let steps: Vec<_> = tests.iter().filter_map(|test| Some((test.title.clone(), test.step.clone()?))).collect();
+    let result = |test: SpecTest| {
+        let scenario = test.scenario.filter(|_| !is_down);
+        let name = TestName { file: FilePath::of_spec(&job.name).to_string(), class: String::new(), name: test.title };
+        let result = TestResult {
+            flaky: test.flaky,
+            duration_ms: Some(test.duration_ms),
+            message: test.error,
+            labels: scenario.and_then(|n| job.cases.get(n)).iter().map(ToString::to_string).collect(),
+            ..TestResult::new(name, test.outcome)
+        };
+        ResultUpload { text: scenario.and_then(|n| Some(texts.get(n)?.fingerprint)), ..result.into() }
+    };
+    let suite = SuiteUpload {
+        name: "browser".to_owned(),
+        ran: true,
+        problem: job.problem.clone(),
+        results: tests.into_iter().map(result).collect(),
+        output: log,
+    };
+    let by_agents = files.iter().filter(|(_, file)| file.is_harness);
+    let upload = RunUpload {
+        variant: if job.config == DEFAULT_CONFIG { String::new() } else { job.config.clone() },
+        harness: by_agents.map(|(path, file)| (path.to_string(), Fingerprint::of([&file.content]))).collect(),
+        texts,
+        ..RunUpload::new(RunKind::Browser, vec![suite])
+    };
+    record_job(call, job, upload).await?;
+    Ok(call.space.add_failed_steps(jobs::run_of(job)?, &steps).await?)
+}
+
+fn found_no_site(test: &SpecTest) -> bool {
+    let first = test.error.as_ref().and_then(|error| error.lines().next()).unwrap_or_default();
+    ["net::ERR_CONNECTION_REFUSED", "net::ERR_NAME_NOT_RESOLVED"].iter().any(|cause| first.contains(cause))
+}

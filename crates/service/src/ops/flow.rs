@@ -1,0 +1,229 @@
+//! Saving flows. Only people do.
+
+use greenproof_api::{Error, ErrorCode, Page, ops::*};
+use greenproof_core::{
+    flow::{Definition, FlowKind, Request, Standard},
+    id::{FlowId, JobId},
+    job::JobKind,
+};
+use greenproof_store::{Counter, FlowRecord, JobFilter, JobRecord};
+
+use super::{
+    flow_run::{start, state, status},
+    project::web_url,
+    run::tested_code,
+};
+use crate::{
+    Token,
+    call::{Call, Handle, cursor},
+    fault::{Result, refuse},
+    jobs,
+};
+
+const TOKEN_PREFIX: &str = "grn_flow_";
+
+impl Handle for SaveFlow {
+    type Answer = SavedFlow;
+
+    async fn handle(self, call: &mut Call) -> Result<SavedFlow> {
+        let (id, mut flow) = (self.id, drafted(call, self).await?);
+        let Some(id) = id else {
+            flow.id = FlowId(call.space.next(Counter::Flow).await?);
+            return with_new_token(call, flow, "Created").await;
+        };
+        let old = call.flow(id).await?;
+        let kind = old.definition.kind();
+        if flow.definition.kind() != kind {
+            let message = format!("{id} is of the kind `{kind}`, and stays so.");
+            return refuse(ErrorCode::Conflict, message, "Leave out `id`, to make a new flow.");
+        }
+        let same = (old.project, &old.base_url, &old.definition) == (flow.project, &flow.base_url, &flow.definition);
+        let version = old.version + u32::from(!same);
+        let flow = FlowRecord { id, version, token_hash: old.token_hash, archived: old.archived, ..flow };
+        save(call, &flow, "Changed").await?;
+        Ok(SavedFlow { id, trigger_token: None })
+    }
+}
+
+impl Handle for TryFlow {
+    type Answer = FlowStatus;
+
+    async fn handle(self, call: &mut Call) -> Result<FlowStatus> {
+        let flow = drafted(call, self.flow).await?;
+        let job = start(call, &flow, None, (None, None)).await?;
+        status(call, &job, None).await
+    }
+}
+
+impl Handle for RunFlow {
+    type Answer = FlowStatus;
+
+    async fn handle(self, call: &mut Call) -> Result<FlowStatus> {
+        let (flow, code) = (call.flow(self.id).await?, tested_code(call, self.commit).await?);
+        let job = start(call, &flow, Some(flow.id), code).await?;
+        status(call, &job, None).await
+    }
+}
+
+impl Handle for ListFlows {
+    type Answer = Page<Flow>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<Flow>> {
+        let (limit, after) = (self.limit.unwrap_or_default(), cursor(self.cursor)?);
+        let mut flows = Vec::new();
+        for flow in call.space.flows(self.archived == Some(true), after, limit.and_one()).await? {
+            flows.push(shown(call, flow).await?);
+        }
+        Ok(Page::of(flows, limit, |flow| flow.id))
+    }
+}
+
+impl Handle for GetFlow {
+    type Answer = Flow;
+
+    async fn handle(self, call: &mut Call) -> Result<Flow> {
+        let flow = call.flow(self.id).await?;
+        shown(call, flow).await
+    }
+}
+
+impl Handle for FlowHistory {
+    type Answer = Page<FlowRun>;
+
+    async fn handle(self, call: &mut Call) -> Result<Page<FlowRun>> {
+        let (id, limit) = (call.flow(self.id).await?.id, self.limit.unwrap_or_default());
+        let filter = JobFilter { before: cursor(self.cursor)?.map(JobId), ..runs_of(id) };
+        let Page { items: jobs, next_cursor } = Page::of(call.space.jobs(&filter, limit.and_one()).await?, limit, |job| job.id);
+        let mut items = Vec::new();
+        for job in jobs {
+            items.push(run(call, job).await?);
+        }
+        Ok(Page { items, next_cursor })
+    }
+}
+
+impl Handle for RotateToken {
+    type Answer = SavedFlow;
+
+    async fn handle(self, call: &mut Call) -> Result<SavedFlow> {
+        let flow = call.flow(self.id).await?;
+        with_new_token(call, flow, "New trigger token").await
+    }
+}
+
+impl Handle for AcceptRun {
+    type Answer = Done;
+
+    async fn handle(self, call: &mut Call) -> Result<Done> {
+        let job = jobs::of_run(call, self.run_id).await?;
+        if !call.space.accept_findings(job.id).await? {
+            let message = format!("Run {} is no completed run of a flow.", self.run_id);
+            return refuse(ErrorCode::Conflict, message, "flow.history lists a flow's runs.");
+        }
+        call.log(format!("run {}", self.run_id), "Accepted its issues").await?;
+        Ok(Done::OK)
+    }
+}
+
+impl Handle for ArchiveFlow {
+    type Answer = Flow;
+
+    async fn handle(self, call: &mut Call) -> Result<Flow> {
+        let flow = FlowRecord { archived: self.archived != Some(false), ..call.flow(self.id).await? };
+        save(call, &flow, if flow.archived { "Archived" } else { "Brought back" }).await?;
+        shown(call, flow).await
+    }
+}
+
+/// A flow without an id or a token yet.
+async fn drafted(call: &mut Call, input: SaveFlow) -> Result<FlowRecord> {
+    let project = match (input.id, input.project.clone()) {
+        (Some(id), None) => call.flow(id).await?.project,
+        (_, named) => call.project(named).await?.id,
+    };
+    let (name, base_url) = (input.name.to_string(), web_url("baseUrl", &input.base_url.to_string())?);
+    let definition = definition(input).map_err(Error::invalid)?;
+    greenproof_flows::check(&definition).map_err(Error::invalid)?;
+    let token_hash = String::new();
+    Ok(FlowRecord { id: FlowId(0), project, name, base_url, definition, version: 1, token_hash, archived: false })
+}
+
+fn definition(SaveFlow { kind, steps, paths, standard, load, thresholds, .. }: SaveFlow) -> Result<Definition, String> {
+    let given = [
+        ("paths", paths.is_some(), FlowKind::A11yScan),
+        ("standard", standard.is_some(), FlowKind::A11yScan),
+        ("load", load.is_some(), FlowKind::LoadTest),
+        ("thresholds", thresholds.is_some(), FlowKind::LoadTest),
+    ];
+    if let Some((name, _, own)) = given.iter().find(|(_, is_given, own)| *is_given && *own != kind) {
+        return Err(format!("`{name}` is for `{own}`, not for `{kind}`."));
+    }
+    let (mut sentences, mut requests) = (Vec::new(), Vec::<Request>::new());
+    for step in steps.unwrap_or_default() {
+        match step {
+            FlowStep::Sentence(sentence) => sentences.push(sentence),
+            FlowStep::Request(request) => requests.push(*request),
+        }
+    }
+    Ok(match kind {
+        FlowKind::Playtest | FlowKind::A11yScan if !requests.is_empty() => {
+            return Err(format!("The steps of `{kind}` are sentences, as in \"I click \\\"Pay\\\"\"."));
+        }
+        FlowKind::ApiTest | FlowKind::LoadTest if !sentences.is_empty() => {
+            return Err(format!("The steps of `{kind}` are requests, as in {{\"path\": \"/health\"}}."));
+        }
+        FlowKind::Playtest => Definition::Playtest { steps: sentences },
+        FlowKind::ApiTest => Definition::ApiTest { steps: requests },
+        FlowKind::A11yScan => Definition::A11yScan {
+            paths: paths.unwrap_or_default(),
+            standard: standard.unwrap_or_else(Standard::usual),
+            steps: sentences,
+        },
+        FlowKind::LoadTest => Definition::LoadTest {
+            steps: requests,
+            load: load.ok_or("`load_test` needs `load`, with `durationSeconds`.")?,
+            thresholds: thresholds.unwrap_or_default(),
+        },
+    })
+}
+
+async fn with_new_token(call: &mut Call, flow: FlowRecord, deed: &str) -> Result<SavedFlow> {
+    let token = Token::generate(TOKEN_PREFIX)?;
+    let flow = FlowRecord { token_hash: token.hash(), ..flow };
+    save(call, &flow, deed).await?;
+    Ok(SavedFlow { id: flow.id, trigger_token: Some(token.reveal().to_owned()) })
+}
+
+async fn save(call: &mut Call, flow: &FlowRecord, deed: &str) -> Result<()> {
+    call.space.put_flow(flow).await?;
+    call.log(flow.id, format!("{deed}: {}", flow.name)).await
+}
+
+pub(super) fn runs_of(flow: FlowId) -> JobFilter {
+    JobFilter { kind: Some(JobKind::Flow), subject: Some(flow.0), ..JobFilter::default() }
+}
+
+async fn shown(call: &mut Call, flow: FlowRecord) -> Result<Flow> {
+    let FlowRecord { id, project, name, base_url, definition, version, archived, .. } = flow;
+    let last_run = match call.space.jobs(&runs_of(id), 1).await?.pop() {
+        Some(job) => Some(run(call, job).await?),
+        None => None,
+    };
+    Ok(Flow { id, project: call.guid(project), name, base_url, definition, version, archived, last_run })
+}
+
+async fn run(call: &mut Call, job: JobRecord) -> Result<FlowRun> {
+    let tally = call.space.flow_tally(job.id).await?;
+    Ok(FlowRun {
+        run_id: jobs::run_of(&job)?,
+        status: state(job.state, tally.regressed && !tally.accepted),
+        share_slug: job.slug,
+        version: job.revision,
+        commit: job.commit,
+        passed_count: tally.passed,
+        failed_count: tally.failed,
+        issues: tally.issues,
+        new_issues: tally.new_issues,
+        created_at: job.created_at,
+    })
+}

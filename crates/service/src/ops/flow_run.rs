@@ -1,0 +1,170 @@
+//! A flow's run: starting it, storing what it found, and its status.
+
+use std::time::Duration;
+
+use greenproof_api::{
+    Error, ErrorCode,
+    exchange::{RunUpload, SuiteUpload},
+    jobs::Task,
+    ops::{FlowGate, FlowIssue, FlowState, FlowStatus},
+};
+use greenproof_core::{
+    flow::{Findings, FlowKind, Issue, StepReport, compare},
+    git::{CommitId, TreeId},
+    id::{FlowId, JobId},
+    job::{JobKind, JobState},
+    report::{Outcome, TestName, TestResult},
+    run::RunKind,
+};
+use greenproof_store::{FlowRecord, JobFile, JobFiles, JobRecord};
+
+use super::flow::runs_of;
+use crate::{
+    call::{Call, Handle},
+    evidence::record_job,
+    fault::{Result, found, refuse},
+    jobs,
+};
+
+const STARTS_A_MINUTE: usize = 20;
+const MOST_WAITING: usize = 5;
+/// The definition is kept with the job, since the flow may change before its turn comes.
+const DEFINITION: &str = "flow.json";
+
+/// What a trigger token asks for.
+pub(crate) struct Trigger {
+    pub flow: FlowId,
+    pub kind: FlowKind,
+    pub commit: Option<CommitId>,
+}
+
+impl Handle for Trigger {
+    type Answer = JobId;
+
+    async fn handle(self, call: &mut Call) -> Result<JobId> {
+        let flow = call.flow(self.flow).await?;
+        let kind = flow.definition.kind();
+        if kind != self.kind {
+            let message = format!("This token is that of a flow of the kind `{kind}`, not `{}`.", self.kind);
+            return refuse(ErrorCode::Unauthorized, message, "Give that kind, or the other flow's token.");
+        }
+        let recent = call.space.jobs(&runs_of(flow.id), STARTS_A_MINUTE as u32).await?;
+        let fresh = recent.iter().filter(|job| call.now < job.created_at.plus(Duration::from_secs(60)));
+        if fresh.count() >= STARTS_A_MINUTE || recent.iter().filter(|job| job.state.is_open()).count() >= MOST_WAITING {
+            return refuse(
+                ErrorCode::RateLimited,
+                format!("A flow starts at most {STARTS_A_MINUTE} times a minute, and has at most {MOST_WAITING} runs under way."),
+                "Wait for its runs to end.",
+            );
+        }
+        let known = call.space.commits(self.commit.as_slice()).await?.pop();
+        let code = (known.map(|known| known.commit.tree), self.commit);
+        Ok(start(call, &flow, Some(flow.id), code).await?.id)
+    }
+}
+
+pub(crate) struct Status {
+    pub job: JobId,
+    /// The kind that the caller takes it for.
+    pub kind: Option<FlowKind>,
+    pub gate: Option<FlowGate>,
+}
+
+impl Handle for Status {
+    type Answer = FlowStatus;
+
+    async fn handle(self, call: &mut Call) -> Result<FlowStatus> {
+        let is_it = |job: &JobRecord| job.kind == JobKind::Flow && self.kind.is_none_or(|kind| job.config == kind.to_string());
+        let job = found(call.space.job(self.job).await?.filter(is_it), "such run of this kind", "its report_url")?;
+        status(call, &job, self.gate).await
+    }
+}
+
+/// Without `saved` it is a trial, which is part of no flow's history.
+pub(super) async fn start(
+    call: &mut Call,
+    flow: &FlowRecord,
+    saved: Option<FlowId>,
+    (tree, commit): (Option<TreeId>, Option<CommitId>),
+) -> Result<JobRecord> {
+    if flow.archived {
+        return refuse(ErrorCode::Conflict, "The flow is archived.", "A person can bring it back.");
+    }
+    let job = JobRecord {
+        subject: saved.map(|id| id.0),
+        config: flow.definition.kind().to_string(),
+        revision: flow.version,
+        tree,
+        commit,
+        ..jobs::new(call, JobKind::Flow, flow.project, &flow.name, flow.base_url.clone()).await?
+    };
+    let content = serde_json::to_string(&flow.definition).map_err(Error::internal)?;
+    let files = JobFiles::from([(DEFINITION.parse()?, JobFile { content, is_harness: false })]);
+    jobs::start(call, &job, files).await?;
+    Ok(job)
+}
+
+pub(crate) fn flow_task(files: &mut JobFiles) -> Result<Task> {
+    let json = files.remove(&DEFINITION.parse()?).map(|file| file.content).unwrap_or_default();
+    Ok(Task::Flow(serde_json::from_str(&json).map_err(Error::internal)?))
+}
+
+/// There are no findings if it could not be carried out.
+pub(crate) async fn record_flow_run(call: &mut Call, job: &JobRecord, findings: Option<Findings>) -> Result<()> {
+    if let Some(findings) = &findings {
+        let known = match job.subject {
+            Some(flow) => call.space.known_issues(FlowId(flow)).await?,
+            None => None,
+        };
+        let comparison = compare(job.config.parse()?, &findings.issues, known.as_ref());
+        call.space.add_findings(job.id, findings, &comparison).await?;
+    }
+    let result = |(StepReport { name, passed, duration_ms, .. }, number): (StepReport, u32)| {
+        let name = TestName { file: String::new(), class: job.name.clone(), name: format!("{number}. {name}") };
+        let outcome = if passed { Outcome::Passed } else { Outcome::Failed };
+        TestResult { duration_ms: duration_ms.try_into().ok(), ..TestResult::new(name, outcome) }.into()
+    };
+    let Findings { steps, issues, .. } = findings.unwrap_or_default();
+    let suite = SuiteUpload {
+        name: job.config.clone(),
+        ran: true,
+        problem: job.problem.clone(),
+        results: steps.into_iter().zip(1..).map(result).collect(),
+        output: issues.iter().rev().map(|issue| format!("{}: {}\n", issue.severity, issue.summary)).collect(),
+    };
+    // The gate finds a flow's run by its job. As a run it has no tree, so that it is in no verdict's way.
+    let job = JobRecord { tree: None, ..job.clone() };
+    record_job(call, &job, RunUpload::new(RunKind::Flow, vec![suite])).await
+}
+
+pub(super) async fn status(call: &mut Call, job: &JobRecord, gate: Option<FlowGate>) -> Result<FlowStatus> {
+    let (Findings { passed_count, failed_count, issues, metrics, steps }, comparison) = call.space.findings(job.id).await?;
+    let issue = |(Issue { category, severity, summary, detail, .. }, new)| FlowIssue { category, severity, summary, detail, new };
+    Ok(FlowStatus {
+        kind: job.config.parse()?,
+        status: state(job.state, comparison.regressed && gate.is_some()),
+        share_slug: job.slug.clone(),
+        report_url: format!("{}/r/{}", call.context.server.as_deref().unwrap_or_default(), job.slug),
+        passed_count,
+        failed_count,
+        issues: issues.into_iter().zip(comparison.new).map(issue).collect(),
+        metrics,
+        name: job.name.clone(),
+        run_id: jobs::run_of(job)?,
+        commit: job.commit.clone(),
+        created_at: job.created_at,
+        steps,
+        error: job.problem.clone().filter(|_| job.state == JobState::Failed),
+    })
+}
+
+pub(super) fn state(job: JobState, regressed: bool) -> FlowState {
+    match job {
+        JobState::Queued => FlowState::Queued,
+        JobState::Leased => FlowState::Running,
+        JobState::Done if regressed => FlowState::Regressed,
+        JobState::Done => FlowState::Completed,
+        JobState::Failed => FlowState::Error,
+        JobState::Cancelled => FlowState::Cancelled,
+    }
+}

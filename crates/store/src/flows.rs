@@ -1,0 +1,178 @@
+//! Saved flows, and what their runs found.
+
+use std::collections::BTreeSet;
+
+use greenproof_core::{
+    flow::{Comparison, Definition, Findings, Issue},
+    git::TreeId,
+    id::{FlowId, JobId},
+};
+
+use crate::{
+    Accounts, JobRecord, Result, Space, Workspace,
+    accounts::workspace,
+    jobs::job,
+    space::paged,
+    sql::{Json, Row, values},
+};
+
+#[derive(Debug, Clone)]
+pub struct FlowRecord {
+    pub id: FlowId,
+    pub project: u32,
+    pub name: String,
+    pub base_url: String,
+    pub definition: Definition,
+    pub version: u32,
+    pub token_hash: String,
+    pub archived: bool,
+}
+
+/// A run's findings in numbers.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct FlowTally {
+    pub passed: u32,
+    pub failed: u32,
+    pub issues: u32,
+    pub new_issues: u32,
+    pub regressed: bool,
+    pub accepted: bool,
+}
+
+impl Accounts {
+    pub async fn flow_with_token(&mut self, hash: &str) -> Result<Option<(Workspace, FlowId)>> {
+        let sql = "SELECT workspace, space_id, w.name, repository, flows.id FROM flows
+                   JOIN workspaces w ON w.id = workspace WHERE token_hash = $1";
+        let rows = self.0.fetch(sql, &[&hash]).await?;
+        rows.first().map(|row| Ok((workspace(row)?, row.get("id")?))).transpose()
+    }
+}
+
+impl Space {
+    pub async fn put_flow(&mut self, flow: &FlowRecord) -> Result<()> {
+        let FlowRecord { id, project, name, base_url, version, token_hash, archived, .. } = flow;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET project = excluded.project,
+            name = excluded.name, base_url = excluded.base_url, definition = excluded.definition,
+            version = excluded.version, token_hash = excluded.token_hash, archived = excluded.archived";
+        let definition = Json(&flow.definition);
+        let row = values![id, project, name, base_url, definition, version, token_hash, archived];
+        self.insert("flows", update, [row]).await
+    }
+
+    pub async fn flow(&mut self, id: FlowId) -> Result<Option<FlowRecord>> {
+        self.first("SELECT * FROM flows WHERE workspace = $1 AND id = $2", &[&id], flow).await
+    }
+
+    pub async fn flows(
+        &mut self,
+        archived: bool,
+        after: Option<FlowId>,
+        limit: u32,
+    ) -> Result<Vec<FlowRecord>> {
+        let page = paged(&after, 3, false);
+        let sql = format!("SELECT * FROM flows WHERE workspace = $1 AND archived = $2 AND {page}");
+        self.all(&sql, &[&archived, &after, &limit], flow).await
+    }
+
+    pub async fn add_findings(&mut self, job: JobId, found: &Findings, new: &Comparison) -> Result<()> {
+        let Findings { passed_count, failed_count, issues, metrics, steps } = found;
+        let row =
+            values![job, passed_count, failed_count, new.regressed, false, Json(metrics), Json(steps)];
+        self.insert("flow_results", "", [row]).await?;
+        let rows = issues.iter().zip(&new.new).enumerate().map(|(n, (issue, new))| {
+            let Issue { category, severity, summary, detail, identity } = issue;
+            values![job, n, category, severity, summary, detail, identity, new]
+        });
+        self.insert("flow_issues", "", rows.collect::<Vec<_>>()).await
+    }
+
+    /// Empty for a run that has not been carried out.
+    pub async fn findings(&mut self, job: JobId) -> Result<(Findings, Comparison)> {
+        let sql = "SELECT * FROM flow_issues WHERE workspace = $1 AND job = $2 ORDER BY position";
+        let read = |row: &Row| {
+            let issue = Issue {
+                category: row.get("category")?,
+                severity: row.get("severity")?,
+                summary: row.get("summary")?,
+                detail: row.get("detail")?,
+                identity: row.get("identity")?,
+            };
+            Ok((issue, row.get::<bool>("is_new")?))
+        };
+        let (issues, new) = self.all(sql, &[&job], read).await?.into_iter().unzip();
+        let sql = "SELECT * FROM flow_results WHERE workspace = $1 AND job = $2";
+        let read = |row: &Row| {
+            let findings = Findings {
+                passed_count: row.get("passed")?,
+                failed_count: row.get("failed")?,
+                issues: Vec::new(),
+                metrics: row.get::<Json<_>>("metrics")?.0,
+                steps: row.get::<Json<_>>("steps")?.0,
+            };
+            Ok((findings, row.get("regressed")?))
+        };
+        let (findings, regressed) = self.first(sql, &[&job], read).await?.unwrap_or_default();
+        Ok((Findings { issues, ..findings }, Comparison { new, regressed }))
+    }
+
+    pub async fn flow_tally(&mut self, job: JobId) -> Result<FlowTally> {
+        let issues = "SELECT COUNT(*) FROM flow_issues WHERE workspace = $1 AND job = $2";
+        let sql = format!(
+            "SELECT passed, failed, regressed, accepted, ({issues}) AS issues,
+                 ({issues} AND is_new = 1) AS new_issues
+             FROM flow_results WHERE workspace = $1 AND job = $2"
+        );
+        let read = |row: &Row| {
+            Ok(FlowTally {
+                passed: row.get("passed")?,
+                failed: row.get("failed")?,
+                issues: row.get("issues")?,
+                new_issues: row.get("new_issues")?,
+                regressed: row.get("regressed")?,
+                accepted: row.get("accepted")?,
+            })
+        };
+        Ok(self.first(&sql, &[&job], read).await?.unwrap_or_default())
+    }
+
+    /// The identities of the issues in the flow's last run that did not regress, or was accepted.
+    pub async fn known_issues(&mut self, flow: FlowId) -> Result<Option<BTreeSet<String>>> {
+        let sql = "SELECT id AS value FROM jobs JOIN flow_results r ON r.workspace = $1 AND job = id
+                   WHERE jobs.workspace = $1 AND kind = 'flow' AND subject = $2
+                       AND (regressed = 0 OR accepted = 1) ORDER BY id DESC LIMIT 1";
+        let Some(job) = self.value::<JobId>(sql, &[&flow]).await? else { return Ok(None) };
+        let sql = "SELECT identity FROM flow_issues WHERE workspace = $1 AND job = $2";
+        Ok(Some(self.all(sql, &[&job], |row| row.get("identity")).await?.into_iter().collect()))
+    }
+
+    pub async fn accept_findings(&mut self, job: JobId) -> Result<bool> {
+        let sql = "UPDATE flow_results SET accepted = 1 WHERE workspace = $1 AND job = $2";
+        Ok(self.execute(sql, &[&job]).await? == 1)
+    }
+
+    /// The last run of this version that was carried out on one of `trees`. A trigger can name a
+    /// commit before any clone has sent it, so its tree is looked up now.
+    pub async fn last_flow_run(&mut self, flow: &FlowRecord, trees: &[TreeId]) -> Result<Option<JobRecord>> {
+        let sql = format!(
+            "SELECT * FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject = {}
+                 AND revision = {} AND state = 'done' AND COALESCE(tree,
+                     (SELECT c.tree FROM commits c WHERE c.workspace = $1 AND c.id = commit_id)) IN (…)
+             ORDER BY id DESC LIMIT 1",
+            flow.id.0, flow.version
+        );
+        Ok(self.all_in(&sql, trees, job).await?.into_iter().max_by_key(|job| job.id))
+    }
+}
+
+fn flow(row: &Row) -> Result<FlowRecord> {
+    Ok(FlowRecord {
+        id: row.get("id")?,
+        project: row.get("project")?,
+        name: row.get("name")?,
+        base_url: row.get("base_url")?,
+        definition: row.get::<Json<_>>("definition")?.0,
+        version: row.get("version")?,
+        token_hash: row.get("token_hash")?,
+        archived: row.get("archived")?,
+    })
+}

@@ -1,0 +1,109 @@
+//! Gherkin features and their specs.
+
+use greenproof_core::{
+    Timestamp,
+    browser::{FeatureStatus, FilePath},
+    id::{CaseId, GherkinId, JobId, StoryId},
+};
+
+use crate::{
+    Result, Space,
+    space::{if_given, paged},
+    sql::{Joined, Row, values},
+};
+
+#[derive(Debug, Clone)]
+pub struct GherkinRecord {
+    pub id: GherkinId,
+    pub project: u32,
+    pub name: String,
+    pub status: FeatureStatus,
+    pub story: StoryId,
+    /// One for each scenario, in their order.
+    pub cases: Vec<CaseId>,
+    pub generation: Option<JobId>,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct GherkinFilter {
+    pub id: Option<GherkinId>,
+    /// Any name that gives the same file, in any letter case.
+    pub name: Option<String>,
+    pub status: Option<FeatureStatus>,
+    pub after: Option<GherkinId>,
+    pub limit: Option<u32>,
+}
+
+impl Space {
+    /// A new feature has no text yet, and an old one keeps its own.
+    pub async fn put_gherkin(&mut self, feature: &GherkinRecord) -> Result<()> {
+        let GherkinRecord { id, project, name, status, story, generation, updated_at, .. } = feature;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name,
+            file_key = excluded.file_key, status = excluded.status, cases = excluded.cases,
+            generation = excluded.generation, updated_at = excluded.updated_at";
+        let (key, cases, spec) = (file_key(name), Joined(feature.cases.clone()), None::<String>);
+        let row =
+            values![id, project, name, key, status, story, cases, generation, updated_at, "", spec];
+        self.insert("gherkin_features", update, [row]).await
+    }
+
+    /// The spec of the old text goes with it.
+    pub async fn set_gherkin_text(&mut self, id: GherkinId, text: &str) -> Result<()> {
+        let sql = "UPDATE gherkin_features SET gherkin = $3, spec = NULL WHERE workspace = $1 AND id = $2";
+        self.execute(sql, &[&id, &text]).await.map(drop)
+    }
+
+    pub async fn set_spec(&mut self, id: GherkinId, spec: &Option<String>) -> Result<()> {
+        let sql = "UPDATE gherkin_features SET spec = $3 WHERE workspace = $1 AND id = $2";
+        self.execute(sql, &[&id, spec]).await.map(drop)
+    }
+
+    /// Its Gherkin and its spec.
+    pub async fn gherkin_texts(&mut self, id: GherkinId) -> Result<(Option<String>, Option<String>)> {
+        let sql = "SELECT gherkin, spec FROM gherkin_features WHERE workspace = $1 AND id = $2";
+        let read = |row: &Row| Ok((row.get("gherkin")?, row.get("spec")?));
+        Ok(self.first(sql, &[&id], read).await?.unwrap_or_default())
+    }
+
+    pub async fn gherkin_features(
+        &mut self,
+        project: u32,
+        GherkinFilter { id, name, status, after, limit }: &GherkinFilter,
+    ) -> Result<Vec<GherkinRecord>> {
+        let conditions = [
+            if_given(id, 3, "id = $3"),
+            if_given(name, 4, "file_key = $4"),
+            if_given(status, 5, "status = $5"),
+            paged(after, 6, false),
+        ];
+        let sql = format!(
+            "SELECT id, project, name, status, story, cases, generation, updated_at
+             FROM gherkin_features WHERE workspace = $1 AND project = $2 AND {}",
+            conditions.join(" AND ")
+        );
+        let (key, limit) = (name.as_deref().map(file_key), limit.unwrap_or(u32::MAX));
+        self.all(&sql, &[&project, id, &key, status, after, &limit], |row| {
+            Ok(GherkinRecord {
+                id: row.get("id")?,
+                project: row.get("project")?,
+                name: row.get("name")?,
+                status: row.get("status")?,
+                story: row.get("story")?,
+                cases: row.get::<Joined<_>>("cases")?.0,
+                generation: row.get("generation")?,
+                updated_at: row.get("updated_at")?,
+            })
+        })
+        .await
+    }
+
+    pub async fn remove_gherkin(&mut self, id: GherkinId) -> Result<()> {
+        let sql = "DELETE FROM gherkin_features WHERE workspace = $1 AND id = $2";
+        self.execute(sql, &[&id]).await.map(drop)
+    }
+}
+
+fn file_key(name: &str) -> String {
+    FilePath::of_feature(name).as_str().to_lowercase()
+}

@@ -1,0 +1,96 @@
+//! What a job works from, and what it tells of its work.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    Timestamp,
+    browser::{FilePath, Section},
+    id::{JobId, RunId},
+    text::{Fingerprint, Text},
+};
+
+use crate::{
+    Error, Result, Space,
+    space::OR_IGNORE,
+    sql::{Row, values},
+};
+
+#[derive(Debug, Clone)]
+pub struct JobFile {
+    pub content: String,
+    /// An agent wrote it, and it can change what a test means.
+    pub is_harness: bool,
+}
+
+pub type JobFiles = BTreeMap<FilePath, JobFile>;
+
+impl Space {
+    /// A text that many jobs share is stored once.
+    pub async fn add_job_files(&mut self, job: JobId, files: JobFiles) -> Result<()> {
+        let (mut texts, mut rows) = (Vec::new(), Vec::new());
+        for (path, JobFile { content, is_harness }) in files {
+            let text = Text::verbatim(content);
+            rows.push(values![job, path, text.fingerprint, is_harness]);
+            texts.push(text);
+        }
+        self.add_texts(&texts).await?;
+        self.insert("job_files", "", rows).await
+    }
+
+    pub async fn job_files(&mut self, job: JobId) -> Result<JobFiles> {
+        let sql = "SELECT path, source, is_harness, f.fingerprint FROM job_files f JOIN texts t
+                       ON t.workspace = $1 AND t.fingerprint = f.fingerprint
+                   WHERE f.workspace = $1 AND job = $2";
+        let read = |row: &Row| {
+            let file = JobFile { content: row.get("source")?, is_harness: row.get("is_harness")? };
+            // A clone sends texts with fingerprints of its own making, and could have taken this one.
+            if Fingerprint::of([&file.content]) != row.get("fingerprint")? {
+                return Err(Error::unreadable("source", "it does not fit its fingerprint".to_owned()));
+            }
+            Ok((row.get("path")?, file))
+        };
+        Ok(JobFiles::from_iter(self.all(sql, &[&job], read).await?))
+    }
+
+    /// One that is as it was keeps its time.
+    pub async fn put_sections(&mut self, job: JobId, all: &[Section], now: Timestamp) -> Result<()> {
+        let old = self.sections(job).await?;
+        self.execute("DELETE FROM job_sections WHERE workspace = $1 AND job = $2", &[&job]).await?;
+        let rows = all.iter().enumerate().map(|(n, new)| {
+            let at = old.get(n).filter(|(old, _)| old == new).map_or(now, |(_, at)| *at);
+            let Section { section, title, state, conclusion, status_reason, log } = new;
+            let log: String = log.iter().map(|line| line.replace('\n', " ") + "\n").collect();
+            values![job, n, section, title, state, conclusion, status_reason, log, at]
+        });
+        self.insert("job_sections", "", rows.collect::<Vec<_>>()).await
+    }
+
+    /// Each with the time of its last change.
+    pub async fn sections(&mut self, job: JobId) -> Result<Vec<(Section, Timestamp)>> {
+        let sql = "SELECT * FROM job_sections WHERE workspace = $1 AND job = $2 ORDER BY position";
+        self.all(sql, &[&job], |row| {
+            let section = Section {
+                section: row.get("slug")?,
+                title: row.get("title")?,
+                state: row.get("state")?,
+                conclusion: row.get("conclusion")?,
+                status_reason: row.get("reason")?,
+                log: row.get::<String>("log")?.lines().map(String::from).collect(),
+            };
+            Ok((section, row.get("updated_at")?))
+        })
+        .await
+    }
+
+    pub async fn add_failed_steps(&mut self, run: RunId, steps: &[(String, String)]) -> Result<()> {
+        let rows: Vec<_> = steps.iter().map(|(test, step)| values![run, test, step]).collect();
+        self.insert("failed_steps", OR_IGNORE, rows).await
+    }
+
+    /// By the test's name.
+    pub async fn failed_steps(&mut self, run: RunId) -> Result<BTreeMap<String, String>> {
+        let sql = "SELECT test, step FROM failed_steps WHERE workspace = $1 AND run = $2";
+        let read = |row: &Row| Ok((row.get("test")?, row.get("step")?));
+        Ok(BTreeMap::from_iter(self.all(sql, &[&run], read).await?))
+    }
+}

@@ -1,0 +1,175 @@
+//! Jobs and their leases.
+
+use greenproof_core::{
+    Timestamp,
+    git::{CommitId, TreeId},
+    id::{CaseId, JobId, RunId},
+    job::{JobKind, JobState},
+    run::RecordedBy,
+};
+
+use crate::{
+    Accounts, Result, Space, Workspace,
+    accounts::workspace,
+    space::{if_given, paged},
+    sql::{Joined, Row, Transaction, values},
+};
+
+/// The table's comments say what the fields hold.
+#[derive(Debug, Clone)]
+pub struct JobRecord {
+    pub id: JobId,
+    pub kind: JobKind,
+    pub project: u32,
+    pub subject: Option<u32>,
+    pub name: String,
+    pub run: Option<RunId>,
+    pub slug: String,
+    pub site_url: String,
+    pub config: String,
+    pub revision: u32,
+    pub cases: Vec<CaseId>,
+    pub actor: String,
+    pub recorded_by: RecordedBy,
+    pub tree: Option<TreeId>,
+    pub commit: Option<CommitId>,
+    pub branch: Option<String>,
+    pub created_at: Timestamp,
+    pub state: JobState,
+    pub attempts: u32,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct JobFilter {
+    pub id: Option<JobId>,
+    pub run: Option<RunId>,
+    pub kind: Option<JobKind>,
+    pub project: Option<u32>,
+    pub subject: Option<u32>,
+    pub before: Option<JobId>,
+}
+
+impl Accounts {
+    /// The workspaces with a job of these kinds to take, the one that has waited longest first.
+    pub async fn with_free_jobs(&mut self, kinds: &[JobKind], now: Timestamp) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT space_id FROM jobs JOIN workspaces ON workspaces.id = workspace
+             WHERE free_at IS NOT NULL AND free_at <= $1 AND kind IN ({})
+             GROUP BY space_id ORDER BY MIN(jobs.created_at) LIMIT 20",
+            quoted(kinds)
+        );
+        self.0.fetch(&sql, &[&now]).await?.iter().map(|row| row.get("space_id")).collect()
+    }
+
+    pub async fn job_with_slug(&mut self, slug: &str) -> Result<Option<(Workspace, JobId)>> {
+        let sql = "SELECT workspace, space_id, w.name, repository, jobs.id FROM jobs
+                   JOIN workspaces w ON w.id = workspace WHERE slug = $1";
+        let rows = self.0.fetch(sql, &[&slug]).await?;
+        rows.first().map(|row| Ok((workspace(row)?, row.get("id")?))).transpose()
+    }
+}
+
+impl Space {
+    /// It is free from the start, whatever any server's clock says.
+    pub async fn add_job(&mut self, job: &JobRecord) -> Result<()> {
+        let JobRecord { id, kind, project, subject, name, run, slug, site_url, config, .. } = job;
+        let mut row = values![id, kind, project, subject, name, run, slug, site_url, config];
+        row.extend(values![job.revision, Joined(job.cases.clone()), job.actor, job.recorded_by]);
+        row.extend(values![job.tree, job.commit, job.branch, job.created_at]);
+        row.extend(values![job.state, job.attempts, 0i64, job.started_at]);
+        row.extend(values![job.finished_at, job.problem]);
+        self.insert("jobs", "", [row]).await
+    }
+
+    /// Newest first.
+    pub async fn jobs(&mut self, filter: &JobFilter, limit: u32) -> Result<Vec<JobRecord>> {
+        let JobFilter { id, run, kind, project, subject, before } = filter;
+        let conditions = [
+            if_given(id, 2, "id = $2"),
+            if_given(run, 3, "run = $3"),
+            if_given(kind, 4, "kind = $4"),
+            if_given(project, 5, "project = $5"),
+            if_given(subject, 6, "subject = $6"),
+            paged(before, 7, true),
+        ];
+        let sql = format!("SELECT * FROM jobs WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        self.all(&sql, &[id, run, kind, project, subject, before, &limit], job).await
+    }
+
+    pub async fn job(&mut self, id: JobId) -> Result<Option<JobRecord>> {
+        self.first("SELECT * FROM jobs WHERE workspace = $1 AND id = $2", &[&id], job).await
+    }
+
+    /// Leases the oldest job that is free. It needs no lock on the workspace.
+    pub async fn take_job(
+        &mut self,
+        kinds: &[JobKind],
+        now: Timestamp,
+        until: Timestamp,
+    ) -> Result<Option<JobRecord>> {
+        let is_postgres = matches!(self.tx, Transaction::Postgres(_));
+        let sql = format!(
+            "UPDATE jobs SET state = 'leased', attempts = attempts + 1, free_at = $3, started_at = $2
+             WHERE workspace = $1 AND id = (
+                SELECT id FROM jobs WHERE workspace = $1 AND free_at IS NOT NULL AND free_at <= $2
+                    AND kind IN ({}) ORDER BY id LIMIT 1 {})
+             RETURNING *",
+            quoted(kinds),
+            if is_postgres { "FOR UPDATE SKIP LOCKED" } else { "" }
+        );
+        self.first(&sql, &[&now, &until], job).await
+    }
+
+    /// Returns false if the job has ended, or a later attempt has it.
+    pub async fn keep_job(&mut self, id: JobId, attempt: u32, until: Timestamp) -> Result<bool> {
+        let sql = "UPDATE jobs SET free_at = $4
+                   WHERE workspace = $1 AND id = $2 AND attempts = $3 AND state = 'leased'";
+        Ok(self.execute(sql, &[&id, &attempt, &until]).await? == 1)
+    }
+
+    /// Stores how it ended.
+    pub async fn end_job(&mut self, job: &JobRecord) -> Result<()> {
+        let sql = "UPDATE jobs SET state = $3, finished_at = $4, problem = $5, free_at = NULL
+                   WHERE workspace = $1 AND id = $2";
+        self.execute(sql, &[&job.id, &job.state, &job.finished_at, &job.problem]).await.map(drop)
+    }
+
+    pub async fn count_open_jobs(&mut self) -> Result<u32> {
+        let sql = "SELECT COUNT(*) AS value FROM jobs WHERE workspace = $1 AND free_at IS NOT NULL";
+        Ok(self.value(sql, &[]).await?.unwrap_or(0))
+    }
+}
+
+fn quoted(kinds: &[JobKind]) -> String {
+    kinds.iter().fold("''".to_owned(), |list, kind| format!("{list}, '{kind}'"))
+}
+
+pub(crate) fn job(row: &Row) -> Result<JobRecord> {
+    Ok(JobRecord {
+        id: row.get("id")?,
+        kind: row.get("kind")?,
+        project: row.get("project")?,
+        subject: row.get("subject")?,
+        name: row.get("name")?,
+        run: row.get("run")?,
+        slug: row.get("slug")?,
+        site_url: row.get("site_url")?,
+        config: row.get("config")?,
+        revision: row.get("revision")?,
+        cases: row.get::<Joined<_>>("cases")?.0,
+        actor: row.get("actor")?,
+        recorded_by: row.get("recorded_by")?,
+        tree: row.get("tree")?,
+        commit: row.get("commit_id")?,
+        branch: row.get("branch")?,
+        created_at: row.get("created_at")?,
+        state: row.get("state")?,
+        attempts: row.get("attempts")?,
+        started_at: row.get("started_at")?,
+        finished_at: row.get("finished_at")?,
+        problem: row.get("problem")?,
+    })
+}

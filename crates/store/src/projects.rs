@@ -1,0 +1,94 @@
+//! Projects, their secrets and their files.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::browser::{FilePath, Model, Provider};
+
+use crate::{
+    Result, Space,
+    sql::{Joined, Row, values},
+};
+
+#[derive(Clone, Default)]
+pub struct ProjectRecord {
+    pub id: u32,
+    pub name: String,
+    pub site_url: Option<String>,
+    pub allowed_origins: Vec<String>,
+    pub model: Option<Model>,
+    pub model_key: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct FileRecord {
+    pub path: FilePath,
+    pub content: String,
+    pub by_person: bool,
+}
+
+impl Space {
+    pub async fn put_project(&mut self, project: &ProjectRecord) -> Result<()> {
+        let ProjectRecord { id, name, site_url, allowed_origins, model, model_key } = project;
+        let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name,
+            site_url = excluded.site_url, allowed_origins = excluded.allowed_origins,
+            model_provider = excluded.model_provider, model_url = excluded.model_url,
+            model_name = excluded.model_name, model_key = excluded.model_key";
+        let (provider, at) = model.clone().map(|m| (m.provider, (m.url, m.name))).unzip();
+        let ((url, model), origins) = (at.unzip(), Joined(allowed_origins.clone()));
+        let row = values![id, name, site_url, origins, provider, url, model, model_key];
+        self.insert("projects", update, [row]).await
+    }
+
+    /// Oldest first.
+    pub async fn projects(&mut self) -> Result<Vec<ProjectRecord>> {
+        self.all("SELECT * FROM projects WHERE workspace = $1 ORDER BY id", &[], project).await
+    }
+
+    pub async fn secrets(&mut self, project: u32) -> Result<BTreeMap<String, String>> {
+        let sql = "SELECT name, value FROM secrets WHERE workspace = $1 AND project = $2";
+        let read = |row: &Row| Ok((row.get("name")?, row.get("value")?));
+        Ok(BTreeMap::from_iter(self.all(sql, &[&project], read).await?))
+    }
+
+    /// Without a value, it is removed.
+    pub async fn set_secret(&mut self, project: u32, name: &str, value: Option<&str>) -> Result<()> {
+        let sql = "DELETE FROM secrets WHERE workspace = $1 AND project = $2 AND name = $3";
+        self.execute(sql, &[&project, &name]).await?;
+        self.insert("secrets", "", value.map(|value| values![project, name, value])).await
+    }
+
+    pub async fn project_files(&mut self, project: u32) -> Result<Vec<FileRecord>> {
+        let sql = "SELECT * FROM project_files WHERE workspace = $1 AND project = $2";
+        self.all(sql, &[&project], |row| {
+            let (path, content) = (row.get("path")?, row.get("content")?);
+            Ok(FileRecord { path, content, by_person: row.get("by_person")? })
+        })
+        .await
+    }
+
+    pub async fn put_project_file(&mut self, project: u32, file: &FileRecord) -> Result<()> {
+        self.remove_project_file(project, &file.path).await?;
+        let row = values![project, file.path, file.content, file.by_person];
+        self.insert("project_files", "", [row]).await
+    }
+
+    /// Returns whether it was there.
+    pub async fn remove_project_file(&mut self, project: u32, path: &FilePath) -> Result<bool> {
+        let sql = "DELETE FROM project_files WHERE workspace = $1 AND project = $2 AND path = $3";
+        Ok(self.execute(sql, &[&project, path]).await? == 1)
+    }
+}
+
+fn project(row: &Row) -> Result<ProjectRecord> {
+    let model = |provider| -> Result<_> {
+        Ok(Model { provider, url: row.get("model_url")?, name: row.get("model_name")? })
+    };
+    Ok(ProjectRecord {
+        id: row.get("id")?,
+        name: row.get("name")?,
+        site_url: row.get("site_url")?,
+        allowed_origins: row.get::<Joined<_>>("allowed_origins")?.0,
+        model: row.get::<Option<Provider>>("model_provider")?.map(model).transpose()?,
+        model_key: row.get("model_key")?,
+    })
+}
