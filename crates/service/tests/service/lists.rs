@@ -16,6 +16,11 @@ fn every_list_gives_the_same_items_page_by_page() {
             agent.call("release.create", json!({ "name": "1.0" }));
             agent.call("review.ask", json!({ "story": format!("US-{n}"), "question": "Why?" }));
             agent.call("media.upload", json!({ "name": "log.txt", "content": "aGk=" }));
+            agent.call("plan.create", json!({ "name": "Smoke", "cases": ["TC-1"] }));
+            agent.call("plan.update", json!({ "id": "TP-1", "addCases": [format!("TC-{n}")] }));
+            agent.call("metric.define", json!({ "name": format!("metric {n}") }));
+            agent.call("exploration.start", json!({ "charter": "Look around" }));
+            agent.call("exploration.observe", json!({ "id": 1, "kind": "note", "title": "Seen" }));
             shop.person.call("token.create", json!({ "role": "ci" }));
             shop.person.call(
                 "member.invite",
@@ -47,7 +52,10 @@ fn every_list_gives_the_same_items_page_by_page() {
             |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
         for name in catalogue::ALL.iter().filter(paged).map(|entry| entry.info.name) {
             let id = match name {
-                "run.get" => json!(1),
+                // Its page is one of cases, and it answers with their findings.
+                "case.validate" => continue,
+                "run.get" | "exploration.get" => json!(1),
+                "plan.get" => json!("TP-1"),
                 "case.history" | "case.results" => json!("TC-1"),
                 _ => Value::Null,
             };

@@ -249,7 +249,10 @@ class App:
     def test_client(self): return Client()
 ",
     );
-    check("a.test.js", "it('a', () => { g() })<-\nit.todo('b')\nit('c', () => { expect(g()) })");
+    check(
+        "a.test.js",
+        "it('a', () => { g() })<-\nit.todo('b')\nit('c', () => { expect(g()).toBe(1) })",
+    );
     check("a.rs", "#[test]\nfn a() { g(); }<-\n#[test]\n#[should_panic]\nfn b() { g(); }");
     check("a.rs", "#[test] fn a() { is_error::<A>(); }\n#[test] fn b() { A::<B>::new(); }<-\n");
     check("A.java", "class A { @Test void a() { ProxyTest.closes(new A()); } }");
@@ -280,9 +283,9 @@ def wait(): time.sleep(1)
     );
     check(
         "a.spec.ts",
-        "test('a', async () => { await page.waitForTimeout(50); expect(a) })<-
-         test('b', async () => { await new Promise((r) => setTimeout(r, 50)); expect(a) })<-
-         test('c', async () => { await new Promise((r) => setTimeout(r, 0)); expect(a) })",
+        "test('a', async () => { await page.waitForTimeout(50); expect(a).toBe(1) })<-
+         test('b', async () => { await new Promise((r) => setTimeout(r, 50)); expect(a).toBe(1) })<-
+         test('c', async () => { await new Promise((r) => setTimeout(r, 0)); expect(a).toBe(1) })",
     );
     check(
         "a.rs",
@@ -362,7 +365,7 @@ fn a_syntax_error_is_named_and_the_rest_is_checked() {
 
 #[test]
 fn a_suite_may_be_long_and_repeat_its_set_up() {
-    let (set_up, test) = (repeat(70, "gN()\n"), "it('a', () => { expect(a) })");
+    let (set_up, test) = (repeat(70, "gN()\n"), "it('a', () => { expect(a).toBe(1) })");
     let suite =
         format!("describe('a', () => {{\n{set_up}beforeEach(() => {{\n{set_up}}})\n{test}}})");
     assert_eq!(found("a.test.js", &suite), []);
