@@ -1,1 +1,95 @@
-//! Carries out saved flows.
+//! Carries out saved flows. It knows neither the service nor where flows are kept.
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
+
+mod api_test;
+mod fence;
+mod http;
+mod load;
+mod report;
+mod secrets;
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use greenproof_core::{
+    flow::{Definition, Findings},
+    reach::Reach,
+};
+use tokio::time::Instant;
+
+use crate::{fence::Fence, http::Step, report::Report, secrets::Secrets};
+
+/// The application that a flow runs against.
+#[derive(Clone)]
+pub struct Target {
+    pub base_url: String,
+    /// Where requests may go besides the base URL's origin.
+    pub allowed_origins: Vec<String>,
+    pub secrets: BTreeMap<String, String>,
+    pub reach: Reach,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub findings: Findings,
+    /// PNG files, by the names that the steps' reports give.
+    pub screenshots: Vec<(String, Vec<u8>)>,
+}
+
+/// The flow could not be carried out. Whatever the application does wrong is an issue instead.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The user can mend it: the definition, the base URL or an origin.
+    #[error("{0}")]
+    Invalid(String),
+    /// This machine lacks something, such as a browser.
+    #[error("{0}")]
+    Engine(String),
+}
+
+/// Checks all that can be known without running. The error is a sentence for the user.
+pub fn check(definition: &Definition) -> Result<(), String> {
+    definition.check()?;
+    match definition {
+        Definition::ApiTest { steps } | Definition::LoadTest { steps, .. } => {
+            Step::prepare_all(steps).map(drop)
+        }
+        Definition::Playtest { .. } | Definition::A11yScan { .. } => Ok(()),
+    }
+}
+
+/// Checks the base URL and the origins, without any traffic.
+pub fn check_target(target: &Target) -> Result<(), String> {
+    Fence::around(target).map(drop)
+}
+
+/// Runs a flow. Dropping the future stops it.
+pub async fn run(
+    definition: &Definition,
+    target: &Target,
+    time_limit: Duration,
+) -> Result<Ran, Error> {
+    check(definition).map_err(Error::Invalid)?;
+    let fence = Arc::new(Fence::around(target).map_err(Error::Invalid)?);
+    let mut report = Report::new(Secrets::new(&target.secrets));
+    match definition {
+        Definition::ApiTest { steps } => {
+            let steps = Step::prepare_all(steps).map_err(Error::Invalid)?;
+            let user = http::User::new(fence, &target.secrets);
+            api_test::run(&steps, user, Instant::now() + time_limit, &mut report).await;
+        }
+        Definition::LoadTest { steps, load, thresholds } => {
+            let plan = load::Plan {
+                steps: Step::prepare_all(steps).map_err(Error::Invalid)?,
+                user: http::User::new(fence, &target.secrets),
+                load: *load,
+                time_limit,
+            };
+            load::run(plan, thresholds, &mut report).await?;
+        }
+        Definition::Playtest { .. } | Definition::A11yScan { .. } => {
+            return Err(Error::Engine("This build has no browser.".into()));
+        }
+    }
+    Ok(report.finish())
+}

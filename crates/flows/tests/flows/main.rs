@@ -1,3 +1,53 @@
 //! Flows against servers that the tests start on loopback.
 
+mod api;
+mod load;
 mod rules;
+
+use std::time::Duration;
+
+use axum::Router;
+use greenproof_core::{flow::Findings, reach::Reach};
+use greenproof_flows::Target;
+use serde_json::Value;
+use tokio::net::TcpListener;
+
+async fn serve(app: Router) -> Target {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let base_url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, app).await });
+    at(base_url)
+}
+
+/// A port that is ours while the socket lives, and at which nothing listens.
+fn down() -> (Target, tokio::net::TcpSocket) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    (at(format!("http://{}", socket.local_addr().unwrap())), socket)
+}
+
+fn at(base_url: String) -> Target {
+    Target { base_url, allowed_origins: vec![], secrets: [].into(), reach: Reach::Private }
+}
+
+async fn run(definition: Value, target: &Target) -> Findings {
+    run_within(120, definition, target).await
+}
+
+async fn run_within(seconds: u64, definition: Value, target: &Target) -> Findings {
+    let (definition, target) = (serde_json::from_value(definition).unwrap(), target.clone());
+    // Spawned, as the service does, which needs the future to be `Send`.
+    let ran = tokio::spawn(async move {
+        greenproof_flows::run(&definition, &target, Duration::from_secs(seconds)).await
+    });
+    ran.await.unwrap().unwrap().findings
+}
+
+fn summaries(findings: &Findings) -> Vec<&str> {
+    findings.issues.iter().map(|issue| &*issue.summary).collect()
+}
+
+/// Passed, failed and skipped.
+fn counts(findings: &Findings) -> [u32; 3] {
+    [findings.passed_count, findings.failed_count, findings.metrics.skipped_count]
+}

@@ -1,0 +1,91 @@
+//! Where a flow may go. Every connection of a flow, also a browser's, is made here.
+
+use std::net::SocketAddr;
+
+use greenproof_core::{ParseError, flow::ErrorKind, reach::Reach};
+use tokio::net::{TcpStream, lookup_host};
+use url::{Position, Url};
+
+use crate::Target;
+
+pub struct Fence {
+    pub base: Url,
+    /// With the base URL.
+    allowed: Vec<Url>,
+    reach: Reach,
+}
+
+/// Why a request got no answer.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub kind: ErrorKind,
+    /// A sentence.
+    pub why: String,
+}
+
+impl Failure {
+    pub fn new(kind: ErrorKind, why: impl Into<String>) -> Self {
+        Self { kind, why: why.into() }
+    }
+}
+
+impl Fence {
+    pub fn around(target: &Target) -> Result<Self, String> {
+        let base = web_address(&target.base_url)?;
+        let others = target.allowed_origins.iter().map(|origin| web_address(origin));
+        let allowed = others.chain([Ok(base.clone())]).collect::<Result<_, _>>()?;
+        Ok(Self { base, allowed, reach: target.reach })
+    }
+
+    /// A path goes after the base URL's own, so that `/v1` in the base URL holds for every step.
+    pub fn locate(&self, path: &str) -> Result<Url, url::ParseError> {
+        let base = self.base[..Position::AfterPath].trim_end_matches('/');
+        Url::parse(path)
+            .or_else(|_| Url::parse(&format!("{base}/{}", path.strip_prefix('/').unwrap_or(path))))
+    }
+
+    pub fn admit(&self, url: &Url) -> Result<(), Failure> {
+        if self.allowed.iter().any(|allowed| same_origin(allowed, url)) {
+            return Ok(());
+        }
+        let origin = format!("{}://{}", url.scheme(), authority(url));
+        Err(Failure::new(ErrorKind::NotAllowed, format!("{origin} is not an allowed origin.")))
+    }
+
+    /// Connects only to addresses that were checked, so a name cannot change its meaning in between.
+    pub async fn connect(&self, url: &Url) -> Result<TcpStream, Failure> {
+        self.admit(url)?;
+        let host = url.host_str().unwrap_or_default();
+        let place = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
+        let unreachable = |why| Failure::new(ErrorKind::Connect, why);
+        let found = lookup_host(&place).await;
+        let addresses: Vec<SocketAddr> =
+            found.map_err(|_| unreachable(format!("{host} is not known.")))?.collect();
+        for address in &addresses {
+            let allowed = self.reach.check(host, address.ip());
+            allowed.map_err(|why| Failure::new(ErrorKind::NotAllowed, why))?;
+        }
+        let connected = TcpStream::connect(&addresses[..]).await;
+        connected.and_then(|stream| stream.set_nodelay(true).map(|()| stream)).map_err(|error| {
+            unreachable(format!("Could not connect to {place}: {}.", error.kind()))
+        })
+    }
+}
+
+pub fn same_origin(a: &Url, b: &Url) -> bool {
+    a.scheme() == b.scheme() && authority(a) == authority(b)
+}
+
+/// The host, with the port unless it is the scheme's own.
+pub fn authority(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
+}
+
+fn web_address(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or_else(|| format!("{}.", ParseError::not(text, "an http or https URL")))?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err("A URL cannot hold a user or password. Use a header and a secret.".into());
+    }
+    Ok(url)
+}

@@ -1,0 +1,127 @@
+//! Compares an answer with what its step expects.
+
+use std::time::Duration;
+
+use greenproof_core::flow::ErrorKind;
+use hyper::header;
+use serde_json::Value;
+
+use super::{
+    Step,
+    link::Answer,
+    template::{Escape, Values},
+};
+use crate::fence::Failure;
+
+pub struct Fault {
+    pub kind: ErrorKind,
+    /// What was checked, or without a `difference` a sentence.
+    pub what: String,
+    /// Expected and actual.
+    pub difference: Option<(String, String)>,
+    /// What tells it from the step's other faults, in this run and the next.
+    pub sign: String,
+}
+
+impl From<Failure> for Fault {
+    fn from(Failure { kind, why }: Failure) -> Self {
+        Self { kind, what: why, difference: None, sign: kind.to_string() }
+    }
+}
+
+/// A wrong value is the same fault whatever the value, since it may be an id or a time.
+fn differs(what: &str, expected: impl ToString, actual: Option<String>) -> Fault {
+    let sign = format!("{what} is {}", if actual.is_some() { "wrong" } else { "missing" });
+    let difference = Some((expected.to_string(), actual.unwrap_or_else(|| "nothing".into())));
+    Fault { kind: ErrorKind::Check, what: what.into(), difference, sign }
+}
+
+fn unusable(why: String) -> Fault {
+    Failure::new(ErrorKind::Check, why).into()
+}
+
+/// Gives the faults, and what was captured.
+pub fn check(
+    step: &Step,
+    answer: &Answer,
+    took: Duration,
+    values: &Values,
+) -> (Vec<Fault>, Vec<(String, Value)>) {
+    let (expect, status) = (&step.request.expect, answer.status.as_u16());
+    // The rest of such an answer is about something else, and would only add noise.
+    if expect.status.map_or(status >= 400, |expected| expected != status) {
+        let expected = expect.status.map_or("below 400".into(), |status| status.to_string());
+        let fault = differs("status", expected, Some(status.to_string()));
+        return (
+            vec![Fault { kind: ErrorKind::Status, sign: format!("status {status}"), ..fault }],
+            vec![],
+        );
+    }
+    let (mut faults, mut captured) = (vec![], vec![]);
+    if let Some(most) = expect.max_ms.filter(|&most| took > Duration::from_millis(most.into())) {
+        let actual = format!("{} ms", took.as_micros().div_ceil(1000));
+        faults.push(differs("time", format!("at most {most} ms"), Some(actual)));
+    }
+    for (name, expected) in &expect.headers {
+        match values.fill(expected, Escape::None) {
+            Ok(expected) => faults.extend(check_header(answer, name.trim(), expected.trim())),
+            Err(why) => faults.push(unusable(why)),
+        }
+    }
+    if !step.reads_json() {
+        return (faults, captured);
+    }
+    let document = match read(answer) {
+        Ok(document) => document,
+        Err(actual) => {
+            faults.push(differs("the body", "JSON", Some(actual)));
+            return (faults, captured);
+        }
+    };
+    for (query, expected) in &step.json {
+        faults.extend(match values.fill_json(expected) {
+            Ok(expected) => query
+                .expect(&document, &expected)
+                .err()
+                .map(|actual| differs(&query.text, expected, actual)),
+            Err(why) => Some(unusable(why)),
+        });
+    }
+    for (name, query) in &step.captures {
+        match query.first(&document) {
+            Some(value) => captured.push((name.clone(), value.clone())),
+            None => faults.push(differs(&query.text, format!("a value for {name}"), None)),
+        }
+    }
+    (faults, captured)
+}
+
+fn check_header(answer: &Answer, name: &str, expected: &str) -> Option<Fault> {
+    let all = answer.headers.get_all(name);
+    let found: Vec<_> = all.iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+    let fits = |value: &str| {
+        value.strip_prefix(expected).is_some_and(|rest| rest.is_empty() || rest.starts_with(';'))
+    };
+    if found.iter().any(|value| fits(value)) {
+        return None;
+    }
+    let actual = match name.eq_ignore_ascii_case("set-cookie") {
+        true => "another cookie, which is not shown".into(),
+        false => found.join(", "),
+    };
+    Some(differs(&format!("header {name}"), expected, (!found.is_empty()).then_some(actual)))
+}
+
+fn read(answer: &Answer) -> Result<Value, String> {
+    let body = answer.body.as_deref().ok_or("a body that is too large to check")?;
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    serde_json::from_slice(body).map_err(|error| {
+        if answer.headers.contains_key(header::CONTENT_ENCODING) {
+            "a compressed body (leave out Accept-Encoding)".into()
+        } else if body.is_empty() {
+            "an empty body".into()
+        } else {
+            format!("something else ({error})")
+        }
+    })
+}

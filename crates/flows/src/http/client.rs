@@ -1,0 +1,160 @@
+//! Requests with cookies and redirects, over connections that stay open.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use cookie_store::CookieStore;
+use greenproof_core::flow::ErrorKind;
+use http_body_util::Full;
+use hyper::{
+    HeaderMap, Method, Request, Uri,
+    header::{self, HeaderValue},
+};
+use url::{Position, Url};
+
+use super::link::{Answer, Link};
+use crate::fence::{Failure, Fence, authority, same_origin};
+
+pub const AGENT: &str = concat!("greenproof/", env!("CARGO_PKG_VERSION"));
+const MAX_REDIRECTS: usize = 10;
+
+pub struct Outgoing {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    pub follows_redirects: bool,
+    path: Uri,
+}
+
+impl Outgoing {
+    pub fn new(
+        method: Method,
+        url: Url,
+        mut headers: HeaderMap,
+        body: Bytes,
+        follows_redirects: bool,
+    ) -> Result<Self, String> {
+        let path = url[Position::BeforePath..Position::AfterQuery].parse();
+        let (Ok(path), Ok(host)) = (path, HeaderValue::from_str(authority(&url))) else {
+            return Err(format!("{url} is no URL that HTTP can ask for."));
+        };
+        headers.insert(header::HOST, host);
+        headers.entry(header::USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
+        headers.entry(header::ACCEPT).or_insert(HeaderValue::from_static("*/*"));
+        // Some servers refuse these without a length, even of nothing.
+        if matches!(method, Method::POST | Method::PUT | Method::PATCH) {
+            headers.insert(header::CONTENT_LENGTH, body.len().into());
+        }
+        Ok(Self { method, url, headers, body, follows_redirects, path })
+    }
+
+    /// The request that `answer` asks for instead, as a browser would make it.
+    fn redirected(&self, answer: &Answer) -> Option<Result<Self, String>> {
+        let status = answer.status.as_u16();
+        if !self.follows_redirects || !matches!(status, 301..=303 | 307 | 308) {
+            return None;
+        }
+        let location = String::from_utf8_lossy(answer.headers.get(header::LOCATION)?.as_bytes());
+        let Ok(url) = self.url.join(&location) else {
+            return Some(Err(format!("It redirects to {location}, which is no URL.")));
+        };
+        let (mut method, mut headers, mut body) =
+            (self.method.clone(), self.headers.clone(), self.body.clone());
+        if !same_origin(&url, &self.url) {
+            // Any other header may hold a secret that is meant for the first origin.
+            let harmless = [header::ACCEPT, header::CONTENT_TYPE].into_iter();
+            headers = harmless
+                .filter_map(|name| Some((name.clone(), headers.get(name)?.clone())))
+                .collect();
+        }
+        if (status == 303 && method != Method::HEAD) || (status < 303 && method == Method::POST) {
+            (method, body) = (Method::GET, Bytes::new());
+            headers.remove(header::CONTENT_TYPE);
+            headers.remove(header::CONTENT_LENGTH);
+        }
+        Some(Self::new(method, url, headers, body, true))
+    }
+}
+
+pub struct Client {
+    pub fence: Arc<Fence>,
+    /// At most one for each origin.
+    links: Vec<Link>,
+    /// Absent until one is set, since looking through an empty store takes time too.
+    cookies: Option<CookieStore>,
+}
+
+impl Client {
+    pub fn new(fence: Arc<Fence>) -> Self {
+        Self { fence, links: vec![], cookies: None }
+    }
+
+    pub fn forget_cookies(&mut self) {
+        self.cookies = None;
+    }
+
+    pub fn cookie_values(&self) -> impl Iterator<Item = &str> {
+        self.cookies.iter().flat_map(CookieStore::iter_any).map(|cookie| cookie.value())
+    }
+
+    pub fn cookie_names(&self, url: &Url) -> Vec<String> {
+        let Some(store) = &self.cookies else { return vec![] };
+        store.get_request_values(url).map(|(name, _)| name.into()).collect()
+    }
+
+    pub async fn send(&mut self, first: &Outgoing, keep: usize) -> Result<Answer, Failure> {
+        let mut later = None;
+        for _ in 0..=MAX_REDIRECTS {
+            let outgoing = later.as_ref().unwrap_or(first);
+            let answer = self.exchange(outgoing, keep).await?;
+            for cookie in answer.headers.get_all(header::SET_COOKIE) {
+                // Like a browser, this passes over a cookie that is malformed or for another site.
+                let text = String::from_utf8_lossy(cookie.as_bytes());
+                self.cookies.get_or_insert_default().parse(&text, &outgoing.url).ok();
+            }
+            let Some(next) = outgoing.redirected(&answer) else { return Ok(answer) };
+            later = Some(next.map_err(|why| Failure::new(ErrorKind::Broken, why))?);
+        }
+        Err(Failure::new(
+            ErrorKind::Broken,
+            format!("It redirects more than {MAX_REDIRECTS} times."),
+        ))
+    }
+
+    /// A link is out of `links` while in use, so one that fails or is given up is never used again.
+    async fn exchange(&mut self, outgoing: &Outgoing, keep: usize) -> Result<Answer, Failure> {
+        let open = self.links.iter().position(|link| same_origin(&link.url, &outgoing.url));
+        if let Some(mut link) = open.map(|index| self.links.swap_remove(index))
+            && link.is_usable().await
+        {
+            match link.exchange(self.request(outgoing), keep).await {
+                // The server may have closed it for being idle just as the request left.
+                Err(_) if !link.was_answered && outgoing.method.is_idempotent() => {}
+                answer => return answer.inspect(|_| self.links.push(link)),
+            }
+        }
+        let mut link = Box::pin(Link::open(&self.fence, &outgoing.url)).await?;
+        link.exchange(self.request(outgoing), keep).await.inspect(|_| self.links.push(link))
+    }
+
+    fn request(&self, outgoing: &Outgoing) -> Request<Full<Bytes>> {
+        let mut request = Request::new(Full::new(outgoing.body.clone()));
+        *request.method_mut() = outgoing.method.clone();
+        *request.uri_mut() = outgoing.path.clone();
+        *request.headers_mut() = outgoing.headers.clone();
+        if let Some(store) = &self.cookies {
+            let written = outgoing.headers.get_all(header::COOKIE).iter();
+            let written =
+                written.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+            let stored = store
+                .get_request_values(&outgoing.url)
+                .map(|(name, value)| format!("{name}={value}"));
+            let all = written.chain(stored).collect::<Vec<_>>().join("; ");
+            if let Some(all) = HeaderValue::try_from(all).ok().filter(|all| !all.is_empty()) {
+                request.headers_mut().insert(header::COOKIE, all);
+            }
+        }
+        request
+    }
+}

@@ -1,0 +1,42 @@
+//! The command that repeats a request in a POSIX shell.
+
+use hyper::{Method, header};
+
+use super::client::Outgoing;
+use crate::secrets::Secrets;
+
+const MAX_ARGUMENT: usize = 2000;
+
+pub fn command(sent: &Outgoing, cookies: &[String], secrets: &Secrets) -> String {
+    // Secrets go before quoting, which would change their spelling.
+    let quoted = |text: &str| {
+        let shown = secrets.hide(text, MAX_ARGUMENT);
+        shlex::try_quote(&shown).map(String::from).unwrap_or_default()
+    };
+    let mut words = vec!["curl --globoff".to_owned()];
+    if sent.follows_redirects {
+        words.push("--location".into());
+    }
+    // curl would keep a named method after a redirect, so it is named only where it must be.
+    match (&sent.method, sent.body.is_empty()) {
+        (&Method::GET, true) | (&Method::POST, false) => {}
+        (&Method::HEAD, _) => words.push("--head".into()),
+        (method, _) => words.push(format!("--request {method}")),
+    }
+    let own = [header::HOST, header::USER_AGENT, header::CONTENT_LENGTH];
+    for (name, value) in &sent.headers {
+        let value = String::from_utf8_lossy(value.as_bytes());
+        if !own.contains(name) || (name == header::USER_AGENT && value != super::client::AGENT) {
+            words.push(format!("--header {}", quoted(&format!("{name}: {value}"))));
+        }
+    }
+    if !cookies.is_empty() {
+        let pairs: Vec<_> = cookies.iter().map(|name| format!("{name}={{{{COOKIE}}}}")).collect();
+        words.push(format!("--cookie {}", quoted(&pairs.join("; "))));
+    }
+    if !sent.body.is_empty() {
+        words.push(format!("--data-raw {}", quoted(&String::from_utf8_lossy(&sent.body))));
+    }
+    words.push(quoted(sent.url.as_str()));
+    words.join(" ")
+}

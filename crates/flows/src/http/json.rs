@@ -1,0 +1,89 @@
+//! JSONPath, and when two JSON values are the same.
+
+use std::sync::LazyLock;
+
+use greenproof_core::ParseError;
+use regex::Regex;
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+// The parser recurses, and takes twice as long for each bracket within a bracket.
+const MAX_LENGTH: usize = 300;
+const MAX_DEPTH: i32 = 6;
+
+pub struct Query {
+    pub text: String,
+    path: JsonPath,
+    /// Whether it names one place, as `$.a[0]` does and `$.a[*]` does not.
+    singular: bool,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"'(\\.|[^\\'])*'|"(\\.|[^\\"])*""#).expect("the pattern is valid")
+        });
+        let refuse = |why: &str| {
+            format!("{}: {why}.", ParseError::not(text, "a JSONPath like $.items[0].id"))
+        };
+        let bare = QUOTED.replace_all(text, "");
+        let mut depths = bare.chars().scan(0, |depth, letter| {
+            *depth += i32::from("[(".contains(letter)) - i32::from("])".contains(letter));
+            Some(*depth)
+        });
+        if text.len() > MAX_LENGTH || depths.any(|depth| depth > MAX_DEPTH) {
+            return Err(refuse(&format!(
+                "the limits are {MAX_LENGTH} bytes, nested {MAX_DEPTH} deep"
+            )));
+        }
+        if text.contains("{{") {
+            return Err(refuse("it cannot hold a {{NAME}}"));
+        }
+        // Each further one multiplies the matches by the depth of the answer.
+        if bare.matches("..").count() > 2 {
+            return Err(refuse("it can have `..` at most twice"));
+        }
+        let path = JsonPath::parse(text.trim()).map_err(|error| refuse(&error.to_string()))?;
+        let singular = !bare.contains(['*', '?', ':', ',']) && !bare.contains("..");
+        Ok(Self { text: text.into(), path, singular })
+    }
+
+    pub fn first<'a>(&self, document: &'a Value) -> Option<&'a Value> {
+        self.path.query(document).first()
+    }
+
+    /// If the document is not as expected, the error is what it has, if anything.
+    pub fn expect(&self, document: &Value, expected: &Value) -> Result<(), Option<String>> {
+        let found = self.path.query(document).all();
+        let as_list =
+            |wanted: &Vec<Value>| !self.singular && same_items(found.iter().copied(), wanted);
+        match found[..] {
+            _ if expected.as_array().is_some_and(as_list) => Ok(()),
+            [one] if same(one, expected) => Ok(()),
+            [] => Err(None),
+            [one] => Err(Some(one.to_string())),
+            _ => {
+                let shown: Vec<_> = found.iter().take(20).map(|item| item.to_string()).collect();
+                Err(Some(format!("{} matches: [{}]", found.len(), shown.join(","))))
+            }
+        }
+    }
+}
+
+/// As `==`, but 1 and 1.0 are the same number.
+fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
+            a.as_f64() == b.as_f64()
+        }
+        (Value::Array(a), Value::Array(b)) => same_items(a.iter(), b),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => a == b,
+    }
+}
+
+fn same_items<'a>(a: impl ExactSizeIterator<Item = &'a Value>, b: &[Value]) -> bool {
+    a.len() == b.len() && a.zip(b).all(|(a, b)| same(a, b))
+}

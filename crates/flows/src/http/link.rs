@@ -1,0 +1,147 @@
+//! One HTTP/1.1 connection. The task that uses it also drives it, so dropping it closes it.
+
+use std::{
+    error::Error,
+    future::poll_fn,
+    pin::{Pin, pin},
+    sync::{Arc, LazyLock},
+    task::Poll,
+};
+
+use bytes::Bytes;
+use greenproof_core::flow::ErrorKind;
+use http_body_util::{BodyExt, Full};
+use hyper::{
+    HeaderMap, Request, StatusCode,
+    client::conn::http1::{self, SendRequest},
+};
+use hyper_util::rt::TokioIo;
+use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+};
+use tokio_rustls::{
+    TlsConnector,
+    client::TlsStream,
+    rustls::{self, ClientConfig, crypto::aws_lc_rs, pki_types::ServerName},
+};
+use url::Url;
+
+use crate::fence::{Failure, Fence};
+
+const MAX_BODY_BYTES: usize = 64 << 20;
+
+pub struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// Absent if it was too long to keep.
+    pub body: Option<Vec<u8>>,
+}
+
+pub struct Link {
+    /// Of the first request: only its origin matters.
+    pub url: Url,
+    /// Whether the head of an answer to the last request came.
+    pub was_answered: bool,
+    sender: SendRequest<Full<Bytes>>,
+    driver: Driver,
+}
+
+/// Absent once the connection has ended.
+struct Driver(Option<Pin<Box<dyn Future<Output = hyper::Result<()>> + Send + Sync>>>);
+
+impl Link {
+    pub async fn open(fence: &Fence, url: &Url) -> Result<Self, Failure> {
+        let stream = fence.connect(url).await?;
+        if url.scheme() == "http" {
+            return Self::over(stream, url).await;
+        }
+        let host = url.host_str().unwrap_or_default();
+        let secured = secure(stream, host).await;
+        let failed =
+            |error| Failure::new(ErrorKind::Connect, format!("TLS with {host} failed: {error}."));
+        Self::over(secured.map_err(failed)?, url).await
+    }
+
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + Sync + 'static,
+        url: &Url,
+    ) -> Result<Self, Failure> {
+        let (sender, connection) = http1::handshake(TokioIo::new(stream)).await.map_err(broken)?;
+        Ok(Self {
+            url: url.clone(),
+            was_answered: false,
+            sender,
+            driver: Driver(Some(Box::pin(connection))),
+        })
+    }
+
+    pub async fn is_usable(&mut self) -> bool {
+        self.driver.during(self.sender.ready()).await.is_ok() && self.driver.0.is_some()
+    }
+
+    pub async fn exchange(
+        &mut self,
+        request: Request<Full<Bytes>>,
+        keep: usize,
+    ) -> Result<Answer, Failure> {
+        self.was_answered = false;
+        let pending = self.sender.send_request(request);
+        let work = async {
+            let (head, mut incoming) = pending.await.map_err(broken)?.into_parts();
+            self.was_answered = true;
+            let (mut body, mut length) = (vec![], 0);
+            while let Some(frame) = incoming.frame().await {
+                let data = frame.map_err(broken)?.into_data().unwrap_or_default();
+                length += data.len();
+                if length <= keep {
+                    body.extend_from_slice(&data);
+                } else if length > MAX_BODY_BYTES {
+                    let why = format!("The answer is longer than {} MiB.", MAX_BODY_BYTES >> 20);
+                    return Err(Failure::new(ErrorKind::TooLarge, why));
+                }
+            }
+            Ok(Answer {
+                status: head.status,
+                headers: head.headers,
+                body: (length <= keep).then_some(body),
+            })
+        };
+        self.driver.during(work).await
+    }
+}
+
+impl Driver {
+    async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            // Its errors reach `work` too.
+            if let Some(Poll::Ready(_)) =
+                self.0.as_mut().map(|driver| driver.as_mut().poll(context))
+            {
+                self.0 = None;
+            }
+            work.as_mut().poll(context)
+        })
+        .await
+    }
+}
+
+async fn secure(
+    stream: TcpStream,
+    host: &str,
+) -> Result<TlsStream<TcpStream>, Box<dyn Error + Send + Sync>> {
+    static CONFIG: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> = LazyLock::new(|| {
+        let builder = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into());
+        let builder = builder.with_safe_default_protocol_versions()?.with_platform_verifier()?;
+        Ok(Arc::new(builder.with_no_client_auth()))
+    });
+    let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
+    Ok(TlsConnector::from(CONFIG.clone()?).connect(name, stream).await?)
+}
+
+fn broken(error: hyper::Error) -> Failure {
+    let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+    Failure::new(ErrorKind::Broken, format!("The connection broke: {cause}."))
+}

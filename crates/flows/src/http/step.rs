@@ -1,0 +1,201 @@
+//! A request as its author wrote it, checked, and turned into what is sent.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use greenproof_core::{Keyword, ParseError, flow::Request};
+use hyper::{
+    HeaderMap,
+    header::{self, HeaderName, HeaderValue},
+};
+use serde_json::Value;
+use url::Url;
+
+use super::{
+    client::Outgoing,
+    json::Query,
+    template::{self, Escape, Values, as_text},
+};
+use crate::fence::Fence;
+
+pub struct Step {
+    pub title: String,
+    pub request: Request,
+    /// The captures of earlier steps that it uses.
+    pub needs: Vec<String>,
+    pub(super) json: Vec<(Query, Value)>,
+    pub(super) captures: Vec<(String, Query)>,
+    /// A step that needs no capture always sends the same, and a load test sends it often.
+    fixed: OnceLock<Arc<Outgoing>>,
+}
+
+impl Step {
+    pub fn prepare_all(requests: &[Request]) -> Result<Vec<Self>, String> {
+        let mut captured = BTreeSet::new();
+        let prepared = requests.iter().zip(1..).map(|(request, number)| {
+            let step =
+                Self::prepare(request, &captured).map_err(|why| format!("Step {number}: {why}"));
+            captured.extend(request.capture.keys().map(String::as_str));
+            step
+        });
+        prepared.collect()
+    }
+
+    fn prepare(request: &Request, captured: &BTreeSet<&str>) -> Result<Self, String> {
+        let Request { path, headers, body, expect, capture, .. } = request;
+        for (name, value) in headers.iter().chain(&expect.headers) {
+            header_of(name, value)?;
+        }
+        let own = ["host", "content-length", "transfer-encoding"];
+        if let Some(name) = headers.keys().find(|name| own.contains(&&*name.trim().to_lowercase()))
+        {
+            return Err(format!(
+                "Leave out the header {name}, which is set when the request is sent."
+            ));
+        }
+        let plain = [path].into_iter().chain(headers.values()).chain(expect.headers.values());
+        let nested = body.iter().chain(expect.json.values()).flat_map(template::texts);
+        let mut needs = vec![];
+        for text in plain.map(String::as_str).chain(nested) {
+            let names = template::names(text)?.into_iter();
+            needs.extend(names.filter(|name| captured.contains(name)).map(String::from));
+        }
+        let json = expect.json.iter().map(|(path, value)| Ok((Query::parse(path)?, value.clone())));
+        let captures = capture.iter().map(|(name, path)| {
+            if template::only_name(&format!("{{{{{name}}}}}")) != Some(name) {
+                return Err(format!("{}.", ParseError::not(name, "a name like ORDER_ID")));
+            }
+            Ok((name.clone(), Query::parse(path)?))
+        });
+        Ok(Self {
+            title: request.title(),
+            request: request.clone(),
+            needs,
+            json: json.collect::<Result<_, String>>()?,
+            captures: captures.collect::<Result<_, _>>()?,
+            fixed: OnceLock::new(),
+        })
+    }
+
+    pub fn reads_json(&self) -> bool {
+        !self.json.is_empty() || !self.captures.is_empty()
+    }
+
+    pub(super) fn outgoing(&self, fence: &Fence, values: &Values) -> Result<Arc<Outgoing>, String> {
+        if let Some(fixed) = self.fixed.get() {
+            return Ok(fixed.clone());
+        }
+        let Request { method, path, body, expect, .. } = &self.request;
+        let mut headers = HeaderMap::new();
+        for (name, value) in &self.request.headers {
+            let mut value = values.fill(value, Escape::None)?;
+            if let Some(encoded) = basic(name, &value) {
+                value = format!("Basic {encoded}");
+            }
+            let (name, value) = header_of(name, &value)?;
+            headers.append(name, value);
+        }
+        let body = body.as_ref().map(|body| encode(body, &mut headers, values)).transpose()?;
+        let outgoing = Outgoing::new(
+            method.as_str().parse().map_err(|_| format!("{method} is no method."))?,
+            locate(path, fence, values)?,
+            headers,
+            body.unwrap_or_default().into(),
+            !expect.status.is_some_and(|status| (300..400).contains(&status)),
+        );
+        let outgoing = Arc::new(outgoing?);
+        if self.needs.is_empty() {
+            self.fixed.get_or_init(|| outgoing.clone());
+        }
+        Ok(outgoing)
+    }
+
+    /// The values that its headers sign in with.
+    pub(super) fn credentials(&self, values: &Values) -> Vec<(String, String)> {
+        let mut found = vec![];
+        for (header, value) in &self.request.headers {
+            let lower = header.to_lowercase();
+            if ["authorization", "cookie", "token", "api-key"]
+                .iter()
+                .any(|word| lower.contains(word))
+            {
+                let names = template::names(value).unwrap_or_default().into_iter();
+                found.extend(names.filter_map(|name| {
+                    Some((name.to_owned(), as_text(values.captured.get(name)?).into_owned()))
+                }));
+            }
+            let encoded =
+                values.fill(value, Escape::None).ok().and_then(|value| basic(header, &value));
+            found.extend(encoded.map(|encoded| ("BASIC_CREDENTIALS".to_owned(), encoded)));
+        }
+        found
+    }
+}
+
+/// `Basic user:password` is encoded for its author. Base64 has no colon, so nothing is encoded twice.
+fn basic(name: &str, value: &str) -> Option<String> {
+    let (scheme, pair) = value.split_once(' ')?;
+    let is_basic =
+        name.trim().eq_ignore_ascii_case("authorization") && scheme.eq_ignore_ascii_case("basic");
+    (is_basic && pair.contains(':')).then(|| BASE64_STANDARD.encode(pair))
+}
+
+fn header_of(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let parsed = name
+        .trim()
+        .parse()
+        .map_err(|_| format!("{}.", ParseError::not(name, "a header's name")))?;
+    let value = HeaderValue::from_bytes(value.trim().as_bytes())
+        .map_err(|_| format!("The header {name} cannot hold a line break or control character."))?;
+    Ok((parsed, value))
+}
+
+fn locate(path: &str, fence: &Fence, values: &Values) -> Result<Url, String> {
+    let located = if let Some(name) = template::only_name(path) {
+        // A link that the application gave, such as that of the next page.
+        fence.base.join(&as_text(values.get(name)?))
+    } else {
+        // No escape keeps these from moving to another folder.
+        let segments = path.split(['?', '#']).next().unwrap_or_default().split('/');
+        for segment in segments.filter(|segment| segment.contains("{{")) {
+            if matches!(&*values.fill(segment, Escape::Url)?, "." | "..") {
+                return Err(format!("{segment} is only dots, which a path cannot hold."));
+            }
+        }
+        fence.locate(&values.fill(path, Escape::Url)?)
+    };
+    located.map_err(|error| format!("{path} gives no URL: {error}."))
+}
+
+/// Also sets the content type, if the author did not.
+fn encode(body: &Value, headers: &mut HeaderMap, values: &Values) -> Result<String, String> {
+    let is_json = body.as_str().is_none_or(|text| {
+        text.trim_start().starts_with(['{', '[']) && !text.trim_start().starts_with("{{")
+    });
+    let usual = if is_json { "application/json" } else { "text/plain; charset=utf-8" };
+    let kind = headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static(usual));
+    let kind = kind.to_str().unwrap_or_default().to_lowercase();
+    let escapes =
+        [("json", Escape::Json), ("x-www-form-urlencoded", Escape::Url), ("xml", Escape::Xml)];
+    let escape =
+        escapes.iter().find(|(word, _)| kind.contains(word)).map_or(Escape::None, |found| found.1);
+    match (body, escape) {
+        (Value::String(text), Escape::Json) if template::only_name(text).is_some() => {
+            Ok(values.fill_json(body)?.to_string())
+        }
+        (Value::String(text), _) => values.fill(text, escape),
+        (Value::Object(_), Escape::Url) => {
+            let mut form = form_urlencoded::Serializer::new(String::new());
+            for (key, value) in values.fill_json(body)?.as_object().into_iter().flatten() {
+                for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                    form.append_pair(key, &as_text(item));
+                }
+            }
+            Ok(form.finish())
+        }
+        _ => Ok(values.fill_json(body)?.to_string()),
+    }
+}

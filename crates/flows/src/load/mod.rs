@@ -1,0 +1,132 @@
+//! A load test: presses, then compares what was measured with the thresholds.
+
+mod press;
+mod tally;
+
+use std::{thread, time::Duration};
+
+use greenproof_core::{
+    Amount,
+    flow::{Category, Load, LoadMetrics, Thresholds},
+    spec::Level,
+};
+use tokio::{runtime, sync::oneshot, task::LocalSet};
+
+use self::tally::Tally;
+use crate::{
+    Error,
+    http::{Step, User},
+    report::{Found, Report},
+};
+
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// The pattern for all users.
+    pub user: User,
+    pub load: Load,
+    pub time_limit: Duration,
+}
+
+pub async fn run(plan: Plan, thresholds: &Thresholds, report: &mut Report) -> Result<(), Error> {
+    let duration = Duration::from_secs(plan.load.duration_seconds.into());
+    if plan.time_limit <= duration {
+        let limit = plan.time_limit.as_secs();
+        return Err(Error::Invalid(format!(
+            "`durationSeconds` must be below the time limit of {limit} s."
+        )));
+    }
+    let mut tally = apart(plan).await?;
+    let metrics = tally.metrics();
+    let LoadMetrics { requests, error_rate, p50_ms, p95_ms, p99_ms, max_ms, .. } = metrics;
+
+    if let Some(most) = thresholds.p95_ms.map(Amount::get) {
+        let failure = if !tally.has_times() {
+            Some((
+                "No answer came, so there is no p95".into(),
+                format!("Expected: at most {most} ms"),
+            ))
+        } else {
+            (p95_ms > most).then(|| {
+                let all =
+                    format!("p50 {p50_ms} ms, p95 {p95_ms} ms, p99 {p99_ms} ms, max {max_ms} ms");
+                (
+                    format!("p95 is {p95_ms} ms, above the threshold of {most} ms"),
+                    format!(
+                        "Expected: p95 at most {most} ms\nActual: {all}, over {requests} requests"
+                    ),
+                )
+            })
+        };
+        judge(report, "p95Ms", most, duration, failure);
+    }
+    let most = thresholds.error_rate.map_or(0.0, Amount::get);
+    let failure = (error_rate > most).then(|| {
+        let failed: u64 = metrics.errors.values().sum();
+        let summary = format!(
+            "{failed} of {requests} requests failed, above the error rate threshold of {most}"
+        );
+        (summary, errors(&tally, &metrics, report))
+    });
+    judge(report, "errorRate", most, duration, failure);
+    report.findings.metrics.load = Some(metrics);
+    Ok(())
+}
+
+/// On a thread of its own, the caller's work does not count as the target's latency, and the load
+/// takes at most one core from the caller.
+async fn apart(plan: Plan) -> Result<Tally, Error> {
+    let failed =
+        |why: &dyn std::fmt::Display| Error::Engine(format!("The load test could not run: {why}."));
+    let (mut done, outcome) = oneshot::channel();
+    let work = move || match runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            LocalSet::new().block_on(&runtime, async {
+                tokio::select! {
+                    tally = press::press(plan) => drop(done.send(Ok(tally))),
+                    () = done.closed() => {}
+                }
+            });
+            runtime.shutdown_background();
+        }
+        Err(error) => drop(done.send(Err(error))),
+    };
+    thread::Builder::new().name("load".into()).spawn(work).map_err(|error| failed(&error))?;
+    outcome.await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
+}
+
+/// `failure` is a summary and a detail.
+fn judge(
+    report: &mut Report,
+    name: &str,
+    most: f64,
+    took: Duration,
+    failure: Option<(String, String)>,
+) {
+    report.step(&format!("{name} at most {most}"), failure.is_none(), took, None);
+    if let Some((summary, detail)) = failure {
+        let (category, severity) = (Category::Threshold, Level::High);
+        report.issue(Found {
+            category,
+            severity,
+            summary,
+            detail,
+            place: name.into(),
+            sign: String::new(),
+        });
+    }
+}
+
+/// Each kind of error, with the first of its kind.
+fn errors(tally: &Tally, metrics: &LoadMetrics, report: &mut Report) -> String {
+    for (name, value) in tally.examples.values().flat_map(|example| &example.credentials) {
+        report.secrets.add(name, value);
+    }
+    let kinds = metrics.errors.iter().map(|(kind, count)| match tally.examples.get(kind) {
+        Some(example) => {
+            let (_, detail) = example.attempt.describe(&example.attempt.faults[0], &report.secrets);
+            format!("{kind}: {count}. The first, in {}:\n{detail}", example.step)
+        }
+        None => format!("{kind}: {count}. They were due while every connection was busy."),
+    });
+    kinds.collect::<Vec<_>>().join("\n\n")
+}

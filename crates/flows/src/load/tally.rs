@@ -1,0 +1,128 @@
+//! Counts a load test's requests, in memory that does not depend on how many there are.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use greenproof_core::flow::{ErrorKind, Interval, LoadMetrics};
+use hdrhistogram::Histogram;
+
+use crate::http::Attempt;
+
+const MAX_INTERVALS: u32 = 120;
+const HOUR_IN_MICROS: u64 = 3_600_000_000;
+
+pub struct Tally {
+    /// The first error of each kind.
+    pub examples: BTreeMap<ErrorKind, Example>,
+    seconds: u32,
+    errors: BTreeMap<ErrorKind, u64>,
+    whole: Counts,
+    /// Of the interval after those in `series`.
+    current: Counts,
+    series: Vec<Interval>,
+}
+
+pub struct Example {
+    pub step: String,
+    pub attempt: Attempt,
+    pub credentials: Vec<(String, String)>,
+}
+
+struct Counts {
+    sent: u64,
+    failed: u64,
+    micros: Histogram<u64>,
+}
+
+impl Counts {
+    fn new() -> Self {
+        let micros = Histogram::new_with_max(HOUR_IN_MICROS, 3).expect("the bounds are valid");
+        Self { sent: 0, failed: 0, micros }
+    }
+
+    fn ms_at(&self, quantile: f64) -> Option<f64> {
+        (!self.micros.is_empty()).then(|| self.micros.value_at_quantile(quantile) as f64 / 1000.0)
+    }
+}
+
+impl Tally {
+    pub fn new(seconds: u32) -> Self {
+        let (examples, errors) = Default::default();
+        Self {
+            examples,
+            seconds,
+            errors,
+            whole: Counts::new(),
+            current: Counts::new(),
+            series: vec![],
+        }
+    }
+
+    /// `ended` counts from the start of the run. What ends after the run falls in its last interval.
+    pub fn record(&mut self, ended: Duration, took: Option<Duration>, error: Option<ErrorKind>) {
+        while self.interval_end() < self.seconds && ended.as_secs() >= self.interval_end().into() {
+            self.close_interval();
+        }
+        for counts in [&mut self.whole, &mut self.current] {
+            counts.sent += u64::from(error != Some(ErrorKind::NotSent));
+            counts.failed += u64::from(error.is_some());
+            if let Some(took) = took {
+                counts.micros.saturating_record(took.as_micros() as u64);
+            }
+        }
+        if let Some(kind) = error {
+            *self.errors.entry(kind).or_default() += 1;
+        }
+    }
+
+    pub fn has_times(&self) -> bool {
+        !self.whole.micros.is_empty()
+    }
+
+    pub fn metrics(&mut self) -> LoadMetrics {
+        while self.interval_start() < self.seconds {
+            self.close_interval();
+        }
+        let requests = self.whole.sent + self.errors.get(&ErrorKind::NotSent).unwrap_or(&0);
+        let [p50_ms, p90_ms, p95_ms, p99_ms, max_ms] =
+            [0.5, 0.9, 0.95, 0.99, 1.0].map(|quantile| self.whole.ms_at(quantile).unwrap_or(0.0));
+        LoadMetrics {
+            requests,
+            requests_per_second: per_second(self.whole.sent, self.seconds),
+            error_rate: self.whole.failed as f64 / requests.max(1) as f64,
+            errors: self.errors.clone(),
+            p50_ms,
+            p90_ms,
+            p95_ms,
+            p99_ms,
+            max_ms,
+            series: self.series.clone(),
+        }
+    }
+
+    fn interval_start(&self) -> u32 {
+        self.series.last().map_or(0, |interval| interval.second)
+    }
+
+    fn interval_end(&self) -> u32 {
+        self.seconds.min(self.interval_start() + self.seconds.div_ceil(MAX_INTERVALS))
+    }
+
+    fn close_interval(&mut self) {
+        let (second, length) = (self.interval_end(), self.interval_end() - self.interval_start());
+        let counts = &mut self.current;
+        self.series.push(Interval {
+            second,
+            requests_per_second: per_second(counts.sent, length),
+            errors_per_second: per_second(counts.failed, length),
+            p50_ms: counts.ms_at(0.5),
+            p95_ms: counts.ms_at(0.95),
+            p99_ms: counts.ms_at(0.99),
+        });
+        (counts.sent, counts.failed) = (0, 0);
+        counts.micros.reset();
+    }
+}
+
+fn per_second(count: u64, seconds: u32) -> f64 {
+    (count as f64 * 100.0 / f64::from(seconds)).round() / 100.0
+}

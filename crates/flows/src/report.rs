@@ -1,0 +1,87 @@
+//! Gathers what a run finds. All text passes through here, and loses its secrets.
+
+use std::time::{Duration, Instant};
+
+use greenproof_core::{
+    flow::{Category, Findings, Issue, StepReport, identity},
+    spec::Level,
+};
+
+use crate::{Ran, secrets::Secrets};
+
+const MAX_ISSUES: usize = 200;
+const MAX_SUMMARY: usize = 300;
+const MAX_DETAIL: usize = 8000;
+
+pub struct Report {
+    pub secrets: Secrets,
+    pub findings: Findings,
+    screenshots: Vec<(String, Vec<u8>)>,
+    started: Instant,
+}
+
+/// An issue as it is found.
+pub struct Found {
+    pub category: Category,
+    pub severity: Level,
+    pub summary: String,
+    pub detail: String,
+    /// With `sign`, what makes its [`identity`].
+    pub place: String,
+    pub sign: String,
+}
+
+impl Report {
+    pub fn new(secrets: Secrets) -> Self {
+        Self {
+            secrets,
+            findings: Findings::default(),
+            screenshots: vec![],
+            started: Instant::now(),
+        }
+    }
+
+    pub fn issue(&mut self, found: Found) {
+        let Found { category, severity, summary, detail, place, sign } = found;
+        let identity = identity(category, &place, &self.secrets.hide(&sign, MAX_SUMMARY));
+        let issues = &mut self.findings.issues;
+        // The gravest stay when there are too many.
+        let rank = issues.partition_point(|issue| issue.severity <= severity);
+        if rank == MAX_ISSUES || issues.iter().any(|issue| issue.identity == identity) {
+            return;
+        }
+        let summary = self.secrets.hide(&summary, MAX_SUMMARY);
+        let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
+        let detail = self.secrets.hide(&detail, MAX_DETAIL);
+        issues.insert(rank, Issue { category, severity, summary, detail, identity });
+        issues.truncate(MAX_ISSUES);
+    }
+
+    pub fn step(&mut self, name: &str, passed: bool, took: Duration, picture: Option<Vec<u8>>) {
+        let Findings { steps, passed_count, failed_count, .. } = &mut self.findings;
+        *(if passed { passed_count } else { failed_count }) += 1;
+        let screenshot = picture.map(|picture| {
+            let name = format!("step-{}.png", steps.len() + 1);
+            self.screenshots.push((name.clone(), picture));
+            name
+        });
+        let name = self.secrets.hide(name, MAX_SUMMARY);
+        steps.push(StepReport { name, passed, duration_ms: took.as_millis() as u64, screenshot });
+    }
+
+    pub fn skip(&mut self, steps: usize) {
+        self.findings.metrics.skipped_count += steps as u32;
+    }
+
+    pub fn finish(mut self) -> Ran {
+        self.findings.metrics.duration_ms = self.started.elapsed().as_millis() as u64;
+        Ran { findings: self.findings, screenshots: self.screenshots }
+    }
+}
+
+/// Tells steps of the same name apart, without their position, which an added step would change.
+pub fn place_of<T: AsRef<str>>(names: &[T], index: usize) -> String {
+    let name = names[index].as_ref();
+    let earlier = names[..index].iter().filter(|other| other.as_ref() == name).count();
+    format!("{name}\n{earlier}")
+}
