@@ -3,6 +3,7 @@
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
 mod api_test;
+mod browse;
 mod fence;
 mod http;
 mod load;
@@ -17,7 +18,13 @@ use greenproof_core::{
 };
 use tokio::time::Instant;
 
-use crate::{fence::Fence, http::Step, report::Report, secrets::Secrets};
+use crate::{
+    browse::{Browser, a11y_scan, playtest},
+    fence::Fence,
+    http::Step,
+    report::Report,
+    secrets::Secrets,
+};
 
 /// The application that a flow runs against.
 #[derive(Clone)]
@@ -54,7 +61,7 @@ pub fn check(definition: &Definition) -> Result<(), String> {
         Definition::ApiTest { steps } | Definition::LoadTest { steps, .. } => {
             Step::prepare_all(steps).map(drop)
         }
-        Definition::Playtest { .. } | Definition::A11yScan { .. } => Ok(()),
+        Definition::Playtest { steps } | Definition::A11yScan { steps, .. } => browse::check(steps),
     }
 }
 
@@ -87,8 +94,19 @@ pub async fn run(
             };
             load::run(plan, thresholds, &mut report).await?;
         }
-        Definition::Playtest { .. } | Definition::A11yScan { .. } => {
-            return Err(Error::Engine("This build has no browser.".into()));
+        Definition::Playtest { steps } => {
+            match Browser::open(fence, target, time_limit, &mut report).await? {
+                Some(browser) => playtest::run(browser, steps, &mut report).await?,
+                None => report.skip(steps.len()),
+            }
+        }
+        Definition::A11yScan { paths, standard, steps } => {
+            let scan =
+                a11y_scan::Scan { fence: &fence, paths, standard: *standard, sign_in: steps };
+            match Browser::open(fence.clone(), target, time_limit, &mut report).await? {
+                Some(browser) => a11y_scan::run(browser, scan, &mut report).await?,
+                None => report.skip(steps.len() + paths.len()),
+            }
         }
     }
     Ok(report.finish())

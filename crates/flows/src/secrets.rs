@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use crate::http::RESERVED;
 
+const ESCAPES: [char; 4] = ['%', '\\', '&', '+'];
+
 #[derive(Default)]
 pub struct Secrets {
     /// Each value with what is shown in its place.
@@ -66,6 +68,9 @@ impl Secrets {
 
 /// What follows `secret`, if `text` begins with it.
 fn after<'a>(text: &'a str, secret: &str) -> Option<&'a str> {
+    if text.chars().next() != secret.chars().next() && !text.starts_with(ESCAPES) {
+        return None;
+    }
     // A `%` or `\` may be itself or begin an escape, so both readings are followed.
     let mut rests = vec![text];
     for wanted in secret.chars() {
@@ -83,7 +88,7 @@ fn after<'a>(text: &'a str, secret: &str) -> Option<&'a str> {
 
 /// What follows `wanted`, if `text` begins with it as a URL, a form, JSON or HTML would escape it.
 fn after_escape(text: &str, wanted: char) -> Option<&str> {
-    if !text.starts_with(['%', '\\', '&', '+']) {
+    if !text.starts_with(ESCAPES) {
         return None;
     }
     let named = match wanted {

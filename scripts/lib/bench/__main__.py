@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import cases, loop, pages, server, tracing
+from bench import cases, flows, loop, pages, server, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -19,6 +19,8 @@ MEASURES = {
     "range": tracing.check_range,
     "cases": cases.import_cases,
     "search": cases.search,
+    "load": flows.load,
+    "latency": flows.latency,
 }
 
 

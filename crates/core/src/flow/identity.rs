@@ -65,18 +65,32 @@ fn steady_word(word: &str) -> String {
 
 /// Whether a word looks drawn at random.
 fn is_id(word: &str) -> bool {
-    let changes = |class: fn(&u8) -> bool| {
-        word.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count()
-    };
-    let digits = changes(u8::is_ascii_digit);
+    // Such as `base64`, `utf8Decode` and `toJSON`.
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let part = "[A-Z][a-z]+[0-9]{0,3}|[A-Z]{2,}";
+        Regex::new(&format!("^(?:[a-z]+[0-9]{{0,3}}|{part})(?:{part})*[0-9]*$"))
+            .expect("the pattern is valid")
+    });
+    let has_digit = word.contains(|letter: char| letter.is_ascii_digit());
     let hex = word.strip_prefix("0x").unwrap_or(word).bytes().all(|byte| byte.is_ascii_hexdigit());
+    let unspeakable = || {
+        let mut runs =
+            word.split(|letter: char| !letter.is_lowercase() || "aeiouy".contains(letter));
+        runs.any(|consonants| consonants.len() >= 5)
+    };
+    let jumbled = || {
+        let is_capital: Vec<_> = word.chars().map(char::is_uppercase).collect();
+        let changes = is_capital.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        changes > 2 && word.matches(char::is_uppercase).count() * 3 > word.len()
+    };
     match word.len() {
         ..4 => false,
-        4..7 => hex && digits > 0,
-        length => {
-            let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
-            let jumbled = changes(u8::is_ascii_uppercase) > 4 && capitals * 3 > length;
-            hex || digits > 2 || jumbled || (digits > 0 && length >= 20)
+        4..6 => hex && has_digit,
+        _ => {
+            (hex && (has_digit || word.len() > 6))
+                || !NAME.is_match(word)
+                || unspeakable()
+                || jumbled()
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Flows against servers that the tests start on loopback.
 
 mod api;
+mod browse;
 mod load;
 mod rules;
 

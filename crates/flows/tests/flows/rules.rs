@@ -45,6 +45,10 @@ const FAULTS: &[&str] = &[
     "address2 is required",
     "getElementById is not a function",
     "getElementsByTagName is not a function",
+    "base64Encode is not defined",
+    "utf8Decode is not defined",
+    "XMLHttpRequest is not defined",
+    "IntersectionObserver is not defined",
     "Missing h1",
     "Missing h2",
 ];
@@ -63,6 +67,21 @@ fn a_fault_keeps_its_identity_and_no_other_has_it() {
     }
     let at = |place| identity(Category::FailedStep, place, "");
     assert_ne!(at("I see \"2 items\""), at("I see \"3 items\""));
+}
+
+/// Without a fixed shape, a few come out like words.
+#[test]
+fn most_ids_of_random_letters_are_recognised() {
+    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[9; 32]);
+    let letters = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    for (base, length, least) in [(36, 11, 970), (36, 25, 998), (62, 14, 990)] {
+        let of = |id: &str| identity(Category::ConsoleError, "", &format!("No cart {id}."));
+        let mut id = || -> String {
+            (0..length).map(|_| char::from(letters[random.random_range(0..base)])).collect()
+        };
+        let recognised = (0..1000).filter(|_| of(&id()) == of("7")).count();
+        assert!(recognised >= least, "{recognised} of base {base} and length {length}");
+    }
 }
 
 fn told(fault: &str, random: &mut TestRng) -> String {

@@ -1,0 +1,151 @@
+//! What playtests and accessibility scans share: a browser behind the fence, and steps in it.
+
+pub mod a11y_scan;
+pub mod playtest;
+mod proxy;
+
+use std::{sync::Arc, time::Duration};
+
+use greenproof_browser::{Problem, Session, SessionOptions, Site, StepError, Toolchain, steps};
+use greenproof_core::{flow::Category, spec::Level};
+use proxy::Proxy;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::{
+    Error, Target,
+    fence::Fence,
+    http::PATIENCE,
+    report::{Found, Report, place_of},
+};
+
+const OUT_OF_TIME: &str = "The run's time limit passed.";
+
+pub struct Browser {
+    session: Session,
+    proxy: Proxy,
+    deadline: Instant,
+}
+
+/// What a step left in the browser.
+#[derive(Default)]
+struct Aftermath {
+    problems: Vec<Problem>,
+    screenshot: Option<Vec<u8>>,
+}
+
+pub fn check(sentences: &[String]) -> Result<(), String> {
+    sentences.iter().zip(1..).try_for_each(|(sentence, number)| {
+        steps::parse(sentence).map(drop).map_err(|why| format!("Step {number}: {why}"))
+    })
+}
+
+impl From<greenproof_browser::Error> for Error {
+    fn from(error: greenproof_browser::Error) -> Self {
+        match error {
+            greenproof_browser::Error::Invalid(why) => Self::Invalid(why),
+            greenproof_browser::Error::Engine(why) => Self::Engine(why),
+        }
+    }
+}
+
+impl Browser {
+    /// Gives none, and reports why, if the application cannot be reached. The time limit counts from
+    /// when the browser is ready.
+    pub async fn open(
+        fence: Arc<Fence>,
+        target: &Target,
+        time_limit: Duration,
+        report: &mut Report,
+    ) -> Result<Option<Self>, Error> {
+        let started = Instant::now();
+        let reached = timeout(PATIENCE.min(time_limit), fence.connect(&fence.base)).await;
+        let why = match reached {
+            Ok(connected) => connected.err().map(|failure| failure.why),
+            Err(_) => Some("The application did not accept a connection in time.".into()),
+        };
+        if let Some(why) = why {
+            let name = "Reach the application";
+            report.issue(failed_step(name, name.into(), why));
+            report.step(name, false, started.elapsed(), None);
+            return Ok(None);
+        }
+        let toolchain =
+            Toolchain::provide(&|_| {}).await.map_err(|why| Error::Engine(why.to_string()))?;
+        let proxy = Proxy::start(fence).await;
+        let proxy = proxy
+            .map_err(|why| Error::Engine(format!("The browser's proxy did not start: {why}.")))?;
+        let site = Site {
+            url: target.base_url.clone(),
+            allowed_origins: target.allowed_origins.clone(),
+            secrets: target.secrets.clone(),
+            ..Site::default()
+        };
+        let session =
+            Session::open(&toolchain, &site, SessionOptions { proxy: Some(proxy.url.clone()) })
+                .await?;
+        Ok(Some(Self { session, proxy, deadline: Instant::now() + time_limit }))
+    }
+
+    /// Goes on until one fails. Gives whether none did, and each problem with the sentence that met it.
+    async fn perform<'a>(
+        &mut self,
+        sentences: &'a [String],
+        report: &mut Report,
+    ) -> Result<(bool, Vec<(&'a str, Problem)>), Error> {
+        let mut problems = vec![];
+        for (index, sentence) in sentences.iter().enumerate() {
+            let started = Instant::now();
+            let mut failure =
+                why_not(timeout_at(self.deadline, self.session.perform(sentence)).await.ok())?;
+            let took = started.elapsed();
+            let left = self.aftermath(&mut failure).await;
+            problems.extend(left.problems.into_iter().map(|problem| (sentence.as_str(), problem)));
+            report.step(sentence, failure.is_none(), took, left.screenshot);
+            if let Some(why) = failure {
+                report.issue(failed_step(sentence, place_of(sentences, index), why));
+                report.skip(sentences.len() - index - 1);
+                return Ok((false, problems));
+            }
+        }
+        Ok((true, problems))
+    }
+
+    /// A page that cannot be asked for its problems fails the step: it may well have some.
+    async fn aftermath(&mut self, failure: &mut Option<String>) -> Aftermath {
+        let mut left = Aftermath::default();
+        let looking = async {
+            left.screenshot = self.session.screenshot().await.ok();
+            self.session.take_problems().await
+        };
+        let answered = match timeout_at(self.deadline, looking).await {
+            Ok(answer) => answer.map_err(|error| format!("The page no longer answers: {error}")),
+            Err(_) => Err(OUT_OF_TIME.into()),
+        };
+        match answered {
+            Ok(problems) => left.problems = problems,
+            Err(why) => *failure = failure.take().or(Some(why)),
+        }
+        left
+    }
+}
+
+/// Why a step failed, if it did. Without an outcome it ran out of time.
+fn why_not(outcome: Option<Result<(), StepError>>) -> Result<Option<String>, Error> {
+    match outcome {
+        Some(Ok(())) => Ok(None),
+        Some(Err(StepError::Engine(error))) => Err(error.into()),
+        Some(Err(error)) => Ok(Some(error.to_string())),
+        None => Ok(Some(OUT_OF_TIME.into())),
+    }
+}
+
+fn failed_step(name: &str, place: String, why: String) -> Found {
+    Found {
+        category: Category::FailedStep,
+        severity: Level::High,
+        summary: format!("{name}: {}", why.lines().next().unwrap_or_default()),
+        detail: why,
+        place,
+        sign: String::new(),
+    }
+}

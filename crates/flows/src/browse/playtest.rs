@@ -1,0 +1,110 @@
+//! Performs the steps, and reports what went wrong in the pages meanwhile.
+
+use std::collections::BTreeSet;
+
+use greenproof_browser::Problem;
+use greenproof_core::{
+    flow::{Category, ErrorKind},
+    spec::Level,
+};
+
+use super::{Browser, proxy::Proxy};
+use crate::{
+    Error,
+    report::{Found, Report},
+};
+
+pub async fn run(
+    mut browser: Browser,
+    sentences: &[String],
+    report: &mut Report,
+) -> Result<(), Error> {
+    let (_, problems) = browser.perform(sentences, report).await?;
+    let images: BTreeSet<_> = (problems.iter())
+        .filter_map(|(_, problem)| match problem {
+            Problem::BrokenImage { url } => Some(url),
+            _ => None,
+        })
+        .collect();
+    for (sentence, problem) in &problems {
+        // An image's request is not a second fault.
+        if !matches!(problem, Problem::FailedRequest { url, .. } if images.contains(url)) {
+            let found = found(problem, &browser.proxy);
+            report.issue(Found {
+                detail: format!("{}\n\nFirst in the step: {sentence}", found.detail),
+                ..found
+            });
+        }
+    }
+    Ok(())
+}
+
+/// The step is no part of its identity, since a page's own work may end in this step or the next.
+fn found(problem: &Problem, proxy: &Proxy) -> Found {
+    let issue = |category, severity, summary: String, detail| Found {
+        category,
+        severity,
+        sign: summary.clone(),
+        summary,
+        detail,
+        place: String::new(),
+    };
+    let failure = match problem {
+        Problem::FailedRequest { url, status: None, .. } | Problem::BrokenImage { url } => {
+            proxy.failure_at(url)
+        }
+        _ => None,
+    };
+    match (problem, failure) {
+        // Most pages load something from elsewhere, which is no fault of theirs.
+        (Problem::FailedRequest { url, .. } | Problem::BrokenImage { url }, Some(failure))
+            if failure.kind == ErrorKind::NotAllowed =>
+        {
+            let summary = format!("A request was blocked: {}", failure.why);
+            let detail = format!(
+                "{url}\nIf the page needs it, add its origin to the project's allowed origins."
+            );
+            issue(Category::FailedRequest, Level::Low, summary, detail)
+        }
+        (Problem::ConsoleError { text, url }, _) => {
+            let summary =
+                format!("Console error: {}", text.trim().lines().next().unwrap_or_default());
+            issue(Category::ConsoleError, Level::Medium, summary, format!("{text}\nIn {url}"))
+        }
+        (Problem::Exception { message, stack }, _) => {
+            let detail = if stack.is_empty() { message } else { stack };
+            issue(
+                Category::UncaughtException,
+                Level::High,
+                format!("Uncaught exception: {message}"),
+                detail.clone(),
+            )
+        }
+        (Problem::FailedRequest { method, url, status: Some(status), cause }, _) => {
+            let severity = if *status < 500 { Level::Medium } else { Level::High };
+            let summary = format!("Status {status} from {method} {url}");
+            issue(
+                Category::FailedRequest,
+                severity,
+                summary,
+                format!("{method} {url}\n{status} {cause}"),
+            )
+        }
+        (Problem::FailedRequest { method, url, cause, .. }, failure) => {
+            let detail = format!(
+                "{method} {url}\n{}",
+                failure.as_ref().map_or(cause, |failure| &failure.why)
+            );
+            issue(
+                Category::FailedRequest,
+                Level::High,
+                format!("No answer to {method} {url}"),
+                detail,
+            )
+        }
+        (Problem::BrokenImage { url }, _) => {
+            let detail = format!("{url} is missing, or is not an image.");
+            issue(Category::BrokenImage, Level::Medium, format!("Broken image: {url}"), detail)
+        }
+    }
+}
