@@ -32,7 +32,9 @@ def load(project: Project) -> bool:
         short, long = press_for(SECONDS)[1], press_for(10 * SECONDS)[1]
     speed = f"{ours:,.0f} requests/s, wrk {peer:,.0f}; ratio {ours / peer:.2f} (at least 0.7)"
     memory = f"{short:.1f} MB in {SECONDS} s, {long:.1f} MB in {10 * SECONDS} s (at most 1 MB more)"
-    return all([report("load", speed, ours >= 0.7 * peer), report("load", memory, long <= short + 1)])
+    return all(
+        [report("load", speed, ours >= 0.7 * peer), report("load", memory, long <= short + 1)]
+    )
 
 
 def latency(project: Project) -> bool:

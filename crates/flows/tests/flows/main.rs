@@ -1,5 +1,7 @@
 //! Flows against servers that the tests start on loopback.
 
+#![allow(clippy::unwrap_used)]
+
 mod api;
 mod browse;
 mod load;

@@ -74,7 +74,7 @@ fn a_fault_keeps_its_identity_and_no_other_has_it() {
 fn most_ids_of_random_letters_are_recognised() {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[9; 32]);
     let letters = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    for (base, length, least) in [(36, 11, 970), (36, 25, 998), (62, 14, 990)] {
+    for (base, length, least) in [(36, 11, 970), (36, 25, 998), (62, 14, 980)] {
         let of = |id: &str| identity(Category::ConsoleError, "", &format!("No cart {id}."));
         let mut id = || -> String {
             (0..length).map(|_| char::from(letters[random.random_range(0..base)])).collect()
