@@ -1,25 +1,39 @@
-//! The browser engine. This commit fixes its API; the bodies follow.
-#![allow(unused)]
-use greenproof_core::report::Outcome;
-use std::{collections::BTreeMap, path::PathBuf};
+//! Turns Gherkin into a Playwright spec by carrying it out on the real site, and runs such specs.
+//!
+//! A sentence becomes an [`Instruction`](steps::Instruction), by the step language or by a model.
+//! `act` finds its element and writes lines of JavaScript. The driver, a Node program, runs those
+//! same lines, so a spec holds only what was seen to work.
+//!
+//! Dropping a future or a [`Session`] ends every process that it started.
 
-#[derive(Debug, Clone)]
-pub struct Toolchain;
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Missing(String);
-impl Toolchain {
-    pub async fn provide(progress: &(dyn Fn(&str) + Sync)) -> Result<Self, Missing> {
-        unimplemented!()
-    }
-    /// For tests: `cache` takes the place of the user's cache folder.
-    pub async fn provide_in(
-        cache: &std::path::Path,
-        progress: &(dyn Fn(&str) + Sync),
-    ) -> Result<Self, Missing> {
-        unimplemented!()
-    }
-}
+mod act;
+mod driver;
+mod folder;
+mod generate;
+mod js;
+mod model;
+mod page;
+mod problem;
+mod process;
+mod run;
+mod secrets;
+mod session;
+mod site;
+pub mod steps;
+mod text;
+mod toolchain;
+
+pub use self::{
+    generate::{Conclusion, Generated, Generation, Section, SectionState, generate},
+    model::{Model, ModelKind},
+    problem::Problem,
+    run::{Artifact, ArtifactKind, Ran, Run, Test, run},
+    session::{Session, SessionOptions, Violation},
+    site::Site,
+    toolchain::{Missing, Toolchain},
+};
+
+/// Why a job could not be carried out at all. A test that fails is a result, not an error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The user can mend it: the Gherkin, the URL, a file's path, the configuration.
@@ -29,170 +43,26 @@ pub enum Error {
     #[error("{0}")]
     Engine(String),
 }
-#[derive(Clone, Default)]
-pub struct Site {
-    pub url: String,
-    pub allowed_origins: Vec<String>,
-    pub secrets: BTreeMap<String, String>,
-    pub files: BTreeMap<String, String>,
-}
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ModelKind {
-    OpenAi,
-    Anthropic,
-}
-#[derive(Clone)]
-pub struct Model {
-    pub kind: ModelKind,
-    pub url: String,
-    pub name: String,
-    pub key: Option<String>,
-}
-pub struct Generation {
-    pub name: String,
-    pub gherkin: String,
-    pub site: Site,
-    pub model: Option<Model>,
-}
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SectionState {
-    Queued,
-    InProgress,
-    Completed,
-}
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Conclusion {
-    Success,
-    Failure,
-}
-#[derive(Debug, Clone)]
-pub struct Section {
-    pub slug: String,
-    pub title: String,
-    pub state: SectionState,
-    pub conclusion: Option<Conclusion>,
-    pub reason: Option<String>,
-    pub log: Vec<String>,
-}
-#[derive(Debug)]
-pub struct Generated {
-    pub spec: Option<String>,
-    pub sections: Vec<Section>,
-}
-pub async fn generate(
-    toolchain: &Toolchain,
-    generation: Generation,
-    on_section: impl FnMut(&Section) + Send,
-) -> Result<Generated, Error> {
-    unimplemented!()
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Engine(format!("The browser's files or processes failed: {error}"))
+    }
 }
 
-pub struct Run {
-    pub spec_path: String,
-    pub spec: String,
-    pub config: String,
-    pub site: Site,
-}
-#[derive(Debug)]
-pub struct Ran {
-    pub tests: Vec<Test>,
-    pub artifacts: Vec<Artifact>,
-    pub log: String,
-    pub problem: Option<String>,
-    folder: tempfile::TempDir,
-}
-#[derive(Debug, Clone)]
-pub struct Test {
-    pub title: String,
-    pub scenario: Option<String>,
-    pub outcome: Outcome,
-    pub flaky: bool,
-    pub duration_ms: u64,
-    pub error: Option<String>,
-    pub failing_step: Option<String>,
-}
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ArtifactKind {
-    Trace,
-    Screenshot,
-    Console,
-    Network,
-    Video,
-}
-#[derive(Debug, Clone)]
-pub struct Artifact {
-    pub kind: ArtifactKind,
-    pub path: String,
-    pub file: PathBuf,
-}
-pub async fn run(toolchain: &Toolchain, run: Run) -> Result<Ran, Error> {
-    unimplemented!()
-}
-
-pub struct Session;
-#[derive(Debug, Clone, Default)]
-pub struct SessionOptions {
-    pub proxy: Option<String>,
-}
+/// Why a step failed. No message holds a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum StepError {
+    /// It is not in the step language.
     #[error(transparent)]
     Unknown(#[from] steps::Error),
+    /// It does not say which one element it means, or names a secret or file that is not there.
     #[error("{0}")]
     Unresolved(String),
+    /// The page did not do, or does not show, what the step says.
     #[error("{0}")]
     Failed(String),
+    /// The browser is of no further use.
     #[error(transparent)]
     Engine(#[from] Error),
-}
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Problem {
-    ConsoleError { text: String, url: String },
-    Exception { message: String, stack: String },
-    FailedRequest { method: String, url: String, status: Option<u16>, cause: String },
-    BrokenImage { url: String },
-}
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Violation {
-    pub rule: String,
-    pub impact: String,
-    pub help: String,
-    pub help_url: String,
-    pub selector: String,
-    pub html: String,
-    pub fix: String,
-}
-impl Session {
-    pub async fn open(
-        toolchain: &Toolchain,
-        site: &Site,
-        options: SessionOptions,
-    ) -> Result<Self, Error> {
-        unimplemented!()
-    }
-    pub async fn perform(&mut self, sentence: &str) -> Result<(), StepError> {
-        unimplemented!()
-    }
-    pub async fn goto(&mut self, path: &str) -> Result<(), StepError> {
-        unimplemented!()
-    }
-    pub async fn screenshot(&mut self) -> Result<Vec<u8>, Error> {
-        unimplemented!()
-    }
-    pub async fn take_problems(&mut self) -> Result<Vec<Problem>, Error> {
-        unimplemented!()
-    }
-    pub async fn axe(&mut self, tags: &[&str]) -> Result<Vec<Violation>, Error> {
-        unimplemented!()
-    }
-}
-pub mod steps {
-    #[derive(Debug, Clone, PartialEq, Eq)]
-    pub struct Instruction;
-    #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-    #[error("{0}")]
-    pub struct Error(String);
-    pub fn parse(sentence: &str) -> Result<Vec<Instruction>, Error> {
-        unimplemented!()
-    }
 }

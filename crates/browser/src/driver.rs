@@ -1,0 +1,135 @@
+//! The line to driver.ts, which holds a browser.
+
+use std::{process::Stdio, time::Duration};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    process::{Child, ChildStdin, ChildStdout},
+};
+
+use crate::{
+    Error,
+    folder::Folder,
+    js::{self, Locator},
+    process::{Group, keep_tail},
+    secrets::Secrets,
+};
+
+/// Well above Playwright's own limits, which a page stuck in a loop can defeat.
+const LONGEST_ANSWER: Duration = Duration::from_secs(120);
+const LARGEST_ANSWER: u64 = 64 << 20;
+
+#[derive(Serialize)]
+#[serde(tag = "do", rename_all = "camelCase")]
+pub(crate) enum Request<'a> {
+    Start { helpers: String },
+    Reset,
+    Run { code: &'a str },
+    Look { scope: &'a Locator },
+    Probe { locators: &'a [Locator] },
+    Screenshot,
+    Problems,
+    Axe { tags: &'a [&'a str] },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Started {
+    patience_ms: u64,
+}
+
+pub(crate) struct Driver {
+    // Dropped in this order: the processes end before their folder is removed.
+    _group: Group,
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    folder: Folder,
+    secrets: Secrets,
+    /// A request is unanswered, so that the next line would answer the wrong one.
+    interrupted: bool,
+    /// How long the configuration lets an assertion wait.
+    pub(crate) patience: Duration,
+}
+
+impl Driver {
+    pub(crate) async fn start(folder: Folder, secrets: Secrets) -> Result<Self, Error> {
+        let mut command = folder.node(&secrets);
+        command.arg(folder.ours("driver.js"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (group, mut child) = Group::spawn(&mut command)?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (input, output) = pipes.ok_or_else(|| Error::Engine("Node has no pipes.".into()))?;
+        let mut driver = Self {
+            _group: group,
+            child,
+            input,
+            output: BufReader::new(output),
+            folder,
+            secrets,
+            interrupted: false,
+            patience: Duration::ZERO,
+        };
+        let started = driver.ask::<Started>(Request::Start { helpers: js::all_helpers() }).await?;
+        let started = started.map_err(|cause| match cause.contains("browserType.launch") {
+            true => Error::Engine(format!("Chromium did not start: {cause}")),
+            false => Error::Invalid(format!("The configuration cannot be used: {cause}")),
+        })?;
+        driver.patience = Duration::from_millis(started.patience_ms).min(LONGEST_ANSWER);
+        Ok(driver)
+    }
+
+    /// For a request that fails only if the browser has.
+    pub(crate) async fn demand<T: DeserializeOwned>(
+        &mut self,
+        request: Request<'_>,
+    ) -> Result<T, Error> {
+        self.ask(request).await?.map_err(Error::Engine)
+    }
+
+    /// The inner error is Playwright's, without secrets. An answer may hold some.
+    pub(crate) async fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: Request<'_>,
+    ) -> Result<Result<T, String>, Error> {
+        if std::mem::replace(&mut self.interrupted, true) {
+            return Err(Error::Engine("The browser did not finish an earlier step.".into()));
+        }
+        let line = tokio::time::timeout(LONGEST_ANSWER, self.exchange(&request)).await;
+        let line = line.map_err(|_| Error::Engine("The page has stopped answering.".into()))?;
+        let Some(line) = line.ok().filter(|line| !line.is_empty()) else {
+            return Err(self.last_words().await);
+        };
+        if !line.ends_with('\n') {
+            return Err(Error::Engine("The page is too large to read.".into()));
+        }
+        self.interrupted = false;
+        Ok(match serde_json::from_str::<Result<T, String>>(&line) {
+            Ok(answer) => answer.map_err(|error| self.shown(&error)),
+            Err(error) => Err(self.shown(&format!("The page cannot be read: {error}"))),
+        })
+    }
+
+    async fn exchange(&mut self, request: &Request<'_>) -> std::io::Result<String> {
+        let request = serde_json::to_string(request)? + "\n";
+        self.input.write_all(request.as_bytes()).await?;
+        let mut line = String::new();
+        (&mut self.output).take(LARGEST_ANSWER).read_line(&mut line).await?;
+        Ok(line)
+    }
+
+    async fn last_words(&mut self) -> Error {
+        let mut words = Vec::new();
+        if let Some(errors) = self.child.stderr.take() {
+            let _ =
+                tokio::time::timeout(Duration::from_secs(1), keep_tail(errors, &mut words)).await;
+        }
+        let words = self.shown(&String::from_utf8_lossy(&words));
+        Error::Engine(format!("The browser's driver has ended. {}", words.trim()))
+    }
+
+    fn shown(&self, text: &str) -> String {
+        self.secrets.hide(&self.folder.relative(text))
+    }
+}

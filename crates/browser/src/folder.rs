@@ -1,0 +1,136 @@
+//! A job's temporary folder: the project's files, our scripts, and the way to start Node in it.
+
+use std::{
+    env, fs,
+    os::unix::fs::{PermissionsExt, symlink},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use crate::{Error, Site, Toolchain, secrets::Secrets, site::Origins};
+
+/// The compiled `driver/*.ts`. They are committed, so that `cargo build` needs no Node.
+const SCRIPTS: [(&str, &str); 6] = [
+    ("browser.js", include_str!("../driver/built/browser.js")),
+    ("config.js", include_str!("../driver/built/config.js")),
+    ("driver.js", include_str!("../driver/built/driver.js")),
+    ("json.js", include_str!("../driver/built/json.js")),
+    ("reporter.js", include_str!("../driver/built/reporter.js")),
+    ("watch.js", include_str!("../driver/built/watch.js")),
+];
+
+/// All of our environment that a spec or configuration sees, in either letter case.
+const INHERITED: [&str; 12] = [
+    "PATH",
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+];
+
+/// `Settings` in browser.ts.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings<'a> {
+    executable_path: &'a Path,
+    #[serde(rename = "baseURL")]
+    base_url: &'a str,
+    origins: &'a [String],
+    config: Option<String>,
+    proxy: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Folder {
+    root: PathBuf,
+    node: PathBuf,
+    _removal: TempDir,
+}
+
+impl Folder {
+    pub(crate) fn new(
+        toolchain: &Toolchain,
+        site: &Site,
+        config: Option<&str>,
+        proxy: Option<&str>,
+    ) -> Result<Self, Error> {
+        let origins = Origins::of(site)?;
+        let config = config.map(|name| format!("Configurations/{name}.config.js"));
+        if let Some(path) = config.as_ref().filter(|path| !site.files.contains_key(*path)) {
+            return Err(Error::Invalid(format!("The project has no file {path}.")));
+        }
+        let private = fs::Permissions::from_mode(0o700);
+        let removal =
+            tempfile::Builder::new().prefix("greenproof").permissions(private).tempdir()?;
+        let root = removal.path().canonicalize()?;
+        let folder = Self { root, node: toolchain.node.clone(), _removal: removal };
+        for name in [".greenproof", "tmp", "Configurations"] {
+            fs::create_dir(folder.root.join(name))?;
+        }
+        symlink(&toolchain.node_modules, folder.root.join("node_modules"))?;
+        // Or Node would go by a package.json above the folder.
+        fs::write(folder.root.join("package.json"), "{}")?;
+        for (name, script) in SCRIPTS {
+            fs::write(folder.ours(name), script)?;
+        }
+        let settings = Settings {
+            executable_path: &toolchain.chromium,
+            base_url: origins.base.as_str(),
+            origins: &origins.allowed,
+            config,
+            proxy,
+        };
+        let settings = serde_json::to_vec(&settings).map_err(std::io::Error::from)?;
+        fs::write(folder.ours("settings.json"), settings)?;
+        for (path, content) in &site.files {
+            folder.write(path, content)?;
+        }
+        Ok(folder)
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn ours(&self, name: &str) -> PathBuf {
+        self.root.join(".greenproof").join(name)
+    }
+
+    /// Writes a file of the project.
+    pub(crate) fn write(&self, path: &str, content: &str) -> Result<(), Error> {
+        let inside = path.strip_prefix("Features/").or(path.strip_prefix("Configurations/"));
+        if inside.is_none_or(|rest| rest.split('/').any(|part| matches!(part, "" | "." | ".."))) {
+            let message = format!("{path:?} is not a file under Features/ or Configurations/.");
+            return Err(Error::Invalid(message));
+        }
+        let file = self.root.join(path);
+        (file.parent().map_or(Ok(()), fs::create_dir_all))
+            .and_then(|()| fs::write(&file, content))
+            .map_err(|error| Error::Invalid(format!("{path:?} cannot be written: {error}.")))
+    }
+
+    pub(crate) fn node(&self, secrets: &Secrets) -> Command {
+        let inherited = env::vars_os()
+            .filter(|(name, _)| INHERITED.iter().any(|kept| name.eq_ignore_ascii_case(kept)));
+        let mut command = Command::new(&self.node);
+        command.current_dir(&self.root).env_clear().envs(inherited).envs(secrets.variables());
+        // A browser that is killed leaves its profile behind.
+        command.env("TMPDIR", self.root.join("tmp"));
+        command
+    }
+
+    /// Names files as the project does.
+    pub(crate) fn relative(&self, text: &str) -> String {
+        text.replace(&format!("{}/", self.root.display()), "")
+    }
+}

@@ -1,0 +1,197 @@
+//! Carries out each scenario on the site, writes the spec, and runs it from a clean browser.
+
+mod section;
+mod spec;
+
+use greenproof_core::report::Outcome;
+use greenproof_formats::gherkin::{self, Scenario};
+
+pub use self::section::{Conclusion, Section, SectionState};
+use self::{section::Sections, spec::WrittenStep};
+use crate::{
+    Error, Model, Run, Site, StepError, Toolchain,
+    act::Actor,
+    js::Locator,
+    model::Guide,
+    secrets::Secrets,
+    steps::{self, Instruction},
+};
+
+const MOST_SCENARIOS: usize = 200;
+const MOST_STEPS: usize = 200;
+
+#[derive(Debug, Clone)]
+pub struct Generation {
+    pub name: String,
+    pub gherkin: String,
+    /// Its configuration is `Default`, or else the first.
+    pub site: Site,
+    /// For steps that are not in the step language.
+    pub model: Option<Model>,
+}
+
+#[derive(Debug)]
+pub struct Generated {
+    /// JavaScript. Some only if it passed from a clean browser.
+    pub spec: Option<String>,
+    /// One for each scenario, and a last one for the run of the spec.
+    pub sections: Vec<Section>,
+}
+
+/// `on_section` gets every section at the start, and then one whenever it has changed.
+pub async fn generate(
+    toolchain: &Toolchain,
+    Generation { name, gherkin, site, model }: Generation,
+    mut on_section: impl FnMut(&Section) + Send,
+) -> Result<Generated, Error> {
+    let scenarios = scenarios(&gherkin)?;
+    let titles = spec::titles(&scenarios);
+    let mut sections = Sections::new(&titles, Secrets::new(&site.secrets)?, &mut on_section);
+    let mut guide = model.map(Guide::new).transpose()?;
+    let mut actor = Actor::open(toolchain, &site, None).await?;
+    let mut tests = Vec::new();
+    for (index, scenario) in scenarios.iter().enumerate() {
+        sections.start(index);
+        if index > 0 {
+            actor.reset().await?;
+        }
+        tests.extend(explore(&mut actor, guide.as_mut(), scenario, &mut sections).await?);
+    }
+    drop(actor);
+
+    sections.start(scenarios.len());
+    if tests.len() < scenarios.len() {
+        let (failed, all) = (scenarios.len() - tests.len(), scenarios.len());
+        sections.fail(&format!("No spec was written, since {failed} of {all} scenarios failed."));
+        return Ok(Generated { spec: None, sections: sections.all });
+    }
+    let spec = spec::write(&name, &scenarios, &titles, &tests);
+    let passed = prove(toolchain, &spec, site, &mut sections).await?;
+    Ok(Generated { spec: passed.then_some(spec), sections: sections.all })
+}
+
+fn scenarios(text: &str) -> Result<Vec<Scenario>, Error> {
+    let scenarios =
+        gherkin::parse(text).map_err(|error| Error::Invalid(error.to_string()))?.scenarios;
+    if !(1..=MOST_SCENARIOS).contains(&scenarios.len()) {
+        let count = scenarios.len();
+        return Err(Error::Invalid(format!(
+            "A feature needs 1 to {MOST_SCENARIOS} scenarios, and this has {count}."
+        )));
+    }
+    for scenario in &scenarios {
+        let (line, count) = (scenario.line, scenario.steps_to_run().count());
+        if !(1..=MOST_STEPS).contains(&count) {
+            let message = format!(
+                "line {line}: a scenario needs 1 to {MOST_STEPS} steps, and this has {count}."
+            );
+            return Err(Error::Invalid(message));
+        }
+    }
+    Ok(scenarios)
+}
+
+/// None if a step failed.
+async fn explore(
+    actor: &mut Actor,
+    mut guide: Option<&mut Guide>,
+    scenario: &Scenario,
+    sections: &mut Sections<'_>,
+) -> Result<Option<Vec<WrittenStep>>, Error> {
+    let steps: Vec<_> =
+        scenario.steps_to_run().map(|step| (step, steps::parse_step(step))).collect();
+    let mut written = Vec::new();
+    for (at, (step, reading)) in steps.iter().enumerate() {
+        let title = step.source.lines().next().unwrap_or_default().trim();
+        sections.log(title);
+        let next = steps.get(at + 1).and_then(|(_, next)| next.as_ref().ok()?.first());
+        let result = carry_out(actor, guide.as_deref_mut(), step, reading, next, sections).await;
+        let lines = std::mem::take(&mut actor.lines);
+        let mut log: Vec<_> = lines.iter().map(|line| format!("  {line}")).collect();
+        if let Err(StepError::Engine(error)) = result {
+            sections.fail(&format!("Line {}, {title}: {error}", step.line));
+            return Err(error);
+        }
+        log.extend(
+            actor.take_problems().await?.iter().take(10).map(|problem| format!("  {problem}")),
+        );
+        sections.log(&log.join("\n"));
+        match result {
+            Ok(by_model) => written.push(WrittenStep { title: title.to_owned(), lines, by_model }),
+            Err(error) => {
+                let view = actor.look(&Locator::page()).await?;
+                let outline = view.outline(&actor.secrets, 4000);
+                sections.log(&format!("The page at {} showed:\n{outline}", view.url));
+                sections.fail(&format!("Line {}, {title}: {error}", step.line));
+                return Ok(None);
+            }
+        }
+    }
+    sections.succeed();
+    Ok(Some(written))
+}
+
+/// Says whether a model chose the actions.
+async fn carry_out(
+    actor: &mut Actor,
+    guide: Option<&mut Guide>,
+    step: &gherkin::Step,
+    reading: &Result<Vec<Instruction>, steps::Error>,
+    next: Option<&Instruction>,
+    sections: &mut Sections<'_>,
+) -> Result<bool, StepError> {
+    let next = next.map(|next| &next.action);
+    let result = match reading {
+        Ok(instructions) => actor.perform(instructions, next).await,
+        Err(error) => Err(error.clone().into()),
+    };
+    let is_for_model = match (&result, reading) {
+        (Err(StepError::Unknown(steps::Error::Unknown(_))), _) => true,
+        // `the big red button` fits the step language, but describes and does not name.
+        (Err(StepError::Unresolved(cause)), Ok(instructions)) => {
+            instructions.len() == 1
+                && cause.starts_with("There is no")
+                && !step.text.contains(['"', '\'', '“', '‘', '`'])
+        }
+        _ => false,
+    };
+    match guide.filter(|_| is_for_model) {
+        Some(guide) => {
+            guide.carry_out(actor, step, next, &mut |line| sections.log(line)).await.map(|()| true)
+        }
+        None => result.map(|()| false),
+    }
+}
+
+async fn prove(
+    toolchain: &Toolchain,
+    spec: &str,
+    mut site: Site,
+    sections: &mut Sections<'_>,
+) -> Result<bool, Error> {
+    let config = site.config().unwrap_or("Default").to_owned();
+    let config_file = site.files.entry(format!("Configurations/{config}.config.js"));
+    config_file.or_insert_with(|| "module.exports = {};".into());
+    let spec_path = "Features/Generated.spec.js".into();
+    let ran = crate::run(toolchain, Run { spec_path, spec: spec.into(), config, site }).await?;
+    let mut reason = ran.problem;
+    for test in &ran.tests {
+        let outcome = if test.flaky { "flaky".into() } else { test.outcome.to_string() };
+        sections.log(&format!("{}: {outcome}", test.title));
+        if test.flaky || test.outcome != Outcome::Passed {
+            let error = test.error.as_deref().unwrap_or(&outcome);
+            let step = test.failing_step.as_ref().map_or(String::new(), |step| format!(", {step}"));
+            sections.log(error);
+            reason.get_or_insert(format!(
+                "{}{step}: it worked once, but not when the spec ran. \
+                 Does the scenario rely on data that it changes? {error}",
+                test.title
+            ));
+        }
+    }
+    match &reason {
+        Some(reason) => sections.fail(reason),
+        None => sections.succeed(),
+    }
+    Ok(reason.is_none())
+}

@@ -1,0 +1,122 @@
+//! Writes JavaScript. Text from users, pages and models enters it only through [`Js::text`].
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::secrets::{Piece, Secrets};
+
+/// The functions that a spec may need, each with how a call of it starts.
+const HELPERS: [(&str, &str); 4] = [
+    ("secret(", include_str!("js/secret.js")),
+    ("words(", include_str!("js/words.js")),
+    ("named(", include_str!("js/named.js")),
+    ("answerNextDialog(", include_str!("js/dialog.js")),
+];
+
+pub(crate) fn all_helpers() -> String {
+    HELPERS.map(|(_, source)| source).concat()
+}
+
+pub(crate) fn helpers_of(code: &str) -> impl Iterator<Item = &'static str> {
+    HELPERS.into_iter().filter(|(call, _)| code.contains(call)).map(|(_, source)| source)
+}
+
+pub(crate) fn string(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
+    // Editors and some tools take these for the end of a line.
+    quoted.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
+}
+
+/// A CSS string of the name's letters and digits, as in `'first_name'`.
+pub(crate) fn identifier(name: &str, joint: &str) -> String {
+    format!("'{}'", crate::text::words(name).join(joint))
+}
+
+/// Writes expressions for text that may mention secrets.
+#[derive(Clone, Copy)]
+pub(crate) struct Js<'a>(pub(crate) &'a Secrets);
+
+impl Js<'_> {
+    pub(crate) fn text(self, text: &str) -> String {
+        let pieces = self.0.pieces(text).into_iter().map(|piece| match piece {
+            Piece::Text(text) => string(text),
+            Piece::Secret(name) => format!("secret({})", string(&name)),
+        });
+        pieces.reduce(|left, right| format!("{left} + {right}")).unwrap_or_else(|| string(""))
+    }
+
+    /// For text that was read from the page, where a secret's value may stand.
+    pub(crate) fn seen(self, text: &str) -> String {
+        self.text(&self.0.hide(text))
+    }
+
+    pub(crate) fn words(self, text: &str) -> String {
+        format!("words({})", self.text(text))
+    }
+
+    pub(crate) fn named(self, text: &str) -> String {
+        format!("named({})", self.text(text))
+    }
+}
+
+/// The source of a Playwright locator. The arguments of its methods are expressions.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub(crate) struct Locator(String);
+
+impl Locator {
+    pub(crate) fn page() -> Self {
+        Self("page".into())
+    }
+
+    pub(crate) fn is_page(&self) -> bool {
+        self.0 == "page"
+    }
+
+    pub(crate) fn call(&self, method: &str, arguments: impl fmt::Display) -> Self {
+        Self(format!("{self}.{method}({arguments})"))
+    }
+
+    /// As `call`, for a method that takes text and would also match a part of it.
+    pub(crate) fn exactly(&self, method: &str, text: &str) -> Self {
+        self.call(method, format_args!("{text}, {{ exact: true }}"))
+    }
+
+    pub(crate) fn role(&self, role: &str) -> Self {
+        self.call("getByRole", string(role))
+    }
+
+    pub(crate) fn role_with(&self, role: &str, options: impl fmt::Display) -> Self {
+        self.call("getByRole", format_args!("{}, {{ {options} }}", string(role)))
+    }
+
+    pub(crate) fn css(&self, selector: &str) -> Self {
+        self.call("locator", string(selector))
+    }
+
+    pub(crate) fn text(&self, text: &str) -> Self {
+        self.call("getByText", text)
+    }
+
+    pub(crate) fn filter(&self, option: &str, value: impl fmt::Display) -> Self {
+        self.call("filter", format_args!("{{ {option}: {value} }}"))
+    }
+
+    pub(crate) fn visible(&self) -> Self {
+        self.filter("visible", true)
+    }
+
+    pub(crate) fn first(&self) -> Self {
+        self.call("first", "")
+    }
+
+    pub(crate) fn any(locators: impl IntoIterator<Item = Self>) -> Option<Self> {
+        locators.into_iter().reduce(|left, right| left.call("or", right))
+    }
+}
+
+impl fmt::Display for Locator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,156 @@
+//! What the driver says of a page: its accessibility tree, and the elements that a locator finds.
+
+use std::fmt::Write;
+
+use serde::Deserialize;
+
+use crate::{
+    secrets::Secrets,
+    text::{clip, one_line},
+};
+
+/// A page, or a part of it. It may hold secrets' values.
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct View {
+    pub(crate) url: String,
+    pub(crate) title: String,
+    tree: Vec<Child>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Child {
+    Text(String),
+    Node(Node),
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Node {
+    pub(crate) role: String,
+    pub(crate) name: String,
+    /// Of a field, its value.
+    text: String,
+    checked: Option<Flag>,
+    disabled: bool,
+    selected: bool,
+    children: Vec<Child>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Flag {
+    Is(bool),
+    Mixed(serde::de::IgnoredAny),
+}
+
+impl View {
+    /// In the order of the page.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Node> {
+        walk(&self.tree).filter_map(|(_, child)| match child {
+            Child::Node(node) => Some(node),
+            Child::Text(_) => None,
+        })
+    }
+
+    /// With a space between the texts of two elements, where the DOM may have none.
+    pub(crate) fn text(&self) -> String {
+        let texts = walk(&self.tree).flat_map(|(_, child)| match child {
+            Child::Node(node) => [&*node.name, &*node.text],
+            Child::Text(text) => [text, ""],
+        });
+        texts.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The tree for a person or a model to read, in at most about `most` bytes.
+    pub(crate) fn outline(&self, secrets: &Secrets, most: usize) -> String {
+        let quote = |text: &str| format!("{:?}", clip(&secrets.hide(text), 200));
+        let mut outline = String::new();
+        for (depth, child) in walk(&self.tree) {
+            if outline.len() > most {
+                return outline + "…";
+            }
+            outline += &"  ".repeat(depth.min(10));
+            let _ = match child {
+                Child::Text(text) => writeln!(outline, "text {}", quote(text)),
+                Child::Node(node) => writeln!(outline, "{}", node.describe(quote)),
+            };
+        }
+        if outline.is_empty() { "nothing".to_owned() } else { outline.trim_end().to_owned() }
+    }
+}
+
+impl Node {
+    fn describe(&self, quote: impl Fn(&str) -> String) -> String {
+        let texts = [&self.name, &self.text].into_iter().filter(|text| !text.is_empty());
+        let texts: Vec<_> = texts.map(|text| quote(text)).collect();
+        let states = [
+            (matches!(self.checked, Some(Flag::Is(true))), " [checked]"),
+            (self.disabled, " [disabled]"),
+            (self.selected, " [selected]"),
+        ];
+        let states: String = states.iter().filter(|state| state.0).map(|state| state.1).collect();
+        format!("{} {}", self.role, texts.join(": ")).trim_end().to_owned() + &states
+    }
+}
+
+fn walk(tree: &[Child]) -> impl Iterator<Item = (usize, &Child)> {
+    let mut open = vec![tree.iter()];
+    std::iter::from_fn(move || {
+        loop {
+            let Some(child) = open.last_mut()?.next() else {
+                open.pop();
+                continue;
+            };
+            let depth = open.len() - 1;
+            if let Child::Node(node) = child {
+                open.push(node.children.iter());
+            }
+            return Some((depth, child));
+        }
+    })
+}
+
+/// What the first of some locators to find anything has found.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Matches {
+    pub(crate) index: usize,
+    pub(crate) count: usize,
+    /// The first twenty.
+    pub(crate) elements: Vec<Element>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+pub(crate) struct Element {
+    pub(crate) tag: String,
+    pub(crate) r#type: String,
+    pub(crate) role: String,
+    pub(crate) href: String,
+    text: String,
+    /// The text of the row, form or section that it is in.
+    around: String,
+}
+
+impl Element {
+    /// Its role where it states one, else its type or tag.
+    pub(crate) fn sort(&self) -> &str {
+        match (&*self.role, &*self.tag, &*self.r#type) {
+            ("", "a", _) => "link",
+            ("", "tr", _) => "row",
+            ("", "li", _) => "item",
+            ("", "input", "checkbox" | "radio" | "file") => &self.r#type,
+            ("", "input", "submit" | "button" | "reset" | "image") => "button",
+            ("", "input" | "textarea", _) => "field",
+            ("", tag, _) => tag,
+            (role, ..) => role,
+        }
+    }
+
+    pub(crate) fn describe(&self, secrets: &Secrets) -> String {
+        let quote = |lead: &str, text: &str| match clip(&one_line(&secrets.hide(text)), 70) {
+            text if text.is_empty() => text,
+            text => format!("{lead}{text:?}"),
+        };
+        format!("{}{}{}", self.sort(), quote(" ", &self.text), quote(", within ", &self.around))
+    }
+}

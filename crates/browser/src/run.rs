@@ -1,0 +1,105 @@
+//! Runs a spec with Playwright's own runner.
+
+mod report;
+mod trace;
+
+use std::{fs, path::PathBuf};
+
+use greenproof_core::report::Outcome;
+
+use crate::{Error, Site, Toolchain, folder::Folder, process, secrets::Secrets};
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    /// As `Features/Name.spec.js`.
+    pub spec_path: String,
+    pub spec: String,
+    /// The name of a configuration in `site.files`.
+    pub config: String,
+    pub site: Site,
+}
+
+/// No text in it holds a secret. A trace does, and a screenshot may.
+#[derive(Debug)]
+pub struct Ran {
+    pub tests: Vec<Test>,
+    /// Their files are removed when this value is dropped.
+    pub artifacts: Vec<Artifact>,
+    /// The end of what Playwright printed.
+    pub log: String,
+    /// What went wrong outside any test, such as a spec that does not load. Always Some without tests.
+    pub problem: Option<String>,
+    _folder: Folder,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Test {
+    /// Without the feature's name. With the project's in brackets, if the configuration has several.
+    pub title: String,
+    /// The scenario's or outline's name in the Gherkin.
+    pub scenario: Option<String>,
+    pub outcome: Outcome,
+    /// It passed on a retry.
+    pub flaky: bool,
+    pub duration_ms: u64,
+    /// Playwright's message, then the page's own errors and what it showed.
+    pub error: Option<String>,
+    pub failing_step: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Artifact {
+    pub kind: ArtifactKind,
+    /// Unique in its run, as `trace/<test-slug>.zip`.
+    pub path: String,
+    pub file: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ArtifactKind {
+    Trace,
+    Screenshot,
+    Console,
+    Network,
+    Video,
+}
+
+pub async fn run(toolchain: &Toolchain, run: Run) -> Result<Ran, Error> {
+    let secrets = Secrets::new(&run.site.secrets)?;
+    let folder = Folder::new(toolchain, &run.site, Some(&run.config), None)?;
+    folder.write(&run.spec_path, &run.spec)?;
+    // Beside the user's, so that its relative paths mean the same.
+    let config = "Configurations/.greenproof.js";
+    folder.write(config, "module.exports = require(\"../.greenproof/config.js\").config;")?;
+
+    let mut command = folder.node(&secrets);
+    command.arg(toolchain.node_modules.join("@playwright/test/cli.js"));
+    command.args(["test", "--config", config]).env("GREENPROOF_SPEC", &run.spec_path);
+    let (status, log) = process::finish(command).await?;
+
+    let gather = move || {
+        let shown = |text: &str| secrets.hide(&folder.relative(text));
+        let log = shown(&log);
+        let report = fs::read(folder.ours("report.json")).unwrap_or_default();
+        let report: report::Report = serde_json::from_slice(&report).unwrap_or_default();
+        let (tests, artifacts) = report.results(&folder, &shown)?;
+        let explained = !tests.is_empty()
+            && (status.success()
+                || tests.iter().any(|test| test.flaky || test.outcome.is_failure()));
+        let problem = match report.errors.first() {
+            Some(error) => Some(shown(error)),
+            None if explained => None,
+            None => {
+                Some(format!("Playwright ended without results ({status}). {}", first_lines(&log)))
+            }
+        };
+        Ok(Ran { tests, artifacts, log, problem, _folder: folder })
+    };
+    tokio::task::spawn_blocking(gather).await.map_err(std::io::Error::other)?
+}
+
+/// Without the stack, which is Playwright's.
+fn first_lines(log: &str) -> String {
+    let lines = log.lines().filter(|line| !line.trim_start().starts_with("at "));
+    crate::text::clip(lines.take(20).collect::<Vec<_>>().join("\n").trim(), 2000)
+}

@@ -1,0 +1,80 @@
+//! One browser tab that is steered a sentence at a time, for flows.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::Deserialize;
+
+use crate::{
+    Error, Problem, Site, StepError, Toolchain,
+    act::Actor,
+    driver::Request,
+    steps::{self, Action},
+};
+
+/// A browser with a clean profile. Dropping it ends the browser. After the future of one of its
+/// methods was dropped unfinished, the others give errors.
+pub struct Session {
+    actor: Actor,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SessionOptions {
+    /// An HTTP proxy for all the browser's traffic, also that to loopback.
+    pub proxy: Option<String>,
+}
+
+/// One element that breaks one of axe-core's rules.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Violation {
+    pub rule: String,
+    /// `minor`, `moderate`, `serious` or `critical`.
+    pub impact: String,
+    pub help: String,
+    pub help_url: String,
+    pub selector: String,
+    pub html: String,
+    pub fix: String,
+}
+
+impl Session {
+    /// `site.files` need hold no configuration.
+    pub async fn open(
+        toolchain: &Toolchain,
+        site: &Site,
+        options: SessionOptions,
+    ) -> Result<Self, Error> {
+        Ok(Self { actor: Actor::open(toolchain, site, options.proxy.as_deref()).await? })
+    }
+
+    /// Carries out a sentence of the step language, on the home page if none was opened yet.
+    pub async fn perform(&mut self, sentence: &str) -> Result<(), StepError> {
+        self.actor.perform(&steps::parse(sentence)?, None).await
+    }
+
+    pub async fn goto(&mut self, path: &str) -> Result<(), StepError> {
+        self.actor.perform(&[Action::GoTo(path.to_owned()).into()], None).await
+    }
+
+    /// A PNG of the viewport.
+    pub async fn screenshot(&mut self) -> Result<Vec<u8>, Error> {
+        let encoded: String = self.actor.driver.demand(Request::Screenshot).await?;
+        BASE64_STANDARD.decode(encoded).map_err(|error| Error::Engine(error.to_string()))
+    }
+
+    /// Those since the last call, 500 at most.
+    pub async fn take_problems(&mut self) -> Result<Vec<Problem>, Error> {
+        self.actor.take_problems().await
+    }
+
+    /// Checks the page by the rules with any of these tags, such as `wcag2aa`; without tags, by all.
+    pub async fn axe(&mut self, tags: &[&str]) -> Result<Vec<Violation>, Error> {
+        let mut violations: Vec<Violation> =
+            self.actor.driver.demand(Request::Axe { tags }).await?;
+        for Violation { selector, html, fix, .. } in &mut violations {
+            for text in [selector, html, fix] {
+                *text = self.actor.secrets.hide(text);
+            }
+        }
+        Ok(violations)
+    }
+}

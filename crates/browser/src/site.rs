@@ -1,0 +1,74 @@
+//! The application under test, and where a browser may go on it.
+
+use std::{collections::BTreeMap, fmt};
+
+use url::{Position, Url};
+
+use crate::Error;
+
+#[derive(Clone, Default)]
+pub struct Site {
+    pub url: String,
+    /// Where a tab may go, besides the origin of `url`.
+    pub allowed_origins: Vec<String>,
+    pub secrets: BTreeMap<String, String>,
+    /// The project's files by path: `Configurations/NAME.config.js`, and uploads under `Features/`.
+    pub files: BTreeMap<String, String>,
+}
+
+impl fmt::Debug for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Site")
+            .field("url", &self.url)
+            .field("allowed_origins", &self.allowed_origins)
+            .field("secrets", &self.secrets.keys())
+            .field("files", &self.files.keys())
+            .finish()
+    }
+}
+
+impl Site {
+    /// The configuration for a job that names none: `Default`, or else the first.
+    pub(crate) fn config(&self) -> Option<&str> {
+        let names = self
+            .files
+            .keys()
+            .filter_map(|path| path.strip_prefix("Configurations/")?.strip_suffix(".config.js"));
+        names.min_by_key(|name| *name != "Default")
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Origins {
+    pub(crate) base: Url,
+    pub(crate) allowed: Vec<String>,
+}
+
+impl Origins {
+    pub(crate) fn of(site: &Site) -> Result<Self, Error> {
+        let parse = |text: &String| {
+            let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            url.ok_or_else(|| Error::Invalid(format!("{text:?} is not an http or https URL.")))
+        };
+        let all = [&site.url].into_iter().chain(&site.allowed_origins);
+        let allowed = all.map(|text| Ok(parse(text)?.origin().ascii_serialization()));
+        Ok(Self { base: parse(&site.url)?, allowed: allowed.collect::<Result<_, Error>>()? })
+    }
+
+    pub(crate) fn allow(&self, address: &str) -> bool {
+        let url = self.base.join(address).ok().filter(|url| url.scheme().starts_with("http"));
+        url.is_some_and(|url| self.allowed.contains(&url.origin().ascii_serialization()))
+    }
+
+    /// Without the site's own origin, so that a spec also runs on another copy of the site.
+    pub(crate) fn relative(&self, address: &str) -> String {
+        match Url::parse(address) {
+            Ok(url) if url == self.base => String::new(),
+            Ok(url) if url.origin() == self.base.origin() && !url.path().starts_with("//") => {
+                // A URL would escape the braces around a secret's name.
+                url[Position::BeforePath..].replace("%7B%7B", "{{").replace("%7D%7D", "}}")
+            }
+            _ => address.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Small jobs on text that comes from pages and programs.
+
+use std::collections::HashSet;
+
+/// At most `most` characters, with an ellipsis in place of the rest.
+pub(crate) fn clip(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        None => text.to_owned(),
+        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
+    }
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// In lower case, without punctuation and symbols.
+pub(crate) fn words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+/// `part` is in `text`, in any letter case, and not as a piece of a longer word or number.
+pub(crate) fn has_words(text: &str, part: &str) -> bool {
+    let (text, part) = (one_line(text).to_lowercase(), one_line(part).to_lowercase());
+    let goes_on = |edge: Option<char>, rest: &mut dyn Iterator<Item = char>| {
+        let (next, then) = (rest.next(), rest.next());
+        let is_digit = |c: Option<char>| c.is_some_and(|c| c.is_ascii_digit());
+        [edge, next].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()))
+            || (is_digit(edge) && matches!(next, Some('.' | ',')) && is_digit(then))
+    };
+    text.match_indices(&part).any(|(at, _)| {
+        !goes_on(part.chars().next(), &mut text[..at].chars().rev())
+            && !goes_on(part.chars().last(), &mut text[at + part.len()..].chars())
+    })
+}
+
+/// Hands out names for URLs and files, none twice.
+#[derive(Default)]
+pub(crate) struct Slugs(HashSet<String>);
+
+impl Slugs {
+    pub(crate) fn of(&mut self, title: &str) -> String {
+        let words = words(title).into_iter().filter(|word| word.is_ascii());
+        let joined: String = words.collect::<Vec<_>>().join("-").chars().take(80).collect();
+        let base = if joined.is_empty() { "scenario" } else { joined.trim_end_matches('-') };
+        unique(&mut self.0, base, |number| format!("{base}-{number}"))
+    }
+}
+
+/// `base`, or the first numbered form of it that is not yet taken.
+pub(crate) fn unique(
+    taken: &mut HashSet<String>,
+    base: &str,
+    numbered: impl Fn(usize) -> String,
+) -> String {
+    let (mut name, mut number) = (base.to_owned(), 1);
+    while !taken.insert(name.clone()) {
+        number += 1;
+        name = numbered(number);
+    }
+    name
+}

@@ -1,0 +1,166 @@
+//! Finds Node and Chromium, and installs the pinned npm packages.
+
+use std::{
+    env,
+    fs::{self, File, TryLockError},
+    io,
+    os::unix::fs::PermissionsExt,
+    path::{self, Path, PathBuf},
+    time::Duration,
+};
+
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+use tokio::process::Command;
+
+use crate::process;
+
+const PACKAGE: &str = include_str!("../npm/package.json");
+const LOCK: &str = include_str!("../npm/package-lock.json");
+const OLDEST_NODE: u32 = 20;
+const BROWSERS: [&str; 7] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+/// What browser work needs, found and installed.
+#[derive(Debug, Clone)]
+pub struct Toolchain {
+    pub node: PathBuf,
+    pub chromium: PathBuf,
+    pub node_modules: PathBuf,
+}
+
+/// Says what to install or mend.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Missing(String);
+
+impl Toolchain {
+    /// Installs into `GREENPROOF_CACHE`, or else the user's cache folder, unless that was done before.
+    pub async fn provide(progress: &(dyn Fn(&str) + Sync)) -> Result<Self, Missing> {
+        let cache = match env::var_os("GREENPROOF_CACHE").filter(|folder| !folder.is_empty()) {
+            Some(folder) => PathBuf::from(folder),
+            None => etcetera::choose_base_strategy()
+                .map_err(|_| Missing("There is no home folder. Set GREENPROOF_CACHE.".into()))?
+                .cache_dir()
+                .join("greenproof"),
+        };
+        Self::provide_in(&cache, progress).await
+    }
+
+    pub async fn provide_in(
+        cache: &Path,
+        progress: &(dyn Fn(&str) + Sync),
+    ) -> Result<Self, Missing> {
+        let (node, chromium) = (node().await?, chromium()?);
+        let name = format!("playwright-{}", hex::encode(&Sha256::digest(LOCK)[..6]));
+        let folder = path::absolute(cache.join(name)).map_err(|error| unwritable(cache, &error))?;
+        if !folder.join(".installed").exists() {
+            install(&folder, progress).await?;
+        }
+        Ok(Self { node, chromium, node_modules: folder.join("node_modules") })
+    }
+}
+
+async fn node() -> Result<PathBuf, Missing> {
+    let missing = |found: &str| {
+        Missing(format!(
+            "Browser tests need Node.js {OLDEST_NODE} or later, and {found}. \
+             Install it from https://nodejs.org or with your package manager."
+        ))
+    };
+    let node = find("node").ok_or_else(|| missing("there is no `node` on PATH"))?;
+    // A version manager's shim may work only with variables that specs do not get.
+    let script = "process.versions.node + ' ' + process.execPath";
+    let output = Command::new(&node).args(["-p", script]).kill_on_drop(true).output().await;
+    let printed = output.map(|output| output.stdout).unwrap_or_default();
+    let printed = String::from_utf8_lossy(&printed);
+    let (version, program) = (printed.trim().split_once(' '))
+        .ok_or_else(|| missing(&format!("{} does not start", node.display())))?;
+    match version.split('.').next().and_then(|major| major.parse().ok()) {
+        Some(OLDEST_NODE..) => Ok(program.into()),
+        _ => Err(missing(&format!("the one on PATH is {version}"))),
+    }
+}
+
+fn chromium() -> Result<PathBuf, Missing> {
+    match env::var("GREENPROOF_CHROMIUM").ok().filter(|setting| !setting.is_empty()) {
+        Some(setting) => find(&setting).ok_or_else(|| {
+            Missing(format!("GREENPROOF_CHROMIUM is {setting:?}, which is not a program."))
+        }),
+        None => BROWSERS.into_iter().find_map(find).ok_or_else(|| {
+            Missing(
+                "Browser tests need Chromium or Google Chrome, and neither is on PATH. Install one \
+                 (on Debian: apt install chromium), or set GREENPROOF_CHROMIUM to its program."
+                    .into(),
+            )
+        }),
+    }
+}
+
+fn find(program: &str) -> Option<PathBuf> {
+    let places = if program.contains('/') {
+        vec![PathBuf::from(program)]
+    } else {
+        env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).collect()
+    };
+    let runs = |file: fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
+    path::absolute(places.into_iter().find(|place| place.metadata().is_ok_and(runs))?).ok()
+}
+
+async fn install(folder: &Path, progress: &(dyn Fn(&str) + Sync)) -> Result<(), Missing> {
+    let npm = find("npm").ok_or_else(|| {
+        Missing("Browser tests need npm, which comes with Node.js, and it is not on PATH.".into())
+    })?;
+    let failed = |error| unwritable(folder, &error);
+    let _lock = lock(folder, progress).await.map_err(failed)?;
+    if folder.join(".installed").exists() {
+        return Ok(());
+    }
+    progress(&format!("Installing Playwright and axe-core into {}, once", folder.display()));
+    fs::write(folder.join("package.json"), PACKAGE).map_err(failed)?;
+    fs::write(folder.join("package-lock.json"), LOCK).map_err(failed)?;
+    // npm keeps the whole environment, which may name the user's registry. It starts afresh, so
+    // what an interrupted installation left does no harm.
+    let mut command = Command::new(npm);
+    command.args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(folder);
+    let (status, output) = process::finish(command).await.map_err(failed)?;
+    if !status.success() {
+        return Err(Missing(format!("npm could not install Playwright:\n{}", output.trim())));
+    }
+    fs::write(folder.join(".installed"), "").map_err(failed)?;
+    progress("Installed Playwright and axe-core");
+    Ok(())
+}
+
+/// Polls, so that a job that is cancelled stops waiting.
+async fn lock(folder: &Path, progress: &(dyn Fn(&str) + Sync)) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let file = File::create(folder.join(".lock"))?;
+    let mut told = false;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if told => {}
+            Err(TryLockError::WouldBlock) => {
+                progress("Waiting while another job installs Playwright")
+            }
+        }
+        told = true;
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
+fn unwritable(folder: &Path, error: &io::Error) -> Missing {
+    Missing(format!(
+        "Playwright could not be installed into {}: {error}. GREENPROOF_CACHE names another folder.",
+        folder.display()
+    ))
+}
