@@ -1,0 +1,68 @@
+//! Turns Gherkin into a Playwright spec by carrying it out on the real site, and runs such specs.
+//!
+//! A sentence becomes an [`Instruction`](steps::Instruction), by the step language or by a model.
+//! `act` finds its element and writes lines of JavaScript. The driver, a Node program, runs those
+//! same lines, so a spec holds only what was seen to work.
+//!
+//! Dropping a future or a [`Session`] ends every process that it started.
+
+mod act;
+mod driver;
+mod folder;
+mod generate;
+mod js;
+mod model;
+mod page;
+mod problem;
+mod process;
+mod run;
+mod secrets;
+mod session;
+mod site;
+pub mod steps;
+mod text;
+mod toolchain;
+
+pub use self::{
+    generate::{Conclusion, Generated, Generation, Section, SectionState, generate},
+    model::{Model, ModelKind},
+    problem::Problem,
+    run::{Artifact, ArtifactKind, Ran, Run, Test, run},
+    session::{Session, SessionOptions, Violation},
+    site::Site,
+    toolchain::{Missing, Toolchain},
+};
+
+/// Why a job could not be carried out at all. A test that fails is a result, not an error.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The user can mend it: the Gherkin, the URL, a file's path, the configuration.
+    #[error("{0}")]
+    Invalid(String),
+    /// Node or the browser failed.
+    #[error("{0}")]
+    Engine(String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Engine(format!("The browser's files or processes failed: {error}"))
+    }
+}
+
+/// Why a step failed. No message holds a secret.
+#[derive(Debug, thiserror::Error)]
+pub enum StepError {
+    /// It is not in the step language.
+    #[error(transparent)]
+    Unknown(#[from] steps::Error),
+    /// It does not say which one element it means, or names a secret or file that is not there.
+    #[error("{0}")]
+    Unresolved(String),
+    /// The page did not do, or does not show, what the step says.
+    #[error("{0}")]
+    Failed(String),
+    /// The browser is of no further use.
+    #[error(transparent)]
+    Engine(#[from] Error),
+}
