@@ -44,7 +44,7 @@ pub async fn call_from_clone(
         Needs::Screenshot => supply_screenshot(repository, &mut input)?,
         _ => {}
     }
-    if matches!(needs, Needs::Tree | Needs::History) {
+    if matches!(needs, Needs::Tree | Needs::Site | Needs::History) {
         let briefing = client.briefing().await?;
         let mut facts = CloneFacts::default();
         let mut head = context.commit.clone().filter(|_| needs == Needs::History);

@@ -1,10 +1,12 @@
 //! The `greenproof` program: one file a command, over one client.
 
 mod commands;
+mod dispatch;
 mod input;
 mod session;
 mod show;
 mod ui;
+mod worker;
 
 use std::process::ExitCode;
 

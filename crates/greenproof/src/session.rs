@@ -10,12 +10,11 @@ use std::{
 use etcetera::BaseStrategy;
 use greenproof_api::{Client, Context, Error, ErrorCode, Limit, Operation, Page, Result};
 use greenproof_checkout::{
-    Link, Repository, call_from_clone,
+    Link, Repository,
     credentials::{self, Credentials, Settings},
 };
 use greenproof_remote::{Notice, Outbox, Remote, Server};
 use greenproof_service::{BlobLocation, Connection, Credential, Location, Service, Token};
-use serde_json::Value;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::ui::note;
@@ -165,25 +164,6 @@ impl Session {
         Remote::new(server, &credentials.token, Outbox::new(self.home()?.join("outbox"), tell))
     }
 
-    /// Calls an operation, with the facts of the clone if the folder is in one.
-    pub async fn call(
-        &self,
-        acting: Acting,
-        operation: &str,
-        input: Value,
-        context: &Context,
-    ) -> Result<Value> {
-        let (credentials, repository) =
-            (credentials::resolve(&self.flags, &self.folder)?, self.repository().ok());
-        let client = self.link(&credentials, acting, repository.as_ref()).await?;
-        match repository {
-            Some(repository) => {
-                call_from_clone(&repository, &client, operation, input, context).await
-            }
-            None => client.call(operation, input, context).await,
-        }
-    }
-
     pub async fn send<O: Operation>(&self, input: O) -> Result<O::Output> {
         self.send_as(Acting::AsToken, input).await
     }
@@ -237,7 +217,7 @@ pub fn at_a_terminal() -> Result<()> {
     ))
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 

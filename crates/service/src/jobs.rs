@@ -74,10 +74,10 @@ pub(crate) fn run_of(job: &JobRecord) -> Result<RunId> {
 
 impl Service {
     /// The `spaceId`s of workspaces that have such a job for a runner.
-    pub async fn with_free_jobs(&self, kinds: &[JobKind]) -> Result<Vec<String>, Error> {
+    pub async fn with_free_jobs(&self, kinds: &[JobKind], only: Option<&str>) -> Result<Vec<String>, Error> {
         let ask = async {
             let mut accounts = self.database.accounts(Access::Read).await?;
-            let found = accounts.with_free_jobs(kinds, crate::now()).await?;
+            let found = accounts.with_free_jobs(kinds, only.map(String::from), crate::now()).await?;
             accounts.finish().await?;
             Result::<_>::Ok(found)
         };

@@ -60,6 +60,11 @@ impl Service {
         Connection::new(self.clone(), credential)
     }
 
+    /// For the operations whose arguments are their credentials. All others are refused.
+    pub fn connect_anonymously(&self) -> Connection {
+        self.connect(Credential::Token(Token::new("")))
+    }
+
     pub async fn check_database(&self) -> Result<()> {
         let ask = async {
             let mut accounts = self.database.accounts(Access::Read).await?;

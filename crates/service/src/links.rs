@@ -59,6 +59,11 @@ impl Service {
         Ok(self.await_flow(job, None, gate, None, &Context::default()).await?)
     }
 
+    /// Its `spaceId`.
+    pub async fn workspace_of_report(&self, slug: &str) -> Result<String, Error> {
+        Ok(self.job_with_slug(slug).await?.0.space_id)
+    }
+
     /// The screenshot of a report's step, counted from 0.
     pub async fn report_picture(&self, slug: &str, step: usize) -> Result<SharedFile, Error> {
         let report = self.report(slug).await?;

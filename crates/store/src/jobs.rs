@@ -54,14 +54,14 @@ pub struct JobFilter {
 
 impl Accounts {
     /// The workspaces with a job of these kinds to take, the one that has waited longest first.
-    pub async fn with_free_jobs(&mut self, kinds: &[JobKind], now: Timestamp) -> Result<Vec<String>> {
+    pub async fn with_free_jobs(&mut self, kinds: &[JobKind], only: Option<String>, now: Timestamp) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT space_id FROM jobs JOIN workspaces ON workspaces.id = workspace
-             WHERE free_at IS NOT NULL AND free_at <= $1 AND kind IN ({})
+             WHERE free_at IS NOT NULL AND free_at <= $1 AND kind IN ({}) AND {}
              GROUP BY space_id ORDER BY MIN(jobs.created_at) LIMIT 20",
-            quoted(kinds)
+ quoted(kinds), if_given(&only, 2, "space_id = $2")
         );
-        self.0.fetch(&sql, &[&now]).await?.iter().map(|row| row.get("space_id")).collect()
+        self.0.fetch(&sql, &[&now, &only]).await?.iter().map(|row| row.get("space_id")).collect()
     }
 
     pub async fn job_with_slug(&mut self, slug: &str) -> Result<Option<(Workspace, JobId)>> {

@@ -213,8 +213,9 @@ impl Space {
     pub async fn previous_attempt(&mut self, run: &RunHead) -> Result<Option<RunId>> {
         let RunHead { id, tree, variant, shard, .. } = run;
         let sql = "SELECT MAX(id + 0) AS value FROM runs WHERE workspace = $1 AND tree = $2
-            AND variant = $3 AND shard = $4 AND id <> $5 AND kind NOT IN ('stated', 'red_proof')";
-        Ok(self.value(sql, &[tree, variant, shard, id]).await?.flatten())
+            AND variant = $3 AND shard = $4 AND id <> $5 AND kind NOT IN ('stated', 'red_proof')
+            AND (kind = 'browser') = ($6 = 'browser')";
+        Ok(self.value(sql, &[tree, variant, shard, id, &run.kind]).await?.flatten())
     }
 }
 

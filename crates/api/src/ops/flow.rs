@@ -15,11 +15,11 @@ use crate::{
 
 operation! {
     /// Saves a flow. A new one gets a trigger token, which is shown this once.
-    #["flow.save", People, Changes, Project]
+    #["flow.save", People, Changes, Nothing]
     struct SaveFlow -> SavedFlow {
         /// The flow to replace, as in FL-0001. By default a new one is made.
         pub id: Option<FlowId>,
-        /// A project's id or name. By default the configured one, else the workspace's first.
+        /// A project's id or name. By default the flow's own, else the workspace's first.
         pub project: Option<Title>,
         pub kind: FlowKind,
         /// What people call it.
@@ -41,7 +41,7 @@ operation! {
 
 operation! {
     /// Starts a trial run of a flow as flow.save takes it, and saves nothing.
-    #["flow.try", People, Adds, Project]
+    #["flow.try", People, Adds, Nothing]
     struct TryFlow -> FlowStatus {
         /// What flow.save would be given.
         pub flow: SaveFlow,

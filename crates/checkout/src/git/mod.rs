@@ -142,6 +142,15 @@ impl Repository {
         }
     }
 
+    /// The project that `greenproof browser use` chose.
+    pub fn chosen_project(&self) -> Option<String> {
+        self.git(["config", "--local", "greenproof.project"]).line_if_any().ok()?
+    }
+
+    pub fn choose_project(&self, id: &str) -> Result<()> {
+        self.git(["config", "--local", "greenproof.project", id]).run().map(drop)
+    }
+
     pub fn user_email(&self) -> Result<Option<String>> {
         Ok(self.git(["config", "user.email"]).line_if_any()?.filter(|email| !email.is_empty()))
     }

@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The tools that the MCP server lists, of: core, manage, product, quality, explore, all [default: core]
+    /// The tools that the MCP server lists, of: core, manage, product, quality, explore, browser, flows, all [default: core]
     #[arg(long, value_name = "LIST")]
     toolsets: Option<Toolsets>,
     /// Serve the verifier agent: few tools, and manual cases are recorded as `verifier`

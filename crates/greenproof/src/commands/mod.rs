@@ -2,7 +2,10 @@
 
 mod admin;
 mod attest;
+mod browser;
 mod call;
+mod runner;
+mod trigger;
 mod cases;
 mod demo;
 mod docs;
@@ -74,6 +77,9 @@ enum Command {
     Release(release::Command),
     #[command(subcommand)]
     Attest(attest::Command),
+    #[command(subcommand)]
+    Browser(browser::Command),
+    Trigger(trigger::Args),
     Call(call::Args),
     /// Serve the operations to a coding agent, over MCP on standard input and output
     Mcp(mcp::Args),
@@ -82,6 +88,7 @@ enum Command {
     /// Show how to get a token for your team's workspace
     Token,
     Serve(serve::Args),
+    Runner(runner::Args),
     #[command(subcommand)]
     Admin(admin::Command),
     Demo(demo::Args),
@@ -101,7 +108,7 @@ impl Cli {
 
     /// Only a server has work for more than one thread, and starting them takes time.
     pub fn needs_threads(&self) -> bool {
-        matches!(self.command, Some(Command::Serve(_) | Command::Open(_) | Command::Demo(_)))
+        matches!(self.command, Some(Command::Serve(_) | Command::Open(_) | Command::Demo(_) | Command::Runner(_)))
     }
 
     pub async fn run(self, ui: Ui) -> Result<Exit> {
@@ -119,7 +126,10 @@ impl Cli {
             Some(Command::Cases(command)) => cases::run(command, &session, ui).await,
             Some(Command::Release(command)) => release::run(command, &session, ui).await,
             Some(Command::Attest(command)) => attest::run(command, ui),
-            Some(Command::Call(args)) => call::run(args, &session).await,
+            Some(Command::Browser(command)) => browser::run(command, &session, ui).await,
+Some(Command::Trigger(args)) => trigger::run(args, &session, ui).await,
+Some(Command::Runner(args)) => runner::run(args, &session).await,
+Some(Command::Call(args)) => call::run(args, &session).await,
             Some(Command::Whoami) => whoami::run(&session, ui).await,
             Some(Command::Token) => token::run(&session, ui),
             Some(Command::Serve(args)) => serve::run(args, &session).await,

@@ -2,7 +2,9 @@ use std::net::SocketAddr;
 
 use greenproof_api::{Error, Result};
 use greenproof_server::http::{self, Site};
-use greenproof_service::{Courier, Targets};
+use greenproof_core::{job::JobKind, reach::Reach};
+use greenproof_runner::Runner;
+use greenproof_service::Courier;
 use greenproof_web::Audience;
 use tokio::{
     net::TcpListener,
@@ -11,7 +13,7 @@ use tokio::{
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{filter, prelude::*};
 
-use crate::{Exit, session::Session, ui::note};
+use crate::{Exit, session::Session, ui::note, worker::{self, Workspaces}};
 
 /// Run the team server: the web app, the API, and MCP over HTTP
 #[derive(clap::Args)]
@@ -25,7 +27,10 @@ pub struct Args {
     /// Another name that requests may use for the server, such as one inside a cluster
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<String>,
-    /// Let webhooks go to private addresses. A server that only this machine reaches always may
+    /// Generate and run browser tests here too. Their configurations are code that any member or agent can write
+    #[arg(long)]
+    run_specs: bool,
+    /// Let flows and webhooks go to private addresses. A server that only this machine reaches always may
     #[arg(long)]
     allow_private_targets: bool,
 }
@@ -59,12 +64,16 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         );
     }
     let is_personal = address.ip().is_loopback() && args.public_url.is_none();
-    let targets =
-        if is_personal || args.allow_private_targets { Targets::Any } else { Targets::Public };
+    let reach = if is_personal || args.allow_private_targets { Reach::Private } else { Reach::Public };
     let links = site.public_url().unwrap_or_else(|| format!("http://{address}"));
-    tokio::spawn(Courier { service: service.clone(), site: links, targets }.run());
+    tokio::spawn(Courier { service: service.clone(), site: links, reach }.run());
     let pages = greenproof_web::router(service.clone(), site.clone(), Audience::Team);
-    http::serve(listener, service.clone(), site, pages, stop).await?;
+    let specs = if args.run_specs { &[JobKind::Generate, JobKind::Spec][..] } else { &[] };
+    // Two runners, so that a long suite keeps no pipeline waiting for its flow.
+    let runners = [Runner { slots: 4, ..Runner::of(&[JobKind::Flow], reach) }, Runner::of(specs, reach)];
+    let jobs = runners.into_iter().filter(|runner| !runner.kinds.is_empty());
+    let jobs = jobs.map(|runner| (runner, Workspaces { service: service.clone(), only: None }));
+    worker::beside(jobs, http::serve(listener, service.clone(), site, pages, stop)).await?;
     Ok(Exit::Yes)
 }
 
@@ -88,7 +97,7 @@ pub fn stop_signal() -> Result<impl Future<Output = ()> + use<>> {
 }
 
 /// One JSON object a line. Only our own events are written: a library's may quote a request.
-fn log_to_stderr() -> Result<WorkerGuard> {
+pub fn log_to_stderr() -> Result<WorkerGuard> {
     let level = match std::env::var("GREENPROOF_LOG").ok().filter(|level| !level.is_empty()) {
         None => tracing::Level::INFO,
         Some(level) => level.parse().map_err(|_| {

@@ -21,7 +21,7 @@ impl FromRequestParts<App> for Caller {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Refusal> {
         match session::read(&parts.headers).filter(|_| !parts.headers.contains_key(AUTHORIZATION)) {
             Some(secret) => {
-                let context = context(&parts.headers)?;
+                let context = context(&parts.headers, app)?;
                 let credential = Credential::Session { secret, space_id: context.space.clone() };
                 Ok(Self { connection: app.service.connect(credential), context })
             }
@@ -32,20 +32,26 @@ impl FromRequestParts<App> for Caller {
 
 impl Caller {
     pub fn with_token(headers: &HeaderMap, app: &App) -> Result<Self> {
-        let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let Some((_, token)) = header
-            .and_then(|header| header.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        else {
+        let Some(token) = bearer(headers) else {
             return Err(ErrorCode::Unauthorized
                 .because("The request has no token.")
                 .hint("Send it in the header `Authorization: Bearer grn_…`."));
         };
         let connection = app.service.connect(Credential::Token(Token::new(token.trim())));
-        Ok(Self { connection, context: context(headers)? })
+        Ok(Self { connection, context: context(headers, app)? })
+    }
+
+    pub fn anonymous(headers: &HeaderMap, app: &App) -> Result<Self> {
+        Ok(Self { connection: app.service.connect_anonymously(), context: context(headers, app)? })
     }
 }
 
-fn context(headers: &HeaderMap) -> Result<Context> {
-    Context::from_headers(headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())))
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token)
+}
+
+fn context(headers: &HeaderMap, app: &App) -> Result<Context> {
+    let fields = headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
+    Ok(Context { server: Some(app.site.address(headers)), ..Context::from_headers(fields)? })
 }

@@ -9,7 +9,7 @@ use axum::{
     http::header::USER_AGENT,
 };
 use greenproof_api::{
-    Client, Context, Error, Result, catalogue, http::MAX_MESSAGE, ops::SpecStatus,
+    Client, Context, Error, Result, Toolset, catalogue, http::MAX_MESSAGE, ops::SpecStatus,
 };
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
@@ -28,10 +28,15 @@ use crate::mcp::{Backend, Server, Toolsets};
 /// A cookie is not enough here: nobody acts as a person over MCP.
 pub(super) async fn message(State(app): State<App>, request: Request) -> Answer {
     let (parts, body) = request.into_parts();
-    let caller = Caller::with_token(&parts.headers, &app)?;
-    let body = Limited::new(body, MAX_MESSAGE)?;
-    caller.connection.identify(&caller.context).await?;
-    let toolsets = toolsets(parts.uri.query().unwrap_or_default())?;
+    let toolsets = toolsets(parts.uri.query().unwrap_or_default());
+    let (caller, body) = if toolsets == Ok(Toolsets::Listed(vec![Toolset::Flows])) {
+        (Caller::anonymous(&parts.headers, &app)?, Limited::new(body, 1 << 20)?)
+    } else {
+        let (caller, body) = (Caller::with_token(&parts.headers, &app)?, Limited::new(body, MAX_MESSAGE)?);
+        caller.connection.identify(&caller.context).await?;
+        (caller, body)
+    };
+    let toolsets = toolsets?;
 
     let program = parts.headers.get(USER_AGENT).and_then(|agent| agent.to_str().ok());
     let program = program.map(|name| name.chars().take(100).collect());

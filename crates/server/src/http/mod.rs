@@ -3,7 +3,9 @@
 mod answer;
 mod api;
 mod body;
+mod browser;
 mod caller;
+mod flows;
 mod mcp;
 mod observe;
 mod openapi;
@@ -86,8 +88,11 @@ fn routes() -> Router<App> {
         .route("/api/v1/mcp", post(mcp::message))
         .route("/api/v1/mcp/tokens/exchange", post(api::whoami))
         .route("/api/v1/evidence", post(api::evidence))
-        .route("/api/v1/blobs", post(api::put_blob))
+        .route("/api/v1/jobs", post(api::evidence))
+.route("/api/v1/blobs", post(api::put_blob))
         .route("/api/v1/blobs/{id}", get(api::get_blob))
-        .route("/api/{*rest}", axum::routing::any(answer::no_such_route))
+        .merge(browser::routes())
+.merge(flows::routes())
+.route("/api/{*rest}", axum::routing::any(answer::no_such_route))
         .method_not_allowed_fallback(answer::no_such_method)
 }

@@ -2,13 +2,14 @@
 
 use axum::Json;
 use greenproof_api::{
-    Error,
+    Error, Toolset,
+ ops::Artifact,
     catalogue::{self, Entry},
 };
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 
-use super::answer::Answer;
+use super::{answer::Answer, browser};
 
 pub(super) async fn document() -> Answer<Json<Value>> {
     let mut document: Value =
@@ -19,9 +20,25 @@ pub(super) async fn document() -> Answer<Json<Value>> {
         .with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut schemas = settings.into_generator();
     schemas.subschema_for::<Error>();
-    for entry in catalogue::ALL {
+    for entry in catalogue::ALL.iter().filter(|entry| entry.info.toolset != Toolset::Flows) {
         let path = format!("/api/v1/call/{}", entry.info.name);
         document["paths"][path] = json!({ "post": operation(entry, &mut schemas) });
+    }
+    for route in browser::ROUTES {
+        let entry = catalogue::find(route.operation)?;
+        let mut resource = resource(entry, &route.path(), route.status, route.has_body(), &mut schemas);
+        if route.is_bare_list() {
+            resource["responses"]["200"]["content"] = content(schemas.subschema_for::<Vec<Artifact>>());
+        }
+        document["paths"][route.path()][route.method] = resource;
+    }
+    for (name, method, path, security) in [
+        ("trigger_run", "post", "/api/v1/ci/{kind}/trigger", json!([{ "token": [] }])),
+        ("get_run_status", "get", "/api/v1/ci/{kind}/status/{share_slug}", json!([])),
+    ] {
+        let mut resource = resource(catalogue::find(name)?, path, 200, false, &mut schemas);
+        resource["security"] = security;
+        document["paths"][path][method] = resource;
     }
     document["components"]["schemas"] = schemas.take_definitions(true).into();
     Ok(Json(document))
@@ -29,7 +46,7 @@ pub(super) async fn document() -> Answer<Json<Value>> {
 
 fn operation(entry: &Entry, schemas: &mut SchemaGenerator) -> Value {
     let (input, output) = entry.exact_schemas(schemas);
-    let content = |schema| json!({ "application/json": { "schema": schema } });
+    
     let parameters = ["Space", "Remote", "Branch", "Commit", "Tree", "Run", "Agent"]
         .map(|name| json!({ "$ref": format!("#/components/parameters/{name}") }));
     let security = match entry.info.toolset.is_for_people() {
@@ -48,4 +65,38 @@ fn operation(entry: &Entry, schemas: &mut SchemaGenerator) -> Value {
             "default": { "$ref": "#/components/responses/Error" },
         },
     })
+}
+
+/// An operation on a route of its own. What its path does not name is in the body or the query.
+fn resource(entry: &Entry, path: &str, status: u16, has_body: bool, schemas: &mut SchemaGenerator) -> Value {
+    let (mut resource, mut body) = (operation(entry, schemas), Value::from(entry.contract().input));
+    let (required, mut parameters) = (body["required"].take(), Vec::new());
+    let is_required = |name: &str| required.as_array().is_some_and(|all| all.contains(&name.into()));
+    if let Some(fields) = body["properties"].as_object_mut() {
+        // The trigger token is the bearer token.
+        fields.shift_remove("trigger_token");
+        fields.retain(|name, schema| {
+            let in_path = path.contains(&format!("{{{name}}}"));
+            let (place, required) = if in_path { ("path", true) } else { ("query", is_required(name)) };
+            let in_body = has_body && !in_path;
+            if !in_body {
+                parameters.push(json!({ "name": name, "in": place, "required": required, "schema": schema }));
+            }
+            in_body
+        });
+        body["required"] = fields.keys().filter(|name| is_required(name)).cloned().collect();
+    }
+    resource["operationId"] = format!("{}_route", entry.tool_name()).into();
+    resource["parameters"] = parameters.into();
+    resource["requestBody"] = json!({ "content": content(body) });
+    let answer = resource["responses"]["200"].take();
+    resource["responses"] = json!({ status.to_string(): answer, "default": resource["responses"]["default"] });
+    if let Some(fields) = resource.as_object_mut().filter(|_| !has_body) {
+        fields.shift_remove("requestBody");
+    }
+    resource
+}
+
+fn content(schema: impl Into<Value>) -> Value {
+    json!({ "application/json": { "schema": schema.into() } })
 }

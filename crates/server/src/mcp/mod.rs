@@ -5,10 +5,11 @@ mod fit;
 mod offers;
 mod resources;
 mod toolsets;
+mod waiting;
 
 use async_trait::async_trait;
 use greenproof_api::{
-    Effect, Error, ErrorCode, Result,
+    Effect, Error, ErrorCode, Result, Toolset,
     catalogue::{self, Entry},
     http::MAX_MESSAGE,
 };
@@ -29,6 +30,7 @@ pub use self::toolsets::Toolsets;
 
 const INSTRUCTIONS: &str = include_str!("instructions.md");
 const FOR_VERIFIER: &str = include_str!("verifier.md");
+const FOR_FLOWS: &str = include_str!("flows.md");
 
 /// Carries out the calls. The server starts and lists its tools even where it has no workspace.
 #[async_trait]
@@ -95,10 +97,9 @@ impl<B: Backend> ServerHandler for Server<B> {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let entry = catalogue::find(&request.name).map_err(protocol_error)?;
-        let agent = agent(&context);
         let input = Value::Object(request.arguments.unwrap_or_default());
         // Some clients read only the text of a result and some only its structure, so both hold all.
-        Ok(match self.answer(entry, input, agent).await {
+        Ok(match self.answer_with_progress(entry, input, &context).await {
             Ok(answer) => CallToolResult::structured(answer),
             Err(error) => CallToolResult::structured_error(fit::shorten_strings(json!(error))),
         }
@@ -181,7 +182,11 @@ fn protocol_error(error: Error) -> ErrorData {
 impl<B: Backend> Server<B> {
     /// The guidance comes last, since some clients cut long instructions.
     async fn instructions(&self) -> String {
-        let own = if self.toolsets == Toolsets::Verifier { FOR_VERIFIER } else { INSTRUCTIONS };
+        let own = match &self.toolsets {
+            Toolsets::Verifier => FOR_VERIFIER,
+            Toolsets::Listed(listed) if listed == &[Toolset::Flows] => return FOR_FLOWS.to_owned(),
+            Toolsets::Listed(_) => INSTRUCTIONS,
+        };
         match self.backend.guidance().await.filter(|text| !text.is_empty()) {
             Some(guidance) => format!("{own}\nThis workspace's guidance\n{guidance}"),
             None => own.to_owned(),
@@ -215,7 +220,8 @@ impl<B: Backend> Server<B> {
         loop {
             let answer = self.backend.call(name, input.clone(), agent.clone()).await?;
             // A page that is too large is asked for again, smaller, so that its cursor stays right.
-            match fit::smaller_page(&answer).filter(|_| entry.info.effect == Effect::Reads) {
+            let is_paged = || entry.contract().input["properties"].get("limit").is_some();
+match fit::smaller_page(&answer).filter(|_| entry.info.effect == Effect::Reads && is_paged()) {
                 Some(limit) => input["limit"] = limit.into(),
                 None => return Ok(fit::cut(answer, entry)),
             }
@@ -225,9 +231,10 @@ impl<B: Backend> Server<B> {
 
 fn tool(entry: &Entry) -> Tool {
     let (contract, effect) = (entry.contract(), entry.info.effect);
-    let annotations = ToolAnnotations::new()
+    let drives_a_site = ["generate_feature", "run_feature", "run_suite", "trigger_run"].contains(&entry.info.name);
+let annotations = ToolAnnotations::new()
         .read_only(effect == Effect::Reads)
         .destructive(effect == Effect::Changes)
-        .open_world(false);
+        .open_world(drives_a_site);
     Tool::new(entry.tool_name(), contract.description, contract.input).with_annotations(annotations)
 }

@@ -13,7 +13,6 @@ use super::{
     NO_RUNNER,
     feature::{feature, idle, numbered, save},
     files::for_job,
-    patience,
     run::site,
 };
 use crate::{
@@ -104,7 +103,7 @@ impl Handle for WaitForGeneration {
     }
 
     fn patience(&self) -> Duration {
-        patience(self.timeout_seconds)
+        wait_time(self.timeout_seconds)
     }
 
     fn goes_on(answer: &Self::Answer) -> bool {

@@ -13,7 +13,7 @@ use greenproof_store::{JobFilter, JobRecord, MediaFilter, MediaRecord, ResultRec
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::{NO_RUNNER, feature::feature, patience};
+use super::{NO_RUNNER, feature::feature};
 use crate::{
     call::{Call, Handle, cursor},
     fault::{Result, found},
@@ -51,7 +51,7 @@ impl Handle for WaitForRun {
     }
 
     fn patience(&self) -> Duration {
-        patience(self.timeout_seconds)
+        wait_time(self.timeout_seconds)
     }
 
     fn goes_on(answer: &Self::Answer) -> bool {

@@ -1,0 +1,103 @@
+use std::path::PathBuf;
+
+use greenproof_api::{Name, Result, Title, ops::*};
+use greenproof_core::{browser::FeatureStatus, id::StoryId};
+
+use crate::{
+    input,
+    session::Session,
+    ui::{Ui, bad, faint, good, say, strong, wary},
+};
+
+/// Past the limit for a file, so that the workspace says what that is.
+pub const MOST_READ: u64 = 1 << 20;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the features with their status
+    List,
+    /// Print a feature's Gherkin
+    Show {
+        /// Its id or name
+        feature: String,
+    },
+    /// Create a feature, and a story with a case for each scenario
+    Create {
+        /// The .feature file, or - for standard input
+        #[arg(required_unless_present = "file", value_name = "FILE")]
+        path: Option<PathBuf>,
+        /// The same
+        #[arg(long, conflicts_with = "path")]
+        file: Option<PathBuf>,
+        /// [default: the name after `Feature:`]
+        #[arg(long)]
+        name: Option<Title>,
+        /// Add the cases to this story
+        #[arg(long)]
+        story: Option<StoryId>,
+    },
+    /// Change a feature's text or name
+    Update {
+        /// Its id or name
+        feature: String,
+        /// The new .feature file, or - for standard input
+        #[arg(long)]
+        file: Option<PathBuf>,
+        /// The new name
+        #[arg(long)]
+        name: Option<Title>,
+    },
+    /// Delete a feature and its spec, and archive its cases
+    Delete {
+        /// Its id or name
+        feature: String,
+    },
+}
+
+pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<()> {
+    let read = |file: Option<PathBuf>| file.map(|file| input::read_text(&file, MOST_READ)).transpose();
+    match command.unwrap_or(Command::List) {
+        Command::List => {
+            let items = session.all(|cursor, limit| ListGherkin { cursor, limit, ..Default::default() }).await?;
+            ui.answer(&greenproof_api::Page { items, next_cursor: None }, |page| {
+                page.items.iter().for_each(line);
+                if page.items.is_empty() {
+                    say!("No features yet. Add one with `greenproof browser features create FILE`.");
+                }
+            });
+        }
+        Command::Show { feature } => {
+            let feature = session.send(GetGherkin { project: None, feature: Name(feature) }).await?;
+            ui.answer(&feature, |feature| {
+                line(&feature.head);
+                say!("\n", feature.gherkin.trim_end());
+            });
+        }
+        Command::Create { path, file, name, story } => {
+            let gherkin = read(path.or(file))?.unwrap_or_default();
+            let feature = session.send(CreateGherkin { project: None, name, gherkin, story }).await?;
+            ui.answer(&feature, |Gherkin { head, .. }| {
+                line(head);
+                say!("Next: `greenproof browser generate ", head.id, " --watch`.");
+            });
+        }
+        Command::Update { feature, file, name } => {
+            let update = UpdateGherkin { project: None, feature: Name(feature), gherkin: read(file)?, name };
+            ui.answer(&session.send(update).await?, |_| say!("Saved. Changed text must be generated again."));
+        }
+        Command::Delete { feature } => {
+            let delete = DeleteGherkin { project: None, feature: Name(feature) };
+            ui.answer(&session.send(delete).await?, |_| say!("Deleted."));
+        }
+    }
+    Ok(())
+}
+
+fn line(GherkinHead { id, name, status, story, .. }: &GherkinHead) {
+    let status = match status {
+        FeatureStatus::Generated => good(status),
+        FeatureStatus::Failed => bad(status),
+        _ => wary(status),
+    };
+    say!(id, " ", strong(name), " ", status, " ", faint(story));
+}

@@ -1,0 +1,89 @@
+use greenproof_api::{Name, Prose, Result, ops::*};
+use greenproof_core::browser::{Conclusion, FeatureStatus, Section};
+
+use crate::{
+    Exit,
+    session::Session,
+    ui::{Ui, bad, faint, good, note, say, strong, wary},
+};
+
+/// Write a feature's Playwright spec by driving the real site
+#[derive(clap::Args)]
+pub struct Args {
+    /// Its id or name
+    feature: String,
+    /// Wait for the end, and exit with 1 unless the spec passed
+    #[arg(long)]
+    watch: bool,
+    /// Another address than the project's
+    #[arg(long, value_name = "URL")]
+    site_url: Option<Prose>,
+    /// Only show how the latest generation is going, or went
+    #[arg(long, visible_alias = "log", conflicts_with = "site_url")]
+    status: bool,
+    /// Stop the generation that is under way
+    #[arg(long, conflicts_with_all = ["watch", "status", "site_url"])]
+    cancel: bool,
+}
+
+pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
+    let feature = || Name(args.feature.clone());
+    if args.cancel {
+        let done = session.send(CancelGeneration { project: None, feature: feature() }).await?;
+        ui.answer(&done, |_| say!("Cancelled."));
+        return Ok(Exit::Yes);
+    }
+    if !args.status {
+        let started = session.send(Generate { project: None, feature: feature(), site_url: args.site_url.clone() }).await?;
+        if !args.watch {
+            let follow = format!("`greenproof browser generate {} --status --watch`", started.feature_id);
+            ui.answer(&started, |_| say!("Generating. Follow it with ", follow, "."));
+            return Ok(Exit::Yes);
+        }
+    }
+    let timeout_seconds = Some(u32::from(args.watch));
+    let wait = WaitForGeneration { project: None, feature: feature(), timeout_seconds };
+    let generation = follow(session, wait, args.watch).await?;
+    let log = session.send(GetGenerationLog { project: None, feature: feature() }).await?;
+    ui.answer(&generation, |generation| {
+        log.sections.iter().for_each(section);
+        let status = generation.feature_status;
+        let state = if status == FeatureStatus::Generated { good(status) } else { bad(status) };
+        say!(strong(&generation.feature_name), ": ", state);
+        let is_told = log.sections.iter().any(|s| s.conclusion == Some(Conclusion::Failure));
+        generation.status_reason.iter().filter(|_| !is_told).for_each(|reason| say!(reason));
+    });
+    Ok(Exit::from(!matches!(generation.feature_status, FeatureStatus::Failed | FeatureStatus::Cancelled)))
+}
+
+/// Repeats a short wait, if `to_the_end`, and tells each new thing that the job does.
+pub async fn follow<T, O>(session: &Session, wait: O, to_the_end: bool) -> Result<T>
+where
+    O: greenproof_api::Operation<Output = Waited<T>>,
+{
+    let mut told = None;
+    loop {
+        let Waited { state, timed_out, progress } = session.send(wait.clone()).await?;
+        if !(timed_out && to_the_end) {
+            return Ok(state);
+        }
+        if progress != told {
+            progress.iter().for_each(|news| note!(faint(news)));
+            told = progress;
+        }
+    }
+}
+
+fn section(Section { title, state, conclusion, status_reason, log, .. }: &Section) {
+    match conclusion {
+        Some(Conclusion::Success) => say!(good("ok"), " ", title),
+        Some(Conclusion::Failure) => {
+            say!(bad("failed"), " ", title);
+            log.iter().for_each(|line| say!("    ", faint(line)));
+            let is_in_log = |reason: &&String| log.iter().any(|line| line.contains(reason.as_str()));
+            status_reason.iter().filter(|reason| !is_in_log(reason)).for_each(|reason| say!("  ", reason));
+        }
+        Some(other) => say!(wary(other), " ", title),
+        None => say!(wary(state), " ", title),
+    }
+}

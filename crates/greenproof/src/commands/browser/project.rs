@@ -1,0 +1,95 @@
+use greenproof_api::{Error, Prose, Result, Secret, Title, ops::*};
+use greenproof_core::browser::{Model, Provider};
+use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
+
+use crate::{
+    session::{Acting, Session, at_a_terminal},
+    ui::{Ui, faint, note, say, strong},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Make a new project of this name
+    #[arg(long, value_name = "NAME")]
+    create: Option<Title>,
+    /// Where the application runs
+    #[arg(long, value_name = "URL")]
+    site_url: Option<Prose>,
+    /// The other origins that tests may visit
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',', num_args = 0..)]
+    allow: Option<Vec<Title>>,
+    /// The endpoint of a model for steps outside the step language. Its key is asked for
+    #[arg(long, value_name = "URL", requires = "model")]
+    model_url: Option<String>,
+    /// The model's name there
+    #[arg(long, value_name = "NAME", requires = "model_url")]
+    model: Option<String>,
+    /// The protocol of the endpoint: openai or anthropic
+    #[arg(long, default_value = "openai")]
+    provider: Provider,
+}
+
+pub async fn list(session: &Session, ui: Ui) -> Result<()> {
+    ui.answer(&session.send(ListProjects {}).await?, |page| page.items.iter().for_each(show));
+    Ok(())
+}
+
+pub async fn show_or_change(args: Args, session: &Session, ui: Ui) -> Result<()> {
+    let Args { create, site_url, allow: allowed_origins, provider, .. } = args;
+    let model = args.model_url.zip(args.model).map(|(url, name)| Model { provider, url, name });
+    let model_key = model.as_ref().map(|_| typed_unseen("The model's API key, if it has one")).transpose()?;
+    let mut project = match create {
+        Some(name) => {
+            let create = CreateProject { name, site_url: site_url.clone(), allowed_origins: allowed_origins.clone() };
+            session.send_as(Acting::AsPerson, create).await?
+        }
+        None => session.send(GetProject { project: None }).await?,
+    };
+    if site_url.is_some() || allowed_origins.is_some() || model.is_some() {
+        let project_id = Some(project.id.parse()?);
+        let change = UpdateProject { project: project_id, name: None, site_url, allowed_origins, model, model_key };
+        project = session.send_as(Acting::AsPerson, change).await?;
+    }
+    ui.answer(&project, show);
+    Ok(())
+}
+
+pub async fn choose(name: &str, session: &Session, ui: Ui) -> Result<()> {
+    let project = session.send(GetProject { project: Some(name.parse()?) }).await?;
+    let outside = |error: Error| error.hint("Outside a clone, set GREENPROOF_PROJECT.");
+    session.repository().map_err(outside)?.choose_project(&project.id)?;
+    ui.answer(&project, |project| say!("This clone now uses ", strong(&project.name), "."));
+    Ok(())
+}
+
+pub async fn set_secret(name: &str, session: &Session, ui: Ui) -> Result<()> {
+    let set = SetSecret { project: None, name: name.parse()?, value: typed_unseen(name)? };
+    ui.answer(&session.send_as(Acting::AsPerson, set).await?, show);
+    Ok(())
+}
+
+/// Not an argument, which the shell's history and the list of processes would show.
+fn typed_unseen(prompt: &str) -> Result<Secret> {
+    at_a_terminal()?;
+    let (input, mut line) = (std::io::stdin(), String::new());
+    let before = tcgetattr(&input).map_err(Error::internal)?;
+    let mut silent = before.clone();
+    silent.local_flags.remove(LocalFlags::ECHO);
+    tcsetattr(&input, SetArg::TCSANOW, &silent).map_err(Error::internal)?;
+    note!(prompt, " (not shown as you type):");
+    let read = input.read_line(&mut line);
+    tcsetattr(&input, SetArg::TCSANOW, &before).map_err(Error::internal)?;
+    read.map_err(Error::internal)?;
+    Ok(Secret(line.trim_end_matches(['\r', '\n']).to_owned()))
+}
+
+fn show(Project { id, name, site_url, allowed_origins, secrets, model }: &Project) {
+    say!(strong(name), " ", faint(id));
+    say!("  Site: ", site_url.as_deref().unwrap_or("none yet; set it with `greenproof browser project --site-url URL`"));
+    let model = Vec::from_iter(model.as_ref().map(|model| format!("{} at {}", model.name, model.url)));
+    for (label, values) in [("Also allowed", allowed_origins), ("Secrets", secrets), ("Model", &model)] {
+        if !values.is_empty() {
+            say!("  ", label, ": ", values.join(", "));
+        }
+    }
+}

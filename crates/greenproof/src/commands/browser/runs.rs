@@ -1,0 +1,159 @@
+use std::path::PathBuf;
+
+use greenproof_api::{Name, Prose, Result, Title, ops::*};
+use greenproof_core::{id::RunId, report::Outcome};
+use serde_json::json;
+
+use super::{files::save, generate::follow};
+use crate::{
+    Exit,
+    session::{Acting, Session},
+    ui::{Ui, bad, faint, good, say, strong, warn, wary},
+};
+
+/// Run a generated feature, or all of them, in a browser
+#[derive(clap::Args)]
+pub struct Start {
+    /// Its id or name [default: every generated feature]
+    feature: Option<String>,
+    /// Wait for the end, and exit with 1 unless all passed
+    #[arg(long)]
+    wait: bool,
+    /// The configuration to run with
+    #[arg(long, value_name = "NAME")]
+    config: Option<Title>,
+    /// Another address than the project's
+    #[arg(long, value_name = "URL")]
+    site_url: Option<Prose>,
+    /// The commit that the site runs [default: the working tree]
+    #[arg(long)]
+    commit: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the newest runs
+    List {
+        /// Only those of this feature
+        #[arg(long)]
+        feature: Option<String>,
+    },
+    /// Show a run's tests
+    Show {
+        id: u32,
+        /// Wait for its end, and exit with 1 unless it passed
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Show why a run failed. With --json, also the Gherkin and the spec
+    Diagnose { id: u32 },
+    /// List a run's traces, screenshots and errors
+    Artifacts {
+        id: u32,
+        /// Save them in this folder
+        #[arg(long, value_name = "FOLDER")]
+        download: Option<PathBuf>,
+    },
+    /// Stop a run, as the person at this terminal
+    Cancel { id: u32 },
+}
+
+pub async fn start(args: Start, session: &Session, ui: Ui) -> Result<Exit> {
+    let Start { feature, wait, config, site_url, .. } = args;
+    let commit = args.commit.map(|name| name.parse().or_else(|_| session.repository()?.commit(&name))).transpose()?;
+    let (is_one, project) = (feature.is_some(), None);
+    let suite = match feature.map(Name) {
+        Some(feature) => {
+            let started = session.send(RunFeature { project, feature, config, site_url, commit }).await?;
+            SuiteStarted { runs: vec![started], skipped: Vec::new() }
+        }
+        None => session.send(RunSuite { project, config, site_url, commit }).await?,
+    };
+    warn(&suite.skipped);
+    suite.runs.iter().take(1).for_each(|run| warn(&run.warnings));
+    if !wait {
+        let answer = if is_one { json!(suite.runs.first()) } else { json!(suite) };
+        ui.answer(&answer, |_| {
+            for RunStarted { run_id, .. } in &suite.runs {
+                say!("Started. Follow it with `greenproof browser runs show ", run_id, " --wait`.");
+            }
+        });
+        return Ok(Exit::Yes);
+    }
+    let mut runs = Vec::new();
+    for started in &suite.runs {
+        runs.push(awaited(session, started.run_id, true).await?);
+    }
+    let answer = if is_one { json!(runs.first()) } else { json!({ "runs": runs, "skipped": suite.skipped }) };
+    ui.answer(&answer, |_| runs.iter().for_each(show));
+    Ok(Exit::from(runs.iter().all(|run| run.head.status == BrowserStatus::Passed)))
+}
+
+pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<Exit> {
+    match command.unwrap_or(Command::List { feature: None }) {
+        Command::List { feature } => {
+            let page = session.send(ListBrowserRuns { feature: feature.map(Name), ..Default::default() }).await?;
+            ui.answer(&page, |page| page.items.iter().for_each(headline));
+        }
+        Command::Show { id, wait } => {
+            let run = awaited(session, RunId(id), wait).await?;
+            ui.answer(&run, show);
+            return Ok(Exit::from(!wait || run.head.status == BrowserStatus::Passed));
+        }
+        Command::Diagnose { id } => {
+            ui.answer(&session.send(DiagnoseRun { project: None, run_id: RunId(id) }).await?, |found| {
+                headline(&found.head);
+                found.failures.iter().for_each(test);
+                found.artifacts.iter().for_each(link);
+            });
+        }
+        Command::Artifacts { id, download } => {
+            let artifacts = session.send(GetArtifacts { project: None, run_id: RunId(id) }).await?.items;
+            for Artifact { head, .. } in &artifacts {
+                let Some(folder) = &download else { break };
+                let blob = session.send(GetMedia { id: head.media, include_content: None }).await?.blob;
+                let client: &dyn greenproof_api::Client = &session.client(Acting::AsToken).await?;
+                save(folder, &head.path.parse()?, &client.get_blob(blob, &session.context).await?)?;
+            }
+            ui.answer(&artifacts, |artifacts| match &download {
+                Some(folder) => say!("Saved ", artifacts.len(), " files in ", folder.display(), "."),
+                None => artifacts.iter().for_each(link),
+            });
+        }
+        Command::Cancel { id } => {
+            let done = session.send_as(Acting::AsPerson, CancelRun { run_id: RunId(id) }).await?;
+            ui.answer(&done, |_| say!("Cancelled."));
+        }
+    }
+    Ok(Exit::Yes)
+}
+
+async fn awaited(session: &Session, run_id: RunId, wait: bool) -> Result<BrowserRun> {
+    follow(session, WaitForRun { project: None, run_id, timeout_seconds: Some(u32::from(wait)) }, wait).await
+}
+
+fn show(run: &BrowserRun) {
+    headline(&run.head);
+    run.tests.iter().for_each(test);
+}
+
+fn headline(BrowserRunHead { run_id, status, feature_name, config, summary, status_reason, .. }: &BrowserRunHead) {
+    let state = match status {
+        BrowserStatus::Passed => good(status),
+        BrowserStatus::Failed => bad(status),
+        BrowserStatus::Running => wary(status),
+    };
+    let counts = format!(" ({} of {} passed, {config})", summary.passed, summary.total);
+    say!("Run ", run_id, " ", strong(feature_name), ": ", state, faint(counts));
+    status_reason.iter().for_each(|reason| say!("  ", reason));
+}
+
+fn test(BrowserTest { name, status, step, error, .. }: &BrowserTest) {
+    say!("  ", if *status == Outcome::Passed { good(status) } else { bad(status) }, " ", name);
+    step.iter().for_each(|step| say!("    at ", strong(step)));
+    error.iter().flat_map(|error| error.lines()).for_each(|line| say!("    ", faint(line)));
+}
+
+fn link(Artifact { head, url }: &Artifact) {
+    say!("  ", &head.path, " ", faint(url));
+}

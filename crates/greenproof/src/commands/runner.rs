@@ -1,0 +1,57 @@
+use std::{sync::Arc, time::Duration};
+
+use greenproof_api::{Client, Error, Result};
+use greenproof_checkout::credentials;
+use greenproof_core::{job::JobKind, reach::Reach};
+use greenproof_runner::Runner;
+
+use super::serve::{log_to_stderr, stop_signal};
+use crate::{
+    Exit,
+    session::{Acting, Session},
+    worker::{self, Workspaces},
+};
+
+/// Generate and run a team workspace's browser tests on this machine, with a `runner` token
+///
+/// Configurations are code that the workspace's people and agents write, so give a runner a
+/// machine or a container of its own.
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many jobs to work on at once
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=64))]
+    jobs: u16,
+    /// How long one generation or run may take
+    #[arg(long, default_value = "15m", value_name = "TIME", value_parser = humantime::parse_duration)]
+    time_limit: Duration,
+    /// If this runner dies, its jobs go to another after so many seconds
+    #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(2..=600))]
+    lease: u64,
+    /// Be the worker of this local workspace
+    #[arg(long, hide = true)]
+    workspace: Option<String>,
+}
+
+pub async fn run(args: Args, session: &Session) -> Result<Exit> {
+    if let Some(space_id) = args.workspace {
+        let turn = worker::turn(session, &space_id)?;
+        turn.lock().map_err(Error::internal)?;
+        let source = Workspaces { service: session.service().await?.clone(), only: Some(space_id) };
+        Runner { ends_when_idle: true, ..worker::personal() }.work(source, stop_signal()?).await?;
+        return Ok(Exit::Yes);
+    }
+    let credentials = credentials::resolve(&session.flags, &session.folder)?;
+    let client: Arc<dyn Client> = Arc::new(session.link(&credentials, Acting::AsToken, None).await?);
+    let _log = log_to_stderr()?;
+    let runner = Runner {
+        slots: args.jobs.into(),
+        time_limit: args.time_limit,
+        lease: Duration::from_secs(args.lease),
+        pause: Duration::from_millis(500),
+        ..Runner::of(&[JobKind::Generate, JobKind::Spec], Reach::Public)
+    };
+    let stop = stop_signal()?;
+    tracing::info!("waiting for jobs");
+    runner.work(client, stop).await?;
+    Ok(Exit::Yes)
+}

@@ -1,0 +1,77 @@
+//! Runners within a process that has opened the database: `serve`, `open`, and the local worker.
+
+use std::{
+    fs::File,
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use greenproof_api::{Client, Error, Result};
+use greenproof_core::{Keyword, job::JobKind, reach::Reach};
+use greenproof_runner::{Runner, Source};
+use greenproof_service::{Credential, Service};
+
+use tokio::{sync::watch, task::JoinSet};
+
+use crate::session::Session;
+
+/// The workspaces of a database: all of them, or only one.
+pub struct Workspaces {
+    pub service: Service,
+    pub only: Option<String>,
+}
+
+#[async_trait]
+impl Source for Workspaces {
+    async fn clients(&self, kinds: &[JobKind]) -> Result<Vec<Arc<dyn Client>>> {
+        let waiting = self.service.with_free_jobs(kinds, self.only.as_deref()).await?;
+        let connect = |space_id| Arc::new(self.service.connect(Credential::Worker(space_id))) as _;
+        Ok(waiting.into_iter().map(connect).collect())
+    }
+}
+
+/// On their own machine, a user may run any code and call any address.
+pub fn personal() -> Runner {
+    Runner::of(JobKind::ALL, Reach::Any)
+}
+
+/// Works on jobs for as long as `serving` lasts, and then gives back those that are under way.
+pub async fn beside<T>(runners: impl IntoIterator<Item = (Runner, Workspaces)>, serving: impl Future<Output = T>) -> T {
+    let (stop, stopped) = watch::channel(());
+    let work = |(runner, source): (Runner, Workspaces)| {
+        let mut stopped = stopped.clone();
+        runner.work(source, async move { drop(stopped.changed().await) })
+    };
+    let working: JoinSet<_> = runners.into_iter().map(work).collect();
+    let served = serving.await;
+    drop(stop);
+    working.join_all().await;
+    served
+}
+
+/// Starts a worker for a local workspace that has a free job. It outlives this command, and ends
+/// when no job is left. `is_new` says that the job has just been made.
+pub async fn summon(session: &Session, space_id: &str, is_new: bool) -> Result<()> {
+    // A worker that is about to end would miss a new job, so for that one the next lines up.
+    let is_at_work = || turn(session, space_id).map(|file| file.try_lock().is_err());
+    let free = session.service().await?.with_free_jobs(JobKind::ALL, Some(space_id)).await?;
+    if free.is_empty() || (!is_new && is_at_work()?) {
+        return Ok(());
+    }
+    let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
+    command.args(["runner", "--workspace", space_id]).process_group(0);
+    let worker = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let mut worker = worker.map_err(Error::internal)?;
+    // An MCP server lives for days, and would collect dead children.
+    std::thread::spawn(move || worker.wait());
+    Ok(())
+}
+
+/// Its lock lets one local worker of the workspace work at a time.
+pub fn turn(session: &Session, space_id: &str) -> Result<File> {
+    let name = space_id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    let folder = session.home()?.join("workers");
+    std::fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(name))).map_err(Error::internal)
+}

@@ -1,0 +1,112 @@
+//! Leases jobs, carries them out, and hands in what they found. It knows the API and not the
+//! service, since specs and configurations are users' code and must never get near the database.
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
+
+mod lease;
+mod tasks;
+
+use std::{pin::pin, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use greenproof_api::{
+    Client, Error, ErrorCode, Result,
+    jobs::{Order, Take},
+};
+use greenproof_core::{job::JobKind, reach::Reach};
+use tokio::{sync::watch, task::JoinSet};
+
+/// Where jobs come from.
+#[async_trait]
+pub trait Source: Send + Sync {
+    /// A client for each workspace that may have a job of these kinds.
+    async fn clients(&self, kinds: &[JobKind]) -> Result<Vec<Arc<dyn Client>>>;
+}
+
+/// One workspace.
+#[async_trait]
+impl Source for Arc<dyn Client> {
+    async fn clients(&self, _: &[JobKind]) -> Result<Vec<Arc<dyn Client>>> {
+        Ok(vec![self.clone()])
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Runner {
+    pub kinds: Vec<JobKind>,
+    /// How many jobs it works on at once.
+    pub slots: usize,
+    /// If it dies, its jobs go to others after so long.
+    pub lease: Duration,
+    /// For a generation or a spec's run. A flow has its own.
+    pub time_limit: Duration,
+    /// The addresses that flows may call.
+    pub reach: Reach,
+    /// Between two looks for work.
+    pub pause: Duration,
+    pub ends_when_idle: bool,
+}
+
+impl Runner {
+    pub fn of(kinds: &[JobKind], reach: Reach) -> Self {
+        Self {
+            kinds: kinds.to_vec(),
+            slots: 2,
+            lease: Duration::from_secs(30),
+            time_limit: Duration::from_secs(15 * 60),
+            reach,
+            pause: Duration::from_millis(250),
+            ends_when_idle: false,
+        }
+    }
+
+    /// Works until `stop` ends, and then gives its jobs back. It outlasts a server that is down,
+    /// and fails on what cannot pass, such as a revoked token.
+    pub async fn work(self, source: impl Source, stop: impl Future<Output = ()>) -> Result<()> {
+        let (stopping, mut jobs, mut stop) = (watch::Sender::new(false), JoinSet::new(), pin!(stop));
+        let ended = loop {
+            let mut pause = self.pause;
+            if jobs.len() < self.slots {
+                match self.take(&source).await {
+                    Ok(Some((client, order))) => {
+                        jobs.spawn(lease::hold(self.clone(), client, order, stopping.subscribe()));
+                        continue;
+                    }
+                    Ok(None) if self.ends_when_idle && jobs.is_empty() => break Ok(()),
+                    Ok(None) => {}
+                    Err(error) if !self.ends_when_idle && !is_lasting(&error) => {
+                        tracing::warn!(cause = error.message, "no job could be asked for");
+                        pause = Duration::from_secs(3);
+                    }
+                    Err(error) => break Err(error),
+                }
+            }
+            tokio::select! {
+                () = &mut stop => break Ok(()),
+                Some(_) = jobs.join_next() => {}
+                () = tokio::time::sleep(pause) => {}
+            }
+        };
+        stopping.send_replace(true);
+        while jobs.join_next().await.is_some() {}
+        ended
+    }
+
+    async fn take(&self, source: &impl Source) -> Result<Option<(Arc<dyn Client>, Order)>> {
+        for client in source.clients(&self.kinds).await? {
+            let take = Take { kinds: self.kinds.clone(), lease_seconds: self.lease_seconds() };
+            if let Some(order) = client.take_job(take).await? {
+                return Ok(Some((client, order)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn lease_seconds(&self) -> u32 {
+        self.lease.as_secs().try_into().unwrap_or(u32::MAX)
+    }
+}
+
+fn is_lasting(error: &Error) -> bool {
+    !matches!(error.error, ErrorCode::Unavailable | ErrorCode::RateLimited | ErrorCode::Internal | ErrorCode::NotFound)
+}

@@ -1,0 +1,57 @@
+//! The routes by which a pipeline starts a flow and asks how it went.
+
+use axum::{
+    Extension, Json, Router,
+    body::Body,
+    extract::{Path, RawQuery, State, rejection::PathRejection},
+    http::HeaderMap,
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use greenproof_api::{
+    Client, Error, ErrorCode, Operation, Result,
+    ops::{GetRunStatus, TriggerRun},
+};
+use serde_json::{Map, Value};
+
+use super::{
+    App,
+    answer::{Answer, Refusal},
+    body::Limited,
+    browser::arguments,
+    caller::{Caller, bearer},
+    observe::Called,
+};
+
+type Segments = Result<Path<Vec<(String, String)>>, PathRejection>;
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/api/v1/ci/{kind}/trigger", post(trigger))
+        .route("/api/v1/ci/{kind}/status/{share_slug}", get(status))
+}
+
+async fn trigger(State(app): State<App>, headers: HeaderMap, path: Segments, query: RawQuery, body: Body) -> Answer {
+    let token = bearer(&headers).ok_or_else(|| {
+        ErrorCode::Unauthorized
+            .because("The request has no trigger token.")
+            .hint("Send it in the header `Authorization: Bearer grn_flow_…`.")
+    })?;
+    let mut input: Map<String, Value> = Limited::new(body, 1 << 20)?.json().await?;
+    input.extend(arguments(query));
+    input.insert("trigger_token".into(), token.into());
+    Ok(call(TriggerRun::INFO.name, Caller::anonymous(&headers, &app)?, path, input).await)
+}
+
+async fn status(State(app): State<App>, headers: HeaderMap, path: Segments, query: RawQuery) -> Answer {
+    Ok(call(GetRunStatus::INFO.name, Caller::anonymous(&headers, &app)?, path, arguments(query)).await)
+}
+
+async fn call(operation: &'static str, caller: Caller, path: Segments, mut input: Map<String, Value>) -> Response {
+    let answer = async {
+        let Path(path) = path.map_err(|_| Error::invalid("The path is not UTF-8."))?;
+        input.extend(path.into_iter().map(|(name, value)| (name, value.into())));
+        caller.connection.call(operation, input.into(), &caller.context).await
+    };
+    (Extension(Called(operation)), answer.await.map(Json).map_err(Refusal)).into_response()
+}

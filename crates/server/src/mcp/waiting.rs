@@ -1,0 +1,46 @@
+//! Tells a client how a job is getting on while a tool waits for it.
+
+use std::time::{Duration, Instant};
+
+use greenproof_api::{
+    Operation, Result,
+    catalogue::Entry,
+    ops::{WaitForGeneration, WaitForRun, wait_time},
+};
+use rmcp::{RoleServer, model::ProgressNotificationParam, service::RequestContext};
+use serde_json::Value;
+
+use super::{Backend, Server, agent};
+
+const BETWEEN_NEWS: Duration = Duration::from_secs(3);
+
+impl<B: Backend> Server<B> {
+    /// As [`Self::answer`]. A wait is made as many short ones, with progress between them.
+    pub(super) async fn answer_with_progress(
+        &self,
+        entry: &Entry,
+        mut input: Value,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Value> {
+        let waits = [WaitForGeneration::INFO.name, WaitForRun::INFO.name].contains(&entry.info.name);
+        // A wrong value is passed on, to be refused as any other.
+        let (true, Ok(seconds)) = (waits, serde_json::from_value(input["timeoutSeconds"].clone())) else {
+            return self.answer(entry, input, agent(context)).await;
+        };
+        let (start, patience) = (Instant::now(), wait_time(seconds));
+        loop {
+            let left = patience.saturating_sub(start.elapsed());
+            input["timeoutSeconds"] = (left.min(BETWEEN_NEWS).as_secs_f32().round() as u32).into();
+            let answer = self.answer(entry, input.clone(), agent(context)).await?;
+            if answer["timedOut"] != true || left <= BETWEEN_NEWS || context.ct.is_cancelled() {
+                return Ok(answer);
+            }
+            if let Some(token) = context.meta.get_progress_token() {
+                let news = ProgressNotificationParam::new(token, start.elapsed().as_secs_f64().round())
+                    .with_message(answer["progress"].as_str().unwrap_or_default());
+                // A client that no longer listens does not get the answer either.
+                let _ = context.peer.notify_progress(news).await;
+            }
+        }
+    }
+}
