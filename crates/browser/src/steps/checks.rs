@@ -80,7 +80,8 @@ const RULES: &[Rule] = &[
         holds(Check::Visible(Target { name: Some(p.text("v")?), ..unnamed }))
     }),
     ("<u> (?:contain|have|shows?|displays?|says?) <t>", contained),
-    ("(?P<u>.+) lists? <t>", contained),
+    ("<u> lists <t>", contained),
+    ("<u> list <t>", contained),
 ];
 
 fn contained(parts: &Parts) -> Option<Vec<Instruction>> {
