@@ -34,8 +34,6 @@ pub async fn run(mut browser: Browser, scan: Scan<'_>, report: &mut Report) -> R
         let url = scan.fence.locate(path).map_or_else(|_| path.clone(), String::from);
         let mut failure =
             why_not(timeout_at(browser.deadline, browser.session.goto(&url)).await.ok())?;
-        let left = browser.aftermath(&mut failure).await;
-        let mut failure = failure.or_else(|| error_page(&url, &left.problems));
         let mut violations = vec![];
         if failure.is_none() {
             match timeout_at(browser.deadline, browser.session.axe(tags(scan.standard))).await {
@@ -45,6 +43,12 @@ pub async fn run(mut browser: Browser, scan: Scan<'_>, report: &mut Report) -> R
                 }
                 Err(_) => failure = Some(OUT_OF_TIME.into()),
             }
+        }
+        // After axe-core, since taking a screenshot leaves marks on the page's fields.
+        let left = browser.aftermath(&mut failure).await;
+        if let Some(why) = error_page(&url, &left.problems) {
+            failure = Some(why);
+            violations.clear();
         }
         report.step(
             path,
