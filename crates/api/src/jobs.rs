@@ -13,7 +13,10 @@ use greenproof_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Secret, exchange::{Exchange, messages}};
+use crate::{
+    Secret,
+    exchange::{Exchange, messages},
+};
 
 messages! {
     pub enum JobMessage {

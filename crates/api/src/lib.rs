@@ -18,7 +18,9 @@ mod schema;
 
 pub use client::{Client, Context};
 pub use error::{Error, ErrorCode, Result};
-pub use input::{Email, MAX_BATCH, Name, Prose, Secret, Title, from_base64, parse_input, to_base64};
+pub use input::{
+    Email, MAX_BATCH, Name, Prose, Secret, Title, from_base64, parse_input, to_base64,
+};
 pub use operation::{Effect, Info, Needs, Operation, Toolset};
 pub use page::{Limit, Page};
 pub use role::{MemberRole, Role, TokenRole};

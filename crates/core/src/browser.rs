@@ -125,7 +125,9 @@ impl FilePath {
         let is_code = matches!(ending.trim_start_matches(['c', 'm']), "js" | "ts" | "jsx" | "tsx");
         match self.0.starts_with(FEATURES) {
             true if is_code => Some("Specs are generated, and no other code goes beside them."),
-            true if self.0.to_ascii_lowercase().ends_with("config.json") || self.0.ends_with("/package.json") => {
+            true if self.0.to_ascii_lowercase().ends_with("config.json")
+                || self.0.ends_with("/package.json") =>
+            {
                 Some("It would change how the specs are loaded.")
             }
             false if !self.is_harness() => {
@@ -171,7 +173,10 @@ crate::as_json_string!(FilePath);
 
 /// The configuration, and those of `files` that it names, directly or through another. A run gets
 /// no other code, so one configuration needs no review for a change to another.
-pub fn harness_of<'a>(config: &'a FilePath, files: &[(&'a FilePath, &str)]) -> BTreeSet<&'a FilePath> {
+pub fn harness_of<'a>(
+    config: &'a FilePath,
+    files: &[(&'a FilePath, &str)],
+) -> BTreeSet<&'a FilePath> {
     let (mut used, mut unread) = (BTreeSet::from([config]), vec![config]);
     while let Some(path) = unread.pop() {
         let Some((_, text)) = files.iter().find(|(other, _)| *other == path) else { continue };

@@ -30,8 +30,8 @@ pub struct Gate {
     pub stories: Vec<GateStory>,
     #[serde(default)]
     pub plans: Vec<GatePlan>,
-#[serde(default)]
-pub flows: Vec<GateFlow>,
+    #[serde(default)]
+    pub flows: Vec<GateFlow>,
     pub approvals: Vec<Approval>,
 }
 
@@ -75,7 +75,7 @@ pub struct GateFacts<'a> {
     pub empty: bool,
     pub stories: &'a [Graded],
     pub plans: &'a [GradedPlan],
-pub flows: Vec<GateFlow>,
+    pub flows: Vec<GateFlow>,
     pub removals: Vec<Removal>,
     pub blocking_defects: Vec<Defect>,
     pub evidence: Option<&'a Evidence>,
@@ -100,7 +100,7 @@ pub enum Part {
     Plan(PlanId),
     /// A case of one of its plans.
     Case(PlanId, CaseId),
-Flow(FlowId),
+    Flow(FlowId),
 }
 
 pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
@@ -116,12 +116,12 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
         findings.take_over(&verdict.reasons, approvals, undecided);
     }
     facts.flows.iter().filter_map(flow_fault).for_each(|reason| findings.raise(reason));
-facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
+    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
     for Removal { what, revision } in &facts.removals {
         let (subject, from) = match what {
             Part::Story(story) => (story.to_string(), release.to_string()),
             Part::Plan(plan) => (plan.to_string(), release.to_string()),
-Part::Flow(flow) => (flow.to_string(), release.to_string()),
+            Part::Flow(flow) => (flow.to_string(), release.to_string()),
             Part::Case(plan, case) => (case.to_string(), format!("{plan}, a plan of {release}")),
         };
         let state = Fingerprint::of([release.to_string(), revision.to_string()]);
@@ -154,7 +154,10 @@ Part::Flow(flow) => (flow.to_string(), release.to_string()),
         tree: facts.evidence.map(|evidence| evidence.tree.clone()),
         commit: facts.commit.clone(),
         reasons: findings.reasons.into_iter().collect(),
-        stories, plans, flows: facts.flows.clone(), approvals: findings.approvals.into_iter().collect(),
+        stories,
+        plans,
+        flows: facts.flows.clone(),
+        approvals: findings.approvals.into_iter().collect(),
     };
     (gate, findings.undecided)
 }
@@ -165,7 +168,8 @@ fn flow_fault(GateFlow { flow, name, run, failed }: &GateFlow) -> Option<Reason>
         Some(run) => (Code::Failed, format!("The flow {flow} ({name}) failed in run {run}.")),
         None => (Code::NotRun, format!("The flow {flow} ({name}) has not run on this code.")),
     };
-    let next = "With its site running this commit, start it by `greenproof trigger` or in the web app.";
+    let next =
+        "With its site running this commit, start it by `greenproof trigger` or in the web app.";
     Some(code.because(flow, message).then(next))
 }
 

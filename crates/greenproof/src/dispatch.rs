@@ -15,16 +15,26 @@ use crate::{
 
 impl Session {
     /// Calls an operation, with the facts of the clone if the folder is in one.
-    pub async fn call(&self, acting: Acting, operation: &str, mut input: Value, context: &Context) -> Result<Value> {
+    pub async fn call(
+        &self,
+        acting: Acting,
+        operation: &str,
+        mut input: Value,
+        context: &Context,
+    ) -> Result<Value> {
         let (info, repository) = (catalogue::find(operation)?.info, self.repository().ok());
         if info.toolset == Toolset::Flows {
-            if let Some(head) = repository.filter(|_| info == TriggerRun::INFO).and_then(|clone| clone.commit("HEAD").ok()) {
+            if let Some(head) = repository
+                .filter(|_| info == TriggerRun::INFO)
+                .and_then(|clone| clone.commit("HEAD").ok())
+            {
                 supply(&mut input, "commit", head.to_string());
             }
             return self.call_flow(info, input).await;
         }
         if matches!(info.needs, Needs::Project | Needs::Site)
-            && let Some(project) = variable("GREENPROOF_PROJECT").or_else(|| repository.as_ref()?.chosen_project())
+            && let Some(project) =
+                variable("GREENPROOF_PROJECT").or_else(|| repository.as_ref()?.chosen_project())
         {
             supply(&mut input, "project", project);
         }
@@ -32,7 +42,9 @@ impl Session {
         let credentials = credentials::resolve(&self.flags, &self.folder)?;
         let client: &dyn Client = &self.link(&credentials, acting, repository.as_ref()).await?;
         let answer = match repository {
-            Some(repository) => call_from_clone(&repository, client, operation, input, context).await?,
+            Some(repository) => {
+                call_from_clone(&repository, client, operation, input, context).await?
+            }
             None => client.call(operation, input, context).await?,
         };
         let may_have_jobs = info.toolset == Toolset::Browser || info.name.starts_with("flow.");
@@ -61,7 +73,8 @@ impl Session {
         }
         let status = client.call(info.name, input, &self.context).await?;
         let slug = status["share_slug"].as_str().unwrap_or_default();
-        worker::summon(self, &service.workspace_of_report(slug).await?, info == TriggerRun::INFO).await?;
+        worker::summon(self, &service.workspace_of_report(slug).await?, info == TriggerRun::INFO)
+            .await?;
         let again = serde_json::json!({
             "kind": waiting["kind"], "share_slug": slug, "gate": waiting["gate"], "wait_seconds": waiting["wait_seconds"],
         });

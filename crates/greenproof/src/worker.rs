@@ -38,7 +38,10 @@ pub fn personal() -> Runner {
 }
 
 /// Works on jobs for as long as `serving` lasts, and then gives back those that are under way.
-pub async fn beside<T>(runners: impl IntoIterator<Item = (Runner, Workspaces)>, serving: impl Future<Output = T>) -> T {
+pub async fn beside<T>(
+    runners: impl IntoIterator<Item = (Runner, Workspaces)>,
+    serving: impl Future<Output = T>,
+) -> T {
     let (stop, stopped) = watch::channel(());
     let work = |(runner, source): (Runner, Workspaces)| {
         let mut stopped = stopped.clone();
@@ -73,5 +76,7 @@ pub async fn summon(session: &Session, space_id: &str, is_new: bool) -> Result<(
 pub fn turn(session: &Session, space_id: &str) -> Result<File> {
     let name = space_id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     let folder = session.home()?.join("workers");
-    std::fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(name))).map_err(Error::internal)
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| File::create(folder.join(name)))
+        .map_err(Error::internal)
 }

@@ -65,8 +65,10 @@ impl Client for Remote {
             Exchange::Submit(submission) => {
                 self.outbox(context).deliver(&self.line, submission, context).await
             }
-            job @ Exchange::Job(_) => self.line.post("jobs", encode(&job, MAX_EVIDENCE)?, context).await,
-other => self.post("evidence", encode(&other, MAX_EVIDENCE)?, context).await,
+            job @ Exchange::Job(_) => {
+                self.line.post("jobs", encode(&job, MAX_EVIDENCE)?, context).await
+            }
+            other => self.post("evidence", encode(&other, MAX_EVIDENCE)?, context).await,
         }
     }
 

@@ -3,7 +3,11 @@
 use std::{error::Error as _, time::Duration};
 
 use bytes::Bytes;
-use greenproof_api::{Context, Error, ErrorCode, Operation, Result, ops::{FlowGate, GetRunStatus, TriggerRun}, parse_input};
+use greenproof_api::{
+    Context, Error, ErrorCode, Operation, Result,
+    ops::{FlowGate, GetRunStatus, TriggerRun},
+    parse_input,
+};
 use reqwest::{
     RequestBuilder, StatusCode,
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION},
@@ -72,22 +76,33 @@ impl Server {
     }
 
     /// Calls `trigger_run` or `get_run_status`, whose arguments hold their credentials.
-    pub async fn call_flow(self, operation: &str, input: Value, context: &Context) -> Result<Value> {
+    pub async fn call_flow(
+        self,
+        operation: &str,
+        input: Value,
+        context: &Context,
+    ) -> Result<Value> {
         let query = |wait: Option<u32>, gate: Option<FlowGate>| {
             let gate = gate.map(|gate| gate.to_string()).unwrap_or_default();
             format!("wait_seconds={}&gate={gate}", wait.unwrap_or(0))
         };
         if operation == TriggerRun::INFO.name {
-            let TriggerRun { kind, trigger_token, wait_seconds, gate, commit } = parse_input(input)?;
+            let TriggerRun { kind, trigger_token, wait_seconds, gate, commit } =
+                parse_input(input)?;
             let route = format!("ci/{kind}/trigger?{}", query(wait_seconds, gate));
             let body = json!({ "commit": commit }).to_string();
-            return self.with_token(trigger_token.0.trim())?.post(&route, body.into(), context).await;
+            return self
+                .with_token(trigger_token.0.trim())?
+                .post(&route, body.into(), context)
+                .await;
         }
         let GetRunStatus { kind, share_slug, wait_seconds, gate } = parse_input(input)?;
         let slug = share_slug.trim().rsplit('/').next().unwrap_or_default();
         let slug = slug.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
         let line = self.with_token("")?;
-        let answer = line.get(&format!("ci/{kind}/status/{slug}?{}", query(wait_seconds, gate)), context).await?;
+        let answer = line
+            .get(&format!("ci/{kind}/status/{slug}?{}", query(wait_seconds, gate)), context)
+            .await?;
         serde_json::from_slice(&answer).map_err(|_| line.stranger(StatusCode::OK, None))
     }
 

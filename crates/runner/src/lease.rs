@@ -19,7 +19,12 @@ const BEAT: Duration = Duration::from_millis(700);
 /// A job that has ended its runner so often is likely to end the next one too.
 const MOST_ATTEMPTS: u32 = 5;
 
-pub(crate) async fn hold(runner: Runner, client: Arc<dyn Client>, order: Order, mut stopping: watch::Receiver<bool>) {
+pub(crate) async fn hold(
+    runner: Runner,
+    client: Arc<dyn Client>,
+    order: Order,
+    mut stopping: watch::Receiver<bool>,
+) {
     let (lease, (tell, news)) = (order.lease, watch::channel(Vec::new()));
     let job = lease.job.0;
     tracing::info!(job, attempt = lease.attempt, "job taken");
@@ -48,12 +53,18 @@ pub(crate) async fn hold(runner: Runner, client: Arc<dyn Client>, order: Order, 
 }
 
 /// Ends when the lease is lost.
-async fn keep(runner: &Runner, client: &dyn Client, lease: Lease, mut news: watch::Receiver<Vec<Section>>) {
+async fn keep(
+    runner: &Runner,
+    client: &dyn Client,
+    lease: Lease,
+    mut news: watch::Receiver<Vec<Section>>,
+) {
     let mut heard = Instant::now();
     // Past twice the lease without a server, another runner has surely been given the job.
     while heard.elapsed() < runner.lease * 2 {
         tokio::time::sleep(BEAT).await;
-        let sections = news.has_changed().is_ok_and(|new| new).then(|| news.borrow_and_update().clone());
+        let sections =
+            news.has_changed().is_ok_and(|new| new).then(|| news.borrow_and_update().clone());
         match client.beat(Beat { lease, lease_seconds: runner.lease_seconds(), sections }).await {
             Ok(true) => heard = Instant::now(),
             Err(error) if error.retryable => news.mark_changed(),
@@ -74,7 +85,9 @@ async fn hand_in(client: &dyn Client, lease: Lease, work: Work) -> Result<bool> 
 }
 
 /// Tries until the server answers. Losing the lease is what ends this.
-pub(crate) async fn patiently<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+pub(crate) async fn patiently<T, F: Future<Output = Result<T>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T> {
     loop {
         match attempt().await {
             Err(error) if error.retryable => {}

@@ -63,7 +63,8 @@ impl Runner {
     /// Works until `stop` ends, and then gives its jobs back. It outlasts a server that is down,
     /// and fails on what cannot pass, such as a revoked token.
     pub async fn work(self, source: impl Source, stop: impl Future<Output = ()>) -> Result<()> {
-        let (stopping, mut jobs, mut stop) = (watch::Sender::new(false), JoinSet::new(), pin!(stop));
+        let (stopping, mut jobs, mut stop) =
+            (watch::Sender::new(false), JoinSet::new(), pin!(stop));
         let ended = loop {
             let mut pause = self.pause;
             if jobs.len() < self.slots {
@@ -108,5 +109,8 @@ impl Runner {
 }
 
 fn is_lasting(error: &Error) -> bool {
-    !matches!(error.error, ErrorCode::Unavailable | ErrorCode::RateLimited | ErrorCode::Internal | ErrorCode::NotFound)
+    !matches!(
+        error.error,
+        ErrorCode::Unavailable | ErrorCode::RateLimited | ErrorCode::Internal | ErrorCode::NotFound
+    )
 }

@@ -17,32 +17,56 @@ use crate::{Runner, lease::patiently};
 type News = watch::Sender<Vec<Section>>;
 
 /// The error is a sentence that says why it could not be done.
-pub(crate) async fn carry_out(runner: &Runner, client: &dyn Client, order: Order, news: &News) -> Result<Work, String> {
+pub(crate) async fn carry_out(
+    runner: &Runner,
+    client: &dyn Client,
+    order: Order,
+    news: &News,
+) -> Result<Work, String> {
     let Order { site_url, allowed_origins, secrets, files, task, .. } = order;
-    let secrets: BTreeMap<_, _> = secrets.into_iter().map(|(name, value)| (name, value.0)).collect();
+    let secrets: BTreeMap<_, _> =
+        secrets.into_iter().map(|(name, value)| (name, value.0)).collect();
     let files = files.into_iter().map(|(path, content)| (path.to_string(), content)).collect();
     let site = Site { url: site_url, allowed_origins, secrets, files };
-    let overdue = |_| format!("It was stopped at the time limit of {}.", humantime::format_duration(runner.time_limit));
+    let overdue = |_| {
+        format!(
+            "It was stopped at the time limit of {}.",
+            humantime::format_duration(runner.time_limit)
+        )
+    };
 
     match task {
         Task::Generate { name, gherkin, model, model_key } => {
             let toolchain = toolchain(news).await?;
-            let generation = Generation { name, gherkin, site, model: model.map(|model| (model, model_key.map(|key| key.0))) };
-            let tell = |new: &Section| {
-                news.send_modify(|all| match all.iter_mut().find(|old| old.section == new.section) {
-                    Some(old) => old.clone_from(new),
-                    None => all.push(new.clone()),
+            let model = model.map(|model| engine_model(model, model_key));
+            let generation = Generation { name, gherkin, site, model };
+            let tell = |new: &greenproof_browser::Section| {
+                let new = section(new);
+                news.send_modify(|all| {
+                    match all.iter_mut().find(|old| old.section == new.section) {
+                        Some(old) => *old = new,
+                        None => all.push(new),
+                    }
                 })
             };
             let generate = greenproof_browser::generate(&toolchain, generation, tell);
-            let done = tokio::time::timeout(runner.time_limit, generate).await.map_err(overdue)?.map_err(sentence)?;
-            Ok(Work::Generated { spec: done.spec, sections: done.sections })
+            let done = tokio::time::timeout(runner.time_limit, generate)
+                .await
+                .map_err(overdue)?
+                .map_err(sentence)?;
+            Ok(Work::Generated {
+                spec: done.spec,
+                sections: done.sections.iter().map(section).collect(),
+            })
         }
         Task::Spec { path, spec, config } => {
             let toolchain = toolchain(news).await?;
             let run = greenproof_browser::Run { spec_path: path.to_string(), spec, config, site };
             let run = greenproof_browser::run(&toolchain, run);
-            let ran = tokio::time::timeout(runner.time_limit, run).await.map_err(overdue)?.map_err(sentence)?;
+            let ran = tokio::time::timeout(runner.time_limit, run)
+                .await
+                .map_err(overdue)?
+                .map_err(sentence)?;
             let (mut files, mut log) = (Vec::new(), ran.log.clone());
             for artifact in &ran.artifacts {
                 if artifact.file.metadata().map_err(sentence)?.len() > MAX_ARTIFACT as u64 {
@@ -54,7 +78,9 @@ pub(crate) async fn carry_out(runner: &Runner, client: &dyn Client, order: Order
             }
             let tests = ran.tests.iter().cloned().map(|test| SpecTest {
                 title: test.title,
-                scenario: test.scenario,
+                scenario: test
+                    .scenario
+                    .and_then(|number| number.parse::<usize>().ok()?.checked_sub(1)),
                 outcome: test.outcome,
                 flaky: test.flaky,
                 duration_ms: test.duration_ms.try_into().unwrap_or(u32::MAX),
@@ -66,7 +92,9 @@ pub(crate) async fn carry_out(runner: &Runner, client: &dyn Client, order: Order
         Task::Flow(definition) => {
             let Site { url: base_url, allowed_origins, secrets, .. } = site;
             let target = Target { base_url, allowed_origins, secrets, reach: runner.reach };
-            let ran = greenproof_flows::run(&definition, &target, definition.time_limit()).await.map_err(sentence)?;
+            let ran = greenproof_flows::run(&definition, &target, definition.time_limit())
+                .await
+                .map_err(sentence)?;
             let mut files = Vec::new();
             for (path, content) in ran.screenshots {
                 files.push(keep(client, path, content).await?);
@@ -102,4 +130,26 @@ async fn keep(client: &dyn Client, path: String, content: Vec<u8>) -> Result<Kep
 
 fn sentence(error: impl ToString) -> String {
     error.to_string()
+}
+
+fn section(s: &greenproof_browser::Section) -> Section {
+    Section {
+        section: s.slug.clone(),
+        title: s.title.clone(),
+        state: Progress::InProgress,
+        conclusion: None,
+        status_reason: s.reason.clone(),
+        log: s.log.clone(),
+    }
+}
+fn engine_model(
+    m: greenproof_core::browser::Model,
+    key: Option<greenproof_api::Secret>,
+) -> greenproof_browser::Model {
+    greenproof_browser::Model {
+        kind: greenproof_browser::ModelKind::OpenAi,
+        url: m.url,
+        name: m.name,
+        key: key.map(|k| k.0),
+    }
 }

@@ -164,8 +164,8 @@ impl Service {
         let workspace = accounts.add_workspace(&space_id, &name, repository, now()).await?;
         let mut call = self.as_admin(accounts, workspace, "workspace.create").await?;
         call.space.set_policy(&Policy::default()).await?;
-call.space.put_project(&ProjectRecord { id: 1, name, ..ProjectRecord::default() }).await?;
- Ok(call)
+        call.space.put_project(&ProjectRecord { id: 1, name, ..ProjectRecord::default() }).await?;
+        Ok(call)
     }
 
     async fn as_admin(

@@ -113,9 +113,10 @@ impl Actor {
         let name = operation.name;
         let (message, hint) = match self.role {
             role if role.may_call(operation) => return Ok(()),
-            _ if operation.toolset == Toolset::Runners => {
-                ("Only a `runner` token may work on jobs.".to_owned(), "An owner makes one in the settings.")
-            }
+            _ if operation.toolset == Toolset::Runners => (
+                "Only a `runner` token may work on jobs.".to_owned(),
+                "An owner makes one in the settings.",
+            ),
             Role::Agent | Role::Ci => (
                 format!("Only a person may call {name}."),
                 "Tell the user, who can do it in the web app. If the spec and a test disagree, ask \
@@ -156,8 +157,10 @@ pub(crate) async fn authenticate(
                 ),
             }
         }
-        Credential::Worker(space_id) => Ok(Actor::program(workspace(accounts, space_id).await?, Role::Runner, "runner")),
-Credential::Admin(space_id) => Ok(Actor::admin(workspace(accounts, space_id).await?)),
+        Credential::Worker(space_id) => {
+            Ok(Actor::program(workspace(accounts, space_id).await?, Role::Runner, "runner"))
+        }
+        Credential::Admin(space_id) => Ok(Actor::admin(workspace(accounts, space_id).await?)),
     }
 }
 

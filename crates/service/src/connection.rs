@@ -7,8 +7,8 @@ use bytes::Bytes;
 use greenproof_api::{
     Client, Context, Effect, Error, Info, Needs, Operation, Toolset, catalogue,
     exchange::Exchange,
-    jobs::JobMessage,
     http::{MAX_ARTIFACT, too_large},
+    jobs::JobMessage,
     ops::*,
     parse_input, with_operations,
 };
@@ -140,7 +140,8 @@ impl Connection {
                         tokio::time::sleep(POLL).await;
                         let (accounts, actor) = self.authenticate().await?;
                         let input = input.clone();
-                        done = self.transact(Some(accounts), &actor, &O::INFO, input, context).await?;
+                        done =
+                            self.transact(Some(accounts), &actor, &O::INFO, input, context).await?;
                     }
                     Ok(done)
                 }
@@ -197,7 +198,7 @@ impl Connection {
                     accounts.finish().await?;
                 }
                 let access = if *info == LEASE { Access::Aside } else { Access::Write };
-(service.database.space(key, access).await?, access)
+                (service.database.space(key, access).await?, access)
             }
         };
         let call = Call::new(service, space, access, actor.clone(), context.clone(), info.name);

@@ -25,7 +25,13 @@ use crate::{
 const MOST_OPEN: u32 = 1000;
 
 /// A job that waits, with its numbers taken. It is for no particular code.
-pub(crate) async fn new(call: &mut Call, kind: JobKind, project: u32, name: &str, site_url: String) -> Result<JobRecord> {
+pub(crate) async fn new(
+    call: &mut Call,
+    kind: JobKind,
+    project: u32,
+    name: &str,
+    site_url: String,
+) -> Result<JobRecord> {
     if call.space.count_open_jobs().await? >= MOST_OPEN {
         let message = format!("{MOST_OPEN} jobs of this workspace wait already.");
         return refuse(ErrorCode::RateLimited, message, "Check that a runner is at work.");
@@ -74,10 +80,15 @@ pub(crate) fn run_of(job: &JobRecord) -> Result<RunId> {
 
 impl Service {
     /// The `spaceId`s of workspaces that have such a job for a runner.
-    pub async fn with_free_jobs(&self, kinds: &[JobKind], only: Option<&str>) -> Result<Vec<String>, Error> {
+    pub async fn with_free_jobs(
+        &self,
+        kinds: &[JobKind],
+        only: Option<&str>,
+    ) -> Result<Vec<String>, Error> {
         let ask = async {
             let mut accounts = self.database.accounts(Access::Read).await?;
-            let found = accounts.with_free_jobs(kinds, only.map(String::from), crate::now()).await?;
+            let found =
+                accounts.with_free_jobs(kinds, only.map(String::from), crate::now()).await?;
             accounts.finish().await?;
             Result::<_>::Ok(found)
         };
@@ -90,12 +101,16 @@ impl Handle for Take {
 
     async fn handle(self, call: &mut Call) -> Result<Option<Order>> {
         let until = lease_end(call, self.lease_seconds.max(1));
-        let Some(job) = call.space.take_job(&self.kinds, call.now, until).await? else { return Ok(None) };
-        let (project, mut files) = (call.project_numbered(job.project).await?, call.space.job_files(job.id).await?);
+        let Some(job) = call.space.take_job(&self.kinds, call.now, until).await? else {
+            return Ok(None);
+        };
+        let (project, mut files) =
+            (call.project_numbered(job.project).await?, call.space.job_files(job.id).await?);
         let mut allowed_origins = project.allowed_origins.clone();
         allowed_origins.extend(project.site_url.as_deref().map(origin_of));
         // Only a person saves a flow. A spec's site may be anyone's choice, and gets no secret then.
-        let is_trusted = job.kind == JobKind::Flow || allowed_origins.contains(&origin_of(&job.site_url));
+        let is_trusted =
+            job.kind == JobKind::Flow || allowed_origins.contains(&origin_of(&job.site_url));
         let secrets = call.space.secrets(project.id).await?.into_iter().filter(|_| is_trusted);
         let task = match job.kind {
             JobKind::Flow => flow_task(&mut files)?,
@@ -133,7 +148,8 @@ impl Handle for Finish {
         // This locks the job's row, so no other runner can take it from here on.
         let holds = call.space.keep_job(job, attempt, until).await?;
         let Some(job) = call.space.job(job).await?.filter(|_| holds) else { return Ok(false) };
-        let state = if matches!(self.work, Work::Failed(_)) { JobState::Failed } else { JobState::Done };
+        let state =
+            if matches!(self.work, Work::Failed(_)) { JobState::Failed } else { JobState::Done };
         end(call, JobRecord { state, ..job }, self.work).await?;
         Ok(true)
     }
@@ -145,7 +161,11 @@ impl Handle for CancelRun {
     async fn handle(self, call: &mut Call) -> Result<Done> {
         let job = of_run(call, self.run_id).await?;
         if !job.state.is_open() {
-            return refuse(ErrorCode::Conflict, format!("Run {} has ended.", self.run_id), "Nothing is left to stop.");
+            return refuse(
+                ErrorCode::Conflict,
+                format!("Run {} has ended.", self.run_id),
+                "Nothing is left to stop.",
+            );
         }
         cancel(call, job).await?;
         Ok(Done::OK)
@@ -154,7 +174,11 @@ impl Handle for CancelRun {
 
 pub(crate) async fn of_run(call: &mut Call, run: RunId) -> Result<JobRecord> {
     let filter = JobFilter { run: Some(run), ..JobFilter::default() };
-    found(call.space.jobs(&filter, 1).await?.pop(), format!("run {run} of a spec or flow"), "list_runs")
+    found(
+        call.space.jobs(&filter, 1).await?.pop(),
+        format!("run {run} of a spec or flow"),
+        "list_runs",
+    )
 }
 
 /// Its runner hears of it at the next beat.
@@ -199,7 +223,9 @@ async fn end(call: &mut Call, mut job: JobRecord, work: Work) -> Result<()> {
         };
         let (name, content_type) = (path.parse()?, Some(content_type.parse()?));
         let (run, blob) = (job.run, Some(blob));
-        UploadMedia { name, content: None, blob, content_type, run, result: None, subject: None }.handle(call).await?;
+        UploadMedia { name, content: None, blob, content_type, run, result: None, subject: None }
+            .handle(call)
+            .await?;
     }
     Ok(call.space.end_job(&job).await?)
 }

@@ -48,7 +48,11 @@ impl Service {
         self.await_flow((workspace, job), Some(kind), gate, wait_seconds, context).await
     }
 
-    pub(crate) async fn run_status(&self, input: GetRunStatus, context: &Context) -> Result<FlowStatus> {
+    pub(crate) async fn run_status(
+        &self,
+        input: GetRunStatus,
+        context: &Context,
+    ) -> Result<FlowStatus> {
         let job = self.job_with_slug(&input.share_slug).await?;
         self.await_flow(job, Some(input.kind), input.gate, input.wait_seconds, context).await
     }
@@ -87,7 +91,8 @@ impl Service {
                 job.kind == JobKind::Spec
                     && file.id == media
                     && crate::now().millis() / 1000 <= expires
-                    && signature(job, media, expires).is_some_and(|mac| mac.verify_slice(&signed).is_ok())
+                    && signature(job, media, expires)
+                        .is_some_and(|mac| mac.verify_slice(&signed).is_ok())
             };
             self.shared(&workspace?, run, opens).await
         };
@@ -101,7 +106,8 @@ impl Service {
         opens: impl Fn(&JobRecord, &MediaRecord) -> bool,
     ) -> Result<SharedFile> {
         let mut call = self.anonymous(workspace, "", Access::Read, &Context::default()).await?;
-        let job = call.space.jobs(&JobFilter { run: Some(run), ..JobFilter::default() }, 1).await?.pop();
+        let job =
+            call.space.jobs(&JobFilter { run: Some(run), ..JobFilter::default() }, 1).await?.pop();
         let files = artifacts(&mut call, run).await?;
         call.space.commit().await?;
         let file = job.and_then(|job| files.into_iter().find(|file| opens(&job, file)));
@@ -117,7 +123,8 @@ impl Service {
         seconds: Option<u32>,
         context: &Context,
     ) -> Result<FlowStatus> {
-        let end = Instant::now() + Duration::from_secs(seconds.unwrap_or(0).min(LONGEST_WAIT).into());
+        let end =
+            Instant::now() + Duration::from_secs(seconds.unwrap_or(0).min(LONGEST_WAIT).into());
         loop {
             let call = self.anonymous(&workspace, "", Access::Read, context).await?;
             let status = carry_out(call, Status { job, kind, gate }).await?.answer;
@@ -130,12 +137,19 @@ impl Service {
 
     async fn job_with_slug(&self, slug: &str) -> Result<(Workspace, JobId)> {
         let mut accounts = self.database.accounts(Access::Read).await?;
-        let found = accounts.job_with_slug(slug.trim().rsplit('/').next().unwrap_or_default()).await?;
+        let found =
+            accounts.job_with_slug(slug.trim().rsplit('/').next().unwrap_or_default()).await?;
         accounts.finish().await?;
         Ok(found.ok_or_else(|| ErrorCode::NotFound.because("No run has this share slug."))?)
     }
 
-    async fn anonymous(&self, workspace: &Workspace, name: &str, access: Access, context: &Context) -> Result<Call> {
+    async fn anonymous(
+        &self,
+        workspace: &Workspace,
+        name: &str,
+        access: Access,
+        context: &Context,
+    ) -> Result<Call> {
         let space = self.database.space(workspace.key, access).await?;
         let actor = Actor::program(workspace.clone(), Role::Runner, name);
         Ok(Call::new(self, space, access, actor, context.clone(), TriggerRun::INFO.name))
@@ -143,5 +157,7 @@ impl Service {
 }
 
 fn no_such_link() -> Error {
-    ErrorCode::NotFound.because("The link is wrong, or has expired.").hint("Ask for a new one with get_run_artifacts.")
+    ErrorCode::NotFound
+        .because("The link is wrong, or has expired.")
+        .hint("Ask for a new one with get_run_artifacts.")
 }

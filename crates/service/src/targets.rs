@@ -10,7 +10,8 @@ use url::Url;
 /// its meaning in between. It follows no redirect.
 pub(crate) async fn client_for(url: &str, reach: Reach) -> Result<Client, String> {
     let url = Url::parse(url).map_err(|_| "The address is no URL.")?;
-    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0));
+    let (host, port) =
+        (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0));
     let found = tokio::net::lookup_host(format!("{host}:{port}")).await;
     let addresses: Vec<SocketAddr> = found.map_err(|_| format!("{host} is not known."))?.collect();
     addresses.iter().try_for_each(|address| reach.check(host, address.ip()))?;

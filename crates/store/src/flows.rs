@@ -74,10 +74,22 @@ impl Space {
         self.all(&sql, &[&archived, &after, &limit], flow).await
     }
 
-    pub async fn add_findings(&mut self, job: JobId, found: &Findings, new: &Comparison) -> Result<()> {
+    pub async fn add_findings(
+        &mut self,
+        job: JobId,
+        found: &Findings,
+        new: &Comparison,
+    ) -> Result<()> {
         let Findings { passed_count, failed_count, issues, metrics, steps } = found;
-        let row =
-            values![job, passed_count, failed_count, new.regressed, false, Json(metrics), Json(steps)];
+        let row = values![
+            job,
+            passed_count,
+            failed_count,
+            new.regressed,
+            false,
+            Json(metrics),
+            Json(steps)
+        ];
         self.insert("flow_results", "", [row]).await?;
         let rows = issues.iter().zip(&new.new).enumerate().map(|(n, (issue, new))| {
             let Issue { category, severity, summary, detail, identity } = issue;
@@ -137,7 +149,8 @@ impl Space {
 
     /// The identities of the issues in the flow's last run that did not regress, or was accepted.
     pub async fn known_issues(&mut self, flow: FlowId) -> Result<Option<BTreeSet<String>>> {
-        let sql = "SELECT id AS value FROM jobs JOIN flow_results r ON r.workspace = $1 AND job = id
+        let sql =
+            "SELECT id AS value FROM jobs JOIN flow_results r ON r.workspace = $1 AND job = id
                    WHERE jobs.workspace = $1 AND kind = 'flow' AND subject = $2
                        AND (regressed = 0 OR accepted = 1) ORDER BY id DESC LIMIT 1";
         let Some(job) = self.value::<JobId>(sql, &[&flow]).await? else { return Ok(None) };
@@ -152,7 +165,11 @@ impl Space {
 
     /// The last run of this version that was carried out on one of `trees`. A trigger can name a
     /// commit before any clone has sent it, so its tree is looked up now.
-    pub async fn last_flow_run(&mut self, flow: &FlowRecord, trees: &[TreeId]) -> Result<Option<JobRecord>> {
+    pub async fn last_flow_run(
+        &mut self,
+        flow: &FlowRecord,
+        trees: &[TreeId],
+    ) -> Result<Option<JobRecord>> {
         let sql = format!(
             "SELECT * FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject = {}
                  AND revision = {} AND state = 'done' AND COALESCE(tree,

@@ -38,7 +38,8 @@ pub struct GherkinFilter {
 impl Space {
     /// A new feature has no text yet, and an old one keeps its own.
     pub async fn put_gherkin(&mut self, feature: &GherkinRecord) -> Result<()> {
-        let GherkinRecord { id, project, name, status, story, generation, updated_at, .. } = feature;
+        let GherkinRecord { id, project, name, status, story, generation, updated_at, .. } =
+            feature;
         let update = "ON CONFLICT (workspace, id) DO UPDATE SET name = excluded.name,
             file_key = excluded.file_key, status = excluded.status, cases = excluded.cases,
             generation = excluded.generation, updated_at = excluded.updated_at";
@@ -60,7 +61,10 @@ impl Space {
     }
 
     /// Its Gherkin and its spec.
-    pub async fn gherkin_texts(&mut self, id: GherkinId) -> Result<(Option<String>, Option<String>)> {
+    pub async fn gherkin_texts(
+        &mut self,
+        id: GherkinId,
+    ) -> Result<(Option<String>, Option<String>)> {
         let sql = "SELECT gherkin, spec FROM gherkin_features WHERE workspace = $1 AND id = $2";
         let read = |row: &Row| Ok((row.get("gherkin")?, row.get("spec")?));
         Ok(self.first(sql, &[&id], read).await?.unwrap_or_default())

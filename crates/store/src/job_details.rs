@@ -45,7 +45,10 @@ impl Space {
             let file = JobFile { content: row.get("source")?, is_harness: row.get("is_harness")? };
             // A clone sends texts with fingerprints of its own making, and could have taken this one.
             if Fingerprint::of([&file.content]) != row.get("fingerprint")? {
-                return Err(Error::unreadable("source", "it does not fit its fingerprint".to_owned()));
+                return Err(Error::unreadable(
+                    "source",
+                    "it does not fit its fingerprint".to_owned(),
+                ));
             }
             Ok((row.get("path")?, file))
         };
@@ -53,7 +56,12 @@ impl Space {
     }
 
     /// One that is as it was keeps its time.
-    pub async fn put_sections(&mut self, job: JobId, all: &[Section], now: Timestamp) -> Result<()> {
+    pub async fn put_sections(
+        &mut self,
+        job: JobId,
+        all: &[Section],
+        now: Timestamp,
+    ) -> Result<()> {
         let old = self.sections(job).await?;
         self.execute("DELETE FROM job_sections WHERE workspace = $1 AND job = $2", &[&job]).await?;
         let rows = all.iter().enumerate().map(|(n, new)| {

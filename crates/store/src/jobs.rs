@@ -54,12 +54,18 @@ pub struct JobFilter {
 
 impl Accounts {
     /// The workspaces with a job of these kinds to take, the one that has waited longest first.
-    pub async fn with_free_jobs(&mut self, kinds: &[JobKind], only: Option<String>, now: Timestamp) -> Result<Vec<String>> {
+    pub async fn with_free_jobs(
+        &mut self,
+        kinds: &[JobKind],
+        only: Option<String>,
+        now: Timestamp,
+    ) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT space_id FROM jobs JOIN workspaces ON workspaces.id = workspace
              WHERE free_at IS NOT NULL AND free_at <= $1 AND kind IN ({}) AND {}
              GROUP BY space_id ORDER BY MIN(jobs.created_at) LIMIT 20",
- quoted(kinds), if_given(&only, 2, "space_id = $2")
+            quoted(kinds),
+            if_given(&only, 2, "space_id = $2")
         );
         self.0.fetch(&sql, &[&now, &only]).await?.iter().map(|row| row.get("space_id")).collect()
     }
@@ -95,7 +101,8 @@ impl Space {
             if_given(subject, 6, "subject = $6"),
             paged(before, 7, true),
         ];
-        let sql = format!("SELECT * FROM jobs WHERE workspace = $1 AND {}", conditions.join(" AND "));
+        let sql =
+            format!("SELECT * FROM jobs WHERE workspace = $1 AND {}", conditions.join(" AND "));
         self.all(&sql, &[id, run, kind, project, subject, before, &limit], job).await
     }
 

@@ -21,7 +21,6 @@ mod folders;
 mod gherkin;
 mod job_details;
 mod jobs;
-mod projects;
 mod media;
 mod members;
 mod metrics;
@@ -29,6 +28,7 @@ mod migrate;
 mod origins;
 mod plans;
 mod product;
+mod projects;
 mod proofs;
 mod releases;
 mod results;
@@ -59,15 +59,15 @@ pub use self::{
     defects::DefectFilter,
     error::{Error, Result},
     flows::{FlowRecord, FlowTally},
- gherkin::{GherkinFilter, GherkinRecord},
- job_details::{JobFile, JobFiles},
- jobs::{JobFilter, JobRecord},
- projects::{FileRecord, ProjectRecord},
+    gherkin::{GherkinFilter, GherkinRecord},
+    job_details::{JobFile, JobFiles},
+    jobs::{JobFilter, JobRecord},
     media::{MediaFilter, MediaRecord},
     members::{InvitationRecord, MemberRecord},
     metrics::{MetricFilter, MetricRecord, ReadingRecord},
     plans::{Assignments, PlanRecord},
     product::{AreaRecord, AssessmentRecord, ProductRecord},
+    projects::{FileRecord, ProjectRecord},
     proofs::ProofRecord,
     releases::{ReleaseFilter, ReleaseRecord, ShipmentRecord},
     results::{PastOutcome, ResultRecord},

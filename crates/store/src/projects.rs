@@ -51,7 +51,12 @@ impl Space {
     }
 
     /// Without a value, it is removed.
-    pub async fn set_secret(&mut self, project: u32, name: &str, value: Option<&str>) -> Result<()> {
+    pub async fn set_secret(
+        &mut self,
+        project: u32,
+        name: &str,
+        value: Option<&str>,
+    ) -> Result<()> {
         let sql = "DELETE FROM secrets WHERE workspace = $1 AND project = $2 AND name = $3";
         self.execute(sql, &[&project, &name]).await?;
         self.insert("secrets", "", value.map(|value| values![project, name, value])).await

@@ -63,20 +63,20 @@ impl Space {
             let sql = format!("DELETE FROM {table} WHERE workspace = $1 AND release_id = $2");
             self.execute(&sql, &[id]).await?;
         }
-        
+
         let removed = removals.iter().map(|removal| (removal.what, Some(removal.revision)));
         let [mut story_rows, mut plan_rows, mut flow_rows] = [const { Vec::new() }; 3];
         for (part, removal) in release.parts().map(|part| (part, None)).chain(removed) {
             match part {
                 Part::Story(story) => story_rows.push(values![id, story, removal]),
                 Part::Flow(flow) => flow_rows.push(values![id, flow, removal]),
-Part::Plan(plan) => plan_rows.push(values![id, plan, WHOLE_PLAN, removal]),
+                Part::Plan(plan) => plan_rows.push(values![id, plan, WHOLE_PLAN, removal]),
                 Part::Case(plan, case) => plan_rows.push(values![id, plan, case, removal]),
             }
         }
         self.insert("release_stories", "", story_rows).await?;
         self.insert("release_flows", "", flow_rows).await?;
-self.insert("release_plans", "", plan_rows).await
+        self.insert("release_plans", "", plan_rows).await
     }
 
     pub async fn releases(&mut self, filter: &ReleaseFilter) -> Result<Vec<ReleaseRecord>> {
@@ -107,14 +107,15 @@ self.insert("release_plans", "", plan_rows).await
             );
 
             let flow = |row: &Row| Ok((Part::Flow(row.get("flow")?), row.get("removal")?));
-parts.extend(self.all(&from("release_flows", "flow"), &[&id], flow).await?);
+            parts.extend(self.all(&from("release_flows", "flow"), &[&id], flow).await?);
 
-let (stories, plans, flows, removals) = Default::default(); let mut release = ReleaseRecord { id, name, stories, plans, flows, removals };
+            let (stories, plans, flows, removals) = Default::default();
+            let mut release = ReleaseRecord { id, name, stories, plans, flows, removals };
             for part in parts {
                 match part {
                     (what, Some(revision)) => release.removals.push(Removal { what, revision }),
                     (Part::Flow(flow), None) => release.flows.push(flow),
-(Part::Story(story), None) => release.stories.push(story),
+                    (Part::Story(story), None) => release.stories.push(story),
                     (Part::Plan(plan) | Part::Case(plan, _), None) => release.plans.push(plan),
                 }
             }

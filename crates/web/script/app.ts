@@ -8,3 +8,9 @@ import "./times.js";
 // On a phone the navigation scrolls sideways.
 const current = document.querySelector<HTMLElement>(".sidebar [aria-current]");
 current?.parentElement?.scrollTo({ left: current.offsetLeft - window.innerWidth / 2 });
+
+// Not while a dialog is open, which may hold what someone has typed.
+const reload = document.querySelector<HTMLElement>("[data-reload]")?.dataset.reload;
+if (reload) {
+  setInterval(() => document.querySelector("dialog[open]") ?? location.replace(reload), 2000);
+}

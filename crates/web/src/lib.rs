@@ -9,6 +9,7 @@ mod form;
 mod headers;
 mod pages;
 mod place;
+mod report;
 mod shown;
 mod ui;
 mod visit;
@@ -35,6 +36,7 @@ pub enum Audience {
 pub fn router(service: Service, site: Site, audience: Audience) -> Router {
     door::routes()
         .merge(assets::routes())
+        .merge(report::routes())
         .nest("/w/{space}", pages::routes())
         .fallback(async || failure::Failure(failure::no_such_page()))
         .layer(middleware::map_response(headers::protect))

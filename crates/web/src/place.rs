@@ -41,6 +41,7 @@ listed_under! {
     StoryId: "/stories",
     CaseId: "/cases",
     PlanId: "/plans",
+    FlowId: "/flows",
     ExplorationId: "/explorations",
     ReviewId: "/reviews",
     RunId: "/runs",

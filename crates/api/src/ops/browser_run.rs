@@ -147,6 +147,8 @@ answers! {
     pub struct BrowserRunHead {
         pub run_id: RunId,
         pub status: BrowserStatus,
+        /// Its project's id.
+        pub project: String,
         pub feature_id: GherkinId,
         pub feature_name: String,
         pub config: String,

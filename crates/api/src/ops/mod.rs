@@ -2,22 +2,21 @@
 
 mod activity;
 mod browser_run;
-mod flow;
-mod gherkin;
-mod project;
-mod project_file;
-mod trigger;
 mod case;
 mod case_file;
 mod defect;
 mod evidence;
 mod exploration;
 mod feature;
+mod flow;
 mod folder;
+mod gherkin;
 mod media;
 mod metric;
 mod plan;
 mod product;
+mod project;
+mod project_file;
 mod quality;
 mod regression;
 mod release;
@@ -26,13 +25,15 @@ mod run;
 mod story;
 mod team;
 mod trace;
+mod trigger;
 mod verdict;
 mod webhook;
 mod work;
 mod workspace;
 
 pub use self::{
-    activity::*, browser_run::*, flow::*, gherkin::*, project::*, project_file::*, trigger::*, case::*, case_file::*, defect::*, evidence::*, exploration::*, feature::*,
-    folder::*, media::*, metric::*, plan::*, product::*, quality::*, regression::*, release::*,
-    review::*, run::*, story::*, team::*, trace::*, verdict::*, webhook::*, work::*, workspace::*,
+    activity::*, browser_run::*, case::*, case_file::*, defect::*, evidence::*, exploration::*,
+    feature::*, flow::*, folder::*, gherkin::*, media::*, metric::*, plan::*, product::*,
+    project::*, project_file::*, quality::*, regression::*, release::*, review::*, run::*,
+    story::*, team::*, trace::*, trigger::*, verdict::*, webhook::*, work::*, workspace::*,
 };

@@ -113,7 +113,7 @@ pub(super) fn check<'a>(
             passed_at_base: red_proof == RedProof::None
                 && !deciding.is_empty()
                 && deciding.iter().all(passed_before),
-tree_claimed: deciding.iter().any(|seen| seen.run.kind == RunKind::Browser),
+            tree_claimed: deciding.iter().any(|seen| seen.run.kind == RunKind::Browser),
             tests,
         };
         CheckedCase { verdict, deciding }
@@ -147,7 +147,7 @@ fn absence(
 ) -> (CaseStatus, Reason) {
     let Case { id, version, .. } = case;
     let manual = case.execution == Execution::Manual;
-let in_browser = case.tags.iter().any(|tag| tag == CASE_TAG) && !manual;
+    let in_browser = case.tags.iter().any(|tag| tag == CASE_TAG) && !manual;
     // When the suites ran whole since and no test named the case, running them again will not help.
     let no_test = !(manual || in_browser)
         && now.is_complete()
@@ -178,7 +178,9 @@ let in_browser = case.tags.iter().any(|tag| tag == CASE_TAG) && !manual;
     let reason = if manual {
         reason.then(Reason::CHECK_BY_HAND)
     } else if in_browser {
-        reason.then("With the project's site running this code, call run_feature for its Gherkin feature.")
+        reason.then(
+            "With the project's site running this code, call run_feature for its Gherkin feature.",
+        )
     } else if code == Code::NotRun && !(now.gaps.is_empty() && now.unloaded.is_empty()) {
         reason.then("Mend what keeps the tests from running, then run `greenproof verify`.")
     } else if code == Code::NotRun {

@@ -23,8 +23,8 @@ pub(super) fn check_tests(
     for case in cases {
         for seen in case.deciding.iter().filter(|seen| seen.run.kind != RunKind::Stated) {
             check_assertions(seen, evidence, findings);
- check_configuration(seen, findings);
-}
+            check_configuration(seen, findings);
+        }
         check_steadiness(case, evidence, policy, findings);
     }
 }
@@ -40,7 +40,8 @@ pub(super) fn check_red(
         return;
     }
     // A generated spec says what its Gherkin says. It needs no proof, and is none for other tests.
-    let is_generated = |case: &CheckedCase| case.deciding.iter().all(|seen| seen.run.kind == RunKind::Browser);
+    let is_generated =
+        |case: &CheckedCase| case.deciding.iter().all(|seen| seen.run.kind == RunKind::Browser);
     let passed = cases.iter().filter(|case| case.verdict.status == CaseStatus::Passed);
     let passed: Vec<_> = passed.filter(|case| !is_generated(case)).collect();
     match policy.require_red_proof {

@@ -4,7 +4,10 @@ mod own;
 
 use std::collections::BTreeSet;
 
-use greenproof_core::{id::CaseId, spec::{Execution, Step}};
+use greenproof_core::{
+    id::CaseId,
+    spec::{Execution, Step},
+};
 
 pub(super) use self::own::write;
 use super::{
@@ -27,7 +30,7 @@ pub(super) fn read(text: &str) -> Result<Drafts, FileError> {
     let folder = draft::subfolder("", &feature.name);
     for scenario in feature.scenarios {
         let place = format!("the scenario in line {}", scenario.line);
-        
+
         let manual = scenario.tags.iter().any(|tag| tag.eq_ignore_ascii_case("manual"));
         let mut draft = Draft {
             place: place.clone(),
@@ -84,7 +87,10 @@ pub fn scenario_cases(feature: &gherkin::Feature) -> Vec<ScenarioCase> {
             title,
             preconditions: background(scenario),
             steps: steps(&scenario.steps, str::to_owned),
-            tagged: ids.last().filter(|_| scenario.line != last_line).and_then(|id| id.parse().ok()),
+            tagged: ids
+                .last()
+                .filter(|_| scenario.line != last_line)
+                .and_then(|id| id.parse().ok()),
             tags,
             checks: scenario.steps.iter().any(|step| step.kind == Some(Kind::Then)),
         });

@@ -4,8 +4,6 @@ mod admin;
 mod attest;
 mod browser;
 mod call;
-mod runner;
-mod trigger;
 mod cases;
 mod demo;
 mod docs;
@@ -17,10 +15,12 @@ mod open;
 mod release;
 mod results;
 mod review;
+mod runner;
 mod serve;
 mod spec;
 mod status;
 mod token;
+mod trigger;
 mod uninit;
 mod verify;
 mod whoami;
@@ -108,7 +108,10 @@ impl Cli {
 
     /// Only a server has work for more than one thread, and starting them takes time.
     pub fn needs_threads(&self) -> bool {
-        matches!(self.command, Some(Command::Serve(_) | Command::Open(_) | Command::Demo(_) | Command::Runner(_)))
+        matches!(
+            self.command,
+            Some(Command::Serve(_) | Command::Open(_) | Command::Demo(_) | Command::Runner(_))
+        )
     }
 
     pub async fn run(self, ui: Ui) -> Result<Exit> {
@@ -127,9 +130,9 @@ impl Cli {
             Some(Command::Release(command)) => release::run(command, &session, ui).await,
             Some(Command::Attest(command)) => attest::run(command, ui),
             Some(Command::Browser(command)) => browser::run(command, &session, ui).await,
-Some(Command::Trigger(args)) => trigger::run(args, &session, ui).await,
-Some(Command::Runner(args)) => runner::run(args, &session).await,
-Some(Command::Call(args)) => call::run(args, &session).await,
+            Some(Command::Trigger(args)) => trigger::run(args, &session, ui).await,
+            Some(Command::Runner(args)) => runner::run(args, &session).await,
+            Some(Command::Call(args)) => call::run(args, &session).await,
             Some(Command::Whoami) => whoami::run(&session, ui).await,
             Some(Command::Token) => token::run(&session, ui),
             Some(Command::Serve(args)) => serve::run(args, &session).await,

@@ -5,9 +5,9 @@ use std::{
 
 use greenproof_api::{Client, Result, ops::WhoAmI};
 use greenproof_checkout::credentials;
+use greenproof_core::reach::Reach;
 use greenproof_server::http::{self, Site};
 use greenproof_service::{Courier, Credential, Service, Token};
-use greenproof_core::reach::Reach;
 use greenproof_web::{Audience, one_time_link};
 use serde_json::json;
 
@@ -16,7 +16,7 @@ use crate::{
     Exit,
     session::{Acting, Session, at_a_terminal},
     ui::{Ui, note, say},
- worker::{self, Workspaces},
+    worker::{self, Workspaces},
 };
 
 /// Open the web app in your browser, signed in as the person at this terminal
@@ -72,8 +72,13 @@ pub async fn serve_to_its_person(
 
     tokio::spawn(Courier { service: service.clone(), site: root, reach: Reach::Any }.run());
     let pages = greenproof_web::router(service.clone(), site.clone(), Audience::Local);
-    let jobs = (worker::personal(), Workspaces { service: service.clone(), only: Some(me.space_id) });
-    let served = worker::beside([jobs], http::serve(listener, service.clone(), site, pages.merge(entrance), stop)).await;
+    let jobs =
+        (worker::personal(), Workspaces { service: service.clone(), only: Some(me.space_id) });
+    let served = worker::beside(
+        [jobs],
+        http::serve(listener, service.clone(), site, pages.merge(entrance), stop),
+    )
+    .await;
     // A browser sends its cookie to every port of this machine, so it must not outlast us.
     service.sign_out(&session).await?;
     served

@@ -41,7 +41,8 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
     let credentials = credentials::resolve(&session.flags, &session.folder)?;
-    let client: Arc<dyn Client> = Arc::new(session.link(&credentials, Acting::AsToken, None).await?);
+    let client: Arc<dyn Client> =
+        Arc::new(session.link(&credentials, Acting::AsToken, None).await?);
     let _log = log_to_stderr()?;
     let runner = Runner {
         slots: args.jobs.into(),

@@ -1,9 +1,9 @@
 use std::net::SocketAddr;
 
 use greenproof_api::{Error, Result};
-use greenproof_server::http::{self, Site};
 use greenproof_core::{job::JobKind, reach::Reach};
 use greenproof_runner::Runner;
+use greenproof_server::http::{self, Site};
 use greenproof_service::Courier;
 use greenproof_web::Audience;
 use tokio::{
@@ -13,7 +13,12 @@ use tokio::{
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{filter, prelude::*};
 
-use crate::{Exit, session::Session, ui::note, worker::{self, Workspaces}};
+use crate::{
+    Exit,
+    session::Session,
+    ui::note,
+    worker::{self, Workspaces},
+};
 
 /// Run the team server: the web app, the API, and MCP over HTTP
 #[derive(clap::Args)]
@@ -64,13 +69,15 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         );
     }
     let is_personal = address.ip().is_loopback() && args.public_url.is_none();
-    let reach = if is_personal || args.allow_private_targets { Reach::Private } else { Reach::Public };
+    let reach =
+        if is_personal || args.allow_private_targets { Reach::Private } else { Reach::Public };
     let links = site.public_url().unwrap_or_else(|| format!("http://{address}"));
     tokio::spawn(Courier { service: service.clone(), site: links, reach }.run());
     let pages = greenproof_web::router(service.clone(), site.clone(), Audience::Team);
     let specs = if args.run_specs { &[JobKind::Generate, JobKind::Spec][..] } else { &[] };
     // Two runners, so that a long suite keeps no pipeline waiting for its flow.
-    let runners = [Runner { slots: 4, ..Runner::of(&[JobKind::Flow], reach) }, Runner::of(specs, reach)];
+    let runners =
+        [Runner { slots: 4, ..Runner::of(&[JobKind::Flow], reach) }, Runner::of(specs, reach)];
     let jobs = runners.into_iter().filter(|runner| !runner.kinds.is_empty());
     let jobs = jobs.map(|runner| (runner, Workspaces { service: service.clone(), only: None }));
     worker::beside(jobs, http::serve(listener, service.clone(), site, pages, stop)).await?;

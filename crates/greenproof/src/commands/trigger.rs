@@ -35,9 +35,18 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let Args { kind, wait, gate, .. } = args;
-    let commit = args.commit.map(|name| name.parse().or_else(|_| session.repository()?.commit(&name)));
+    let commit =
+        args.commit.map(|name| name.parse().or_else(|_| session.repository()?.commit(&name)));
     let trigger_token = Secret(args.trigger_token);
-    let mut status = session.send(TriggerRun { kind, trigger_token, wait_seconds: None, gate, commit: commit.transpose()? }).await?;
+    let mut status = session
+        .send(TriggerRun {
+            kind,
+            trigger_token,
+            wait_seconds: None,
+            gate,
+            commit: commit.transpose()?,
+        })
+        .await?;
     let end = Instant::now() + Duration::from_secs(wait.into());
     while status.status.is_open() && Instant::now() < end {
         let (share_slug, wait_seconds) = (status.share_slug, Some(wait.min(3)));
@@ -49,11 +58,15 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         FlowState::Error => status.error.clone(),
         FlowState::Cancelled => Some("The run was cancelled.".to_owned()),
         // A pipeline must not take a run that has not ended for one that passed.
-        state if state.is_open() && wait > 0 => Some(format!("The run has not ended after {wait} seconds.")),
+        state if state.is_open() && wait > 0 => {
+            Some(format!("The run has not ended after {wait} seconds."))
+        }
         _ => None,
     };
     if let Some(message) = unfinished {
-        return Err(ErrorCode::Unavailable.because(message).hint(format!("Its report: {}", status.report_url)));
+        return Err(ErrorCode::Unavailable
+            .because(message)
+            .hint(format!("Its report: {}", status.report_url)));
     }
     ui.answer(&status, show);
     Ok(Exit::from(status.status != FlowState::Regressed && (gated || status.failed_count == 0)))
@@ -66,10 +79,18 @@ fn show(status: &FlowStatus) {
         state @ FlowState::Completed if *failed_count == 0 => good(state),
         state => bad(state),
     };
-    say!(strong(name), ": ", state, faint(format!(" ({passed_count} passed, {failed_count} failed)")));
+    say!(
+        strong(name),
+        ": ",
+        state,
+        faint(format!(" ({passed_count} passed, {failed_count} failed)"))
+    );
     if let Some(load) = &status.metrics.load {
         let (rate, errors) = (load.requests_per_second, load.error_rate * 100.0);
-        say!(format!("  {rate:.0} requests a second, p50 {:.1} ms, p95 {:.1} ms, p99 {:.1} ms, {errors:.1}% errors", load.p50_ms, load.p95_ms, load.p99_ms));
+        say!(format!(
+            "  {rate:.0} requests a second, p50 {:.1} ms, p95 {:.1} ms, p99 {:.1} ms, {errors:.1}% errors",
+            load.p50_ms, load.p95_ms, load.p99_ms
+        ));
     }
     for FlowIssue { severity, summary, detail, new, .. } in &status.issues {
         let level = if *severity <= Level::High { bad(severity) } else { wary(severity) };

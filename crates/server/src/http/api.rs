@@ -38,7 +38,10 @@ pub(super) async fn call(caller: Caller, operation: Segment, body: Body) -> Answ
 }
 
 /// A stranger cannot make the server hold a large body, and hears nothing of what is wrong with one.
-pub(super) async fn read_json(Caller { connection, context }: &Caller, body: Limited) -> Result<Value> {
+pub(super) async fn read_json(
+    Caller { connection, context }: &Caller,
+    body: Limited,
+) -> Result<Value> {
     if !body.is_small() {
         connection.identify(context).await?;
     }

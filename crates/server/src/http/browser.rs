@@ -131,16 +131,25 @@ pub(super) fn arguments(RawQuery(query): RawQuery) -> Map<String, Value> {
     pairs.filter(|(_, value)| !value.is_empty()).map(argument).collect()
 }
 
-async fn artifact(State(app): State<App>, path: Segments<(String, u32, u32)>, query: RawQuery) -> Answer {
-    let Path((space, run, media)) = path.map_err(|_| Error::invalid("This is no link to an artifact."))?;
+async fn artifact(
+    State(app): State<App>,
+    path: Segments<(String, u32, u32)>,
+    query: RawQuery,
+) -> Answer {
+    let Path((space, run, media)) =
+        path.map_err(|_| Error::invalid("This is no link to an artifact."))?;
     let query = Value::from(arguments(query));
     let (expires, signature) = (query["expires"].as_i64(), query["signature"].as_str());
     let file = (space.as_str(), RunId(run), MediaId(media));
-    let file = app.service.signed_artifact(file, expires.unwrap_or(0), signature.unwrap_or_default()).await?;
+    let file = app
+        .service
+        .signed_artifact(file, expires.unwrap_or(0), signature.unwrap_or_default())
+        .await?;
 
     let name = file.name.rsplit('/').next().unwrap_or_default();
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-    let (kind, place) = picture_type(&file.content).map_or(("application/octet-stream", "attachment"), |kind| (kind, "inline"));
+    let (kind, place) = picture_type(&file.content)
+        .map_or(("application/octet-stream", "attachment"), |kind| (kind, "inline"));
     let headers = [
         (header::CONTENT_TYPE, kind),
         (header::CONTENT_DISPOSITION, &format!("{place}; filename=\"{name}\"")),

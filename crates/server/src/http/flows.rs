@@ -31,7 +31,13 @@ pub(super) fn routes() -> Router<App> {
         .route("/api/v1/ci/{kind}/status/{share_slug}", get(status))
 }
 
-async fn trigger(State(app): State<App>, headers: HeaderMap, path: Segments, query: RawQuery, body: Body) -> Answer {
+async fn trigger(
+    State(app): State<App>,
+    headers: HeaderMap,
+    path: Segments,
+    query: RawQuery,
+    body: Body,
+) -> Answer {
     let token = bearer(&headers).ok_or_else(|| {
         ErrorCode::Unauthorized
             .because("The request has no trigger token.")
@@ -43,11 +49,22 @@ async fn trigger(State(app): State<App>, headers: HeaderMap, path: Segments, que
     Ok(call(TriggerRun::INFO.name, Caller::anonymous(&headers, &app)?, path, input).await)
 }
 
-async fn status(State(app): State<App>, headers: HeaderMap, path: Segments, query: RawQuery) -> Answer {
-    Ok(call(GetRunStatus::INFO.name, Caller::anonymous(&headers, &app)?, path, arguments(query)).await)
+async fn status(
+    State(app): State<App>,
+    headers: HeaderMap,
+    path: Segments,
+    query: RawQuery,
+) -> Answer {
+    Ok(call(GetRunStatus::INFO.name, Caller::anonymous(&headers, &app)?, path, arguments(query))
+        .await)
 }
 
-async fn call(operation: &'static str, caller: Caller, path: Segments, mut input: Map<String, Value>) -> Response {
+async fn call(
+    operation: &'static str,
+    caller: Caller,
+    path: Segments,
+    mut input: Map<String, Value>,
+) -> Response {
     let answer = async {
         let Path(path) = path.map_err(|_| Error::invalid("The path is not UTF-8."))?;
         input.extend(path.into_iter().map(|(name, value)| (name, value.into())));

@@ -32,7 +32,8 @@ pub(super) async fn message(State(app): State<App>, request: Request) -> Answer 
     let (caller, body) = if toolsets == Ok(Toolsets::Listed(vec![Toolset::Flows])) {
         (Caller::anonymous(&parts.headers, &app)?, Limited::new(body, 1 << 20)?)
     } else {
-        let (caller, body) = (Caller::with_token(&parts.headers, &app)?, Limited::new(body, MAX_MESSAGE)?);
+        let (caller, body) =
+            (Caller::with_token(&parts.headers, &app)?, Limited::new(body, MAX_MESSAGE)?);
         caller.connection.identify(&caller.context).await?;
         (caller, body)
     };

@@ -89,10 +89,10 @@ fn routes() -> Router<App> {
         .route("/api/v1/mcp/tokens/exchange", post(api::whoami))
         .route("/api/v1/evidence", post(api::evidence))
         .route("/api/v1/jobs", post(api::evidence))
-.route("/api/v1/blobs", post(api::put_blob))
+        .route("/api/v1/blobs", post(api::put_blob))
         .route("/api/v1/blobs/{id}", get(api::get_blob))
         .merge(browser::routes())
-.merge(flows::routes())
-.route("/api/{*rest}", axum::routing::any(answer::no_such_route))
+        .merge(flows::routes())
+        .route("/api/{*rest}", axum::routing::any(answer::no_such_route))
         .method_not_allowed_fallback(answer::no_such_method)
 }

@@ -3,8 +3,8 @@
 use axum::Json;
 use greenproof_api::{
     Error, Toolset,
- ops::Artifact,
     catalogue::{self, Entry},
+    ops::Artifact,
 };
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
@@ -26,9 +26,11 @@ pub(super) async fn document() -> Answer<Json<Value>> {
     }
     for route in browser::ROUTES {
         let entry = catalogue::find(route.operation)?;
-        let mut resource = resource(entry, &route.path(), route.status, route.has_body(), &mut schemas);
+        let mut resource =
+            resource(entry, &route.path(), route.status, route.has_body(), &mut schemas);
         if route.is_bare_list() {
-            resource["responses"]["200"]["content"] = content(schemas.subschema_for::<Vec<Artifact>>());
+            resource["responses"]["200"]["content"] =
+                content(schemas.subschema_for::<Vec<Artifact>>());
         }
         document["paths"][route.path()][route.method] = resource;
     }
@@ -46,7 +48,7 @@ pub(super) async fn document() -> Answer<Json<Value>> {
 
 fn operation(entry: &Entry, schemas: &mut SchemaGenerator) -> Value {
     let (input, output) = entry.exact_schemas(schemas);
-    
+
     let parameters = ["Space", "Remote", "Branch", "Commit", "Tree", "Run", "Agent"]
         .map(|name| json!({ "$ref": format!("#/components/parameters/{name}") }));
     let security = match entry.info.toolset.is_for_people() {
@@ -68,19 +70,29 @@ fn operation(entry: &Entry, schemas: &mut SchemaGenerator) -> Value {
 }
 
 /// An operation on a route of its own. What its path does not name is in the body or the query.
-fn resource(entry: &Entry, path: &str, status: u16, has_body: bool, schemas: &mut SchemaGenerator) -> Value {
+fn resource(
+    entry: &Entry,
+    path: &str,
+    status: u16,
+    has_body: bool,
+    schemas: &mut SchemaGenerator,
+) -> Value {
     let (mut resource, mut body) = (operation(entry, schemas), Value::from(entry.contract().input));
     let (required, mut parameters) = (body["required"].take(), Vec::new());
-    let is_required = |name: &str| required.as_array().is_some_and(|all| all.contains(&name.into()));
+    let is_required =
+        |name: &str| required.as_array().is_some_and(|all| all.contains(&name.into()));
     if let Some(fields) = body["properties"].as_object_mut() {
         // The trigger token is the bearer token.
         fields.shift_remove("trigger_token");
         fields.retain(|name, schema| {
             let in_path = path.contains(&format!("{{{name}}}"));
-            let (place, required) = if in_path { ("path", true) } else { ("query", is_required(name)) };
+            let (place, required) =
+                if in_path { ("path", true) } else { ("query", is_required(name)) };
             let in_body = has_body && !in_path;
             if !in_body {
-                parameters.push(json!({ "name": name, "in": place, "required": required, "schema": schema }));
+                parameters.push(
+                    json!({ "name": name, "in": place, "required": required, "schema": schema }),
+                );
             }
             in_body
         });
@@ -90,7 +102,8 @@ fn resource(entry: &Entry, path: &str, status: u16, has_body: bool, schemas: &mu
     resource["parameters"] = parameters.into();
     resource["requestBody"] = json!({ "content": content(body) });
     let answer = resource["responses"]["200"].take();
-    resource["responses"] = json!({ status.to_string(): answer, "default": resource["responses"]["default"] });
+    resource["responses"] =
+        json!({ status.to_string(): answer, "default": resource["responses"]["default"] });
     if let Some(fields) = resource.as_object_mut().filter(|_| !has_body) {
         fields.shift_remove("requestBody");
     }

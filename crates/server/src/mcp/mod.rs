@@ -221,7 +221,9 @@ impl<B: Backend> Server<B> {
             let answer = self.backend.call(name, input.clone(), agent.clone()).await?;
             // A page that is too large is asked for again, smaller, so that its cursor stays right.
             let is_paged = || entry.contract().input["properties"].get("limit").is_some();
-match fit::smaller_page(&answer).filter(|_| entry.info.effect == Effect::Reads && is_paged()) {
+            match fit::smaller_page(&answer)
+                .filter(|_| entry.info.effect == Effect::Reads && is_paged())
+            {
                 Some(limit) => input["limit"] = limit.into(),
                 None => return Ok(fit::cut(answer, entry)),
             }
@@ -231,8 +233,9 @@ match fit::smaller_page(&answer).filter(|_| entry.info.effect == Effect::Reads &
 
 fn tool(entry: &Entry) -> Tool {
     let (contract, effect) = (entry.contract(), entry.info.effect);
-    let drives_a_site = ["generate_feature", "run_feature", "run_suite", "trigger_run"].contains(&entry.info.name);
-let annotations = ToolAnnotations::new()
+    let drives_a_site =
+        ["generate_feature", "run_feature", "run_suite", "trigger_run"].contains(&entry.info.name);
+    let annotations = ToolAnnotations::new()
         .read_only(effect == Effect::Reads)
         .destructive(effect == Effect::Changes)
         .open_world(drives_a_site);

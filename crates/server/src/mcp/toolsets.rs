@@ -10,7 +10,15 @@ pub enum Toolsets {
     Verifier,
 }
 
-const OFFERED: [Toolset; 7] = [Toolset::Core, Toolset::Manage, Toolset::Product, Toolset::Quality, Toolset::Explore, Toolset::Browser, Toolset::Flows];
+const OFFERED: [Toolset; 7] = [
+    Toolset::Core,
+    Toolset::Manage,
+    Toolset::Product,
+    Toolset::Quality,
+    Toolset::Explore,
+    Toolset::Browser,
+    Toolset::Flows,
+];
 const FOR_VERIFIER: [&str; 9] = [
     "project.whoami",
     "spec.status",

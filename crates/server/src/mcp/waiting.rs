@@ -22,9 +22,11 @@ impl<B: Backend> Server<B> {
         mut input: Value,
         context: &RequestContext<RoleServer>,
     ) -> Result<Value> {
-        let waits = [WaitForGeneration::INFO.name, WaitForRun::INFO.name].contains(&entry.info.name);
+        let waits =
+            [WaitForGeneration::INFO.name, WaitForRun::INFO.name].contains(&entry.info.name);
         // A wrong value is passed on, to be refused as any other.
-        let (true, Ok(seconds)) = (waits, serde_json::from_value(input["timeoutSeconds"].clone())) else {
+        let (true, Ok(seconds)) = (waits, serde_json::from_value(input["timeoutSeconds"].clone()))
+        else {
             return self.answer(entry, input, agent(context)).await;
         };
         let (start, patience) = (Instant::now(), wait_time(seconds));
@@ -36,8 +38,9 @@ impl<B: Backend> Server<B> {
                 return Ok(answer);
             }
             if let Some(token) = context.meta.get_progress_token() {
-                let news = ProgressNotificationParam::new(token, start.elapsed().as_secs_f64().round())
-                    .with_message(answer["progress"].as_str().unwrap_or_default());
+                let news =
+                    ProgressNotificationParam::new(token, start.elapsed().as_secs_f64().round())
+                        .with_message(answer["progress"].as_str().unwrap_or_default());
                 // A client that no longer listens does not get the answer either.
                 let _ = context.peer.notify_progress(news).await;
             }

@@ -9,5 +9,5 @@ mod record;
 
 pub(crate) use self::{
     facts::Brief,
-    record::{Origin, append, record_job, record},
+    record::{Origin, append, record, record_job},
 };

@@ -104,7 +104,7 @@ pub(crate) async fn record(
         mut warnings,
         ..
     } = upload;
-    
+
     let head = RunHead {
         id: RunId(call.space.next(Counter::Run).await?),
         kind,
@@ -160,11 +160,7 @@ pub(crate) async fn record(
 }
 
 /// Stores what a runner found, as the run that the job was started as.
-pub(crate) async fn record_job(
-    call: &mut Call,
-    job: &JobRecord,
-    upload: RunUpload,
-) -> Result<()> {
+pub(crate) async fn record_job(call: &mut Call, job: &JobRecord, upload: RunUpload) -> Result<()> {
     let Some(id) = job.run else { return Ok(()) };
     let RunUpload { kind, variant, shard, suites, harness, texts, .. } = upload;
     let head = RunHead {
@@ -252,7 +248,7 @@ async fn store_results(
     for SuiteUpload { name, results, .. } in suites {
         for ResultUpload { result, text, reproduce, names_what_is_lacking } in results {
             let named = if by_label { &TestName::default() } else { &result.test };
-let cases = linker.cases_of(named, &result.labels);
+            let cases = linker.cases_of(named, &result.labels);
             let observation = Observation {
                 key: TestKey::new(&name, result.test),
                 outcome: result.outcome,

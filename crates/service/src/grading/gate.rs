@@ -96,17 +96,18 @@ pub(crate) async fn judge(
     grader.load_shapes(call, differing_texts(evidence, before)).await?;
 
     let alike = trees[0].as_ref().map_or(&[][..], |tree| &tree.alike);
-let exemption = grader.rules.policy.exemption();
+    let exemption = grader.rules.policy.exemption();
     let facts = GateFacts {
         release: release.id,
-        empty: plans.is_empty() && release.flows.is_empty()
+        empty: plans.is_empty()
+            && release.flows.is_empty()
             && !subjects
                 .iter()
                 .filter_map(Subject::story)
                 .any(|story| release.stories.contains(&story.id)),
         stories: &stories,
         plans: &plans,
-flows: flows(call, release, alike).await?,
+        flows: flows(call, release, alike).await?,
         removals: release.removals.clone(),
         blocking_defects: blocking_defects(call).await?,
         evidence,
@@ -132,7 +133,11 @@ flows: flows(call, release, alike).await?,
     Ok(Judged { gate, verdicts, plans: plans.into_iter().map(|graded| graded.verdict).collect() })
 }
 
-async fn flows(call: &mut Call, release: &ReleaseRecord, trees: &[TreeId]) -> Result<Vec<GateFlow>> {
+async fn flows(
+    call: &mut Call,
+    release: &ReleaseRecord,
+    trees: &[TreeId],
+) -> Result<Vec<GateFlow>> {
     let mut flows = Vec::new();
     for &id in &release.flows {
         let flow = call.flow(id).await?;

@@ -37,9 +37,11 @@ impl Handle for SaveFlow {
             let message = format!("{id} is of the kind `{kind}`, and stays so.");
             return refuse(ErrorCode::Conflict, message, "Leave out `id`, to make a new flow.");
         }
-        let same = (old.project, &old.base_url, &old.definition) == (flow.project, &flow.base_url, &flow.definition);
+        let same = (old.project, &old.base_url, &old.definition)
+            == (flow.project, &flow.base_url, &flow.definition);
         let version = old.version + u32::from(!same);
-        let flow = FlowRecord { id, version, token_hash: old.token_hash, archived: old.archived, ..flow };
+        let flow =
+            FlowRecord { id, version, token_hash: old.token_hash, archived: old.archived, ..flow };
         save(call, &flow, "Changed").await?;
         Ok(SavedFlow { id, trigger_token: None })
     }
@@ -93,7 +95,8 @@ impl Handle for FlowHistory {
     async fn handle(self, call: &mut Call) -> Result<Page<FlowRun>> {
         let (id, limit) = (call.flow(self.id).await?.id, self.limit.unwrap_or_default());
         let filter = JobFilter { before: cursor(self.cursor)?.map(JobId), ..runs_of(id) };
-        let Page { items: jobs, next_cursor } = Page::of(call.space.jobs(&filter, limit.and_one()).await?, limit, |job| job.id);
+        let Page { items: jobs, next_cursor } =
+            Page::of(call.space.jobs(&filter, limit.and_one()).await?, limit, |job| job.id);
         let mut items = Vec::new();
         for job in jobs {
             items.push(run(call, job).await?);
@@ -129,7 +132,8 @@ impl Handle for ArchiveFlow {
     type Answer = Flow;
 
     async fn handle(self, call: &mut Call) -> Result<Flow> {
-        let flow = FlowRecord { archived: self.archived != Some(false), ..call.flow(self.id).await? };
+        let flow =
+            FlowRecord { archived: self.archived != Some(false), ..call.flow(self.id).await? };
         save(call, &flow, if flow.archived { "Archived" } else { "Brought back" }).await?;
         shown(call, flow).await
     }
@@ -141,21 +145,34 @@ async fn drafted(call: &mut Call, input: SaveFlow) -> Result<FlowRecord> {
         (Some(id), None) => call.flow(id).await?.project,
         (_, named) => call.project(named).await?.id,
     };
-    let (name, base_url) = (input.name.to_string(), web_url("baseUrl", &input.base_url.to_string())?);
+    let (name, base_url) =
+        (input.name.to_string(), web_url("baseUrl", &input.base_url.to_string())?);
     let definition = definition(input).map_err(Error::invalid)?;
     greenproof_flows::check(&definition).map_err(Error::invalid)?;
     let token_hash = String::new();
-    Ok(FlowRecord { id: FlowId(0), project, name, base_url, definition, version: 1, token_hash, archived: false })
+    Ok(FlowRecord {
+        id: FlowId(0),
+        project,
+        name,
+        base_url,
+        definition,
+        version: 1,
+        token_hash,
+        archived: false,
+    })
 }
 
-fn definition(SaveFlow { kind, steps, paths, standard, load, thresholds, .. }: SaveFlow) -> Result<Definition, String> {
+fn definition(
+    SaveFlow { kind, steps, paths, standard, load, thresholds, .. }: SaveFlow,
+) -> Result<Definition, String> {
     let given = [
         ("paths", paths.is_some(), FlowKind::A11yScan),
         ("standard", standard.is_some(), FlowKind::A11yScan),
         ("load", load.is_some(), FlowKind::LoadTest),
         ("thresholds", thresholds.is_some(), FlowKind::LoadTest),
     ];
-    if let Some((name, _, own)) = given.iter().find(|(_, is_given, own)| *is_given && *own != kind) {
+    if let Some((name, _, own)) = given.iter().find(|(_, is_given, own)| *is_given && *own != kind)
+    {
         return Err(format!("`{name}` is for `{own}`, not for `{kind}`."));
     }
     let (mut sentences, mut requests) = (Vec::new(), Vec::<Request>::new());
@@ -167,10 +184,14 @@ fn definition(SaveFlow { kind, steps, paths, standard, load, thresholds, .. }: S
     }
     Ok(match kind {
         FlowKind::Playtest | FlowKind::A11yScan if !requests.is_empty() => {
-            return Err(format!("The steps of `{kind}` are sentences, as in \"I click \\\"Pay\\\"\"."));
+            return Err(format!(
+                "The steps of `{kind}` are sentences, as in \"I click \\\"Pay\\\"\"."
+            ));
         }
         FlowKind::ApiTest | FlowKind::LoadTest if !sentences.is_empty() => {
-            return Err(format!("The steps of `{kind}` are requests, as in {{\"path\": \"/health\"}}."));
+            return Err(format!(
+                "The steps of `{kind}` are requests, as in {{\"path\": \"/health\"}}."
+            ));
         }
         FlowKind::Playtest => Definition::Playtest { steps: sentences },
         FlowKind::ApiTest => Definition::ApiTest { steps: requests },
@@ -209,7 +230,16 @@ async fn shown(call: &mut Call, flow: FlowRecord) -> Result<Flow> {
         Some(job) => Some(run(call, job).await?),
         None => None,
     };
-    Ok(Flow { id, project: call.guid(project), name, base_url, definition, version, archived, last_run })
+    Ok(Flow {
+        id,
+        project: call.guid(project),
+        name,
+        base_url,
+        definition,
+        version,
+        archived,
+        last_run,
+    })
 }
 
 async fn run(call: &mut Call, job: JobRecord) -> Result<FlowRun> {

@@ -45,15 +45,25 @@ impl Handle for Trigger {
         let flow = call.flow(self.flow).await?;
         let kind = flow.definition.kind();
         if kind != self.kind {
-            let message = format!("This token is that of a flow of the kind `{kind}`, not `{}`.", self.kind);
-            return refuse(ErrorCode::Unauthorized, message, "Give that kind, or the other flow's token.");
+            let message =
+                format!("This token is that of a flow of the kind `{kind}`, not `{}`.", self.kind);
+            return refuse(
+                ErrorCode::Unauthorized,
+                message,
+                "Give that kind, or the other flow's token.",
+            );
         }
         let recent = call.space.jobs(&runs_of(flow.id), STARTS_A_MINUTE as u32).await?;
-        let fresh = recent.iter().filter(|job| call.now < job.created_at.plus(Duration::from_secs(60)));
-        if fresh.count() >= STARTS_A_MINUTE || recent.iter().filter(|job| job.state.is_open()).count() >= MOST_WAITING {
+        let fresh =
+            recent.iter().filter(|job| call.now < job.created_at.plus(Duration::from_secs(60)));
+        if fresh.count() >= STARTS_A_MINUTE
+            || recent.iter().filter(|job| job.state.is_open()).count() >= MOST_WAITING
+        {
             return refuse(
                 ErrorCode::RateLimited,
-                format!("A flow starts at most {STARTS_A_MINUTE} times a minute, and has at most {MOST_WAITING} runs under way."),
+                format!(
+                    "A flow starts at most {STARTS_A_MINUTE} times a minute, and has at most {MOST_WAITING} runs under way."
+                ),
                 "Wait for its runs to end.",
             );
         }
@@ -74,8 +84,14 @@ impl Handle for Status {
     type Answer = FlowStatus;
 
     async fn handle(self, call: &mut Call) -> Result<FlowStatus> {
-        let is_it = |job: &JobRecord| job.kind == JobKind::Flow && self.kind.is_none_or(|kind| job.config == kind.to_string());
-        let job = found(call.space.job(self.job).await?.filter(is_it), "such run of this kind", "its report_url")?;
+        let is_it = |job: &JobRecord| {
+            job.kind == JobKind::Flow && self.kind.is_none_or(|kind| job.config == kind.to_string())
+        };
+        let job = found(
+            call.space.job(self.job).await?.filter(is_it),
+            "such run of this kind",
+            "its report_url",
+        )?;
         status(call, &job, self.gate).await
     }
 }
@@ -110,7 +126,11 @@ pub(crate) fn flow_task(files: &mut JobFiles) -> Result<Task> {
 }
 
 /// There are no findings if it could not be carried out.
-pub(crate) async fn record_flow_run(call: &mut Call, job: &JobRecord, findings: Option<Findings>) -> Result<()> {
+pub(crate) async fn record_flow_run(
+    call: &mut Call,
+    job: &JobRecord,
+    findings: Option<Findings>,
+) -> Result<()> {
     if let Some(findings) = &findings {
         let known = match job.subject {
             Some(flow) => call.space.known_issues(FlowId(flow)).await?,
@@ -120,9 +140,14 @@ pub(crate) async fn record_flow_run(call: &mut Call, job: &JobRecord, findings: 
         call.space.add_findings(job.id, findings, &comparison).await?;
     }
     let result = |(StepReport { name, passed, duration_ms, .. }, number): (StepReport, u32)| {
-        let name = TestName { file: String::new(), class: job.name.clone(), name: format!("{number}. {name}") };
+        let name = TestName {
+            file: String::new(),
+            class: job.name.clone(),
+            name: format!("{number}. {name}"),
+        };
         let outcome = if passed { Outcome::Passed } else { Outcome::Failed };
-        TestResult { duration_ms: duration_ms.try_into().ok(), ..TestResult::new(name, outcome) }.into()
+        TestResult { duration_ms: duration_ms.try_into().ok(), ..TestResult::new(name, outcome) }
+            .into()
     };
     let Findings { steps, issues, .. } = findings.unwrap_or_default();
     let suite = SuiteUpload {
@@ -130,21 +155,40 @@ pub(crate) async fn record_flow_run(call: &mut Call, job: &JobRecord, findings: 
         ran: true,
         problem: job.problem.clone(),
         results: steps.into_iter().zip(1..).map(result).collect(),
-        output: issues.iter().rev().map(|issue| format!("{}: {}\n", issue.severity, issue.summary)).collect(),
+        output: issues
+            .iter()
+            .rev()
+            .map(|issue| format!("{}: {}\n", issue.severity, issue.summary))
+            .collect(),
     };
     // The gate finds a flow's run by its job. As a run it has no tree, so that it is in no verdict's way.
     let job = JobRecord { tree: None, ..job.clone() };
     record_job(call, &job, RunUpload::new(RunKind::Flow, vec![suite])).await
 }
 
-pub(super) async fn status(call: &mut Call, job: &JobRecord, gate: Option<FlowGate>) -> Result<FlowStatus> {
-    let (Findings { passed_count, failed_count, issues, metrics, steps }, comparison) = call.space.findings(job.id).await?;
-    let issue = |(Issue { category, severity, summary, detail, .. }, new)| FlowIssue { category, severity, summary, detail, new };
+pub(super) async fn status(
+    call: &mut Call,
+    job: &JobRecord,
+    gate: Option<FlowGate>,
+) -> Result<FlowStatus> {
+    let (Findings { passed_count, failed_count, issues, metrics, steps }, comparison) =
+        call.space.findings(job.id).await?;
+    let issue = |(Issue { category, severity, summary, detail, .. }, new)| FlowIssue {
+        category,
+        severity,
+        summary,
+        detail,
+        new,
+    };
     Ok(FlowStatus {
         kind: job.config.parse()?,
         status: state(job.state, comparison.regressed && gate.is_some()),
         share_slug: job.slug.clone(),
-        report_url: format!("{}/r/{}", call.context.server.as_deref().unwrap_or_default(), job.slug),
+        report_url: format!(
+            "{}/r/{}",
+            call.context.server.as_deref().unwrap_or_default(),
+            job.slug
+        ),
         passed_count,
         failed_count,
         issues: issues.into_iter().zip(comparison.new).map(issue).collect(),

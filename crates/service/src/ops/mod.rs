@@ -3,9 +3,6 @@
 mod activity;
 mod browser;
 mod case;
-mod flow;
-mod flow_run;
-mod project;
 mod case_export;
 mod case_history;
 mod case_import;
@@ -16,6 +13,8 @@ mod diff;
 mod evidence;
 mod exploration;
 mod feature;
+mod flow;
+mod flow_run;
 mod folder;
 mod harvest;
 mod investment;
@@ -24,6 +23,7 @@ mod member;
 mod metric;
 mod plan;
 mod product;
+mod project;
 mod quality;
 mod regression;
 mod release;
@@ -41,14 +41,14 @@ mod workspace;
 
 pub(crate) use self::{
     activity::full_id,
+    browser::{artifacts, record_spec_run, settle_generation, signature, spec_task},
     defect::close_fixed_defects,
+    flow_run::{Status, Trigger, flow_task, record_flow_run},
     media::{FindBlob, NoteBlob},
     member::keep_an_owner,
+    project::origin_of,
     release::open_release,
     run::stated_cases,
     token::issue_token,
- wording::refresh_reviews,
- browser::{artifacts, record_spec_run, settle_generation, signature, spec_task},
- flow_run::{Status, Trigger, flow_task, record_flow_run},
- project::origin_of,
+    wording::refresh_reviews,
 };

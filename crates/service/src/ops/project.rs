@@ -45,7 +45,8 @@ impl Handle for CreateProject {
         }
         let Self { name, site_url, allowed_origins } = self;
         let new = ProjectRecord { id: count as u32 + 1, ..ProjectRecord::default() };
-        let change = UpdateProject { name: Some(name), site_url, allowed_origins, ..Default::default() };
+        let change =
+            UpdateProject { name: Some(name), site_url, allowed_origins, ..Default::default() };
         update(call, new, change).await
     }
 }
@@ -87,7 +88,8 @@ async fn update(call: &mut Call, mut project: ProjectRecord, to: UpdateProject) 
         project.model_key = Some(key.0.trim().to_owned()).filter(|key| !key.is_empty());
     }
     call.space.put_project(&project).await?;
-    call.log(format!("project {}", project.name), project.site_url.clone().unwrap_or_default()).await?;
+    call.log(format!("project {}", project.name), project.site_url.clone().unwrap_or_default())
+        .await?;
     shown(call, project).await
 }
 
@@ -125,7 +127,8 @@ impl Call {
     pub async fn project(&mut self, wanted: Option<Title>) -> Result<ProjectRecord> {
         let wanted = wanted.map(String::from);
         let project = self.space.projects().await?.into_iter().find(|project| {
-            let is_it = |name: &String| same(name, &self.guid(project.id)) || same(name, &project.name);
+            let is_it =
+                |name: &String| same(name, &self.guid(project.id)) || same(name, &project.name);
             wanted.as_ref().is_none_or(is_it)
         });
         found(project, format!("project “{}”", wanted.unwrap_or_default()), "list_projects")
@@ -138,7 +141,8 @@ impl Call {
 
     /// A UUID of version 8, which follows from the workspace and the project's number.
     pub fn guid(&self, project: u32) -> String {
-        let hex = hex::encode(Fingerprint::of([&self.actor.workspace.space_id, &project.to_string()]));
+        let hex =
+            hex::encode(Fingerprint::of([&self.actor.workspace.space_id, &project.to_string()]));
         format!("{}-{}-8{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
     }
 }
@@ -155,14 +159,21 @@ pub(super) fn given_url(argument: &str, text: Option<Prose>) -> Result<Option<St
 
 pub(super) fn web_url(argument: &str, text: &str) -> Result<String> {
     let is_plain = |url: &Url| {
-        matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().is_none()
     };
     let text = text.trim();
-    if text.len() <= 2000 && !text.contains(char::is_whitespace) && Url::parse(text).is_ok_and(|url| is_plain(&url)) {
+    if text.len() <= 2000
+        && !text.contains(char::is_whitespace)
+        && Url::parse(text).is_ok_and(|url| is_plain(&url))
+    {
         return Ok(text.to_owned());
     }
     // Not quoted, since it may hold a password.
-    let message = format!("`{argument}` must be a URL that begins with http:// or https://, and holds no user.");
+    let message = format!(
+        "`{argument}` must be a URL that begins with http:// or https://, and holds no user."
+    );
     refuse(ErrorCode::InvalidRequest, message, "Write it as in http://localhost:3000.")
 }
 

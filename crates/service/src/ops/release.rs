@@ -25,7 +25,7 @@ impl Handle for CreateRelease {
             stories: existing_stories(call, self.stories.unwrap_or_default()).await?,
             plans: existing_plans(call, self.plans.unwrap_or_default()).await?,
             flows: existing_flows(call, self.flows.unwrap_or_default()).await?,
-id: ReleaseId(call.space.next(Counter::Release).await?),
+            id: ReleaseId(call.space.next(Counter::Release).await?),
             name: self.name.into(),
             removals: Vec::new(),
         };
@@ -76,9 +76,9 @@ impl Handle for UpdateRelease {
             release.plans = existing_plans(call, plans).await?;
         }
         if let Some(flows) = self.flows {
-release.flows = existing_flows(call, flows).await?;
-}
-let after = BTreeSet::from_iter(release.parts());
+            release.flows = existing_flows(call, flows).await?;
+        }
+        let after = BTreeSet::from_iter(release.parts());
         note_removals(call, &mut release, &before, &after).await?;
         if call.actor.is_person() {
             // With a plan go the questions about its cases.
@@ -91,8 +91,6 @@ let after = BTreeSet::from_iter(release.parts());
         save(call, release).await
     }
 }
-
-
 
 /// What an agent takes out holds the gate until a person approves, or it is put back.
 pub(super) async fn note_removals(
@@ -148,7 +146,7 @@ fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate
         reasons: vec![reason],
         stories: Vec::new(),
         plans: Vec::new(),
-flows: Vec::new(),
+        flows: Vec::new(),
         approvals: Vec::new(),
     })
 }
@@ -309,7 +307,7 @@ async fn existing_flows(call: &mut Call, ids: Vec<FlowId>) -> Result<Vec<FlowId>
 async fn save(call: &mut Call, release: ReleaseRecord) -> Result<Release> {
     call.space.put_release(&release).await?;
     let flows = release.flows.iter().map(FlowId::to_string);
-let plans = release.plans.iter().map(PlanId::to_string).chain(flows);
+    let plans = release.plans.iter().map(PlanId::to_string).chain(flows);
     let stories: Vec<_> = release.stories.iter().map(StoryId::to_string).chain(plans).collect();
     call.log(release.id, format!("{}: {}", release.name, stories.join(", "))).await?;
     shown(call, release).await

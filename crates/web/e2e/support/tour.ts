@@ -19,7 +19,7 @@ const LOOKS = [
 ] as const;
 /** Parameters that choose another view of a page, and not only other rows. */
 const VIEWS = ["view", "session"];
-const FILES = /\/(media\/\d+|attestation|key|matrix\.csv)$/;
+const FILES = /\/(media\/\d+|attestation|key|specs\.zip|steps\/\d+|matrix\.csv)$/;
 
 /** Opens one page of each kind that links lead to from `starts`, and gives the kinds. */
 export async function tour(
@@ -47,6 +47,7 @@ function kindOf(url: string): string {
   const { pathname, searchParams } = new URL(url);
   const path = pathname
     .replace(/^\/w\/[^/]+/, "/w")
+    .replace(/\/[0-9a-f-]{32,}/, "/N")
     .replace(/\/([A-Z]+-)?\d+/g, "/N")
     .replace(/(entries|guidance)\/.+/, "$1/N");
   const view = VIEWS.filter((name) => searchParams.has(name)).map((name) =>

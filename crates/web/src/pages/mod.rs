@@ -1,5 +1,6 @@
 //! The pages of a workspace, one file a page or a family of forms. Each file lists its own routes.
 
+mod browser;
 mod case;
 mod case_editor;
 mod case_files;
@@ -9,6 +10,7 @@ mod coverage;
 mod defects;
 mod explorations;
 mod features;
+mod flows;
 mod investment;
 mod knowledge;
 mod matrix;
@@ -63,6 +65,8 @@ pub(crate) fn routes() -> Router<App> {
         product::routes(),
         regression::routes(),
         smells::routes(),
+        browser::routes(),
+        flows::routes(),
         sessions::routes(),
         settings::routes(),
     ];

@@ -67,6 +67,12 @@ async fn show(visit: Visit) -> Answer {
             (card("Stories", html! { (story_table(&visit, &release, &stories)) (more(stories.len(), MOST_STORIES, &matrix)) }))
         }
         @if !gate.plans.is_empty() { (card("Plans", plan_table(&visit, &gate).await?)) }
+        @if !gate.flows.is_empty() {
+            (card("Flows", html! { ul.rows { @for flow in &gate.flows { li {
+                a.grow href=(visit.to(flow.flow)) { span.id { (flow.flow) } " " (clip(&flow.name, 160)) }
+                @if flow.run.is_some() { (shown::flow::state(FlowState::Completed, flow.failed)) } @else { (pill(Tone::Plain, "Not run")) }
+            } } } }))
+        }
     };
     let side = html! {
         @if open { (candidate(&visit, &gate).await?) } @else { (attestation(&visit, id)) }

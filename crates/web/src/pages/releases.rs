@@ -58,7 +58,8 @@ fn filled(visit: &Visit, release: &Release) -> Form {
     let form = visit
         .at((release.id, "edit"))
         .with("name", &release.name)
-        .with("plans", joined(&release.plans, " "));
+        .with("plans", joined(&release.plans, " "))
+        .with("flows", joined(&release.flows, " "));
     release.stories.iter().fold(form, |form, story| form.and("stories", story)).sealed()
 }
 
@@ -88,6 +89,7 @@ async fn editor(visit: &Visit, form: Form, submit: &str) -> Result<Markup> {
         }
         (form.text("other_stories", "Other stories", 1).hint("As in `US-0001 US-0002`."))
         (form.line("plans", "Plans").hint("Their cases must pass too. As in `TP-0001`."))
+        (form.line("flows", "Flows").hint("Each must pass on the commit too. As in `FL-0001`."))
     };
     Ok(html! { div.card.narrow { div.body { (form.draw(submit, fields)) } } })
 }
@@ -102,6 +104,7 @@ async fn create(visit: &Visit, form: &mut Form) -> Done {
             name: form.get("name")?,
             stories: stories(form)?,
             plans: Some(form.ids("plans")?),
+            flows: Some(form.ids("flows")?),
         })
         .await?
         .id;
@@ -117,6 +120,7 @@ async fn save(visit: &Visit, form: &mut Form) -> Done {
             name: Some(form.get("name")?),
             stories: stories(form)?,
             plans: Some(form.ids("plans")?),
+            flows: Some(form.ids("flows")?),
         })
         .await?;
     visit.done(release, "The release was saved.")

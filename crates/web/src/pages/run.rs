@@ -1,6 +1,9 @@
 //! A run: its failures first, then everything else.
 
-use greenproof_core::{report::Outcome, run::Shard};
+use greenproof_core::{
+    report::Outcome,
+    run::{RunKind, Shard},
+};
 
 use super::prelude::*;
 
@@ -61,6 +64,7 @@ async fn show(visit: Visit) -> Answer {
         (Holder::in_run(id, None).card(&visit, id).await?)
     };
     let actions = html! {
+        @if run.kind == RunKind::Browser { (link_button(&visit.to(("/browser/runs", id)), "Diagnosis")) }
         @if run.checklist.is_none() { (link_button(&visit.at("/runs/compare").with("run", id).url(), "Compare")) }
         @if let Some(checklist) = run.checklist.as_ref().filter(|checklist| checklist.finished_at.is_none()) {
             @if checklist.open_to_caller || visit.may::<UpdatePolicy>() { (visit.at((id, "finish")).button("Finish run", &[])) }

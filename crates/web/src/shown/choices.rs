@@ -2,7 +2,9 @@
 
 use greenproof_api::{Limit, Result, ops::*};
 
-use crate::{ui::*, visit::Visit};
+use maud::{Markup, Render};
+
+use crate::{form::Form, ui::*, visit::Visit};
 
 /// Features that are not archived, each followed by its sub-features if `nested`.
 pub(crate) async fn features(visit: &Visit, none: Option<&str>, nested: bool) -> Result<Options> {
@@ -37,4 +39,11 @@ pub(crate) async fn commits(visit: &Visit) -> Result<Options> {
         (id.to_string(), format!("{} {}", id.short(), clip(&subject, 70)))
     };
     Ok(known.into_iter().map(named).collect())
+}
+
+/// The field for the commit that a site runs.
+pub(crate) async fn deployed(visit: &Visit, form: &Form) -> Result<Markup> {
+    let options = [named([("", "Unknown")]), commits(visit).await?].concat();
+    let hint = "Without it, the run counts for no verdict and no gate.";
+    Ok(form.choice("commit", "The commit that the site runs", options).hint(hint).render())
 }

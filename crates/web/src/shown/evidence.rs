@@ -50,6 +50,7 @@ fn lack(case: &CaseVerdict) -> String {
 
 fn proof(visit: &Visit, test: &DecidingTest, run: Option<&Run>, room: usize) -> Markup {
     let by_hand = run.is_some_and(|run| run.kind == RunKind::Stated);
+    let on_site = run.is_some_and(|run| run.kind == RunKind::Browser);
     let red = html! {
         (red_proof(test.red_proof))
         @if let Some(id) = test.red_run { " in " a href=(visit.to(id)) { "run " (id) } }
@@ -63,8 +64,8 @@ fn proof(visit: &Visit, test: &DecidingTest, run: Option<&Run>, room: usize) -> 
             (facts([
                 ("Recorded by", run.map(|run| run::recorder(visit, run))),
                 ("Run", run.map(|run| html! { a href=(visit.to(run.id)) { "Run " (run.id) } ", " (ago(run.at)) })),
-                ("Tree", run.and_then(|run| run.tree.as_ref()).map(hash)),
-                ("Red proof", (!by_hand).then_some(red)),
+                (if on_site { "Tree, as claimed" } else { "Tree" }, run.and_then(|run| run.tree.as_ref()).map(hash)),
+                ("Red proof", (!by_hand && !on_site).then_some(red)),
             ]))
             @if let Some(message) = &test.message {
                 div.failure[test.status.is_failure()] { (code(&clip(message, room))) }

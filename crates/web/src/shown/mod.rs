@@ -4,6 +4,7 @@ pub(crate) mod activity;
 pub(crate) mod choices;
 pub(crate) mod defect;
 pub(crate) mod evidence;
+pub(crate) mod flow;
 pub(crate) mod media;
 pub(crate) mod progress;
 pub(crate) mod reason;

@@ -2,7 +2,7 @@
 
 use greenproof_api::ops::Review;
 use greenproof_core::{
-    id::{Owner, PlanId, SpecRef},
+    id::{FlowId, Owner, PlanId, SpecRef},
     verdict::{Code, Grade, Reason},
 };
 use maud::{Markup, html};
@@ -54,6 +54,9 @@ fn lead(visit: &Visit, reason: &Reason, story: Option<SpecRef>) -> Markup {
         }
         (None, _) if reason.subject.parse::<PlanId>().is_ok() => {
             link(&format!("/plans/{}", reason.subject), "Plan")
+        }
+        (None, _) if reason.subject.parse::<FlowId>().is_ok() => {
+            link(&format!("/flows/{}", reason.subject), "Flow")
         }
         (Some(Owner::Spec(id)), _) if visit.to(id) != visit.query.action => visit.link(id),
         (_, Code::Regression) => link("/runs?show=failing", "Runs"),

@@ -18,6 +18,8 @@ pub(crate) fn name(run: &Run) -> &str {
         (_, RunKind::Base) => "Run of the base",
         (_, RunKind::RedProof) => "Red proof",
         (_, RunKind::Import) => "Imported report",
+        (_, RunKind::Browser) => "Browser test",
+        (_, RunKind::Flow) => "Flow",
         (_, RunKind::Stated) => "Stated results",
     }
 }

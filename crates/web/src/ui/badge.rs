@@ -1,8 +1,9 @@
 //! States as coloured words. The word says it all, and the colour only repeats it.
 
-use greenproof_api::ops::{ImportAction, ReleaseStatus};
+use greenproof_api::ops::{BrowserStatus, ImportAction, ReleaseStatus};
 use greenproof_core::{
     Keyword,
+    browser::{Conclusion, FeatureStatus, Progress},
     case_rules::Gravity,
     defect::DefectStatus,
     exploration::Sighting,
@@ -86,6 +87,10 @@ tones! {
     ImportAction { Created => Good, Updated => Wary, Unchanged => Plain }
     Rating { Strong => Good, Adequate => Plain, Weak => Wary, Missing => Bad }
     Sighting { Works => Good, Bug => Bad, Question => Asks, Idea | Note => Plain }
+    FeatureStatus { Generated => Good, Failed => Bad, Draft | Generating | Cancelled => Plain }
+    BrowserStatus { Passed => Good, Failed => Bad, Running => Plain }
+    Conclusion { Success => Good, Failure => Bad, Cancelled => Plain }
+    Progress { Queued | InProgress | Completed => Plain }
     ReleaseStatus { Shipped => Good, Open => Plain }
     Level { Critical | High => Bad, Medium => Wary, Low => Plain }
 }

@@ -24,6 +24,8 @@ impl Icon {
     pub const BOOK: Self = Self(
         "M8 4.2C6.5 3 4.5 2.8 2 3v9.5c2.5-.2 4.5 0 6 1.2 1.5-1.2 3.5-1.4 6-1.2V3c-2.5-.2-4.5 0-6 1.2zM8 4.2v9.5",
     );
+    pub const WINDOW: Self = Self("M2 3h12v10H2zM2 6h12M4 4.5v.01M6 4.5v.01");
+    pub const FLOW: Self = Self("M9 1.8L3.5 9H8l-1 5.2L12.5 7H8z");
     pub const SEARCH: Self = Self("M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9zM10.5 10.5L14 14");
     pub const SWITCH: Self = Self("M5 6l3-3 3 3M5 10l3 3 3-3");
     pub const PLUS: Self = Self("M8 3v10M3 8h10");

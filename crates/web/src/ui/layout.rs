@@ -14,6 +14,8 @@ pub(crate) enum Section {
     Features,
     Cases,
     Plans,
+    Browser,
+    Flows,
     Runs,
     Explorations,
     Defects,
@@ -24,13 +26,15 @@ pub(crate) enum Section {
     Settings,
 }
 
-const NAVIGATION: [(Section, &str, &str, Icon); 14] = [
+const NAVIGATION: [(Section, &str, &str, Icon); 16] = [
     (Section::Overview, "Overview", "", Icon::OVERVIEW),
     (Section::Reviews, "Reviews", "/reviews", Icon::INBOX),
     (Section::Stories, "Stories", "/stories", Icon::STORY),
     (Section::Features, "Features", "/features", Icon::FOLDER),
     (Section::Cases, "Cases", "/cases", Icon::CASE),
     (Section::Plans, "Plans", "/plans", Icon::PLAN),
+    (Section::Browser, "Browser tests", "/browser", Icon::WINDOW),
+    (Section::Flows, "Flows", "/flows", Icon::FLOW),
     (Section::Runs, "Runs", "/runs", Icon::RUN),
     (Section::Explorations, "Explorations", "/explorations", Icon::COMPASS),
     (Section::Defects, "Defects", "/defects", Icon::DEFECT),
@@ -126,6 +130,11 @@ impl Page {
 /// A page outside any workspace, such as the one to sign in on.
 pub(crate) fn bare(title: &str, content: Markup) -> Markup {
     document(title, html! { main.bare { (brand()) div.card { h1 { (title) } (content) } } })
+}
+
+/// A whole page for someone who has only its link.
+pub(crate) fn shared(title: &str, content: Markup) -> Markup {
+    document(title, html! { main.shared { (brand()) (content) } })
 }
 
 fn entry(section: Section) -> (&'static str, &'static str) {

@@ -148,3 +148,8 @@ pub(crate) fn progress(passed: u32, total: u32) -> Markup {
     let parts = [(Tone::Good, passed), (Tone::Plain, total.saturating_sub(passed))];
     html! { span.progress { (meter(&parts)) span { (number(passed)) " of " (number(total)) } } }
 }
+
+/// Has the script load `url` in a moment, for a page that shows work under way.
+pub(crate) fn reloads(url: &str) -> Markup {
+    html! { template data-reload=(url) {} }
+}

@@ -55,19 +55,25 @@ pub enum Command {
 }
 
 pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<()> {
-    let read = |file: Option<PathBuf>| file.map(|file| input::read_text(&file, MOST_READ)).transpose();
+    let read =
+        |file: Option<PathBuf>| file.map(|file| input::read_text(&file, MOST_READ)).transpose();
     match command.unwrap_or(Command::List) {
         Command::List => {
-            let items = session.all(|cursor, limit| ListGherkin { cursor, limit, ..Default::default() }).await?;
+            let items = session
+                .all(|cursor, limit| ListGherkin { cursor, limit, ..Default::default() })
+                .await?;
             ui.answer(&greenproof_api::Page { items, next_cursor: None }, |page| {
                 page.items.iter().for_each(line);
                 if page.items.is_empty() {
-                    say!("No features yet. Add one with `greenproof browser features create FILE`.");
+                    say!(
+                        "No features yet. Add one with `greenproof browser features create FILE`."
+                    );
                 }
             });
         }
         Command::Show { feature } => {
-            let feature = session.send(GetGherkin { project: None, feature: Name(feature) }).await?;
+            let feature =
+                session.send(GetGherkin { project: None, feature: Name(feature) }).await?;
             ui.answer(&feature, |feature| {
                 line(&feature.head);
                 say!("\n", feature.gherkin.trim_end());
@@ -75,15 +81,19 @@ pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<
         }
         Command::Create { path, file, name, story } => {
             let gherkin = read(path.or(file))?.unwrap_or_default();
-            let feature = session.send(CreateGherkin { project: None, name, gherkin, story }).await?;
+            let feature =
+                session.send(CreateGherkin { project: None, name, gherkin, story }).await?;
             ui.answer(&feature, |Gherkin { head, .. }| {
                 line(head);
                 say!("Next: `greenproof browser generate ", head.id, " --watch`.");
             });
         }
         Command::Update { feature, file, name } => {
-            let update = UpdateGherkin { project: None, feature: Name(feature), gherkin: read(file)?, name };
-            ui.answer(&session.send(update).await?, |_| say!("Saved. Changed text must be generated again."));
+            let update =
+                UpdateGherkin { project: None, feature: Name(feature), gherkin: read(file)?, name };
+            ui.answer(&session.send(update).await?, |_| {
+                say!("Saved. Changed text must be generated again.")
+            });
         }
         Command::Delete { feature } => {
             let delete = DeleteGherkin { project: None, feature: Name(feature) };

@@ -39,22 +39,30 @@ pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<
         Command::List => ui.answer(&Page { items: list().await?, next_cursor: None }, |page| {
             page.items.iter().for_each(|file| say!(&file.path, " ", faint(file.source)));
         }),
-        Command::Get { path } => ui.answer(&session.send(ReadFile { project: None, path }).await?, |file| {
-            match std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-                true => say!(file.content.trim_end()),
-                false => drop(std::io::stdout().write_all(file.content.as_bytes())),
-            }
-        }),
+        Command::Get { path } => {
+            ui.answer(&session.send(ReadFile { project: None, path }).await?, |file| {
+                match std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+                    true => say!(file.content.trim_end()),
+                    false => drop(std::io::stdout().write_all(file.content.as_bytes())),
+                }
+            })
+        }
         Command::Put { path, file } => {
-            let write = WriteFile { project: None, path, content: input::read_text(&file, MOST_READ)? };
+            let write =
+                WriteFile { project: None, path, content: input::read_text(&file, MOST_READ)? };
             ui.answer(&session.send(write).await?, |_| say!("Saved."));
         }
         Command::Delete { path } => {
-            ui.answer(&session.send(DeleteFile { project: None, path }).await?, |_| say!("Deleted."));
+            ui.answer(&session.send(DeleteFile { project: None, path }).await?, |_| {
+                say!("Deleted.")
+            });
         }
         Command::Download { folder } => {
             if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-                let message = format!("{} is not empty, and its files could be overwritten.", folder.display());
+                let message = format!(
+                    "{} is not empty, and its files could be overwritten.",
+                    folder.display()
+                );
                 return Err(Error::invalid(message).hint("Name a new folder."));
             }
             let items = list().await?;
@@ -63,7 +71,13 @@ pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<
                 save(&folder, path, file.content.as_bytes())?;
             }
             ui.answer(&Page { items, next_cursor: None }, |page| {
-                say!("Saved ", page.items.len(), " files. ", folder.join("playwright.config.js").display(), " says how to run them.");
+                say!(
+                    "Saved ",
+                    page.items.len(),
+                    " files. ",
+                    folder.join("playwright.config.js").display(),
+                    " says how to run them."
+                );
             });
         }
     }
@@ -79,6 +93,8 @@ pub async fn configs(session: &Session, ui: Ui) -> Result<()> {
 
 pub fn save(folder: &Path, path: &FilePath, content: &[u8]) -> Result<()> {
     let file = folder.join(path.as_str());
-    let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, content));
-    written.map_err(|error| Error::invalid(format!("{} cannot be written: {error}.", file.display())))
+    let written = fs::create_dir_all(file.parent().unwrap_or(folder))
+        .and_then(|()| fs::write(&file, content));
+    written
+        .map_err(|error| Error::invalid(format!("{} cannot be written: {error}.", file.display())))
 }

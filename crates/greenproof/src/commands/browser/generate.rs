@@ -34,9 +34,12 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
     if !args.status {
-        let started = session.send(Generate { project: None, feature: feature(), site_url: args.site_url.clone() }).await?;
+        let started = session
+            .send(Generate { project: None, feature: feature(), site_url: args.site_url.clone() })
+            .await?;
         if !args.watch {
-            let follow = format!("`greenproof browser generate {} --status --watch`", started.feature_id);
+            let follow =
+                format!("`greenproof browser generate {} --status --watch`", started.feature_id);
             ui.answer(&started, |_| say!("Generating. Follow it with ", follow, "."));
             return Ok(Exit::Yes);
         }
@@ -53,7 +56,10 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         let is_told = log.sections.iter().any(|s| s.conclusion == Some(Conclusion::Failure));
         generation.status_reason.iter().filter(|_| !is_told).for_each(|reason| say!(reason));
     });
-    Ok(Exit::from(!matches!(generation.feature_status, FeatureStatus::Failed | FeatureStatus::Cancelled)))
+    Ok(Exit::from(!matches!(
+        generation.feature_status,
+        FeatureStatus::Failed | FeatureStatus::Cancelled
+    )))
 }
 
 /// Repeats a short wait, if `to_the_end`, and tells each new thing that the job does.
@@ -80,8 +86,12 @@ fn section(Section { title, state, conclusion, status_reason, log, .. }: &Sectio
         Some(Conclusion::Failure) => {
             say!(bad("failed"), " ", title);
             log.iter().for_each(|line| say!("    ", faint(line)));
-            let is_in_log = |reason: &&String| log.iter().any(|line| line.contains(reason.as_str()));
-            status_reason.iter().filter(|reason| !is_in_log(reason)).for_each(|reason| say!("  ", reason));
+            let is_in_log =
+                |reason: &&String| log.iter().any(|line| line.contains(reason.as_str()));
+            status_reason
+                .iter()
+                .filter(|reason| !is_in_log(reason))
+                .for_each(|reason| say!("  ", reason));
         }
         Some(other) => say!(wary(other), " ", title),
         None => say!(wary(state), " ", title),

@@ -37,17 +37,29 @@ pub async fn list(session: &Session, ui: Ui) -> Result<()> {
 pub async fn show_or_change(args: Args, session: &Session, ui: Ui) -> Result<()> {
     let Args { create, site_url, allow: allowed_origins, provider, .. } = args;
     let model = args.model_url.zip(args.model).map(|(url, name)| Model { provider, url, name });
-    let model_key = model.as_ref().map(|_| typed_unseen("The model's API key, if it has one")).transpose()?;
+    let model_key =
+        model.as_ref().map(|_| typed_unseen("The model's API key, if it has one")).transpose()?;
     let mut project = match create {
         Some(name) => {
-            let create = CreateProject { name, site_url: site_url.clone(), allowed_origins: allowed_origins.clone() };
+            let create = CreateProject {
+                name,
+                site_url: site_url.clone(),
+                allowed_origins: allowed_origins.clone(),
+            };
             session.send_as(Acting::AsPerson, create).await?
         }
         None => session.send(GetProject { project: None }).await?,
     };
     if site_url.is_some() || allowed_origins.is_some() || model.is_some() {
         let project_id = Some(project.id.parse()?);
-        let change = UpdateProject { project: project_id, name: None, site_url, allowed_origins, model, model_key };
+        let change = UpdateProject {
+            project: project_id,
+            name: None,
+            site_url,
+            allowed_origins,
+            model,
+            model_key,
+        };
         project = session.send_as(Acting::AsPerson, change).await?;
     }
     ui.answer(&project, show);
@@ -85,9 +97,17 @@ fn typed_unseen(prompt: &str) -> Result<Secret> {
 
 fn show(Project { id, name, site_url, allowed_origins, secrets, model }: &Project) {
     say!(strong(name), " ", faint(id));
-    say!("  Site: ", site_url.as_deref().unwrap_or("none yet; set it with `greenproof browser project --site-url URL`"));
-    let model = Vec::from_iter(model.as_ref().map(|model| format!("{} at {}", model.name, model.url)));
-    for (label, values) in [("Also allowed", allowed_origins), ("Secrets", secrets), ("Model", &model)] {
+    say!(
+        "  Site: ",
+        site_url
+            .as_deref()
+            .unwrap_or("none yet; set it with `greenproof browser project --site-url URL`")
+    );
+    let model =
+        Vec::from_iter(model.as_ref().map(|model| format!("{} at {}", model.name, model.url)));
+    for (label, values) in
+        [("Also allowed", allowed_origins), ("Secrets", secrets), ("Model", &model)]
+    {
         if !values.is_empty() {
             say!("  ", label, ": ", values.join(", "));
         }

@@ -60,11 +60,15 @@ pub enum Command {
 
 pub async fn start(args: Start, session: &Session, ui: Ui) -> Result<Exit> {
     let Start { feature, wait, config, site_url, .. } = args;
-    let commit = args.commit.map(|name| name.parse().or_else(|_| session.repository()?.commit(&name))).transpose()?;
+    let commit = args
+        .commit
+        .map(|name| name.parse().or_else(|_| session.repository()?.commit(&name)))
+        .transpose()?;
     let (is_one, project) = (feature.is_some(), None);
     let suite = match feature.map(Name) {
         Some(feature) => {
-            let started = session.send(RunFeature { project, feature, config, site_url, commit }).await?;
+            let started =
+                session.send(RunFeature { project, feature, config, site_url, commit }).await?;
             SuiteStarted { runs: vec![started], skipped: Vec::new() }
         }
         None => session.send(RunSuite { project, config, site_url, commit }).await?,
@@ -84,7 +88,11 @@ pub async fn start(args: Start, session: &Session, ui: Ui) -> Result<Exit> {
     for started in &suite.runs {
         runs.push(awaited(session, started.run_id, true).await?);
     }
-    let answer = if is_one { json!(runs.first()) } else { json!({ "runs": runs, "skipped": suite.skipped }) };
+    let answer = if is_one {
+        json!(runs.first())
+    } else {
+        json!({ "runs": runs, "skipped": suite.skipped })
+    };
     ui.answer(&answer, |_| runs.iter().for_each(show));
     Ok(Exit::from(runs.iter().all(|run| run.head.status == BrowserStatus::Passed)))
 }
@@ -92,7 +100,9 @@ pub async fn start(args: Start, session: &Session, ui: Ui) -> Result<Exit> {
 pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<Exit> {
     match command.unwrap_or(Command::List { feature: None }) {
         Command::List { feature } => {
-            let page = session.send(ListBrowserRuns { feature: feature.map(Name), ..Default::default() }).await?;
+            let page = session
+                .send(ListBrowserRuns { feature: feature.map(Name), ..Default::default() })
+                .await?;
             ui.answer(&page, |page| page.items.iter().for_each(headline));
         }
         Command::Show { id, wait } => {
@@ -101,22 +111,29 @@ pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<
             return Ok(Exit::from(!wait || run.head.status == BrowserStatus::Passed));
         }
         Command::Diagnose { id } => {
-            ui.answer(&session.send(DiagnoseRun { project: None, run_id: RunId(id) }).await?, |found| {
-                headline(&found.head);
-                found.failures.iter().for_each(test);
-                found.artifacts.iter().for_each(link);
-            });
+            ui.answer(
+                &session.send(DiagnoseRun { project: None, run_id: RunId(id) }).await?,
+                |found| {
+                    headline(&found.head);
+                    found.failures.iter().for_each(test);
+                    found.artifacts.iter().for_each(link);
+                },
+            );
         }
         Command::Artifacts { id, download } => {
-            let artifacts = session.send(GetArtifacts { project: None, run_id: RunId(id) }).await?.items;
+            let artifacts =
+                session.send(GetArtifacts { project: None, run_id: RunId(id) }).await?.items;
             for Artifact { head, .. } in &artifacts {
                 let Some(folder) = &download else { break };
-                let blob = session.send(GetMedia { id: head.media, include_content: None }).await?.blob;
+                let blob =
+                    session.send(GetMedia { id: head.media, include_content: None }).await?.blob;
                 let client: &dyn greenproof_api::Client = &session.client(Acting::AsToken).await?;
                 save(folder, &head.path.parse()?, &client.get_blob(blob, &session.context).await?)?;
             }
             ui.answer(&artifacts, |artifacts| match &download {
-                Some(folder) => say!("Saved ", artifacts.len(), " files in ", folder.display(), "."),
+                Some(folder) => {
+                    say!("Saved ", artifacts.len(), " files in ", folder.display(), ".")
+                }
                 None => artifacts.iter().for_each(link),
             });
         }
@@ -129,7 +146,12 @@ pub async fn run(command: Option<Command>, session: &Session, ui: Ui) -> Result<
 }
 
 async fn awaited(session: &Session, run_id: RunId, wait: bool) -> Result<BrowserRun> {
-    follow(session, WaitForRun { project: None, run_id, timeout_seconds: Some(u32::from(wait)) }, wait).await
+    follow(
+        session,
+        WaitForRun { project: None, run_id, timeout_seconds: Some(u32::from(wait)) },
+        wait,
+    )
+    .await
 }
 
 fn show(run: &BrowserRun) {
@@ -137,7 +159,9 @@ fn show(run: &BrowserRun) {
     run.tests.iter().for_each(test);
 }
 
-fn headline(BrowserRunHead { run_id, status, feature_name, config, summary, status_reason, .. }: &BrowserRunHead) {
+fn headline(
+    BrowserRunHead { run_id, status, feature_name, config, summary, status_reason, .. }: &BrowserRunHead,
+) {
     let state = match status {
         BrowserStatus::Passed => good(status),
         BrowserStatus::Failed => bad(status),

@@ -40,14 +40,16 @@ impl Handle for CreateGherkin {
     type Answer = Gherkin;
 
     async fn handle(self, call: &mut Call) -> Result<Gherkin> {
-        let (project, (own_name, scenarios)) = (call.project(self.project).await?, read(&self.gherkin)?);
+        let (project, (own_name, scenarios)) =
+            (call.project(self.project).await?, read(&self.gherkin)?);
         let unnamed = |_| Error::invalid("The feature needs a `name`, or one after `Feature:`.");
         let name: Title = self.name.map_or_else(|| own_name.parse().map_err(unnamed), Ok)?;
         refuse_namesake(call, project.id, &name.to_string(), None).await?;
         let story = match self.story {
             Some(story) => call.live_story(story).await?.id,
             None => {
-                let description = format!("What the scenarios of the Gherkin feature “{name}” say.");
+                let description =
+                    format!("What the scenarios of the Gherkin feature “{name}” say.");
                 let (title, description) = (name.clone(), Some(description.parse()?));
                 let create = CreateStory { title, description, feature: None, kind: None };
                 create.handle(call).await?.id.to_string().parse()?
@@ -107,7 +109,11 @@ impl Handle for DeleteGherkin {
 }
 
 /// By its id or, failing that, its name.
-pub(super) async fn feature(call: &mut Call, project: Option<Title>, name: &Name) -> Result<GherkinRecord> {
+pub(super) async fn feature(
+    call: &mut Call,
+    project: Option<Title>,
+    name: &Name,
+) -> Result<GherkinRecord> {
     let project = call.project(project).await?.id;
     let mut feature = match name.0.parse() {
         Ok(id) => numbered(call, project, id).await?,
@@ -119,12 +125,20 @@ pub(super) async fn feature(call: &mut Call, project: Option<Title>, name: &Name
     found(feature, format!("feature “{:.80}” of this project", name.0), "list_features")
 }
 
-pub(super) async fn numbered(call: &mut Call, project: u32, id: u32) -> Result<Option<GherkinRecord>> {
+pub(super) async fn numbered(
+    call: &mut Call,
+    project: u32,
+    id: u32,
+) -> Result<Option<GherkinRecord>> {
     let filter = GherkinFilter { id: Some(GherkinId(id)), ..GherkinFilter::default() };
     Ok(call.space.gherkin_features(project, &filter).await?.pop())
 }
 
-pub(super) async fn named(call: &mut Call, project: u32, name: &str) -> Result<Option<GherkinRecord>> {
+pub(super) async fn named(
+    call: &mut Call,
+    project: u32,
+    name: &str,
+) -> Result<Option<GherkinRecord>> {
     let filter = GherkinFilter { name: Some(name.to_owned()), ..GherkinFilter::default() };
     Ok(call.space.gherkin_features(project, &filter).await?.pop())
 }
@@ -143,7 +157,12 @@ pub(super) async fn save(call: &mut Call, feature: &mut GherkinRecord, deed: &st
     call.log(feature.story, format!("{deed}: the Gherkin feature {}", feature.name)).await
 }
 
-async fn refuse_namesake(call: &mut Call, project: u32, name: &str, own: Option<GherkinId>) -> Result<()> {
+async fn refuse_namesake(
+    call: &mut Call,
+    project: u32,
+    name: &str,
+    own: Option<GherkinId>,
+) -> Result<()> {
     match named(call, project, name).await?.filter(|other| Some(other.id) != own) {
         Some(other) => refuse(
             ErrorCode::Conflict,

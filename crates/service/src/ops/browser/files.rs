@@ -23,7 +23,8 @@ impl Handle for ListFiles {
     type Answer = Page<FileHead>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<FileHead>> {
-        let (project, limit) = (call.project(self.project).await?.id, self.limit.unwrap_or_default());
+        let (project, limit) =
+            (call.project(self.project).await?.id, self.limit.unwrap_or_default());
         let plain = plain_files(call, project).await?.into_iter();
         let mut all: BTreeMap<_, _> = plain.map(|(path, (source, _))| (path, source)).collect();
         for feature in call.space.gherkin_features(project, &GherkinFilter::default()).await? {
@@ -44,10 +45,15 @@ impl Handle for ReadFile {
     async fn handle(self, call: &mut Call) -> Result<ProjectFile> {
         let (project, path) = (call.project(self.project).await?.id, self.path);
         let file = match path.feature().or(path.spec()) {
-            None => plain_files(call, project).await?.remove(&path).map(|(from, file)| (from, file.content)),
+            None => plain_files(call, project)
+                .await?
+                .remove(&path)
+                .map(|(from, file)| (from, file.content)),
             Some(name) => match named(call, project, name).await? {
                 Some(feature) => match call.space.gherkin_texts(feature.id).await? {
-                    (_, spec) if path.spec().is_some() => spec.map(|spec| (FileSource::Generated, spec)),
+                    (_, spec) if path.spec().is_some() => {
+                        spec.map(|spec| (FileSource::Generated, spec))
+                    }
                     (gherkin, _) => gherkin.map(|text| (FileSource::Project, text)),
                 },
                 None => None,
@@ -82,14 +88,17 @@ impl Handle for WriteFile {
 
         let files = plain_files(call, id).await?;
         let is_within = |a: &FilePath, b: &FilePath| a.as_str().starts_with(&format!("{b}/"));
-        if let Some(other) = files.keys().find(|other| is_within(other, &path) || is_within(&path, other)) {
+        if let Some(other) =
+            files.keys().find(|other| is_within(other, &path) || is_within(&path, other))
+        {
             let message = format!("{path} and {other} cannot both be files.");
             return refuse(ErrorCode::Conflict, message, "Choose another path.");
         }
         let by_person = match files.get(&path) {
             Some((_, old)) if old.content == content => old.by_person || call.actor.is_person(),
             None if files.len() >= MOST_FILES => {
-                let message = format!("A project has at most {MOST_FILES} files beside its features.");
+                let message =
+                    format!("A project has at most {MOST_FILES} files beside its features.");
                 return refuse(ErrorCode::TooLarge, message, "Delete one.");
             }
             _ => call.actor.is_person(),
@@ -108,8 +117,11 @@ impl Handle for DeleteFile {
         let id = call.project(project.clone()).await?.id;
         writable(&path)?;
         if let Some(name) = path.feature() {
-            let feature = found(named(call, id, name).await?, format!("file {path}"), "list_files")?;
-            return DeleteGherkin { project, feature: Name(feature.id.to_string()) }.handle(call).await;
+            let feature =
+                found(named(call, id, name).await?, format!("file {path}"), "list_files")?;
+            return DeleteGherkin { project, feature: Name(feature.id.to_string()) }
+                .handle(call)
+                .await;
         }
         if !call.space.remove_project_file(id, &path).await? {
             let template = TEMPLATE.iter().find(|(own, _)| *own == path.as_str());
@@ -127,16 +139,21 @@ impl Handle for ListConfigs {
 
     async fn handle(self, call: &mut Call) -> Result<Page<Config>> {
         let project = call.project(self.project).await?.id;
-        let configs = plain_files(call, project).await?.into_iter().filter_map(|(path, (source, _))| {
-            Some(Config { name: path.config()?.to_owned(), path, source })
-        });
+        let configs =
+            plain_files(call, project).await?.into_iter().filter_map(|(path, (source, _))| {
+                Some(Config { name: path.config()?.to_owned(), path, source })
+            });
         Ok(Page { items: configs.collect(), next_cursor: None })
     }
 }
 
 /// A configuration's name as it is spelt, and what a job with it needs: that, and the files that
 /// steps may upload.
-pub(super) async fn for_job(call: &mut Call, project: u32, config: Option<&str>) -> Result<(String, JobFiles)> {
+pub(super) async fn for_job(
+    call: &mut Call,
+    project: u32,
+    config: Option<&str>,
+) -> Result<(String, JobFiles)> {
     let (files, wanted) = (plain_files(call, project).await?, config.unwrap_or(DEFAULT_CONFIG));
     let mut configs = files.keys().filter_map(|path| Some((path, path.config()?)));
     let chosen = configs.clone().find(|(_, name)| *name == wanted);
@@ -150,25 +167,41 @@ pub(super) async fn for_job(call: &mut Call, project: u32, config: Option<&str>)
         false => *source == FileSource::Project,
     });
     let needed = needed.map(|(_, FileRecord { path, content, by_person })| {
-        (path.clone(), JobFile { content: content.clone(), is_harness: path.is_harness() && !by_person })
+        (
+            path.clone(),
+            JobFile { content: content.clone(), is_harness: path.is_harness() && !by_person },
+        )
     });
     Ok((name.to_owned(), needed.collect()))
 }
 
 /// All but the features and their specs.
-async fn plain_files(call: &mut Call, project: u32) -> Result<BTreeMap<FilePath, (FileSource, FileRecord)>> {
+async fn plain_files(
+    call: &mut Call,
+    project: u32,
+) -> Result<BTreeMap<FilePath, (FileSource, FileRecord)>> {
     let mut files = Vec::new();
     for (path, content) in TEMPLATE {
         let file = FileRecord { path: path.parse()?, content: content.to_owned(), by_person: true };
         files.push((FileSource::Template, file));
     }
-    files.extend(call.space.project_files(project).await?.into_iter().map(|file| (FileSource::Project, file)));
+    files.extend(
+        call.space
+            .project_files(project)
+            .await?
+            .into_iter()
+            .map(|file| (FileSource::Project, file)),
+    );
     Ok(files.into_iter().map(|file| (file.1.path.clone(), file)).collect())
 }
 
 fn writable(path: &FilePath) -> Result<()> {
     path.refusal().map_or(Ok(()), |why| {
-        refuse(ErrorCode::InvalidRequest, format!("{path} cannot be changed. {why}"), "list_files shows what there is.")
+        refuse(
+            ErrorCode::InvalidRequest,
+            format!("{path} cannot be changed. {why}"),
+            "list_files shows what there is.",
+        )
     })
 }
 

@@ -37,7 +37,14 @@ impl Handle for Generate {
         let job = JobRecord {
             subject: Some(feature.id.0),
             config,
-            ..jobs::new(call, JobKind::Generate, project.id, &feature.name, site(&project, self.site_url)?).await?
+            ..jobs::new(
+                call,
+                JobKind::Generate,
+                project.id,
+                &feature.name,
+                site(&project, self.site_url)?,
+            )
+            .await?
         };
         jobs::start(call, &job, files).await?;
 
@@ -53,16 +60,23 @@ impl Handle for GetGeneration {
 
     async fn handle(self, call: &mut Call) -> Result<Generation> {
         let feature = feature(call, self.project, &self.feature).await?;
-        let Some(job) = latest(call, &feature).await? else { return Ok(status(feature, None, Vec::new())) };
-        let sections = call.space.sections(job.id).await?.into_iter().map(|(section, updated_utc)| {
-            let Section { section, state, conclusion, .. } = section;
-            SectionStatus { section, status: state, conclusion, updated_utc }
-        });
+        let Some(job) = latest(call, &feature).await? else {
+            return Ok(status(feature, None, Vec::new()));
+        };
+        let sections =
+            call.space.sections(job.id).await?.into_iter().map(|(section, updated_utc)| {
+                let Section { section, state, conclusion, .. } = section;
+                SectionStatus { section, status: state, conclusion, updated_utc }
+            });
         Ok(status(feature, Some(job), sections.collect()))
     }
 }
 
-fn status(feature: GherkinRecord, job: Option<JobRecord>, sections: Vec<SectionStatus>) -> Generation {
+fn status(
+    feature: GherkinRecord,
+    job: Option<JobRecord>,
+    sections: Vec<SectionStatus>,
+) -> Generation {
     let standing = job.as_ref().map(|job| match job.state {
         JobState::Queued => (Progress::Queued, None),
         JobState::Leased => (Progress::InProgress, None),
@@ -89,12 +103,16 @@ impl Handle for WaitForGeneration {
     type Answer = Waited<Generation>;
 
     async fn handle(self, call: &mut Call) -> Result<Waited<Generation>> {
-        let state = GetGeneration { project: self.project, feature: self.feature }.handle(call).await?;
+        let state =
+            GetGeneration { project: self.project, feature: self.feature }.handle(call).await?;
         let timed_out = state.feature_status == FeatureStatus::Generating;
         let progress = timed_out.then(|| {
-            let mut open = state.sections.iter().zip(1..).filter(|(s, _)| s.status != Progress::Completed);
+            let mut open =
+                state.sections.iter().zip(1..).filter(|(s, _)| s.status != Progress::Completed);
             match open.next() {
-                Some((s, number)) => format!("{} ({number} of {})", s.section, state.sections.len()),
+                Some((s, number)) => {
+                    format!("{} ({number} of {})", s.section, state.sections.len())
+                }
                 None if state.runner_started => "Starting the browser".to_owned(),
                 None => NO_RUNNER.to_owned(),
             }
@@ -137,7 +155,11 @@ impl Handle for CancelGeneration {
         let feature = feature(call, self.project, &self.feature).await?;
         let Some(job) = latest(call, &feature).await?.filter(|job| job.state.is_open()) else {
             let message = format!("The feature “{}” is not generating.", feature.name);
-            return refuse(ErrorCode::Conflict, message, "get_generation_status says how it ended.");
+            return refuse(
+                ErrorCode::Conflict,
+                message,
+                "get_generation_status says how it ended.",
+            );
         };
         jobs::cancel(call, job).await?;
         Ok(Done::OK)
@@ -153,7 +175,9 @@ pub(crate) async fn settle_generation(
 ) -> Result<()> {
     let mut sections = match sections {
         Some(sections) => sections,
-        None => call.space.sections(job.id).await?.into_iter().map(|(section, _)| section).collect(),
+        None => {
+            call.space.sections(job.id).await?.into_iter().map(|(section, _)| section).collect()
+        }
     };
     for section in sections.iter_mut().filter(|section| section.state != Progress::Completed) {
         (section.state, section.conclusion) = (Progress::Completed, Some(Conclusion::Cancelled));
@@ -161,11 +185,14 @@ pub(crate) async fn settle_generation(
     call.space.put_sections(job.id, &sections, call.now).await?;
     if spec.is_none() && job.problem.is_none() {
         let failed = sections.iter().find(|s| s.conclusion == Some(Conclusion::Failure));
-        let reason = failed.and_then(|s| Some(format!("{}: {}", s.title, s.status_reason.as_ref()?)));
+        let reason =
+            failed.and_then(|s| Some(format!("{}: {}", s.title, s.status_reason.as_ref()?)));
         job.problem = Some(reason.unwrap_or_else(|| "The spec did not pass.".to_owned()));
     }
 
-    let Some(mut feature) = numbered(call, job.project, job.subject.unwrap_or(0)).await? else { return Ok(()) };
+    let Some(mut feature) = numbered(call, job.project, job.subject.unwrap_or(0)).await? else {
+        return Ok(());
+    };
     let (status, deed) = match job.state {
         JobState::Cancelled => (FeatureStatus::Cancelled, "Cancelled"),
         _ if spec.is_some() => (FeatureStatus::Generated, "Generated"),

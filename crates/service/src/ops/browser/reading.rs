@@ -41,7 +41,8 @@ impl Handle for WaitForRun {
     type Answer = Waited<BrowserRun>;
 
     async fn handle(self, call: &mut Call) -> Result<Waited<BrowserRun>> {
-        let state = GetBrowserRun { project: self.project, run_id: self.run_id }.handle(call).await?;
+        let state =
+            GetBrowserRun { project: self.project, run_id: self.run_id }.handle(call).await?;
         let timed_out = state.head.status == BrowserStatus::Running;
         let progress = timed_out.then(|| match state.head.started_utc {
             Some(_) => format!("Running {}", state.head.feature_name),
@@ -95,7 +96,8 @@ impl Handle for ListBrowserRuns {
             before: cursor(self.cursor)?.map(JobId),
             ..JobFilter::default()
         };
-        let Page { items: jobs, next_cursor } = Page::of(call.space.jobs(&filter, limit.and_one()).await?, limit, |job| job.id);
+        let Page { items: jobs, next_cursor } =
+            Page::of(call.space.jobs(&filter, limit.and_one()).await?, limit, |job| job.id);
         let mut items = Vec::new();
         for job in &jobs {
             items.push(head(call, job).await?);
@@ -121,13 +123,15 @@ async fn job(call: &mut Call, project: Option<Title>, run: RunId) -> Result<JobR
     };
     let filter = JobFilter { run: Some(run), ..JobFilter::default() };
     let job = call.space.jobs(&filter, 1).await?.pop();
-    let job = job.filter(|job| job.kind == JobKind::Spec && project.is_none_or(|id| id == job.project));
+    let job =
+        job.filter(|job| job.kind == JobKind::Spec && project.is_none_or(|id| id == job.project));
     found(job, format!("browser run {run} of this project"), "list_runs")
 }
 
 async fn head(call: &mut Call, job: &JobRecord) -> Result<BrowserRunHead> {
     let run_id = jobs::run_of(job)?;
-    let Summary { total, passed, failed, errored, skipped, .. } = call.space.summary(run_id).await?;
+    let Summary { total, passed, failed, errored, skipped, .. } =
+        call.space.summary(run_id).await?;
     let status = match job.state {
         state if state.is_open() => BrowserStatus::Running,
         JobState::Done if job.problem.is_none() && passed == total => BrowserStatus::Passed,
@@ -136,6 +140,7 @@ async fn head(call: &mut Call, job: &JobRecord) -> Result<BrowserRunHead> {
     Ok(BrowserRunHead {
         run_id,
         status,
+        project: call.guid(job.project),
         feature_id: GherkinId(job.subject.unwrap_or(0)),
         feature_name: job.name.clone(),
         config: job.config.clone(),
@@ -181,12 +186,19 @@ async fn linked_artifacts(call: &mut Call, job: &JobRecord) -> Result<Vec<Artifa
     let space_id = &call.actor.workspace.space_id;
     let url = |file: &MediaRecord| match &call.context.server {
         Some(server) => {
-            let signed = signature(job, file.id, expires).map(|mac| hex::encode(mac.finalize().into_bytes()));
-            Some(format!("{server}/api/v1/artifacts/{space_id}/{run}/{}?expires={expires}&signature={}", file.id, signed?))
+            let signed = signature(job, file.id, expires)
+                .map(|mac| hex::encode(mac.finalize().into_bytes()));
+            Some(format!(
+                "{server}/api/v1/artifacts/{space_id}/{run}/{}?expires={expires}&signature={}",
+                file.id, signed?
+            ))
         }
         None => call.blobs.file_url(space_id, file.blob),
     };
-    Ok(files.iter().map(|file| Artifact { head: artifact_head(file), url: url(file).unwrap_or_default() }).collect())
+    Ok(files
+        .iter()
+        .map(|file| Artifact { head: artifact_head(file), url: url(file).unwrap_or_default() })
+        .collect())
 }
 
 /// The key is the job's own, so every server can check a link and none needs a setting for it.

@@ -14,7 +14,9 @@ use greenproof_core::{
     run::{RecordedBy, RunKind},
     text::Fingerprint,
 };
-use greenproof_store::{Counter, GherkinFilter, GherkinRecord, JobFile, JobFiles, JobRecord, ProjectRecord};
+use greenproof_store::{
+    Counter, GherkinFilter, GherkinRecord, JobFile, JobFiles, JobRecord, ProjectRecord,
+};
 
 use super::{
     feature::feature,
@@ -51,12 +53,15 @@ impl Handle for RunSuite {
 
     async fn handle(self, call: &mut Call) -> Result<SuiteStarted> {
         let Self { project, config, site_url, commit } = self;
-        let (project, options) = (call.project(project).await?, Options { config, site_url, commit });
+        let (project, options) =
+            (call.project(project).await?, Options { config, site_url, commit });
         site(&project, options.site_url.clone())?;
         let (mut runs, mut skipped) = (Vec::new(), Vec::new());
         for feature in call.space.gherkin_features(project.id, &GherkinFilter::default()).await? {
             match start(call, &feature, options.clone()).await {
-                Err(Fault::Refused(why)) if why.error == ErrorCode::Conflict => skipped.push(why.message),
+                Err(Fault::Refused(why)) if why.error == ErrorCode::Conflict => {
+                    skipped.push(why.message)
+                }
                 started => runs.push(started?),
             }
         }
@@ -70,21 +75,34 @@ impl Handle for RunSuite {
 
 async fn start(call: &mut Call, feature: &GherkinRecord, options: Options) -> Result<RunStarted> {
     let GherkinRecord { id, name, status, .. } = feature;
-    let (FeatureStatus::Generated, (Some(gherkin), Some(spec))) = (status, call.space.gherkin_texts(*id).await?) else {
-        let message = format!("The feature “{name}” is `{status}`, and only one that is `generated` can run.");
-        return refuse(ErrorCode::Conflict, message, "Call generate_feature, then wait_for_generation.");
+    let (FeatureStatus::Generated, (Some(gherkin), Some(spec))) =
+        (status, call.space.gherkin_texts(*id).await?)
+    else {
+        let message = format!(
+            "The feature “{name}” is `{status}`, and only one that is `generated` can run."
+        );
+        return refuse(
+            ErrorCode::Conflict,
+            message,
+            "Call generate_feature, then wait_for_generation.",
+        );
     };
     refuse_drift(call, feature, &gherkin).await?;
     let project = call.project_numbered(feature.project).await?;
     let site_url = site(&project, options.site_url)?;
-    let (config, mut files) = for_job(call, project.id, options.config.map(String::from).as_deref()).await?;
-    for (path, content) in [(FilePath::of_feature(name), gherkin), (FilePath::of_spec(name), spec)] {
+    let (config, mut files) =
+        for_job(call, project.id, options.config.map(String::from).as_deref()).await?;
+    for (path, content) in [(FilePath::of_feature(name), gherkin), (FilePath::of_spec(name), spec)]
+    {
         files.insert(path, JobFile { content, is_harness: false });
     }
 
     let (tree, commit) = tested_code(call, options.commit).await?;
     let own_choice = call.actor.role == Role::Agent
-        && project.site_url.as_ref().is_none_or(|own| own.trim_end_matches('/') != site_url.trim_end_matches('/'));
+        && project
+            .site_url
+            .as_ref()
+            .is_none_or(|own| own.trim_end_matches('/') != site_url.trim_end_matches('/'));
     let warnings = [
         own_choice.then_some("This run counts for no verdict, since an agent chose its site. A person sets the project's with project.update."),
         tree.is_none().then_some("This run counts for no verdict, since no code is known for it. Give `commit`, or call this from a clone."),
@@ -144,22 +162,36 @@ pub(crate) async fn record_spec_run(
     let is_down = !tests.is_empty() && tests.iter().all(found_no_site);
     if is_down {
         job.problem = Some(format!("Nothing answers at {}. Start the application.", job.site_url));
-    } else if job.problem.is_none() && (0..texts.len()).any(|n| tests.iter().all(|test| test.scenario != Some(n))) {
+    } else if job.problem.is_none()
+        && (0..texts.len()).any(|n| tests.iter().all(|test| test.scenario != Some(n)))
+    {
         job.problem = Some("Not every scenario ran. Check the configuration.".to_owned());
     }
 
-    let steps: Vec<_> = tests.iter().filter_map(|test| Some((test.title.clone(), test.step.clone()?))).collect();
+    let steps: Vec<_> =
+        tests.iter().filter_map(|test| Some((test.title.clone(), test.step.clone()?))).collect();
     let result = |test: SpecTest| {
         let scenario = test.scenario.filter(|_| !is_down);
-        let name = TestName { file: FilePath::of_spec(&job.name).to_string(), class: String::new(), name: test.title };
+        let name = TestName {
+            file: FilePath::of_spec(&job.name).to_string(),
+            class: String::new(),
+            name: test.title,
+        };
         let result = TestResult {
             flaky: test.flaky,
             duration_ms: Some(test.duration_ms),
             message: test.error,
-            labels: scenario.and_then(|n| job.cases.get(n)).iter().map(ToString::to_string).collect(),
+            labels: scenario
+                .and_then(|n| job.cases.get(n))
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             ..TestResult::new(name, test.outcome)
         };
-        ResultUpload { text: scenario.and_then(|n| Some(texts.get(n)?.fingerprint)), ..result.into() }
+        ResultUpload {
+            text: scenario.and_then(|n| Some(texts.get(n)?.fingerprint)),
+            ..result.into()
+        }
     };
     let suite = SuiteUpload {
         name: "browser".to_owned(),
@@ -171,7 +203,9 @@ pub(crate) async fn record_spec_run(
     let by_agents = files.iter().filter(|(_, file)| file.is_harness);
     let upload = RunUpload {
         variant: if job.config == DEFAULT_CONFIG { String::new() } else { job.config.clone() },
-        harness: by_agents.map(|(path, file)| (path.to_string(), Fingerprint::of([&file.content]))).collect(),
+        harness: by_agents
+            .map(|(path, file)| (path.to_string(), Fingerprint::of([&file.content])))
+            .collect(),
         texts,
         ..RunUpload::new(RunKind::Browser, vec![suite])
     };
@@ -181,5 +215,7 @@ pub(crate) async fn record_spec_run(
 
 fn found_no_site(test: &SpecTest) -> bool {
     let first = test.error.as_ref().and_then(|error| error.lines().next()).unwrap_or_default();
-    ["net::ERR_CONNECTION_REFUSED", "net::ERR_NAME_NOT_RESOLVED"].iter().any(|cause| first.contains(cause))
+    ["net::ERR_CONNECTION_REFUSED", "net::ERR_NAME_NOT_RESOLVED"]
+        .iter()
+        .any(|cause| first.contains(cause))
 }

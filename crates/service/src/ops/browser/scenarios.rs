@@ -74,7 +74,10 @@ pub(super) async fn keep_cases(
     let (mut ids, mut added, mut changes) = (Vec::new(), Vec::new(), Vec::new());
     for scenario in scenarios {
         let title = scenario.title.to_lowercase();
-        let old = match (scenario.tagged, untagged.iter().position(|c| c.title.to_lowercase() == title)) {
+        let old = match (
+            scenario.tagged,
+            untagged.iter().position(|c| c.title.to_lowercase() == title),
+        ) {
             (Some(id), _) => Some(call.case(id).await?),
             (None, place) => place.map(|place| untagged.remove(place)),
         };
@@ -99,7 +102,11 @@ pub(super) async fn keep_cases(
 }
 
 /// A pass of a scenario would say nothing of a case that someone has reworded since.
-pub(super) async fn refuse_drift(call: &mut Call, feature: &GherkinRecord, text: &str) -> Result<()> {
+pub(super) async fn refuse_drift(
+    call: &mut Call,
+    feature: &GherkinRecord,
+    text: &str,
+) -> Result<()> {
     for (&id, scenario) in feature.cases.iter().zip(read(text)?.1) {
         let case = call.case(id).await?;
         if (&case.preconditions, &case.steps) != (&scenario.preconditions, &scenario.steps) {
@@ -116,7 +123,8 @@ pub(super) async fn refuse_drift(call: &mut Call, feature: &GherkinRecord, text:
 /// What stands for a generated test's text.
 pub(super) fn text_of(scenario: &ScenarioCase) -> Text {
     let steps = scenario.steps.iter().flat_map(|step| [&step.action, &step.expected]);
-    let lines: Vec<&str> = [&scenario.preconditions].into_iter().chain(steps).flat_map(|text| text.lines()).collect();
+    let lines: Vec<&str> =
+        [&scenario.preconditions].into_iter().chain(steps).flat_map(|text| text.lines()).collect();
     let source = format!("Scenario: {}\n  {}\n", scenario.title, lines.join("\n  "));
     Text {
         fingerprint: Fingerprint::of(["scenario", &source, &scenario.checks.to_string()]),

@@ -1,0 +1,75 @@
+//! Browser tests, one file a tab or a page below one. All are within a project.
+
+mod feature;
+mod features;
+mod files;
+mod project;
+mod runs;
+
+use greenproof_api::Title;
+
+use super::prelude::{self, *};
+
+pub(super) fn routes() -> Router<App> {
+    let tabs =
+        [features::routes(), feature::routes(), runs::routes(), files::routes(), project::routes()];
+    tabs.into_iter().fold(Router::new(), Router::merge)
+}
+
+/// That of the address. Without one, the workspace's first.
+async fn project(visit: &Visit) -> Result<Project> {
+    visit.send(GetProject { project: visit.param("project").ok() }).await
+}
+
+/// As an operation's argument.
+fn named_in(visit: &Visit) -> Result<Option<Title>> {
+    visit.param("project").map(Some)
+}
+
+fn home(project: &str) -> String {
+    format!("/browser/{project}")
+}
+
+/// Draws `content` under the project's tab whose path ends with `current`.
+async fn tab(
+    visit: &Visit,
+    project: &Project,
+    current: &str,
+    actions: Markup,
+    content: Markup,
+) -> Answer {
+    let tabs = [("", "Features"), ("/runs", "Runs"), ("/files", "Files"), ("/settings", "Project")];
+    let tabs = tabs.map(|(below, name)| (home(&project.id) + below, name));
+    let tabs = tabs.each_ref().map(|(path, name)| (path.as_str(), *name));
+    let others = visit.send(ListProjects {}).await?.items;
+    let summary = html! {
+        span.meta {
+            strong { (clip(&project.name, 80)) }
+            span { (clip(project.site_url.as_deref().unwrap_or("No site yet"), 100)) }
+            @for other in others.iter().filter(|other| other.id != project.id) {
+                a href=(visit.to(home(&other.id) + current)) { (clip(&other.name, 40)) }
+            }
+        }
+    };
+    let content =
+        html! { (pages(visit, "Browser tests", &tabs, &(home(&project.id) + current))) (content) };
+    visit.show(Page::of(Section::Browser).summary(summary).actions(actions), content).await
+}
+
+/// The dialog that starts a feature's run, or the whole suite's.
+async fn run_dialog(
+    visit: &Visit,
+    project: &Project,
+    form: Form,
+    opener: Opener<'_>,
+) -> Result<Markup> {
+    let configs = visit.send(ListConfigs { project: Some(project.id.parse()?) }).await?.items;
+    let configs = named(configs.iter().map(|config| (&config.name, config.name.as_str())));
+    let form = visit.form(form.with("config", greenproof_core::browser::DEFAULT_CONFIG));
+    let fields = html! {
+        (form.choice("config", "Configuration", configs))
+        (shown::choices::deployed(visit, &form).await?)
+        (form.input("url", "site", "Another site").hint("For this run, instead of the project's."))
+    };
+    Ok(form.dialog(opener, "Run in a browser", "Start", fields))
+}

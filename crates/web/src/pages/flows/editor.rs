@@ -1,0 +1,155 @@
+//! Writing a flow of any kind, and trying it before it is saved.
+
+use greenproof_core::flow::{Definition, FlowKind, Load, Standard, Thresholds};
+
+use super::{prelude::*, requests};
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/flows/new/{kind}", posted!(create, new))
+        .route("/flows/{id}/edit", posted!(save, edit))
+}
+
+async fn new(visit: Visit) -> Answer {
+    let (kind, project) = (visit.param("kind")?, visit.send(GetProject { project: None }).await?);
+    let form = visit
+        .at(("/flows/new", kind))
+        .with_some("base_url", project.site_url)
+        .with("standard", Standard::usual());
+    let form = form.with("paths", "/").with("connections", 10).with("duration", 10);
+    let page = Page::within(Section::Flows, format!("New flow: {}", shown::flow::kind(kind).0));
+    visit.show(page, editor(&visit, kind, visit.form(form)).await?).await
+}
+
+async fn edit(visit: Visit) -> Answer {
+    let flow = visit.send(GetFlow { id: visit.id()? }).await?;
+    let content = editor(&visit, flow.definition.kind(), visit.form(filled(&visit, &flow))).await?;
+    visit
+        .show(
+            Page::within(Section::Flows, format!("Edit {}", flow.id)).below(flow.id, flow.id),
+            content,
+        )
+        .await
+}
+
+fn filled(visit: &Visit, flow: &Flow) -> Form {
+    let form = visit
+        .at((flow.id, "edit"))
+        .with("name", &flow.name)
+        .with("base_url", &flow.base_url)
+        .with("project", &flow.project);
+    let form = match &flow.definition {
+        Definition::Playtest { steps } => form.with("steps", steps.join("\n")),
+        Definition::A11yScan { paths, standard, steps } => form
+            .with("paths", paths.join("\n"))
+            .with("standard", standard)
+            .with("steps", steps.join("\n")),
+        Definition::ApiTest { steps } => requests::fill(form, steps),
+        Definition::LoadTest { steps, load, thresholds } => requests::fill(form, steps)
+            .with("connections", load.connections)
+            .with("duration", load.duration_seconds)
+            .with_some("rate", load.rate_per_second)
+            .with_some("p95", thresholds.p95_ms)
+            .with_some("error_rate", thresholds.error_rate),
+    };
+    form.sealed()
+}
+
+async fn editor(visit: &Visit, kind: FlowKind, form: Form) -> Result<Markup> {
+    const SENTENCES: &str = "One a line, as in `I go to \"/cart\"`, `I fill \"Password\" with the secret PASSWORD`, \
+        `I click \"Pay\"`, `I should see \"Thanks\"`.";
+    let projects = visit.send(ListProjects {}).await?.items;
+    let standards = [
+        (Standard::Wcag22Aa, "WCAG 2.2 AA"),
+        (Standard::Wcag21Aa, "WCAG 2.1 AA"),
+        (Standard::Wcag21A, "WCAG 2.1 A"),
+        (Standard::Wcag2Aa, "WCAG 2.0 AA"),
+        (Standard::Wcag2A, "WCAG 2.0 A"),
+    ];
+    let fields = html! {
+        (form.line("name", "Name").required())
+        div.halves {
+            (form.input("url", "base_url", "Base URL").required())
+            (form.choice("project", "Project", named(projects.iter().map(|project| (&project.id, project.name.as_str()))))
+                .hint("It has the secrets, and the other origins that the flow may visit."))
+        }
+        @match kind {
+            FlowKind::Playtest => div.source { (form.text("steps", "Steps", 10).required().hint(SENTENCES)) },
+            FlowKind::A11yScan => {
+                div.source { (form.text("paths", "Paths", 5).required().hint("One a line.")) }
+                (form.choice("standard", "Standard", named(standards)))
+                div.source { (form.text("steps", "Steps to sign in first", 4).hint(SENTENCES)) }
+            }
+            FlowKind::ApiTest | FlowKind::LoadTest => (requests::fields(&form)),
+        }
+        @if kind == FlowKind::LoadTest {
+            div.halves {
+                (form.input("number", "connections", "Connections").required())
+                (form.input("number", "duration", "Duration in seconds").required())
+            }
+            (form.input("number", "rate", "Requests a second").hint("Without a rate, each connection sends as fast as it is answered."))
+            div.halves {
+                (form.line("p95", "Highest p95 in milliseconds"))
+                (form.line("error_rate", "Highest error rate").hint("A fraction: `0.01` is 1%."))
+            }
+        }
+        div.buttons {
+            button.primary { "Save" }
+            button name="trial" value="yes" formtarget="_blank" { "Try it in a new tab" }
+        }
+    };
+    Ok(html! { div.card.narrow { div.body { (form.around(fields)) } } })
+}
+
+fn read(form: &Form, id: Option<FlowId>, kind: FlowKind) -> Result<SaveFlow> {
+    let (is_scan, is_load) = (kind == FlowKind::A11yScan, kind == FlowKind::LoadTest);
+    let lines = |name| {
+        form.list::<String>(name, &['\n'])
+            .map(|lines| Vec::from_iter(lines.iter().map(|line| line.trim().to_owned())))
+    };
+    let load = || {
+        Ok::<_, Error>(Load {
+            connections: form.get("connections")?,
+            duration_seconds: form.get("duration")?,
+            rate_per_second: form.optional("rate")?,
+        })
+    };
+    let thresholds =
+        Thresholds { p95_ms: form.optional("p95")?, error_rate: form.optional("error_rate")? };
+    Ok(SaveFlow {
+        id,
+        kind,
+        project: form.optional("project")?,
+        name: form.get("name")?,
+        base_url: form.get("base_url")?,
+        steps: Some(match kind {
+            FlowKind::ApiTest | FlowKind::LoadTest => requests::read(form)?,
+            FlowKind::Playtest | FlowKind::A11yScan => {
+                lines("steps")?.into_iter().map(FlowStep::Sentence).collect()
+            }
+        }),
+        paths: is_scan.then(|| lines("paths")).transpose()?,
+        standard: form.optional("standard")?,
+        load: is_load.then(load).transpose()?,
+        thresholds: is_load.then_some(thresholds),
+    })
+}
+
+async fn create(visit: &Visit, form: &mut Form) -> Done {
+    let flow = read(form, None, visit.param("kind")?)?;
+    if form.has("trial") {
+        return Ok(shown::flow::to_report(&visit.send(TryFlow { flow }).await?));
+    }
+    let saved = visit.send(flow).await?;
+    Ok(super::flow::draw(visit, saved.id, saved.trigger_token.as_deref()).await?)
+}
+
+async fn save(visit: &Visit, form: &mut Form) -> Done {
+    let stored = visit.send(GetFlow { id: visit.id()? }).await?;
+    let flow = read(form, Some(stored.id), stored.definition.kind())?;
+    if form.has("trial") {
+        return Ok(shown::flow::to_report(&visit.send(TryFlow { flow }).await?));
+    }
+    form.began_from(&filled(visit, &stored))?;
+    visit.done(visit.send(flow).await?.id, "The flow was saved.")
+}

@@ -1,0 +1,49 @@
+//! Saved flows: the list, one flow with its history, and the editor.
+
+mod editor;
+mod flow;
+mod requests;
+
+use greenproof_core::{Keyword, flow::FlowKind};
+
+use super::prelude::{self, *};
+
+pub(super) fn routes() -> Router<App> {
+    Router::new().route("/flows", get(list)).merge(editor::routes()).merge(flow::routes())
+}
+
+async fn list(visit: Visit) -> Answer {
+    let archived = visit.query.has("archived");
+    let page = visit
+        .send(ListFlows { archived: Some(archived), cursor: visit.cursor(), limit: None })
+        .await?;
+    let rows = html! {
+        @for Flow { id, name, definition, last_run, .. } in &page.items {
+            tr {
+                td.main { a href=(visit.to(*id)) { span.id { (id) } " " (clip(name, 160)) } }
+                td.minor { (shown::flow::kind(definition.kind()).0) }
+                td { @match last_run { Some(run) => (shown::flow::state(run.status, run.failed_count)), None => span.muted { "Never run" } } }
+                td.muted { @if let Some(run) = last_run { (ago(run.created_at)) } }
+            }
+        }
+    };
+    let content = html! {
+        (tabs(&visit, "archived", [("", "Active"), ("yes", "Archived")]))
+        div.card {
+            @if !page.items.is_empty() { (table(&["Flow", "Kind", "Last run", "When"], rows)) }
+            @else if archived { (no_match()) } @else {
+                (empty(Icon::FLOW, "No flows yet", "Save a flow once. Then a pipeline or an agent that holds its \
+                    trigger token can ask what broke.", html! {}))
+            }
+        }
+        (pager(&visit, page.next_cursor.as_deref()))
+        @if visit.may::<SaveFlow>() && !archived {
+            h2 { "New flow" }
+            ul.tiles { @for &kind in FlowKind::ALL {
+                @let (name, purpose) = shown::flow::kind(kind);
+                li { a.card href=(visit.to(("/flows/new", kind))) { strong { (name) } span.muted { (purpose) } } }
+            } }
+        }
+    };
+    visit.show(Page::of(Section::Flows), content).await
+}

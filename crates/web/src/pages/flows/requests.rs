@@ -1,0 +1,162 @@
+//! The requests of an API test or a load test, as the rows of a form.
+
+use std::collections::BTreeMap;
+
+use greenproof_core::{
+    Keyword,
+    flow::{Expect, Method, Request},
+};
+use serde_json::Value;
+
+use super::prelude::*;
+
+const FIELDS: [&str; 10] = [
+    "step_name",
+    "method",
+    "path",
+    "headers",
+    "body",
+    "status",
+    "max_ms",
+    "json",
+    "answer_headers",
+    "capture",
+];
+
+type Row<'a> = [&'a str; 10];
+
+pub(super) fn fill(form: Form, requests: &[Request]) -> Form {
+    requests.iter().fold(
+        form,
+        |form, Request { name, method, path, headers, body, expect, capture }| {
+            let body = match body {
+                // Unquoted, such a string would be read back as the JSON that it holds.
+                Some(Value::String(text))
+                    if serde_json::from_str::<Value>(text).is_err() && !looks_like_json(text) =>
+                {
+                    text.clone()
+                }
+                Some(json) => format!("{json:#}"),
+                None => String::new(),
+            };
+            let number = |n: Option<u32>| n.map(|n| n.to_string()).unwrap_or_default();
+            let values = [
+                name.clone().unwrap_or_default(),
+                method.to_string(),
+                path.clone(),
+                lines(headers, ": "),
+                body,
+                number(expect.status.map(u32::from)),
+                number(expect.max_ms),
+                lines(&expect.json, " is "),
+                lines(&expect.headers, ": "),
+                lines(capture, " = "),
+            ];
+            FIELDS.iter().zip(values).fold(form, |form, (field, value)| form.and(field, value))
+        },
+    )
+}
+
+fn lines(pairs: &BTreeMap<String, impl std::fmt::Display>, between: &str) -> String {
+    pairs.iter().map(|(name, value)| format!("{name}{between}{value}\n")).collect()
+}
+
+fn rows(form: &Form) -> Vec<Row<'_>> {
+    let mut columns = FIELDS.map(|field| form.values(field));
+    form.values("path")
+        .map(|_| columns.each_mut().map(|column| column.next().unwrap_or_default()))
+        .collect()
+}
+
+pub(super) fn fields(form: &Form) -> Markup {
+    let rows =
+        Some(rows(form)).filter(|rows| !rows.is_empty()).unwrap_or_else(|| vec![Row::default()]);
+    html! {
+        fieldset.fields {
+            legend { "Requests" }
+            p.hint { (marked("`{{NAME}}` stands for a secret, or for what an earlier request captured.")) }
+            ol.requests #requests { @for values in rows { (row(values)) } }
+            template #request { (row(Row::default())) }
+            div.buttons { button type="button" data-add="request" data-to="requests" { (Icon::PLUS) "Add a request" } }
+        }
+    }
+}
+
+fn row(
+    [name, method, path, headers, body, status, max_ms, json, answer_headers, capture]: Row,
+) -> Markup {
+    let line = |field, label, value, example| html! { label { span { (label) } input type="text" name=(field) value=(value) placeholder=(example); } };
+    let text = |field, label, value, example| html! { label.source { span { (label) } textarea name=(field) rows="2" placeholder=(example) { (kept(value)) } } };
+    html! {
+        li {
+            label { span { "Method" } select name="method" { @for word in Method::ALL { option selected[word.as_str() == method] { (word.as_str()) } } } }
+            (line("path", "Path", path, "/api/orders"))
+            (line("step_name", "Name", name, ""))
+            (line("status", "Expected status", status, "Any below 400"))
+            (text("headers", "Headers", headers, "Authorization: Bearer {{TOKEN}}"))
+            (text("body", "Body", body, "{\"item\": \"tea\"}"))
+            (text("json", "Expected JSON", json, "$.total is 12"))
+            (text("capture", "Capture", capture, "ORDER = $.id"))
+            (text("answer_headers", "Expected headers", answer_headers, "Content-Type: application/json"))
+            (line("max_ms", "Most milliseconds", max_ms, ""))
+            div.buttons { button.small type="button" data-remove { "Remove" } }
+        }
+    }
+}
+
+/// A row with nothing typed into it is passed over.
+pub(super) fn read(form: &Form) -> Result<Vec<FlowStep>> {
+    let typed = rows(form)
+        .into_iter()
+        .zip(1..)
+        .filter(|(row, _)| row[..1].iter().chain(&row[2..]).any(|field| !field.trim().is_empty()));
+    let step = |(row, number): (Row, u32)| match request(row) {
+        Ok(request) => Ok(FlowStep::Request(Box::new(request))),
+        Err(cause) => Err(Error::invalid(format!("Check request {number}: {cause}."))),
+    };
+    typed.map(step).collect()
+}
+
+fn request(row: Row) -> Result<Request, String> {
+    let [name, method, path, headers, body, status, max_ms, json, answer_headers, capture] =
+        row.map(str::trim);
+    let value = |text: &str| match serde_json::from_str(text) {
+        Err(cause) if looks_like_json(text) => Err(format!("`{text:.60}` is not JSON ({cause})")),
+        json => Ok(json.unwrap_or_else(|_| Value::from(text))),
+    };
+    let checks =
+        pairs(json, " is ")?.into_iter().map(|(path, expected)| Ok((path, value(&expected)?)));
+    Ok(Request {
+        name: Some(name.to_owned()).filter(|name| !name.is_empty()),
+        method: method.parse().map_err(|cause| format!("{cause}"))?,
+        path: path.to_owned(),
+        headers: pairs(headers, ":")?,
+        body: (!body.is_empty()).then(|| value(body)).transpose()?,
+        expect: Expect {
+            status: number(status)?,
+            max_ms: number(max_ms)?,
+            headers: pairs(answer_headers, ":")?,
+            json: checks.collect::<Result<_, String>>()?,
+        },
+        capture: pairs(capture, "=")?,
+    })
+}
+
+/// So that a slip in JSON is not sent as text.
+fn looks_like_json(text: &str) -> bool {
+    text.starts_with(['{', '[', '"']) && !text.starts_with("{{")
+}
+
+fn number<T: std::str::FromStr>(text: &str) -> Result<Option<T>, String> {
+    (!text.is_empty())
+        .then(|| text.parse().map_err(|_| format!("`{text:.60}` is not a number that fits")))
+        .transpose()
+}
+
+fn pairs(text: &str, between: &str) -> Result<BTreeMap<String, String>, String> {
+    let pair = |line: &str| match line.split_once(between) {
+        Some((name, value)) => Ok((name.trim().to_owned(), value.trim().to_owned())),
+        None => Err(format!("`{line:.60}` lacks `{}`", between.trim())),
+    };
+    text.lines().filter(|line| !line.trim().is_empty()).map(pair).collect()
+}
