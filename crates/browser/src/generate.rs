@@ -65,7 +65,7 @@ pub async fn generate(
         sections.fail(&format!("No spec was written, since {failed} of {all} scenarios failed."));
         return Ok(Generated { spec: None, sections: sections.all });
     }
-    let spec = spec::write(&name, &scenarios, &titles, &tests);
+    let spec = spec::write(&name, &titles, &tests);
     let passed = prove(toolchain, &spec, site, &mut sections).await?;
     Ok(Generated { spec: passed.then_some(spec), sections: sections.all })
 }

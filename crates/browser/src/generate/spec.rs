@@ -33,18 +33,16 @@ pub(super) fn titles(scenarios: &[Scenario]) -> Vec<String> {
 
 pub(super) fn write(
     feature: &str,
-    scenarios: &[Scenario],
     titles: &[String],
     tests: &[Vec<WrittenStep>],
 ) -> String {
-    let tests = scenarios.iter().zip(titles).zip(tests).map(|((scenario, title), steps)| {
-        let name = scenario.example.as_ref().map_or(&scenario.name, |row| &row.outline);
+    let tests = titles.iter().zip(tests).zip(1..).map(|((title, steps), number)| {
         let steps: String = steps.iter().map(step).collect();
         format!(
             "  test({}, {{\n    annotation: {{ type: \"scenario\", description: {} }},\n  \
              }}, async ({{ page }}) => {{\n{steps}  }});\n",
             string(title),
-            string(name),
+            string(&format!("{number}")),
         )
     });
     let tests = tests.collect::<Vec<_>>().join("\n");
