@@ -110,7 +110,7 @@ pub fn parse(sentence: &str) -> Result<Vec<Instruction>, Error> {
 pub fn parse_step(step: &gherkin::Step) -> Result<Vec<Instruction>, Error> {
     let long_text = step.doc_string.as_ref().map(|text| text.content.as_str());
     let mut sentence = Sentence::read(&step.text, long_text)?;
-    sentence.is_outcome = step.kind == Some(gherkin::Kind::Then);
+    sentence.is_outcome |= step.kind == Some(gherkin::Kind::Then);
     let instructions = match step.table.as_slice() {
         [] => sentence.instructions(),
         rows => table::instructions(&sentence, rows)?,

@@ -190,7 +190,9 @@ impl Ladder<'_> {
             let submits = Locator::page().css("[type=submit], form button:not([type])");
             return vec![Some(self.scope.role("button").call("and", submits))];
         }
-        let group = SYNONYMS.into_iter().find(|group| group.contains(&&*name));
+        // On a whole page, "Remove" may well be another matter than "Delete".
+        let mut groups = SYNONYMS.into_iter().filter(|_| !self.scope.is_page());
+        let group = groups.find(|group| group.contains(&&*name));
         let own = [&*name];
         let names = group.unwrap_or(&own).iter().filter(|name| !name.is_empty());
         let is_synonym = |text: &str| group.is_some_and(|g| g.iter().any(|n| is_same(text, n)));

@@ -16,7 +16,7 @@ pub(super) fn read(clause: &str, sentence: &Sentence) -> Option<Vec<Instruction>
     let leads =
         ["see that ", "sees that ", "verify that ", "check that ", "expect that ", "wait until "];
     let lead = leads.iter().find_map(|lead| clause.strip_prefix(lead));
-    COMPILED.read(lead.unwrap_or(clause), sentence)
+    COMPILED.read(lead.map_or(clause, |rest| rest.trim_start_matches("I ")), sentence)
 }
 
 const RULES: &[Rule] = &[

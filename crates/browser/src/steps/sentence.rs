@@ -25,7 +25,7 @@ pub(super) struct Sentence {
     /// In one spelling, and with `"N"` in place of the Nth quoted text.
     pub(super) words: Vec<String>,
     texts: Vec<String>,
-    /// It follows `Then`, where `I am on …` states and does not open.
+    /// It has `Then` or `should`, so that `on the … page` states and does not open.
     pub(super) is_outcome: bool,
 }
 
@@ -59,7 +59,8 @@ impl Sentence {
         let mut words = outline.split_whitespace().peekable();
         let keywords = ["given", "when", "then", "and", "but", "*", "-"];
         let keyword = words.next_if(|word| keywords.contains(&&*word.to_lowercase()));
-        sentence.is_outcome = keyword.is_some_and(|word| word.eq_ignore_ascii_case("then"));
+        let expects = |word: &str| ["then", "should", "must"].contains(&&*word.to_lowercase());
+        sentence.is_outcome = keyword.is_some_and(expects) || words.clone().take(3).any(expects);
         sentence.words = words.flat_map(spelling).collect();
         if sentence.words.len() > MOST_WORDS {
             return Err(super::unknown(source));

@@ -1,0 +1,10 @@
+//! The engine with real Node and Chromium, on a site that the tests serve.
+
+#![allow(clippy::unwrap_used)]
+
+mod generate;
+mod model;
+mod processes;
+mod session;
+mod steps;
+mod support;
