@@ -8,7 +8,7 @@ use greenproof_api::{
     jobs::{Kept, Order, SpecTest, Task, Work},
 };
 use greenproof_browser::{Generation, Site, Toolchain};
-use greenproof_core::browser::{Progress, Section};
+use greenproof_core::browser::{Model, Progress, Section};
 use greenproof_flows::Target;
 use tokio::sync::watch;
 
@@ -38,14 +38,13 @@ pub(crate) async fn carry_out(
     match task {
         Task::Generate { name, gherkin, model, model_key } => {
             let toolchain = toolchain(news).await?;
-            let model = model.map(|model| engine_model(model, model_key));
+            let model = model.map(|Model { provider, url, name }| greenproof_browser::Model { kind: provider, url, name, key: model_key.map(|key| key.0) });
             let generation = Generation { name, gherkin, site, model };
-            let tell = |new: &greenproof_browser::Section| {
-                let new = section(new);
+            let tell = |new: &Section| {
                 news.send_modify(|all| {
                     match all.iter_mut().find(|old| old.section == new.section) {
-                        Some(old) => *old = new,
-                        None => all.push(new),
+                        Some(old) => old.clone_from(new),
+                        None => all.push(new.clone()),
                     }
                 })
             };
@@ -56,7 +55,7 @@ pub(crate) async fn carry_out(
                 .map_err(sentence)?;
             Ok(Work::Generated {
                 spec: done.spec,
-                sections: done.sections.iter().map(section).collect(),
+                sections: done.sections,
             })
         }
         Task::Spec { path, spec, config } => {
@@ -130,26 +129,4 @@ async fn keep(client: &dyn Client, path: String, content: Vec<u8>) -> Result<Kep
 
 fn sentence(error: impl ToString) -> String {
     error.to_string()
-}
-
-fn section(s: &greenproof_browser::Section) -> Section {
-    Section {
-        section: s.slug.clone(),
-        title: s.title.clone(),
-        state: Progress::InProgress,
-        conclusion: None,
-        status_reason: s.reason.clone(),
-        log: s.log.clone(),
-    }
-}
-fn engine_model(
-    m: greenproof_core::browser::Model,
-    key: Option<greenproof_api::Secret>,
-) -> greenproof_browser::Model {
-    greenproof_browser::Model {
-        kind: greenproof_browser::ModelKind::OpenAi,
-        url: m.url,
-        name: m.name,
-        key: key.map(|k| k.0),
-    }
 }

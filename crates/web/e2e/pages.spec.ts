@@ -1,5 +1,6 @@
 import type { Page } from "@playwright/test";
 import { expect, fill, press, test } from "./support/fixtures.js";
+import { addJobs } from "./support/jobs.js";
 import { manage } from "./support/manager.js";
 import { fillShop, PNG } from "./support/shop.js";
 import { inspect, SCREENSHOTS, tour } from "./support/tour.js";
@@ -46,6 +47,7 @@ test("every page is accessible, fits a phone, and shows markup as text", async (
   await shop.signIn(page);
   await fillShop(shop, mark);
   await manage(shop, mark);
+  const report = await addJobs(shop, page, mark);
   const states = [
     "",
     "/stories/US-0001",
@@ -62,7 +64,7 @@ test("every page is accessible, fits a phone, and shows markup as text", async (
 
   const kinds = await tour(
     page,
-    [...starts, ...(await addByHand(shop, page, mark))],
+    [...starts, report, ...(await addByHand(shop, page, mark))],
     async (kind) => {
       await expect.soft(page.locator("[data-planted]"), kind).toHaveCount(0);
       await inspect(page, `full ${kind}`);

@@ -10,6 +10,8 @@ mod commands;
 
 mod integrity;
 
+mod jobs;
+
 mod runners;
 
 mod surfaces;

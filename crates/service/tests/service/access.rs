@@ -12,7 +12,11 @@ use crate::support::*;
 // Spelt out, so that a change to who may call an operation is a change to this test.
 const FOR_PEOPLE: &str = "userstory.retire commit.trace run.carry_forward test.quarantine \
     review.decide policy.update userstory.list case.results evidence.get release.matrix \
-    commit.list review.count guidance.update regression.baselines";
+    commit.list review.count guidance.update regression.baselines project.create project.update \
+    secret.set run.cancel flow.save flow.try flow.run flow.list flow.get flow.history flow.rotate_token \
+    flow.accept flow.archive";
+/// Their arguments are their credentials.
+const FOR_ANYONE: &str = "trigger_run get_run_status";
 const FOR_THE_TEAM: &str = "member.list member.invite member.update member.remove invitation.list \
     token.create token.list token.revoke activity.sessions workspace.get workspace.update \
     webhook.get webhook.set webhook.remove webhook.test";
@@ -22,7 +26,9 @@ const READING: &str = "media.list media.get project.whoami feature.list feature.
     regression.flaky defect.get spec.trace spec.check_commit project.counts guidance.get \
     case.validate case.export plan.get plan.list regression.compare coverage.summary product.get \
     product.status metric.list metric.investment quality.smell_check architecture.advise kb.search \
-    kb.get exploration.get exploration.list";
+    kb.get exploration.get exploration.list list_projects get_project list_features get_feature \
+    get_generation_status get_generation_log wait_for_generation wait_for_run get_run diagnose_run \
+    list_runs get_run_artifacts list_files read_file list_configs";
 
 #[test]
 fn each_role_may_call_its_operations_and_no_others() {
@@ -38,7 +44,8 @@ fn each_role_may_call_its_operations_and_no_others() {
                 (&runner, name == "project.whoami"),
             ] {
                 // The role is checked first, so only who may call it hears of the argument.
-                let code = if may { "invalid_request" } else { "forbidden" };
+                let may = may || is_in(FOR_ANYONE);
+let code = if may { "invalid_request" } else { "forbidden" };
                 let message = caller.is_refused(code, name, json!({ "colour": "red" }));
                 assert!(message.contains(if may { "`colour`" } else { name }), "{message}");
             }

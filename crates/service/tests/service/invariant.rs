@@ -143,10 +143,20 @@ impl Scene {
         agent.call("exploration.start", json!({ "charter": "Look around" }));
         agent.call("release.create", json!({ "name": "1.0.1", "stories": ["US-1"] }));
 
+        // Its story comes after those that the calls name. Nothing here plays the runner.
+        shop.generated(CART);
+        let browser_run = agent.call("run_feature", json!({ "feature": "Cart" }))["runId"].take();
+        agent.call("create_feature", json!({ "name": "Busy", "gherkin": CART }));
+        agent.call("generate_feature", json!({ "feature": "Busy" }));
+        agent.call("write_file", json!({ "path": "Features/cart.py", "content": "" }));
+        let token = shop.api_flow();
+        let slug = shop.person.call("flow.run", json!({ "id": "FL-1" }))["share_slug"].take();
+
         let by_hand = agent.call("run.create", json!({ "title": "Check", "cases": ["TC-1"] }));
 
         let pools = Pools {
             open_run: by_hand["id"].clone(),
+jobs: json!({ "runId": browser_run, "trigger_token": token, "share_slug": slug }),
             ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3 TP-1 retry".split(' ').collect(),
             trees: vec![tree("green"), tree("head")],
             commits: vec![shipped.id, head.id.clone()],

@@ -8,7 +8,10 @@ mod support;
 
 mod access;
 mod backup;
+mod browser_runs;
 mod case_files;
+mod flows;
+mod gherkin;
 mod cases;
 mod checklists;
 mod defects;

@@ -65,6 +65,13 @@ export class Workspace {
     return (await response.json()) as T;
   }
 
+  /** Calls an operation as the person who is signed in on `page`. */
+  async callAs<T = Record<string, unknown>>(page: Page, operation: string, data: object): Promise<T> {
+    const headers = { "x-greenproof-space": this.url.slice(this.url.lastIndexOf("/") + 1) };
+    const url = `${this.server.url}/api/v1/call/${operation}`;
+    return (await page.request.post(url, { data, headers, failOnStatusCode: true })).json();
+  }
+
   /** Has the agent write a story with cases, and gives its id. */
   async story(title: string, cases: (string | object)[], more: object = {}): Promise<string> {
     const story = { title, description: "Someone needs it.", ...more };

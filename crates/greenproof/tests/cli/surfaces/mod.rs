@@ -6,3 +6,5 @@ mod concurrency;
 mod mcp;
 mod offers;
 mod portability;
+
+pub use self::client::Client;

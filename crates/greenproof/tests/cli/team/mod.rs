@@ -13,7 +13,7 @@ mod webhook;
 mod arguments;
 #[allow(dead_code)]
 #[path = "../../../../store/tests/store/databases.rs"]
-mod databases;
+pub mod databases;
 
 use std::{path::PathBuf, process::Child};
 
@@ -25,7 +25,7 @@ fn tool(path: &str) -> PathBuf {
 }
 
 /// A process that ends with the test.
-struct Running(Child);
+pub struct Running(pub Child);
 
 impl Drop for Running {
     fn drop(&mut self) {

@@ -84,7 +84,9 @@ fn no_request_made_from_the_openapi_document_breaks_the_server() {
         format!("{REPOSITORY}/crates/greenproof/tests/cli/team/real_ids.py"),
     );
     // Signing out would turn every later answer into a 401.
-    command.args(["--exclude-method", "DELETE"]);
+    command.args(["--exclude-path", "/api/v1/session"]);
+    // These would call addresses that were made up, or wait for a runner.
+    command.args(["--exclude-path-regex", r"flow\.(save|try|run)|wait"]);
 
     Outcome::of(&mut command).succeeds();
     let (_, metrics) = server.anonymous().get("/metrics");

@@ -11,6 +11,8 @@ pub struct Pools {
     pub commits: Vec<CommitId>,
     /// A run by hand that is not finished.
     pub open_run: Value,
+    /// By argument: a browser run, and a flow's credentials.
+    pub jobs: Value,
 }
 
 impl Pools {
@@ -19,8 +21,10 @@ impl Pools {
         let mut fields = Map::new();
         for (name, field) in schema["properties"].as_object().unwrap() {
             // These are refused for nearly every value, and would starve the rest.
-            let seldom = ["cursor", "runId", "overrideReason"].contains(&name.as_str());
-            if required.contains(&json!(name))
+            let seldom = ["cursor", "runId", "overrideReason", "project", "config", "siteUrl"].contains(&name.as_str());
+            if ["timeoutSeconds", "wait_seconds"].contains(&name.as_str()) {
+                fields.insert(name.clone(), 0.into());
+            } else if required.contains(&json!(name))
                 || random.random_bool(if seldom { 0.05 } else { 0.4 })
             {
                 fields.insert(name.clone(), self.value(name, field, random));
@@ -30,7 +34,12 @@ impl Pools {
     }
 
     fn value(&self, name: &str, schema: &Value, random: &mut TestRng) -> Value {
-        if let Some(words) = schema["enum"].as_array() {
+        let is_of_browser = schema["description"].as_str().is_some_and(|text| text.contains("feature's id or name"));
+        if let Some(known) = self.jobs.get(name).filter(|_| random.random_bool(0.6)) {
+            return known.clone();
+        } else if is_of_browser {
+            return pick(&["Cart", "Busy", "shipping"], random).into();
+        } else if let Some(words) = schema["enum"].as_array() {
             return pick(words, random);
         }
         match schema["type"].as_str().unwrap() {
@@ -62,7 +71,13 @@ impl Pools {
                 );
             }
             "md5" => return "0".repeat(32),
-            "path" | "cites" => return "cart.py".into(),
+            "path" | "cites" => return "Features/cart.py".into(),
+            "flows" => return "FL-1".into(),
+            "siteUrl" => return "http://mock.test".into(),
+            "gherkin" => {
+                let tag = pick(&["", "@TC-2", "@TC-3"], random);
+                return format!("Feature: Tax\n{tag}\nScenario: It adds up\nThen I see \"tc_2\"");
+            }
             "at" | "since" | "until" => return "2030-01-31".into(),
             "id" | "ref" | "subject" => &[""],
             "plan" | "plans" => &["TP-"],

@@ -3,6 +3,7 @@
 mod arguments;
 mod caller;
 mod code;
+mod runner;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use greenproof_service::{BlobLocation, Credential, Service, Token};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-pub use self::{arguments::Pools, caller::Caller, code::*};
+pub use self::{arguments::Pools, caller::Caller, code::*, runner::*};
 use crate::databases::{self, TestDatabase};
 
 /// A new workspace on each kind of database.

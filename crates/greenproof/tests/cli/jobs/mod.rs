@@ -1,0 +1,82 @@
+//! Browser tests and flows, from the command to Chromium and back.
+
+mod browser;
+mod flows;
+mod runners;
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
+
+const PAGE: &str = r#"<!doctype html><html lang="en"><title>Shop</title><link rel="icon" href="data:,">
+<main><h1>Shop</h1><label>Name <input></label>
+<button onclick="document.querySelector('p').textContent = 'Hello, ' + document.querySelector('input').value">Greet</button>
+<p></p></main>"#;
+
+const GREETING: &str = "Feature: Greeting
+  Scenario: A visitor is greeted
+    Given I go to the home page
+    When I fill \"Name\" with \"Ada\"
+    And I click \"Greet\"
+    Then I should see \"Hello, Ada\"
+";
+
+/// Gives short time limits, so that a test that must fail does so soon.
+const QUICK: &str = "module.exports = { timeout: 60_000, expect: { timeout: 1_000 } };";
+
+/// An application on loopback that answers every path with one text.
+#[derive(Clone)]
+struct Site {
+    url: String,
+    /// Without one, it keeps its callers waiting.
+    body: Arc<Mutex<Option<String>>>,
+    /// How many are waiting.
+    waiting: Arc<AtomicUsize>,
+}
+
+impl Site {
+    fn start(body: &str) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let site = Self { url, body: Arc::new(Mutex::new(Some(body.into()))), waiting: Arc::default() };
+        let shared = site.clone();
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let site = shared.clone();
+                thread::spawn(move || site.answer(stream));
+            }
+        });
+        site
+    }
+
+    fn answer(&self, mut stream: std::net::TcpStream) {
+        let mut lines = BufReader::new(&stream).lines().map_while(Result::ok);
+        if !lines.any(|line| line.is_empty()) {
+            return;
+        }
+        let Some(body) = self.body.lock().unwrap().clone() else {
+            self.waiting.fetch_add(1, Ordering::SeqCst);
+            lines.for_each(drop);
+            self.waiting.fetch_sub(1, Ordering::SeqCst);
+            return;
+        };
+        let kind = if body.starts_with('{') { "application/json" } else { "text/html" };
+        let length = body.len();
+        let _ = write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n{body}");
+    }
+
+    fn serve(&self, body: Option<&str>) {
+        *self.body.lock().unwrap() = body.map(String::from);
+    }
+
+    /// A browser that has ended no longer waits.
+    fn has_waiting(&self, wanted: bool) {
+        crate::support::eventually(|| ((self.waiting.load(Ordering::SeqCst) > 0) == wanted).then_some(()));
+    }
+}
