@@ -2,7 +2,14 @@
 // that go into the spec, and says what the page holds.
 
 import { createInterface } from "node:readline";
-import { type Browser, chromium, expect, type Locator, type Page } from "@playwright/test";
+import {
+  type Browser,
+  chromium,
+  expect,
+  type Locator,
+  type Page,
+  selectors,
+} from "@playwright/test";
 import type * as Axe from "axe-core";
 import { confine, settings, type Use, usersConfig, withOurs } from "./browser";
 import { json } from "./json";
@@ -29,6 +36,7 @@ async function start(helpers: string): Promise<{ patienceMs: number }> {
   const config = usersConfig();
   const project = config.projects?.[0];
   use = withOurs({ ...config.use, ...project?.use });
+  if (use.testIdAttribute) selectors.setTestIdAttribute(use.testIdAttribute);
   const timeout = project?.expect?.timeout ?? config.expect?.timeout ?? 5000;
   const scope = new Function("expect", `${helpers}\nreturn (page, code) => eval(code);`);
   evaluate = scope(expect.configure({ timeout }));

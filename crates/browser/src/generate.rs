@@ -148,10 +148,11 @@ async fn carry_out(
     let is_for_model = match (&result, reading) {
         (Err(StepError::Unknown(steps::Error::Unknown(_))), _) => true,
         // `the big red button` fits the step language, but describes and does not name.
-        (Err(StepError::Unresolved(cause)), Ok(instructions)) => {
+        (Err(StepError::Unresolved(cause) | StepError::Failed(cause)), Ok(instructions)) => {
+            let names = |c: char| c.is_uppercase() || "\"'“„‘«`".contains(c);
             instructions.len() == 1
                 && cause.starts_with("There is no")
-                && !step.text.contains(['"', '\'', '“', '‘', '`'])
+                && !step.text.chars().skip(1).any(names)
         }
         _ => false,
     };

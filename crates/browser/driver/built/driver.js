@@ -15,6 +15,8 @@ async function start(helpers) {
     const config = (0, browser_1.usersConfig)();
     const project = config.projects?.[0];
     use = (0, browser_1.withOurs)({ ...config.use, ...project?.use });
+    if (use.testIdAttribute)
+        test_1.selectors.setTestIdAttribute(use.testIdAttribute);
     const timeout = project?.expect?.timeout ?? config.expect?.timeout ?? 5000;
     const scope = new Function("expect", `${helpers}\nreturn (page, code) => eval(code);`);
     evaluate = scope(test_1.expect.configure({ timeout }));

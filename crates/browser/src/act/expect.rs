@@ -28,7 +28,7 @@ impl Actor {
             }
             Check::Visible(target) => return self.expect_absent(scope, target).await,
             Check::Count(target, count) => {
-                let all = self.countable(scope, target, *count).await?;
+                let all = self.countable(scope, target, holds && *count > 0).await?;
                 self.expect_scope(scope).await?;
                 (all.to_string(), format!("toHaveCount({count})"))
             }
@@ -154,8 +154,8 @@ impl Actor {
         self.run(format!("expect({locator}).toHaveCount(0)")).await
     }
 
-    async fn countable(&mut self, scope: &Scope, target: &Target, count: u32) -> Done<Locator> {
-        if count > 0 {
+    async fn countable(&mut self, scope: &Scope, target: &Target, some: bool) -> Done<Locator> {
+        if some {
             return self.find_all(scope, target).await.map(|(_, all, _)| all).map_err(as_failure);
         }
         if target.name.is_some() {

@@ -209,7 +209,12 @@ impl Ladder<'_> {
 
     /// Locators that would find the target if it were there, the widest first.
     pub(super) fn if_present(&self, target: &Target) -> Vec<Locator> {
-        let (scope, roles) = (self.scope, roles(target.kind).concat());
+        // The rarer roles would lengthen each line, so they count only where the page uses them.
+        let is_used = |role: &str| self.view.nodes().any(|node| node.role == role);
+        let tiers = roles(target.kind).iter().enumerate().flat_map(|(tier, roles)| {
+            (0..).zip(*roles).filter(move |(at, role)| tier == 0 || *at == 0 || is_used(role))
+        });
+        let (scope, roles) = (self.scope, tiers.map(|(_, role)| *role).collect::<Vec<_>>());
         let with_roles =
             |each: &dyn Fn(&str) -> Locator| Locator::any(roles.iter().map(|r| each(r)));
         let locators = match (target.kind, target.name.as_deref()) {

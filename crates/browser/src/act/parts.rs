@@ -42,6 +42,10 @@ pub(super) fn rungs(ladder: &Ladder, kind: Kind, name: Option<&str>) -> Vec<Opti
     let heading = |scope: &Locator| scope.role_with("heading", format!("name: {named}"));
     let mut rungs = vec![ladder.by_name(&all_roles, |name| is_same(name, &wanted))];
     rungs.extend(sorts.iter().map(|sort| Some(sort.filter("has", heading(&page)))));
+    if matches!(kind, Kind::Section | Kind::Menu) {
+        let summary = page.css("summary").filter("hasText", &named);
+        rungs.push(Some(scope.css("details").visible().filter("has", summary)));
+    }
     rungs.push(match kind {
         Kind::Table => Some(heading(scope).css("xpath=following::table[1]")),
         Kind::List => Some(heading(scope).css("xpath=following::*[self::ul or self::ol][1]")),
@@ -51,7 +55,8 @@ pub(super) fn rungs(ladder: &Ladder, kind: Kind, name: Option<&str>) -> Vec<Opti
     });
     // What the page's authors call it, as in <ul id="todo-list">.
     let id = js::identifier(name, "-");
-    let own = format!(":is({})", tags(kind).unwrap_or("*"));
+    let own = tags(kind).unwrap_or_default();
+    let own = if own.contains(',') { format!(":is({own})") } else { own.to_owned() };
     rungs.push(Some(shown(scope.css(&format!("{own}:is([id*={id} i], [class*={id} i])")))));
     rungs.push(Some(shown(scope.call("getByTestId", js.text(name)))));
     rungs.extend(sorts.iter().map(|sort| Some(sort.filter("has", &has_words))));

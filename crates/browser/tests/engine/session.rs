@@ -9,6 +9,8 @@ I should not see "1 items", "valid", "total 5" or "Sold out"
 I should see "valid" => There is no text "valid" in the page. It says: "Tea shop
 I should not see "Sugar" => The text "Sugar" is still in the page
 I should see "Sugar" in the todo list
+I should see "да" in the "Причины" section
+I click "Да" => There is no element
 I should see the "Inbox" button
 I should not see the "Inbox" button => still in the page: button "Inbox (3)"
 I click "Delete" => There is no element "Delete" in the page. It offers: button "Delete account"
@@ -49,7 +51,7 @@ I type the secret PASSWORD into "Remark"
 the "Remark" field should be empty => {{PASSWORD}}
 the title should be "Tea shop"
 I should be on the home page
-I should be on "/account" => Received string
+I should be on "/account" => Received: "http
 I go to "file:///" => not within the allowed origins
 I click "Partner" => which is not an allowed origin
 "#;
