@@ -7,7 +7,8 @@
 
 use std::{env, error::Error, fs, process::ExitCode};
 
-use greenproof_browser::{Generation, Model, ModelKind, Run, Site, Toolchain, generate, run};
+use greenproof_browser::{Generation, Model, Run, Site, Toolchain, generate, run};
+use greenproof_core::browser::Provider;
 
 #[tokio::main]
 async fn main() -> Result<ExitCode, Box<dyn Error>> {
@@ -62,6 +63,6 @@ fn site(url: &str, config: &[&str]) -> std::io::Result<Site> {
 
 fn model() -> Option<Model> {
     let is_anthropic = env::var("MODEL_KIND").is_ok_and(|kind| kind == "anthropic");
-    let kind = if is_anthropic { ModelKind::Anthropic } else { ModelKind::OpenAi };
+    let kind = if is_anthropic { Provider::Anthropic } else { Provider::OpenAi };
     Some(Model { kind, url: env::var("MODEL_URL").ok()?, name: "local".into(), key: None })
 }

@@ -3,10 +3,12 @@
 mod section;
 mod spec;
 
-use greenproof_core::report::Outcome;
-use greenproof_formats::gherkin::{self, Scenario};
+use greenproof_core::{browser::Section, report::Outcome};
+use greenproof_formats::{
+    cases::scenario_cases,
+    gherkin::{self, Scenario},
+};
 
-pub use self::section::{Conclusion, Section, SectionState};
 use self::{section::Sections, spec::WrittenStep};
 use crate::{
     Error, Model, Run, Site, StepError, Toolchain,
@@ -44,8 +46,10 @@ pub async fn generate(
     Generation { name, gherkin, site, model }: Generation,
     mut on_section: impl FnMut(&Section) + Send,
 ) -> Result<Generated, Error> {
-    let scenarios = scenarios(&gherkin)?;
-    let titles = spec::titles(&scenarios);
+    let feature = read(&gherkin)?;
+    // A test has the title of its case.
+    let titles = Vec::from_iter(scenario_cases(&feature).into_iter().map(|case| case.title));
+    let scenarios = feature.scenarios;
     let mut sections = Sections::new(&titles, Secrets::new(&site.secrets)?, &mut on_section);
     let mut guide = model.map(Guide::new).transpose()?;
     let mut actor = Actor::open(toolchain, &site, None).await?;
@@ -70,16 +74,16 @@ pub async fn generate(
     Ok(Generated { spec: passed.then_some(spec), sections: sections.all })
 }
 
-fn scenarios(text: &str) -> Result<Vec<Scenario>, Error> {
-    let scenarios =
-        gherkin::parse(text).map_err(|error| Error::Invalid(error.to_string()))?.scenarios;
+fn read(text: &str) -> Result<gherkin::Feature, Error> {
+    let feature = gherkin::parse(text).map_err(|error| Error::Invalid(error.to_string()))?;
+    let scenarios = &feature.scenarios;
     if !(1..=MOST_SCENARIOS).contains(&scenarios.len()) {
         let count = scenarios.len();
         return Err(Error::Invalid(format!(
             "A feature needs 1 to {MOST_SCENARIOS} scenarios, and this has {count}."
         )));
     }
-    for scenario in &scenarios {
+    for scenario in scenarios {
         let (line, count) = (scenario.line, scenario.steps_to_run().count());
         if !(1..=MOST_STEPS).contains(&count) {
             let message = format!(
@@ -88,7 +92,7 @@ fn scenarios(text: &str) -> Result<Vec<Scenario>, Error> {
             return Err(Error::Invalid(message));
         }
     }
-    Ok(scenarios)
+    Ok(feature)
 }
 
 /// None if a step failed.

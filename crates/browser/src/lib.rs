@@ -24,8 +24,8 @@ mod text;
 mod toolchain;
 
 pub use self::{
-    generate::{Conclusion, Generated, Generation, Section, SectionState, generate},
-    model::{Model, ModelKind},
+    generate::{Generated, Generation, generate},
+    model::Model,
     problem::Problem,
     run::{Artifact, ArtifactKind, Ran, Run, Test, run},
     session::{Session, SessionOptions, Violation},

@@ -5,6 +5,7 @@ mod wire;
 
 use std::fmt;
 
+use greenproof_core::browser::Provider;
 use greenproof_formats::gherkin::{self, Step};
 use serde::Serialize;
 
@@ -26,18 +27,11 @@ const LONGEST_PAGE: usize = 12_000;
 
 #[derive(Clone)]
 pub struct Model {
-    pub kind: ModelKind,
+    pub kind: Provider,
     /// As `https://api.openai.com/v1` or `https://api.anthropic.com`.
     pub url: String,
     pub name: String,
     pub key: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ModelKind {
-    /// Any server with OpenAI's chat completions.
-    OpenAi,
-    Anthropic,
 }
 
 impl fmt::Debug for Model {

@@ -36,8 +36,8 @@ pub struct Ran {
 pub struct Test {
     /// Without the feature's name. With the project's in brackets, if the configuration has several.
     pub title: String,
-    /// The scenario's or outline's name in the Gherkin.
-    pub scenario: Option<String>,
+    /// Its scenario's place in the feature, from 0.
+    pub scenario: Option<usize>,
     pub outcome: Outcome,
     /// It passed on a retry.
     pub flaky: bool,

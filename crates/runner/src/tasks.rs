@@ -38,7 +38,12 @@ pub(crate) async fn carry_out(
     match task {
         Task::Generate { name, gherkin, model, model_key } => {
             let toolchain = toolchain(news).await?;
-            let model = model.map(|Model { provider, url, name }| greenproof_browser::Model { kind: provider, url, name, key: model_key.map(|key| key.0) });
+            let model = model.map(|Model { provider, url, name }| greenproof_browser::Model {
+                kind: provider,
+                url,
+                name,
+                key: model_key.map(|key| key.0),
+            });
             let generation = Generation { name, gherkin, site, model };
             let tell = |new: &Section| {
                 news.send_modify(|all| {
@@ -53,10 +58,7 @@ pub(crate) async fn carry_out(
                 .await
                 .map_err(overdue)?
                 .map_err(sentence)?;
-            Ok(Work::Generated {
-                spec: done.spec,
-                sections: done.sections,
-            })
+            Ok(Work::Generated { spec: done.spec, sections: done.sections })
         }
         Task::Spec { path, spec, config } => {
             let toolchain = toolchain(news).await?;
@@ -77,9 +79,7 @@ pub(crate) async fn carry_out(
             }
             let tests = ran.tests.iter().cloned().map(|test| SpecTest {
                 title: test.title,
-                scenario: test
-                    .scenario
-                    .and_then(|number| number.parse::<usize>().ok()?.checked_sub(1)),
+                scenario: test.scenario,
                 outcome: test.outcome,
                 flaky: test.flaky,
                 duration_ms: test.duration_ms.try_into().unwrap_or(u32::MAX),

@@ -1,5 +1,7 @@
 //! A generation's progress and log.
 
+use greenproof_core::browser::{Conclusion, Progress, Section};
+
 use crate::{
     secrets::Secrets,
     text::{Slugs, clip},
@@ -8,32 +10,6 @@ use crate::{
 const LONGEST_LINE: usize = 600;
 const MOST_LINES: usize = 2000;
 const LONGEST_REASON: usize = 2000;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Section {
-    /// Unique in its generation.
-    pub slug: String,
-    pub title: String,
-    pub state: SectionState,
-    pub conclusion: Option<Conclusion>,
-    /// Why it failed.
-    pub reason: Option<String>,
-    /// A line has at most 600 characters.
-    pub log: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SectionState {
-    Queued,
-    InProgress,
-    Completed,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Conclusion {
-    Success,
-    Failure,
-}
 
 /// All text enters a section through here, and loses its secrets.
 pub(super) struct Sections<'a> {
@@ -52,11 +28,11 @@ impl<'a> Sections<'a> {
         let mut slugs = Slugs::default();
         let titles = titles.iter().map(String::as_str).chain(["Run the spec"]);
         let queued = titles.map(|title| secrets.hide(title)).map(|title| Section {
-            slug: slugs.of(&title),
+            section: slugs.of(&title),
             title,
-            state: SectionState::Queued,
+            state: Progress::Queued,
             conclusion: None,
-            reason: None,
+            status_reason: None,
             log: Vec::new(),
         });
         let all: Vec<_> = queued.collect();
@@ -66,7 +42,7 @@ impl<'a> Sections<'a> {
 
     pub(super) fn start(&mut self, index: usize) {
         self.current = index;
-        self.change(|section| section.state = SectionState::InProgress);
+        self.change(|section| section.state = Progress::InProgress);
     }
 
     pub(super) fn log(&mut self, text: &str) {
@@ -90,8 +66,8 @@ impl<'a> Sections<'a> {
 
     fn complete(&mut self, conclusion: Conclusion, reason: Option<String>) {
         self.change(|section| {
-            section.state = SectionState::Completed;
-            (section.conclusion, section.reason) = (Some(conclusion), reason);
+            section.state = Progress::Completed;
+            (section.conclusion, section.status_reason) = (Some(conclusion), reason);
         });
     }
 

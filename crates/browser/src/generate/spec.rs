@@ -1,13 +1,6 @@
 //! Lays out the spec's file. Users' text goes only into strings.
 
-use std::collections::HashSet;
-
-use greenproof_formats::gherkin::Scenario;
-
-use crate::{
-    js::{self, string},
-    text::unique,
-};
+use crate::js::{self, string};
 
 pub(super) struct WrittenStep {
     pub(super) title: String,
@@ -15,27 +8,7 @@ pub(super) struct WrittenStep {
     pub(super) by_model: bool,
 }
 
-/// A row of examples is known by its values, so that its title outlives a change to other rows.
-pub(super) fn titles(scenarios: &[Scenario]) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let title = |scenario: &Scenario| {
-        let name = if scenario.name.is_empty() { "Scenario" } else { &scenario.name };
-        let title = match &scenario.example {
-            Some(row) if row.outline == scenario.name => {
-                format!("{name} ({})", row.values.join(", "))
-            }
-            _ => name.to_owned(),
-        };
-        unique(&mut taken, &title, |number| format!("{title} #{number}"))
-    };
-    scenarios.iter().map(title).collect()
-}
-
-pub(super) fn write(
-    feature: &str,
-    titles: &[String],
-    tests: &[Vec<WrittenStep>],
-) -> String {
+pub(super) fn write(feature: &str, titles: &[String], tests: &[Vec<WrittenStep>]) -> String {
     let tests = titles.iter().zip(tests).zip(1..).map(|((title, steps), number)| {
         let steps: String = steps.iter().map(step).collect();
         format!(

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::json;
 use url::{Host, Url};
 
-use super::{Model, ModelKind, choice};
+use greenproof_core::browser::Provider;
+
+use super::{Model, choice};
 use crate::{
     Error,
     text::{clip, one_line},
@@ -43,12 +45,12 @@ impl Client {
         let mut endpoint = url
             .ok_or_else(|| Error::Invalid("The model's URL is not an http or https URL.".into()))?;
         let route = match model.kind {
-            ModelKind::OpenAi => "/chat/completions",
-            ModelKind::Anthropic => "/messages",
+            Provider::OpenAi => "/chat/completions",
+            Provider::Anthropic => "/messages",
         };
         let base = endpoint.path().trim_end_matches('/').trim_end_matches(route);
         let lacks_version =
-            base.is_empty() || (model.kind == ModelKind::Anthropic && !base.ends_with("/v1"));
+            base.is_empty() || (model.kind == Provider::Anthropic && !base.ends_with("/v1"));
         endpoint.set_path(&format!("{base}{}{route}", if lacks_version { "/v1" } else { "" }));
 
         // A redirect could take the key elsewhere.
@@ -129,7 +131,7 @@ impl Client {
         let user = json!({ "role": "user", "content": question });
         let mut body = json!({ "model": self.model.name });
         match self.model.kind {
-            ModelKind::OpenAi => {
+            Provider::OpenAi => {
                 request = self.model.key.iter().fold(request, RequestBuilder::bearer_auth);
                 body["messages"] = json!([{ "role": "system", "content": PROMPT }, user]);
                 if self.plain {
@@ -142,7 +144,7 @@ impl Client {
                         json!({ "type": "json_schema", "json_schema": schema });
                 }
             }
-            ModelKind::Anthropic => {
+            Provider::Anthropic => {
                 request = request.header("anthropic-version", "2023-06-01");
                 request = self
                     .model

@@ -85,7 +85,10 @@ impl Report {
             tests.push(Test {
                 title,
                 // It is the key to the Gherkin, which anyone who sees this may read.
-                scenario: reported.scenario.clone(),
+                scenario: reported
+                    .scenario
+                    .as_ref()
+                    .and_then(|n| n.parse::<usize>().ok()?.checked_sub(1)),
                 outcome,
                 flaky: outcome == Outcome::Passed && failure.is_some(),
                 duration_ms: reported.attempts.last().map_or(0, |attempt| attempt.duration_ms),

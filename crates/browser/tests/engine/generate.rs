@@ -1,6 +1,7 @@
 use std::{fs, sync::atomic::Ordering};
 
-use greenproof_browser::{ArtifactKind, Conclusion, Generation, Ran, Run, SectionState, Site, run};
+use greenproof_browser::{ArtifactKind, Generation, Ran, Run, Site, run};
+use greenproof_core::browser::{Conclusion, Progress, Section};
 use greenproof_core::report::Outcome;
 
 use crate::support::{assert_says, generate, shop, toolchain};
@@ -54,7 +55,7 @@ async fn a_spec_passes_and_then_diagnoses_a_broken_site() {
         ],
     );
     assert!(!spec.contains("127.0.0.1") && !spec.contains("waitForTimeout"), "{spec}");
-    let slugs: Vec<_> = generated.sections.iter().map(|section| &*section.slug).collect();
+    let slugs: Vec<_> = generated.sections.iter().map(|section| &*section.section).collect();
     assert_eq!(slugs, ["order-1-throw-1-x-y", "sign-in", "run-the-spec"]);
 
     shop.broken.store(true, Ordering::SeqCst);
@@ -64,7 +65,7 @@ async fn a_spec_passes_and_then_diagnoses_a_broken_site() {
         (order.outcome, sign_in.outcome, &ran.problem),
         (Outcome::Passed, Outcome::Failed, &None)
     );
-    assert_eq!(order.scenario.as_deref(), Some("Order `${1}` \"); */"));
+    assert_eq!((order.scenario, sign_in.scenario), (Some(0), Some(1)));
     assert_eq!(sign_in.failing_step.as_deref(), Some("Then I should see the heading \"Welcome\""));
     let says = [
         "toBeVisible",
@@ -107,8 +108,7 @@ async fn a_failed_step_gives_no_spec_and_shows_the_page() {
         model: None,
     };
     let mut states = Vec::new();
-    let note =
-        |section: &greenproof_browser::Section| states.push((section.slug.clone(), section.state));
+    let note = |section: &Section| states.push((section.section.clone(), section.state));
     let generated =
         greenproof_browser::generate(&toolchain().await, generation, note).await.unwrap();
 
@@ -118,15 +118,15 @@ async fn a_failed_step_gives_no_spec_and_shows_the_page() {
     );
     let [first, second, _] = generated.sections.as_slice() else { panic!("{generated:#?}") };
     assert_says(
-        first.reason.as_ref().unwrap(),
+        first.status_reason.as_ref().unwrap(),
         &["Line 3, When I click \"Checkout\": There is no"],
     );
     assert_says(&first.log.join("\n"), &["button \"Pay\" [disabled]"]);
-    assert_says(second.reason.as_ref().unwrap(), &["not in the step language"]);
+    assert_says(second.status_reason.as_ref().unwrap(), &["not in the step language"]);
     states.retain(|(slug, _)| slug == "a-2");
     states.dedup();
     let states: Vec<_> = states.into_iter().map(|(_, state)| state).collect();
-    assert_eq!(states, [SectionState::Queued, SectionState::InProgress, SectionState::Completed]);
+    assert_eq!(states, [Progress::Queued, Progress::InProgress, Progress::Completed]);
 }
 
 #[tokio::test]

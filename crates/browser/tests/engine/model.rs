@@ -10,7 +10,8 @@ use axum::{
     http::{HeaderMap, StatusCode, Uri},
     response::IntoResponse,
 };
-use greenproof_browser::{Model, ModelKind};
+use greenproof_browser::Model;
+use greenproof_core::browser::Provider;
 use serde_json::{Value, json};
 
 use crate::support::{assert_says, generate, serve, shop};
@@ -31,7 +32,7 @@ fn act(action: &str, kind: &str, name: &str, value: &str, last: bool) -> Answer 
 
 type Asked = Arc<Mutex<Vec<(String, HeaderMap, Value)>>>;
 
-async fn stand_in(kind: ModelKind, answers: Vec<Answer>) -> (Model, Asked) {
+async fn stand_in(kind: Provider, answers: Vec<Answer>) -> (Model, Asked) {
     let (answers, asked) = (Arc::new(Mutex::new(VecDeque::from(answers))), Asked::default());
     let noted = asked.clone();
     let answer = async move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
@@ -42,8 +43,8 @@ async fn stand_in(kind: ModelKind, answers: Vec<Answer>) -> (Model, Asked) {
                 let status = StatusCode::from_u16(status).unwrap();
                 return (status, [("retry-after", "0")], format!("not for {KEY}")).into_response();
             }
-            (Answer::Text(text), ModelKind::OpenAi) => openai(text),
-            (Answer::Act(action), ModelKind::OpenAi) => openai(action.to_string()),
+            (Answer::Text(text), Provider::OpenAi) => openai(text),
+            (Answer::Act(action), Provider::OpenAi) => openai(action.to_string()),
             (Answer::Text(text), _) => json!({ "content": [{ "type": "text", "text": text }] }),
             (Answer::Act(action), _) => {
                 json!({ "content": [{ "type": "tool_use", "input": action }] })
@@ -66,7 +67,7 @@ async fn a_model_gets_through_a_step_despite_mistakes() {
         act("click", "button", "Go", "", true),
         Answer::Text("Sure:\n```json\n{\"action\":\"expect_visible\",\"kind\":\"heading\",\"name\":\"Welcome\",\"last\":true}\n```".into()),
     ];
-    let (model, asked) = stand_in(ModelKind::Anthropic, answers).await;
+    let (model, asked) = stand_in(Provider::Anthropic, answers).await;
     let gherkin = "Feature: F\nScenario: S\nGiven I go to \"/account\"\n\
                    When I get past the door using the secret PASSWORD\nThen I am greeted";
     let generated = generate(&shop(1500).await.site, gherkin, Some(model)).await;
@@ -138,11 +139,11 @@ async fn a_model_is_held_to_its_limits() {
         cases.into_iter().map(|(_, answers, reason)| (answers, reason)).unzip();
     let answers: Vec<_> = answers.into_iter().flatten().collect();
     let expected = answers.len();
-    let (model, asked) = stand_in(ModelKind::OpenAi, answers).await;
+    let (model, asked) = stand_in(Provider::OpenAi, answers).await;
 
     let generated = generate(&shop.site, &gherkin, Some(model)).await;
     for (section, reason) in generated.sections.iter().zip(reasons) {
-        assert_says(section.reason.as_ref().unwrap(), &[reason]);
+        assert_says(section.status_reason.as_ref().unwrap(), &[reason]);
     }
     let asked = asked.lock().unwrap();
     assert_eq!(asked.len(), expected);

@@ -45,7 +45,7 @@ fn each_role_may_call_its_operations_and_no_others() {
             ] {
                 // The role is checked first, so only who may call it hears of the argument.
                 let may = may || is_in(FOR_ANYONE);
-let code = if may { "invalid_request" } else { "forbidden" };
+                let code = if may { "invalid_request" } else { "forbidden" };
                 let message = caller.is_refused(code, name, json!({ "colour": "red" }));
                 assert!(message.contains(if may { "`colour`" } else { name }), "{message}");
             }

@@ -20,19 +20,33 @@ fn a_run_is_evidence_for_one_tree_and_needs_no_red_proof() {
         let (runner, agent) = (shop.generated(CART), shop.agent.on("green"));
         assert_eq!(agent.verdict("US-1"), "not_run");
         let run = json!({ "runId": start(&agent.on("red"), json!({}))["runId"] });
-        assert_has(&agent.call("get_run", run.clone()), json!({ "status": "running", "startedUtc": null }));
+        assert_has(
+            &agent.call("get_run", run.clone()),
+            json!({ "status": "running", "startedUtc": null }),
+        );
         runner.works(ran(&[None, Some("Not there")]));
         assert_eq!(agent.on("red").verdict("US-1"), "failed");
         let diagnosis = agent.call("diagnose_run", run);
         assert_has(&diagnosis, json!({ "verdict": "failed", "gherkin": CART, "log": "The log" }));
-        assert_has(&diagnosis["failures"][0], json!({ "step": "Then it shows", "error": "Not there" }));
-        assert_eq!(diagnosis["specs"], json!([{ "path": "Features/Cart.spec.js", "content": "// The spec" }]));
+        assert_has(
+            &diagnosis["failures"][0],
+            json!({ "step": "Then it shows", "error": "Not there" }),
+        );
+        assert_eq!(
+            diagnosis["specs"],
+            json!([{ "path": "Features/Cart.spec.js", "content": "// The spec" }])
+        );
 
         assert_eq!(agent.verdict("US-1"), "stale_code");
         // A site that is down fails the run, and says nothing of the code.
         let run = json!({ "runId": start(&agent, json!({}))["runId"] });
         runner.works(ran(&[Some("page.goto: net::ERR_CONNECTION_REFUSED"); 2]));
-        assert!(agent.call("get_run", run)["statusReason"].as_str().unwrap().contains("Nothing answers"));
+        assert!(
+            agent.call("get_run", run)["statusReason"]
+                .as_str()
+                .unwrap()
+                .contains("Nothing answers")
+        );
         start(&agent, json!({}));
         runner.works(ran(&[None, None]));
         let verdict = agent.call("pdlc.verify", json!({ "story": "US-1" }));
@@ -46,7 +60,13 @@ fn no_shortcut_through_a_browser_run_gets_a_pass() {
     type Shortcut = fn(&Shop, &Caller, &Caller);
     let shortcuts: [(&str, Shortcut); 6] = [
         ("weak_evidence", |_, agent, runner| {
-            assert_eq!(start(agent, json!({ "siteUrl": "http://mock.test" }))["warnings"].as_array().unwrap().len(), 1);
+            assert_eq!(
+                start(agent, json!({ "siteUrl": "http://mock.test" }))["warnings"]
+                    .as_array()
+                    .unwrap()
+                    .len(),
+                1
+            );
             runner.works(ran(&[None, None]));
         }),
         ("harness_changed", |_, agent, runner| {
@@ -63,7 +83,10 @@ fn no_shortcut_through_a_browser_run_gets_a_pass() {
         ("stale_spec spec_changed", |_, agent, runner| {
             start(agent, json!({}));
             runner.works(ran(&[None, None]));
-            agent.call("update_feature", json!({ "feature": "1", "gherkin": CART.replace("No items", "") }));
+            agent.call(
+                "update_feature",
+                json!({ "feature": "1", "gherkin": CART.replace("No items", "") }),
+            );
         }),
         ("no_assertion", |_, agent, runner| {
             let gherkin = CART.replace("Then I should see \"No items\"", "");
@@ -75,7 +98,10 @@ fn no_shortcut_through_a_browser_run_gets_a_pass() {
         }),
         // A scenario is no red proof for the story's other tests.
         ("never_failed", |_, agent, runner| {
-            agent.call("case.create_batch", json!({ "story": "US-1", "cases": [{ "title": "It adds up" }] }));
+            agent.call(
+                "case.create_batch",
+                json!({ "story": "US-1", "cases": [{ "title": "It adds up" }] }),
+            );
             start(&agent.on("red"), json!({}));
             runner.works(ran(&[Some("No"), Some("No")]));
             start(agent, json!({}));
@@ -105,16 +131,26 @@ fn a_scenario_proves_only_its_own_case_as_it_is_worded() {
         agent.story(1);
         let runner = shop.generated(CART);
         // Another configuration is not sent along, and so needs no review.
-        agent.call("write_file", json!({ "path": "Configurations/Mobile.config.js", "content": "" }));
+        agent.call(
+            "write_file",
+            json!({ "path": "Configurations/Mobile.config.js", "content": "" }),
+        );
         start(&agent, json!({}));
         let order = runner.take();
-        assert_eq!(Vec::from_iter(order.files.keys().map(ToString::to_string)), ["Configurations/Default.config.js"]);
+        assert_eq!(
+            Vec::from_iter(order.files.keys().map(ToString::to_string)),
+            ["Configurations/Default.config.js"]
+        );
         runner.finish(order.lease, ran(&[None, None]));
         assert_eq!([agent.verdict("US-1"), agent.verdict("US-2")], ["not_run", "pass"]);
 
         let steps = json!([{ "action": "Add two", "expected": "2 items" }]);
         shop.person.call("case.update", json!({ "id": "TC-2", "version": 1, "steps": steps }));
-        assert!(agent.is_refused("conflict", "run_feature", json!({ "feature": "1" })).contains("TC-0002"));
+        assert!(
+            agent
+                .is_refused("conflict", "run_feature", json!({ "feature": "1" }))
+                .contains("TC-0002")
+        );
         let forged = agent.submit(run(RunKind::Browser, "US-2", "green", &[passes("tc_2")]));
         assert_eq!(forged.unwrap_err().error, ErrorCode::InvalidRequest);
     }
@@ -136,9 +172,14 @@ fn only_a_runner_gets_jobs_and_only_the_last_lease_hands_one_in() {
         let second = runner.take().lease;
 
         assert!(!runner.beat(first, 600) && !runner.finish(first, ran(&[Some("Late"), None])));
-        assert!(runner.finish(second, ran(&[None, None])) && !runner.finish(second, ran(&[None, None])));
+        assert!(
+            runner.finish(second, ran(&[None, None])) && !runner.finish(second, ran(&[None, None]))
+        );
         let summary = json!({ "total": 2, "passed": 2, "failed": 0, "other": 0 });
-        assert_has(&shop.agent.call("wait_for_run", run), json!({ "status": "passed", "summary": summary }));
+        assert_has(
+            &shop.agent.call("wait_for_run", run),
+            json!({ "status": "passed", "summary": summary }),
+        );
         assert_eq!(each(&shop.agent.call("run.list", json!({})), "kind"), ["browser"]);
     }
 }
@@ -149,7 +190,11 @@ fn runners_that_ask_at_once_get_different_jobs() {
         let runner = shop.generated(CART);
         (0..24).for_each(|_| drop(start(&shop.agent, json!({}))));
         let mut jobs = thread::scope(|scope| {
-            let all = || Vec::from_iter(std::iter::from_fn(|| runner.take_for(600)).map(|order| order.lease.job.0));
+            let all = || {
+                Vec::from_iter(
+                    std::iter::from_fn(|| runner.take_for(600)).map(|order| order.lease.job.0),
+                )
+            };
             [(); 6].map(|()| scope.spawn(all)).map(|taker| taker.join().unwrap()).concat()
         });
         jobs.sort_unstable();

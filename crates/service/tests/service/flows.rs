@@ -17,7 +17,8 @@ fn trigger(token: &Value) -> Value {
 #[test]
 fn only_a_new_issue_of_medium_or_above_is_a_regression() {
     for shop in shops() {
-        let (token, runner, pipeline) = (shop.api_flow(), shop.token(Role::Runner), stranger(&shop));
+        let (token, runner, pipeline) =
+            (shop.api_flow(), shop.token(Role::Runner), stranger(&shop));
         let run = |issues: &[(&str, Level)]| {
             let started = pipeline.call("trigger_run", trigger(&token));
             assert_eq!(started["status"], "queued");
@@ -27,7 +28,11 @@ fn only_a_new_issue_of_medium_or_above_is_a_regression() {
             };
             assert_eq!(ask(Value::Null)["status"], "completed");
             let gated = ask("regression".into());
-            format!("{} {:?}", gated["status"].as_str().unwrap(), Vec::from_iter(each(&gated["issues"], "new").iter().map(|new| new == true)))
+            format!(
+                "{} {:?}",
+                gated["status"].as_str().unwrap(),
+                Vec::from_iter(each(&gated["issues"], "new").iter().map(|new| new == true))
+            )
         };
         assert_eq!(run(&[("old", High)]), "completed [false]");
         assert_eq!(run(&[("old", High), ("slight", Low)]), "completed [false, true]");
@@ -44,23 +49,44 @@ fn only_a_new_issue_of_medium_or_above_is_a_regression() {
 fn a_trigger_token_starts_its_own_flow_and_nothing_else() {
     for shop in shops() {
         let (token, pipeline) = (shop.api_flow(), stranger(&shop));
-        let holder = shop.with(greenproof_service::Credential::Token(greenproof_service::Token::new(token.as_str().unwrap())));
+        let holder = shop.with(greenproof_service::Credential::Token(
+            greenproof_service::Token::new(token.as_str().unwrap()),
+        ));
         holder.is_refused("unauthorized", "project.whoami", json!({}));
-        pipeline.is_refused("unauthorized", "trigger_run", trigger(&shop.agent_token.reveal().into()));
-        pipeline.is_refused("unauthorized", "trigger_run", json!({ "kind": "playtest", "trigger_token": token }));
-        let elsewhere = json!({ "kind": "api_test", "trigger_token": token, "baseUrl": "http://mock.test" });
+        pipeline.is_refused(
+            "unauthorized",
+            "trigger_run",
+            trigger(&shop.agent_token.reveal().into()),
+        );
+        pipeline.is_refused(
+            "unauthorized",
+            "trigger_run",
+            json!({ "kind": "playtest", "trigger_token": token }),
+        );
+        let elsewhere =
+            json!({ "kind": "api_test", "trigger_token": token, "baseUrl": "http://mock.test" });
         pipeline.is_refused("invalid_request", "trigger_run", elsewhere);
 
         let slug = pipeline.call("trigger_run", trigger(&token))["share_slug"].take();
-        pipeline.is_refused("not_found", "get_run_status", json!({ "kind": "playtest", "share_slug": slug }));
-        pipeline.is_refused("not_found", "get_run_status", json!({ "kind": "api_test", "share_slug": "0" }));
+        pipeline.is_refused(
+            "not_found",
+            "get_run_status",
+            json!({ "kind": "playtest", "share_slug": slug }),
+        );
+        pipeline.is_refused(
+            "not_found",
+            "get_run_status",
+            json!({ "kind": "api_test", "share_slug": "0" }),
+        );
         (0..4).for_each(|_| drop(pipeline.call("trigger_run", trigger(&token))));
         pipeline.is_refused("rate_limited", "trigger_run", trigger(&token));
         shop.person.call("run.cancel", json!({ "runId": 1 }));
-        let status = pipeline.call("get_run_status", json!({ "kind": "api_test", "share_slug": slug }));
+        let status =
+            pipeline.call("get_run_status", json!({ "kind": "api_test", "share_slug": slug }));
         assert_eq!(status["status"], "cancelled");
 
-        let new = shop.person.call("flow.rotate_token", json!({ "id": "FL-1" }))["trigger_token"].take();
+        let new =
+            shop.person.call("flow.rotate_token", json!({ "id": "FL-1" }))["trigger_token"].take();
         pipeline.is_refused("unauthorized", "trigger_run", trigger(&token));
         shop.person.call("flow.archive", json!({ "id": "FL-1" }));
         pipeline.is_refused("conflict", "trigger_run", trigger(&new));
@@ -79,7 +105,11 @@ fn a_flow_that_could_not_run_is_refused_when_it_is_saved() {
         ("playtest", json!({ "steps": ["Do the thing somehow"] }), "Do the thing"),
         ("a11y_scan", json!({}), "`paths`"),
         ("load_test", json!({ "steps": [{ "path": "/" }] }), "`load`"),
-        ("load_test", json!({ "steps": [{ "path": "/" }], "load": { "durationSeconds": 601 } }), "600"),
+        (
+            "load_test",
+            json!({ "steps": [{ "path": "/" }], "load": { "durationSeconds": 601 } }),
+            "600",
+        ),
     ] {
         let mut flow = json!({ "kind": kind, "name": "A", "baseUrl": "http://shop.test" });
         flow.as_object_mut().unwrap().extend(definition.as_object().unwrap().clone());
@@ -95,7 +125,10 @@ fn a_release_waits_for_its_flows_to_pass_on_its_commit() {
         let (old, head) = (root(), commit("head", &[&root()], "Add orders"));
         agent.call("release.create", json!({ "name": "1.0", "flows": ["FL-1"] }));
         let run = |commit: &GitCommit, work: Work| {
-            stranger(&shop).call("trigger_run", json!({ "kind": "api_test", "trigger_token": token, "commit": commit.id }));
+            stranger(&shop).call(
+                "trigger_run",
+                json!({ "kind": "api_test", "trigger_token": token, "commit": commit.id }),
+            );
             runner.works(work);
         };
         // No clone has sent either commit yet.

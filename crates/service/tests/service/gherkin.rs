@@ -6,7 +6,14 @@ use crate::support::*;
 
 fn titles(caller: &Caller) -> Vec<String> {
     let cases = caller.call("case.search", json!({}));
-    let show = |case: &Value| format!("{} {} v{}", case["id"].as_str().unwrap(), case["title"].as_str().unwrap(), case["version"]);
+    let show = |case: &Value| {
+        format!(
+            "{} {} v{}",
+            case["id"].as_str().unwrap(),
+            case["title"].as_str().unwrap(),
+            case["version"]
+        )
+    };
     cases["items"].as_array().unwrap().iter().map(show).collect()
 }
 
@@ -15,17 +22,30 @@ fn scenarios_keep_their_cases_by_tag_or_title() {
     for shop in shops() {
         let agent = &shop.agent;
         let made = agent.call("create_feature", json!({ "gherkin": CART }));
-        assert_has(&made, json!({ "id": 1, "name": "Cart", "status": "draft", "story": "US-0001", "kind": "feature" }));
+        assert_has(
+            &made,
+            json!({ "id": 1, "name": "Cart", "status": "draft", "story": "US-0001", "kind": "feature" }),
+        );
         assert_eq!(titles(agent), ["TC-0001 Add v1", "TC-0002 Empty v1"]);
 
-        let update = |gherkin: &str| agent.call("update_feature", json!({ "feature": "CART", "gherkin": gherkin }));
+        let update = |gherkin: &str| {
+            agent.call("update_feature", json!({ "feature": "CART", "gherkin": gherkin }))
+        };
         assert_eq!(update(&format!("# A comment\n{CART}")), json!({ "ok": true }));
         assert_eq!(titles(agent), ["TC-0001 Add v1", "TC-0002 Empty v1"]);
-        update("Feature: Cart\n@TC-1\nScenario: Put in\nThen I see \"1\"\nScenario Outline: Pay\nThen I see \"<n>\"\nExamples:\n|n|\n|1|\n|2|");
-        assert_eq!(titles(agent), ["TC-0001 Put in v2", "TC-0003 Pay (1) v1", "TC-0004 Pay (2) v1"]);
+        update(
+            "Feature: Cart\n@TC-1\nScenario: Put in\nThen I see \"1\"\nScenario Outline: Pay\nThen I see \"<n>\"\nExamples:\n|n|\n|1|\n|2|",
+        );
+        assert_eq!(
+            titles(agent),
+            ["TC-0001 Put in v2", "TC-0003 Pay (1) v1", "TC-0004 Pay (2) v1"]
+        );
 
         // A case that was added by hand is not the feature's to archive.
-        agent.call("case.create_batch", json!({ "story": "US-1", "cases": [{ "title": "By hand" }] }));
+        agent.call(
+            "case.create_batch",
+            json!({ "story": "US-1", "cases": [{ "title": "By hand" }] }),
+        );
         agent.call("delete_feature", json!({ "feature": 1 }));
         assert_eq!(titles(agent), ["TC-0005 By hand v1"]);
         agent.is_refused("not_found", "get_feature", json!({ "feature": "1" }));
@@ -39,7 +59,11 @@ fn a_wrong_feature_is_refused_and_stores_nothing() {
         agent.story(1);
         agent.call("create_feature", json!({ "gherkin": CART }));
         for (code, gherkin, says) in [
-            ("invalid_request", "Feature: A\n  Scenario: B\n    Given x\n  nonsense\n", "line 4, column 3"),
+            (
+                "invalid_request",
+                "Feature: A\n  Scenario: B\n    Given x\n  nonsense\n",
+                "line 4, column 3",
+            ),
             ("invalid_request", "# Nothing", "`name`"),
             ("invalid_request", &"#".repeat(256 * 1024 + 1), "256 KB"),
             ("conflict", "Feature: cart", "already"),
@@ -49,7 +73,10 @@ fn a_wrong_feature_is_refused_and_stores_nothing() {
             let message = agent.is_refused(code, "create_feature", json!({ "gherkin": gherkin }));
             assert!(message.contains(says), "{message}");
         }
-        assert_eq!(each(&agent.call("userstory.readiness", json!({ "id": "US-2" }))["missing"], "x"), NOTHING);
+        assert_eq!(
+            each(&agent.call("userstory.readiness", json!({ "id": "US-2" }))["missing"], "x"),
+            NOTHING
+        );
         agent.is_refused("not_found", "feature.get", json!({ "id": "US-3" }));
     }
 }
@@ -60,26 +87,46 @@ fn a_feature_is_locked_while_it_generates_and_runs_only_when_generated() {
         let (agent, cart) = (&shop.agent, json!({ "feature": "Cart" }));
         let runner = shop.generated(CART);
         let status = || agent.call("get_generation_status", cart.clone());
-        assert_has(&status(), json!({ "featureStatus": "generated", "overallConclusion": "success" }));
+        assert_has(
+            &status(),
+            json!({ "featureStatus": "generated", "overallConclusion": "success" }),
+        );
 
-        assert_eq!(agent.call("generate_feature", cart.clone()), json!({ "requestId": 2, "featureId": 1 }));
-        assert_has(&status(), json!({ "featureStatus": "generating", "runnerStarted": false, "overallStatus": "queued" }));
+        assert_eq!(
+            agent.call("generate_feature", cart.clone()),
+            json!({ "requestId": 2, "featureId": 1 })
+        );
+        assert_has(
+            &status(),
+            json!({ "featureStatus": "generating", "runnerStarted": false, "overallStatus": "queued" }),
+        );
         for operation in ["generate_feature", "run_feature", "delete_feature"] {
             agent.is_refused("conflict", operation, cart.clone());
         }
-        agent.is_refused("conflict", "update_feature", json!({ "feature": "Cart", "name": "Basket" }));
+        agent.is_refused(
+            "conflict",
+            "update_feature",
+            json!({ "feature": "Cart", "name": "Basket" }),
+        );
         let lease = runner.take().lease;
-        let waited = agent.call("wait_for_generation", json!({ "feature": "Cart", "timeoutSeconds": 0 }));
+        let waited =
+            agent.call("wait_for_generation", json!({ "feature": "Cart", "timeoutSeconds": 0 }));
         assert_has(&waited, json!({ "timedOut": true, "runnerStarted": true }));
 
         agent.call("cancel_generation", cart.clone());
         assert!(!runner.beat(lease, 600) && !runner.finish(lease, a_spec()));
-        assert_has(&status(), json!({ "featureStatus": "cancelled", "overallConclusion": "cancelled" }));
+        assert_has(
+            &status(),
+            json!({ "featureStatus": "cancelled", "overallConclusion": "cancelled" }),
+        );
         agent.is_refused("conflict", "cancel_generation", cart.clone());
 
         agent.call("generate_feature", cart.clone());
         runner.works(a_spec());
-        agent.call("update_feature", json!({ "feature": "Cart", "gherkin": CART.replace("1 item", "One") }));
+        agent.call(
+            "update_feature",
+            json!({ "feature": "Cart", "gherkin": CART.replace("1 item", "One") }),
+        );
         assert!(agent.is_refused("conflict", "run_feature", cart.clone()).contains("`draft`"));
         agent.is_refused("not_found", "read_file", json!({ "path": "Features/Cart.spec.js" }));
     }
@@ -91,24 +138,44 @@ fn files_lie_over_the_template_and_only_some_can_be_written() {
         let (agent, default) = (&shop.agent, json!({ "path": "Configurations/Default.config.js" }));
         shop.generated(CART);
         let write = |path: &str, content: &str| json!({ "path": path, "content": content });
-        assert_has(&agent.call("read_file", default.clone()), json!({ "kind": "config", "source": "template" }));
+        assert_has(
+            &agent.call("read_file", default.clone()),
+            json!({ "kind": "config", "source": "template" }),
+        );
         agent.is_refused("invalid_request", "delete_file", default.clone());
         agent.call("write_file", write("Configurations/Default.config.js", "mine"));
-        assert_has(&agent.call("read_file", default.clone()), json!({ "source": "project", "content": "mine" }));
+        assert_has(
+            &agent.call("read_file", default.clone()),
+            json!({ "source": "project", "content": "mine" }),
+        );
         agent.call("delete_file", default.clone());
         assert_eq!(agent.call("read_file", default)["source"], "template");
 
-        for path in ["package.json", "Features/Cart.spec.js", "Features/x.TS", "Features/../x", "/Features/x", "Other/x"] {
+        for path in [
+            "package.json",
+            "Features/Cart.spec.js",
+            "Features/x.TS",
+            "Features/../x",
+            "/Features/x",
+            "Other/x",
+        ] {
             agent.is_refused("invalid_request", "write_file", write(path, "x"));
         }
-        agent.is_refused("invalid_request", "write_file", write("Features/big.txt", &"x".repeat(256 * 1024 + 1)));
+        agent.is_refused(
+            "invalid_request",
+            "write_file",
+            write("Features/big.txt", &"x".repeat(256 * 1024 + 1)),
+        );
         agent.call("write_file", write("Configurations/Mobile.config.js", "x"));
         agent.is_refused("conflict", "write_file", write("Configurations/Mobile.config.js/x", "x"));
         agent.call("write_file", write("Features/Shop/Pay.feature", "Feature: Paying"));
         assert_eq!(each(&agent.call("list_configs", json!({})), "name"), ["Default", "Mobile"]);
         assert_eq!(each(&agent.call("list_features", json!({})), "name"), ["Cart", "Shop/Pay"]);
         let files = each(&agent.call("list_files", json!({})), "path");
-        assert_eq!(files[2..5], ["Features/Cart.feature", "Features/Cart.spec.js", "Features/Shop/Pay.feature"]);
+        assert_eq!(
+            files[2..5],
+            ["Features/Cart.feature", "Features/Cart.spec.js", "Features/Shop/Pay.feature"]
+        );
     }
 }
 
@@ -118,21 +185,37 @@ fn projects_keep_their_features_and_secrets_apart() {
         let (agent, person) = (&shop.agent, &shop.person);
         let runner = shop.generated(CART);
         let origins = ["https://ID.example.com/sign-in"];
-        let admin = person.call("project.create", json!({ "name": "Admin", "allowedOrigins": origins }));
+        let admin =
+            person.call("project.create", json!({ "name": "Admin", "allowedOrigins": origins }));
         assert_eq!(admin["allowedOrigins"], json!(["https://id.example.com"]));
-        assert_eq!(each(&agent.call("list_features", json!({ "project": admin["id"] })), "id"), NOTHING);
+        assert_eq!(
+            each(&agent.call("list_features", json!({ "project": admin["id"] })), "id"),
+            NOTHING
+        );
         agent.is_refused("not_found", "get_feature", json!({ "project": "admin", "feature": "1" }));
-        shop.neighbour().agent.is_refused("not_found", "get_project", json!({ "project": admin["id"] }));
+        shop.neighbour().agent.is_refused(
+            "not_found",
+            "get_project",
+            json!({ "project": admin["id"] }),
+        );
         for url in ["localhost:3000", "file:///etc", "http://me:hunter2@shop.test"] {
-            let message = person.is_refused("invalid_request", "project.update", json!({ "siteUrl": url }));
+            let message =
+                person.is_refused("invalid_request", "project.update", json!({ "siteUrl": url }));
             assert!(!message.contains("hunter2"));
         }
 
         person.call("secret.set", json!({ "name": "PASSWORD", "value": "hunter2" }));
         let model = |url| json!({ "provider": "openai", "url": url, "name": "small" });
-        person.call("project.update", json!({ "model": model("http://a.test"), "modelKey": "hunter3" }));
+        person.call(
+            "project.update",
+            json!({ "model": model("http://a.test"), "modelKey": "hunter3" }),
+        );
         person.call("project.update", json!({ "model": model("http://b.test") }));
-        let shown = json!([agent.call("list_projects", json!({})), person.call("activity.list", json!({}))]).to_string();
+        let shown = json!([
+            agent.call("list_projects", json!({})),
+            person.call("activity.list", json!({}))
+        ])
+        .to_string();
         assert!(shown.contains("PASSWORD") && !shown.contains("hunter"), "{shown}");
 
         for (site, gets_secrets) in [(Value::Null, true), (json!("http://elsewhere.test"), false)] {

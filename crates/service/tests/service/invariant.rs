@@ -156,7 +156,7 @@ impl Scene {
 
         let pools = Pools {
             open_run: by_hand["id"].clone(),
-jobs: json!({ "runId": browser_run, "trigger_token": token, "share_slug": slug }),
+            jobs: json!({ "runId": browser_run, "trigger_token": token, "share_slug": slug }),
             ids: "F-1 US-1 US-2 TC-1 TC-2 TC-3 D-1 R-1 R-2 R-3 TP-1 retry".split(' ').collect(),
             trees: vec![tree("green"), tree("head")],
             commits: vec![shipped.id, head.id.clone()],

@@ -9,7 +9,7 @@ use crate::support::*;
 fn every_list_gives_the_same_items_page_by_page() {
     for shop in shops() {
         let agent = &shop.agent;
-for n in 1..=5 {
+        for n in 1..=5 {
             agent.story(1);
             agent.call("feature.create", json!({ "title": "Cart" }));
             agent.call("defect.create", json!({ "title": "Slow", "severity": "low" }));
@@ -49,21 +49,22 @@ for n in 1..=5 {
         }
 
         shop.generated(CART);
-for name in ["B", "C", "D"] {
-agent.call("create_feature", json!({ "name": name, "gherkin": "" }));
-agent.call("run_feature", json!({ "feature": "Cart" }));
-shop.api_flow();
-shop.person.call("flow.run", json!({ "id": "FL-1" }));
-}
+        for name in ["B", "C", "D"] {
+            agent.call("create_feature", json!({ "name": name, "gherkin": "" }));
+            agent.call("run_feature", json!({ "feature": "Cart" }));
+            shop.api_flow();
+            shop.person.call("flow.run", json!({ "id": "FL-1" }));
+        }
 
-let paged = |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
+        let paged =
+            |entry: &&catalogue::Entry| entry.contract().input["properties"]["cursor"].is_object();
         for name in catalogue::ALL.iter().filter(paged).map(|entry| entry.info.name) {
             let id = match name {
                 // Its page is one of cases, and it answers with their findings.
                 "case.validate" => continue,
                 "run.get" | "exploration.get" => json!(1),
                 "plan.get" => json!("TP-1"),
-"flow.history" => json!("FL-1"),
+                "flow.history" => json!("FL-1"),
                 "case.history" | "case.results" => json!("TC-1"),
                 _ => Value::Null,
             };

@@ -8,7 +8,14 @@ import type { Workspace } from "./workspace.js";
 export async function addJobs(shop: Workspace, page: Page, mark: string): Promise<string> {
   const { url } = shop.server;
   const space = shop.url.slice(shop.url.lastIndexOf("/") + 1);
-  const { token } = shop.server.admin(["token", "create", "--workspace", space, "--role", "runner"]);
+  const { token } = shop.server.admin([
+    "token",
+    "create",
+    "--workspace",
+    space,
+    "--role",
+    "runner",
+  ]);
   const post = async (route: string, body: string | Uint8Array<ArrayBuffer>) => {
     const headers = { authorization: `Bearer ${token}` };
     const answer = await fetch(`${url}/api/v1/${route}`, { method: "POST", headers, body });
@@ -28,13 +35,29 @@ export async function addJobs(shop: Workspace, page: Page, mark: string): Promis
   const gherkin = `Feature: Cart${mark}\n  Scenario: ${title}\n    When I click "Add"\n    ${step}\n`;
   await shop.call("create_feature", { gherkin });
   await shop.call("generate_feature", { feature: "1" });
-  const section = { section: "added", title, state: "completed", conclusion: "success", log: [step] };
+  const section = {
+    section: "added",
+    title,
+    state: "completed",
+    conclusion: "success",
+    log: [step],
+  };
   await works({ generated: { spec: `test(${JSON.stringify(title)});`, sections: [section] } });
   await shop.call("run_feature", { feature: "1" });
   const { blob } = await post("blobs", new Uint8Array(PNG));
   const error = `The page showed "0 books".${mark}`;
-  const test = { title, scenario: 0, outcome: "failed", flaky: false, durationMs: 812, step, error };
-  await works({ ran: { tests: [test], files: [{ path: "screenshots/added.png", blob }], log: error } });
+  const test = {
+    title,
+    scenario: 0,
+    outcome: "failed",
+    flaky: false,
+    durationMs: 812,
+    step,
+    error,
+  };
+  await works({
+    ran: { tests: [test], files: [{ path: "screenshots/added.png", blob }], log: error },
+  });
 
   const steps = [{ name: `Health${mark}`, path: "/healthz", expect: { status: 204 } }];
   const load = { connections: 2, durationSeconds: 2, ratePerSecond: 20 };

@@ -66,7 +66,11 @@ export class Workspace {
   }
 
   /** Calls an operation as the person who is signed in on `page`. */
-  async callAs<T = Record<string, unknown>>(page: Page, operation: string, data: object): Promise<T> {
+  async callAs<T = Record<string, unknown>>(
+    page: Page,
+    operation: string,
+    data: object,
+  ): Promise<T> {
     const headers = { "x-greenproof-space": this.url.slice(this.url.lastIndexOf("/") + 1) };
     const url = `${this.server.url}/api/v1/call/${operation}`;
     return (await page.request.post(url, { data, headers, failOnStatusCode: true })).json();

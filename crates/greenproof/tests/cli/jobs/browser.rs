@@ -24,7 +24,10 @@ fn project_for(site: &Site) -> Project {
 fn a_feature_is_generated_proves_its_story_and_is_diagnosed_when_the_site_breaks() {
     let site = Site::start(PAGE);
     let project = project_for(&site);
-    project.run(&["browser", "generate", "greeting", "--watch"]).succeeds().says("Greeting: generated");
+    project
+        .run(&["browser", "generate", "greeting", "--watch"])
+        .succeeds()
+        .says("Greeting: generated");
     project.run(&["browser", "run", "--wait"]).succeeds().says("passed A visitor is greeted");
     assert_eq!(project.verdict("US-1")["verdict"], "pass");
 
@@ -33,17 +36,26 @@ fn a_feature_is_generated_proves_its_story_and_is_diagnosed_when_the_site_breaks
     let modules = Path::new(env!("CARGO_MANIFEST_DIR")).join("../web/node_modules");
     std::os::unix::fs::symlink(&modules, folder.join("node_modules")).unwrap();
     let mut alone = project.at(&folder).with_env("BASE_URL", &site.url).command("sh");
-    Outcome::of(alone.args(["-c", "CHROMIUM=$(command -v chromium) node_modules/.bin/playwright test"])).succeeds().says("1 passed");
+    Outcome::of(
+        alone.args(["-c", "CHROMIUM=$(command -v chromium) node_modules/.bin/playwright test"]),
+    )
+    .succeeds()
+    .says("1 passed");
 
     site.serve(Some(&PAGE.replace("'Hello, '", "greeting()")));
     project.write("quick.js", QUICK);
-    project.run(&["browser", "files", "put", "Configurations/Quick.config.js", "--file", "quick.js"]).succeeds();
+    project
+        .run(&["browser", "files", "put", "Configurations/Quick.config.js", "--file", "quick.js"])
+        .succeeds();
     assert_eq!(codes(&project.verdict("US-1")), ["stale_code"]);
     project.run(&["browser", "run", "1", "--config", "quick", "--wait"]).exits(1);
     assert_eq!(codes(&project.verdict("US-1")), ["failed"]);
     let diagnosis = project.run(&["browser", "runs", "diagnose", "2", "--json"]).succeeds().json();
     assert_eq!(diagnosis["failures"][0]["step"], "Then I should see \"Hello, Ada\"");
-    assert!(diagnosis["failures"][0]["error"].as_str().unwrap().contains("greeting is not defined"), "{diagnosis:#}");
+    assert!(
+        diagnosis["failures"][0]["error"].as_str().unwrap().contains("greeting is not defined"),
+        "{diagnosis:#}"
+    );
     assert!(diagnosis["specs"][0]["content"].as_str().unwrap().contains("getByRole(\"button\""));
     project.run(&["browser", "runs", "artifacts", "2", "--download", "kept"]).succeeds();
     assert!(project.root.join("kept/trace/a-visitor-is-greeted.zip").is_file(), "{diagnosis:#}");
@@ -54,7 +66,8 @@ fn a_wait_tells_of_its_progress_and_only_a_cancellation_ends_the_browser() {
     let site = Site::start(PAGE);
     let project = project_for(&site);
     site.serve(None);
-    let (mut agent, feature) = (Client::start(&project, &["--toolsets", "browser"]), json!({ "feature": "Greeting" }));
+    let (mut agent, feature) =
+        (Client::start(&project, &["--toolsets", "browser"]), json!({ "feature": "Greeting" }));
     assert_eq!(agent.tools().len(), 24);
     agent.call("generate_feature", feature.clone());
     site.has_waiting(true);
@@ -62,9 +75,15 @@ fn a_wait_tells_of_its_progress_and_only_a_cancellation_ends_the_browser() {
     let arguments = json!({ "feature": "Greeting", "timeoutSeconds": 4 });
     let wait = json!({ "name": "wait_for_generation", "arguments": arguments, "_meta": { "progressToken": 7 } });
     let news = agent.request("tools/call", wait);
-    assert_eq!((&news["method"], &news["params"]["progressToken"]), (&json!("notifications/progress"), &json!(7)));
+    assert_eq!(
+        (&news["method"], &news["params"]["progressToken"]),
+        (&json!("notifications/progress"), &json!(7))
+    );
     let waited = agent.receive()["result"]["structuredContent"].take();
-    assert_eq!((&waited["timedOut"], &waited["featureStatus"]), (&json!(true), &json!("generating")));
+    assert_eq!(
+        (&waited["timedOut"], &waited["featureStatus"]),
+        (&json!(true), &json!("generating"))
+    );
 
     agent.call("cancel_generation", feature.clone());
     site.has_waiting(false);
@@ -78,7 +97,7 @@ fn without_node_a_job_says_what_to_install() {
     std::fs::create_dir(project.outside("bin")).unwrap();
     std::os::unix::fs::symlink(git.trim(), project.outside("bin/git")).unwrap();
     let bare = project.with_env("PATH", project.outside("bin").to_str().unwrap());
-    
+
     bare.run(&["browser", "generate", "1", "--watch"]).exits(1).says("Node");
     bare.run(&["status"]).succeeds();
 }

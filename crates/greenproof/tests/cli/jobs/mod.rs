@@ -44,7 +44,8 @@ impl Site {
     fn start(body: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let site = Self { url, body: Arc::new(Mutex::new(Some(body.into()))), waiting: Arc::default() };
+        let site =
+            Self { url, body: Arc::new(Mutex::new(Some(body.into()))), waiting: Arc::default() };
         let shared = site.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -68,7 +69,10 @@ impl Site {
         };
         let kind = if body.starts_with('{') { "application/json" } else { "text/html" };
         let length = body.len();
-        let _ = write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n{body}");
+        let _ = write!(
+            stream,
+            "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n{body}"
+        );
     }
 
     fn serve(&self, body: Option<&str>) {
@@ -77,6 +81,8 @@ impl Site {
 
     /// A browser that has ended no longer waits.
     fn has_waiting(&self, wanted: bool) {
-        crate::support::eventually(|| ((self.waiting.load(Ordering::SeqCst) > 0) == wanted).then_some(()));
+        crate::support::eventually(|| {
+            ((self.waiting.load(Ordering::SeqCst) > 0) == wanted).then_some(())
+        });
     }
 }

@@ -31,8 +31,11 @@ fn a_runner_that_is_killed_loses_no_job_and_records_none_twice() {
     let host = Project::without_git().with_env("GREENPROOF_DATABASE_URL", url);
     let (server, site) = (Server::start_at(&host, &["--listen", "127.0.0.1:0"]), Site::start(PAGE));
     let workspace = server.workspace("Shop");
-    let (project, agent) = (set_up(&server, &workspace, &site), server.bearer(&server.token(&workspace, "agent")));
-    let get = |path: &str| serde_json::from_str::<Value>(&agent.get(&format!("{project}{path}")).1).unwrap();
+    let (project, agent) =
+        (set_up(&server, &workspace, &site), server.bearer(&server.token(&workspace, "agent")));
+    let get = |path: &str| {
+        serde_json::from_str::<Value>(&agent.get(&format!("{project}{path}")).1).unwrap()
+    };
 
     let (token, machine) = (server.token(&workspace, "runner"), Project::without_git());
     let runner = |name: &str| {
@@ -46,10 +49,14 @@ fn a_runner_that_is_killed_loses_no_job_and_records_none_twice() {
     assert_eq!(get("/features/1/generation/wait")["featureStatus"], "generated");
     // This code runs in the runner's Playwright, and fails if it can see a token.
     let snooping = "if (JSON.stringify(process.env).includes('grn_')) throw new Error('a token'); module.exports = {};";
-    agent.call("write_file", json!({ "path": "Configurations/Default.config.js", "content": snooping }));
+    agent.call(
+        "write_file",
+        json!({ "path": "Configurations/Default.config.js", "content": snooping }),
+    );
 
     site.serve(None);
-    let runs = [(); 3].map(|()| agent.post(&format!("{project}/runs"), &json!({})).1["runs"][0]["runId"].take());
+    let runs = [(); 3]
+        .map(|()| agent.post(&format!("{project}/runs"), &json!({})).1["runs"][0]["runId"].take());
     site.has_waiting(true);
     drop(doomed);
     site.has_waiting(false);
@@ -58,22 +65,34 @@ fn a_runner_that_is_killed_loses_no_job_and_records_none_twice() {
 
     for run in &runs {
         let run = get(&format!("/runs/{run}/wait"));
-        assert_eq!((&run["status"], &run["summary"]["total"]), (&json!("passed"), &json!(1)), "{run:#}");
+        assert_eq!(
+            (&run["status"], &run["summary"]["total"]),
+            (&json!("passed"), &json!(1)),
+            "{run:#}"
+        );
     }
     assert_eq!(agent.call("run.list", json!({}))["items"].as_array().unwrap().len(), 3);
     let logs = eventually(|| {
-        Some(["second.log", "third.log"].map(|log| machine.read(log))).filter(|logs| logs.concat().matches("job handed in").count() == 3)
+        Some(["second.log", "third.log"].map(|log| machine.read(log)))
+            .filter(|logs| logs.concat().matches("job handed in").count() == 3)
     });
-    assert!(logs.iter().all(|log| log.contains("job handed in") && !log.contains("grn_")), "{logs:#?}");
+    assert!(
+        logs.iter().all(|log| log.contains("job handed in") && !log.contains("grn_")),
+        "{logs:#?}"
+    );
     assert!(logs.concat().contains("\"attempt\":2"), "{logs:#?}");
 }
 
 #[test]
 fn the_routes_have_their_statuses_and_artifacts_their_signed_links() {
-    let server = Server::start_at(&Project::without_git(), &["--listen", "127.0.0.1:0", "--run-specs"]);
+    let server =
+        Server::start_at(&Project::without_git(), &["--listen", "127.0.0.1:0", "--run-specs"]);
     let (workspace, site) = (server.workspace("Shop"), Site::start(PAGE));
-    let (project, agent) = (set_up(&server, &workspace, &site), server.bearer(&server.token(&workspace, "agent")));
-    let call = |method: &str, path: &str, body: Value| send(&agent, method.parse().unwrap(), &format!("{project}{path}"), body);
+    let (project, agent) =
+        (set_up(&server, &workspace, &site), server.bearer(&server.token(&workspace, "agent")));
+    let call = |method: &str, path: &str, body: Value| {
+        send(&agent, method.parse().unwrap(), &format!("{project}{path}"), body)
+    };
     let config = "/files/content?path=Configurations/Quick.config.js";
 
     for (method, path, body, status) in [
@@ -88,7 +107,12 @@ fn the_routes_have_their_statuses_and_artifacts_their_signed_links() {
         ("POST", "/features/1/generate", json!({}), 409),
         ("GET", "/features/1/generation/wait", json!({}), 200),
         ("GET", "/features/1/generation/log", json!({}), 200),
-        ("PUT", "/files/content", json!({ "path": "Configurations/Quick.config.js", "content": QUICK }), 200),
+        (
+            "PUT",
+            "/files/content",
+            json!({ "path": "Configurations/Quick.config.js", "content": QUICK }),
+            200,
+        ),
         ("PUT", "/files/content", json!({ "path": "../x", "content": "" }), 400),
         ("GET", "/files/content", json!({}), 400),
         ("GET", config, json!({}), 200),
@@ -104,12 +128,17 @@ fn the_routes_have_their_statuses_and_artifacts_their_signed_links() {
     assert_eq!(call("GET", "/runs/1/wait", json!({})).1["status"], "failed");
     assert_eq!(call("DELETE", config, json!({})).1, json!({ "ok": true }));
     let artifacts = call("GET", "/runs/1/artifacts", json!({})).1;
-    let picture = artifacts.as_array().unwrap().iter().find(|file| file["kind"] == "screenshot").unwrap();
+    let picture =
+        artifacts.as_array().unwrap().iter().find(|file| file["kind"] == "screenshot").unwrap();
     let link = picture["url"].as_str().unwrap().strip_prefix(&server.url).unwrap();
     let (status, content) = server.anonymous().get(link);
     assert!(status == 200 && content.contains("PNG"));
     let (file, signed) = link.split_once('?').unwrap();
-    let other = format!("{}/{}?{signed}", file.rsplit_once('/').unwrap().0, 3 - picture["media"].as_u64().unwrap().min(2));
+    let other = format!(
+        "{}/{}?{signed}",
+        file.rsplit_once('/').unwrap().0,
+        3 - picture["media"].as_u64().unwrap().min(2)
+    );
     for forged in [file, &link.replace("expires=", "expires=9"), &other] {
         assert_eq!(server.anonymous().get(forged).0, 404, "{forged}");
     }
@@ -121,7 +150,11 @@ fn a_job_is_stopped_at_the_time_limit() {
     let workspace = server.workspace("Shop");
     set_up(&server, &workspace, &site);
     let (agent, token) = (server.token(&workspace, "agent"), server.token(&workspace, "runner"));
-    server.host.run(&["runner", "--url", &server.url, "--token", &agent]).exits(2).says("`runner` token");
+    server
+        .host
+        .run(&["runner", "--url", &server.url, "--token", &agent])
+        .exits(2)
+        .says("`runner` token");
     let mut runner = server.host.command(PROGRAM);
     runner.args(["runner", "--url", &server.url, "--token", &token, "--time-limit", "1s"]);
     let _runner = Running(runner.stderr(Stdio::null()).spawn().unwrap());

@@ -106,7 +106,7 @@ impl Project {
             // On a busy machine, a hook would otherwise give up.
             .env("GREENPROOF_HOOK_TIMEOUT", "1m")
             .env("GREENPROOF_CACHE", provided("GREENPROOF_TEST_CACHE"))
-.env("GREENPROOF_HOME", self.outside("home"))
+            .env("GREENPROOF_HOME", self.outside("home"))
             .env("GIT_CONFIG_GLOBAL", self.outside("gitconfig"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_CEILING_DIRECTORIES", self.outside(""))

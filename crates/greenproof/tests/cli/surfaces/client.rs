@@ -34,11 +34,11 @@ impl Client {
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-self.receive()
-}
+        self.receive()
+    }
 
-pub fn receive(&mut self) -> Value {
-let mut line = String::new();
+    pub fn receive(&mut self) -> Value {
+        let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
         serde_json::from_str(&line).unwrap()
     }

@@ -59,7 +59,7 @@ fn every_operation_checks_the_credential_the_role_and_the_workspace() {
     ];
     let pools = Pools {
         open_run: Default::default(),
-jobs: Default::default(),
+        jobs: Default::default(),
         ids: vec!["F-1", "US-1", "TC-1", "D-1", "R-1", "TP-1"],
         trees: vec!["1".repeat(40).parse().unwrap()],
         commits: vec!["2".repeat(40).parse().unwrap()],
@@ -67,7 +67,10 @@ jobs: Default::default(),
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[4; 32]);
 
     // The flows' two know no workspace but that of their own credential.
-for entry in catalogue::ALL.iter().filter(|entry| entry.info.toolset != greenproof_api::Toolset::Flows) { let (name, schema) = (entry.info.name, json!(entry.contract().input));
+    for entry in
+        catalogue::ALL.iter().filter(|entry| entry.info.toolset != greenproof_api::Toolset::Flows)
+    {
+        let (name, schema) = (entry.info.name, json!(entry.contract().input));
         for stranger in &strangers {
             assert_eq!(stranger.outcome(name, json!({})), "unauthorized", "{name}");
         }

@@ -21,7 +21,8 @@ impl Pools {
         let mut fields = Map::new();
         for (name, field) in schema["properties"].as_object().unwrap() {
             // These are refused for nearly every value, and would starve the rest.
-            let seldom = ["cursor", "runId", "overrideReason", "project", "config", "siteUrl"].contains(&name.as_str());
+            let seldom = ["cursor", "runId", "overrideReason", "project", "config", "siteUrl"]
+                .contains(&name.as_str());
             if ["timeoutSeconds", "wait_seconds"].contains(&name.as_str()) {
                 fields.insert(name.clone(), 0.into());
             } else if required.contains(&json!(name))
@@ -34,7 +35,9 @@ impl Pools {
     }
 
     fn value(&self, name: &str, schema: &Value, random: &mut TestRng) -> Value {
-        let is_of_browser = schema["description"].as_str().is_some_and(|text| text.contains("feature's id or name"));
+        let is_of_browser = schema["description"]
+            .as_str()
+            .is_some_and(|text| text.contains("feature's id or name"));
         if let Some(known) = self.jobs.get(name).filter(|_| random.random_bool(0.6)) {
             return known.clone();
         } else if is_of_browser {

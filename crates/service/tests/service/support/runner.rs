@@ -36,7 +36,9 @@ impl Caller {
     }
 
     pub fn beat(&self, lease: Lease, lease_seconds: u32) -> bool {
-        self.runtime.block_on(self.client.beat(Beat { lease, lease_seconds, sections: None })).unwrap()
+        self.runtime
+            .block_on(self.client.beat(Beat { lease, lease_seconds, sections: None }))
+            .unwrap()
     }
 
     pub fn finish(&self, lease: Lease, work: Work) -> bool {

@@ -23,7 +23,8 @@ pub(super) fn routes() -> Router<App> {
 async fn list(visit: Visit) -> Answer {
     let project = project(&visit).await?;
     let list = ListGherkin {
-        project: project.id.parse().ok(), cursor: visit.cursor(),
+        project: project.id.parse().ok(),
+        cursor: visit.cursor(),
         ..Default::default()
     };
     let (page, home) = (visit.send(list).await?, home(&project.id));
