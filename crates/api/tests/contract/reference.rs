@@ -44,7 +44,7 @@ fn page() -> String {
         page += &format!("| `{name}` | {arguments} | {toolsets} | {} |\n", prompt.description);
     }
     page += "\n## Toolsets\n\n| Toolset | Operations |\n|---|---|\n";
-    for toolset in Toolset::ALL {
+    for toolset in Toolset::ALL.iter().filter(|toolset| **toolset != Toolset::Runners) {
         let own = catalogue::ALL.iter().filter(|entry| entry.info.toolset == *toolset);
         let link = |name: &str| format!("[{name}](#{})", name.replace('.', ""));
         page += &format!("| `{toolset}` | {} |\n", joined(own.map(|entry| link(entry.info.name))));
@@ -54,7 +54,10 @@ fn page() -> String {
 
 fn section(entry: &Entry) -> String {
     let (info, contract) = (entry.info, entry.contract());
-    let roles = joined(Role::ALL.iter().filter(|role| role.may_call(&info)).map(code));
+    let roles = match info.toolset {
+Toolset::Flows => "anyone who has its arguments".to_owned(),
+_ => joined(Role::ALL.iter().filter(|role| role.may_call(&info)).map(code)),
+};
     let effect = match info.effect {
         Effect::Reads => "Reads",
         Effect::Adds => "Adds",
@@ -80,12 +83,16 @@ fn rows(prefix: &str, object: &Value) -> String {
         let description = prose(field["description"].as_str().unwrap_or_default());
         format!("| `{prefix}{name}`{note} | {kind} | {description} |\n")
             + &rows(&format!("{prefix}{name}[]."), &field["items"])
++ &if name == "flow" { String::new() } else { rows(&format!("{prefix}{name}."), field) }
     };
     fields(object).map(row).collect()
 }
 
 fn kind(schema: &Value) -> String {
-    match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {
+    if let Some(choices) = schema["anyOf"].as_array() {
+        return choices.iter().map(kind).collect::<Vec<_>>().join(" or ");
+    }
+    match (schema["enum"].as_array(), schema["type"].as_str().unwrap_or("any")) {
         (Some(words), _) => joined(words.iter().map(|word| code(word.as_str().unwrap()))),
         (_, "array") => format!("list of {}s", kind(&schema["items"])),
         (_, name) => name.to_owned(),
