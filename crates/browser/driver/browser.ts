@@ -32,7 +32,7 @@ export function withOurs(use: Use): Use {
   }
   return {
     ...use,
-    actionTimeout: use.actionTimeout ?? 10_000,
+    actionTimeout: use.actionTimeout ?? 20_000,
     baseURL: settings.baseURL,
     browserName: "chromium",
     channel: undefined,
@@ -47,11 +47,9 @@ export function confine(onRefused: (message: string) => void): void {
   const { spawn } = childProcess;
   Object.assign(childProcess, {
     spawn: (command: string, args: string[], options: childProcess.SpawnOptions) =>
-      spawn(
-        command,
-        args,
-        command === settings.executablePath ? { ...options, detached: false } : options,
-      ),
+      command === settings.executablePath
+        ? spawn(command, args.map(withoutAddressBar), { ...options, detached: false })
+        : spawn(command, args, options),
   });
   const launch = chromium.launch.bind(chromium);
   chromium.launch = async (options) => {
@@ -59,6 +57,13 @@ export function confine(onRefused: (message: string) => void): void {
     await guard(browser, onRefused);
     return browser;
   };
+}
+
+// Even headless, Chromium draws its address bar's popups for each context, which costs more than a
+// small test. It heeds only one --disable-features, so Playwright's is extended.
+function withoutAddressBar(argument: string): string {
+  const popups = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
+  return argument.startsWith("--disable-features=") ? `${argument},${popups}` : argument;
 }
 
 // Playwright's own routes do not see redirects.

@@ -56,7 +56,7 @@ async function start(helpers: string): Promise<{ patienceMs: number }> {
 async function reset(): Promise<void> {
   await page?.context().close();
   const context = await browser.newContext({ ...use.contextOptions, ...use });
-  context.setDefaultTimeout(use.actionTimeout || 10_000);
+  context.setDefaultTimeout(use.actionTimeout || 20_000);
   context.setDefaultNavigationTimeout(use.navigationTimeout || 30_000);
   watch = new Watch(context);
   page = await context.newPage();

@@ -20,7 +20,7 @@ function withOurs(use) {
     }
     return {
         ...use,
-        actionTimeout: use.actionTimeout ?? 10_000,
+        actionTimeout: use.actionTimeout ?? 20_000,
         baseURL: exports.settings.baseURL,
         browserName: "chromium",
         channel: undefined,
@@ -31,7 +31,9 @@ function withOurs(use) {
 function confine(onRefused) {
     const { spawn } = childProcess;
     Object.assign(childProcess, {
-        spawn: (command, args, options) => spawn(command, args, command === exports.settings.executablePath ? { ...options, detached: false } : options),
+        spawn: (command, args, options) => command === exports.settings.executablePath
+            ? spawn(command, args.map(withoutAddressBar), { ...options, detached: false })
+            : spawn(command, args, options),
     });
     const launch = test_1.chromium.launch.bind(test_1.chromium);
     test_1.chromium.launch = async (options) => {
@@ -39,6 +41,10 @@ function confine(onRefused) {
         await guard(browser, onRefused);
         return browser;
     };
+}
+function withoutAddressBar(argument) {
+    const popups = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup";
+    return argument.startsWith("--disable-features=") ? `${argument},${popups}` : argument;
 }
 async function guard(browser, onRefused) {
     const session = await browser.newBrowserCDPSession();

@@ -36,7 +36,7 @@ async function start(helpers) {
 async function reset() {
     await page?.context().close();
     const context = await browser.newContext({ ...use.contextOptions, ...use });
-    context.setDefaultTimeout(use.actionTimeout || 10_000);
+    context.setDefaultTimeout(use.actionTimeout || 20_000);
     context.setDefaultNavigationTimeout(use.navigationTimeout || 30_000);
     watch = new watch_1.Watch(context);
     page = await context.newPage();

@@ -1,8 +1,9 @@
 //! Reads what reporter.ts wrote.
 
-use std::{fs, io, path::PathBuf};
+use std::{fs, io, path::PathBuf, sync::LazyLock};
 
 use greenproof_core::report::Outcome;
+use regex::Regex;
 use serde::Deserialize;
 
 use super::{Artifact, ArtifactKind, Test, trace};
@@ -11,6 +12,11 @@ use crate::{
     folder::Folder,
     text::{Slugs, clip},
 };
+
+/// What Playwright adds to a page's tree for its own tools.
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r" \[(?:ref|cursor)=\w+\]|\n *- /url: .*").expect("the pattern is valid")
+});
 
 type Shown<'a> = &'a dyn Fn(&str) -> String;
 
@@ -154,9 +160,9 @@ impl Attempt {
             self.file("error-context", folder).and_then(|file| fs::read_to_string(file).ok());
         let tree =
             context.as_ref().and_then(|text| text.split_once("```yaml\n")?.1.split_once("\n```"));
-        parts.extend(
-            tree.map(|(tree, _)| format!("The page showed:\n{}", clip(&shown(tree), 4000))),
-        );
+        parts.extend(tree.map(|(tree, _)| {
+            format!("The page showed:\n{}", clip(&shown(&NOISE.replace_all(tree, "")), 4000))
+        }));
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")
     }
