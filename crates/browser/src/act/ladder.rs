@@ -190,7 +190,9 @@ impl Ladder<'_> {
             let submits = Locator::page().css("[type=submit], form button:not([type])");
             return vec![Some(self.scope.role("button").call("and", submits))];
         }
-        let group = SYNONYMS.into_iter().find(|group| group.contains(&&*name));
+        // On a whole page, "Remove" may well be another matter than "Delete".
+        let mut groups = SYNONYMS.into_iter().filter(|_| !self.scope.is_page());
+        let group = groups.find(|group| group.contains(&&*name));
         let own = [&*name];
         let names = group.unwrap_or(&own).iter().filter(|name| !name.is_empty());
         let is_synonym = |text: &str| group.is_some_and(|g| g.iter().any(|n| is_same(text, n)));
@@ -207,7 +209,12 @@ impl Ladder<'_> {
 
     /// Locators that would find the target if it were there, the widest first.
     pub(super) fn if_present(&self, target: &Target) -> Vec<Locator> {
-        let (scope, roles) = (self.scope, roles(target.kind).concat());
+        // The rarer roles would lengthen each line, so they count only where the page uses them.
+        let is_used = |role: &str| self.view.nodes().any(|node| node.role == role);
+        let tiers = roles(target.kind).iter().enumerate().flat_map(|(tier, roles)| {
+            (0..).zip(*roles).filter(move |(at, role)| tier == 0 || *at == 0 || is_used(role))
+        });
+        let (scope, roles) = (self.scope, tiers.map(|(_, role)| *role).collect::<Vec<_>>());
         let with_roles =
             |each: &dyn Fn(&str) -> Locator| Locator::any(roles.iter().map(|r| each(r)));
         let locators = match (target.kind, target.name.as_deref()) {
