@@ -13,7 +13,7 @@ pub mod ops;
 mod page;
 pub mod prompts;
 mod role;
-mod schema;
+pub mod schema;
 
 pub use client::{Client, Context};
 pub use error::{Error, ErrorCode, Result};

@@ -1,0 +1,233 @@
+//! A test case as TestLink stores it, and as the tools show and take it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Error, Id, Result, html, rows};
+
+/// One version of a case, with its HTML.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stored {
+    pub id: Id,
+    pub tcversion_id: Id,
+    pub external_id: String,
+    /// 0 for what a failed create leaves behind.
+    #[serde(deserialize_with = "rows::number")]
+    pub version: u32,
+    pub name: String,
+    pub summary: String,
+    pub preconditions: String,
+    pub status: Id,
+    pub importance: Id,
+    pub execution_type: Id,
+    #[serde(alias = "parent_id", alias = "testsuite_id")]
+    pub suite: Id,
+    #[serde(deserialize_with = "steps")]
+    pub steps: Vec<StoredStep>,
+    /// Each of these takes a request of its own.
+    pub suite_path: Vec<String>,
+    pub keywords: Vec<String>,
+    pub custom_fields: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoredStep {
+    #[serde(deserialize_with = "rows::number")]
+    pub step_number: u32,
+    pub actions: String,
+    pub expected_results: String,
+    #[serde(deserialize_with = "rows::number")]
+    pub execution_type: u32,
+}
+
+fn steps<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<StoredStep>, D::Error> {
+    crate::client::listed(Deserialize::deserialize(from)?).map_err(serde::de::Error::custom)
+}
+
+/// TestLink's words for the numbers from 1.
+pub struct Scale(&'static str, &'static [&'static str]);
+
+pub const STATUS: Scale = Scale(
+    "status",
+    &["draft", "readyForReview", "reviewInProgress", "rework", "obsolete", "future", "final"],
+);
+pub const IMPORTANCE: Scale = Scale("importance", &["low", "medium", "high"]);
+pub const EXECUTION_TYPE: Scale = Scale("executionType", &["manual", "automated"]);
+
+impl Scale {
+    /// A site may have more numbers than these words.
+    pub fn word(&self, number: Id) -> String {
+        let word = self.1.get((number.0 as usize).wrapping_sub(1));
+        word.map_or_else(|| number.to_string(), |word| (*word).to_owned())
+    }
+
+    /// Reads a word or its number. `current` passes too, and stands for a blank.
+    pub fn number(&self, given: &str, current: Id) -> Result<Id> {
+        let plain = given.replace([' ', '_', '-'], "");
+        let mut numbers = (1..=self.1.len() as u32).map(Id).chain([current]);
+        let is_it = |n: &Id| plain.eq_ignore_ascii_case(&self.word(*n)) || plain == n.to_string();
+        numbers.find(is_it).or(given.is_empty().then_some(current)).ok_or_else(|| {
+            let Self(field, words) = self;
+            let (words, most) = (words.join(", "), words.len());
+            Error::invalid(format!("`{field}` must be 1 to {most}, or one of: {words}."))
+        })
+    }
+}
+
+/// A test case. In an update, what is left out stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Case {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<Id>,
+    /// As in LS-4.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub external_id: Option<String>,
+    /// The version that was read, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
+    /// From 5 to 100 characters.
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub preconditions: Option<String>,
+    /// 1 to 7, or draft, readyForReview, reviewInProgress, rework, obsolete, future, final.
+    #[serde(default, deserialize_with = "rows::text", skip_serializing_if = "String::is_empty")]
+    pub status: String,
+    /// 1 to 3, or low, medium, high.
+    #[serde(default, deserialize_with = "rows::text", skip_serializing_if = "String::is_empty")]
+    pub importance: String,
+    /// 1 or manual, 2 or automated.
+    #[serde(default, deserialize_with = "rows::text", skip_serializing_if = "String::is_empty")]
+    pub execution_type: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite_id: Option<Id>,
+    /// Only shown. To move a case, change suiteId.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite_path: Option<Vec<String>>,
+    /// All of them.
+    pub steps: Vec<Step>,
+    /// All of them. Each must exist in the project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keywords: Option<Vec<String>>,
+    /// Values by the field's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub custom_fields: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Step {
+    /// From 1.
+    pub number: u32,
+    pub actions: String,
+    pub expected_results: String,
+    /// 1 or manual, 2 or automated.
+    #[serde(default, deserialize_with = "rows::text", skip_serializing_if = "String::is_empty")]
+    pub execution_type: String,
+}
+
+/// How a case is shown.
+#[derive(Clone, Copy)]
+pub struct View {
+    /// `final` for 7, as the demo says it.
+    pub words: bool,
+    pub html: bool,
+}
+
+impl Stored {
+    pub fn show(&self, view: View) -> Case {
+        let text = |text: &str| if view.html { text.to_owned() } else { html::shown(text) };
+        let filled = |text: String| (!text.is_empty()).then_some(text);
+        let listed = |list: &Vec<String>| (!list.is_empty()).then(|| list.clone());
+        let level = |scale: Scale, number: Id| match number.given() {
+            Some(number) if view.words => scale.word(number),
+            number => number.map(|number| number.to_string()).unwrap_or_default(),
+        };
+        let step = |step: &StoredStep| Step {
+            number: step.step_number,
+            actions: text(&step.actions),
+            expected_results: text(&step.expected_results),
+            execution_type: level(EXECUTION_TYPE, Id(step.execution_type)),
+        };
+        let mut fields = self.custom_fields.clone();
+        fields.retain(|_, value| !value.is_empty());
+        Case {
+            id: self.id.given(),
+            external_id: filled(self.external_id.clone()),
+            version: (self.version > 0).then_some(self.version),
+            name: self.name.clone(),
+            summary: filled(text(&self.summary)),
+            preconditions: filled(text(&self.preconditions)),
+            status: level(STATUS, self.status),
+            importance: level(IMPORTANCE, self.importance),
+            execution_type: level(EXECUTION_TYPE, self.execution_type),
+            suite_id: self.suite.given(),
+            suite_path: listed(&self.suite_path),
+            steps: self.steps.iter().map(step).collect(),
+            keywords: listed(&self.keywords),
+            custom_fields: (!fields.is_empty()).then_some(fields),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub field: String,
+    pub message: &'static str,
+}
+
+greenproof_core::keyword! {
+    Severity {
+        Error = "error",
+        Warning = "warning",
+        Info = "info",
+    }
+}
+
+impl Case {
+    /// As it would be shown once it is stored.
+    pub fn normalized(mut self) -> Self {
+        for text in [&mut self.summary, &mut self.preconditions] {
+            *text = text.as_deref().map(html::shown).filter(|text| !text.is_empty());
+        }
+        for text in self.steps.iter_mut().flat_map(|s| [&mut s.actions, &mut s.expected_results]) {
+            *text = html::shown(text);
+        }
+        Self { name: self.name.trim().to_owned(), ..self }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let is_blank = |text: &str| html::decoded(&html::shown(text)).trim().is_empty();
+        let mut findings = Vec::new();
+        let mut check = |wrong: bool, severity, field: &str, message| {
+            findings.extend(wrong.then(|| Finding { severity, field: field.into(), message }));
+        };
+        let is_short = self.name.trim().chars().count() < 5;
+        check(is_short, Severity::Error, "name", "The name has fewer than five characters.");
+        let is_unsaid = self.summary.as_deref().is_none_or(is_blank);
+        check(is_unsaid, Severity::Warning, "summary", "No summary says what the case is for.");
+        check(self.steps.is_empty(), Severity::Error, "steps", "The case has no steps.");
+        for (index, step) in self.steps.iter().enumerate() {
+            for (text, field, message) in [
+                (&step.actions, "actions", "The step does not say what to do."),
+                (
+                    &step.expected_results,
+                    "expectedResults",
+                    "The step does not say what to expect.",
+                ),
+            ] {
+                // A picture says something too.
+                let is_empty = is_blank(text) && !text.contains("<img");
+                check(is_empty, Severity::Error, &format!("steps[{index}].{field}"), message);
+            }
+        }
+        check(self.importance.is_empty(), Severity::Info, "importance", "No importance is set.");
+        findings
+    }
+}

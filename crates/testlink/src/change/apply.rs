@@ -1,0 +1,181 @@
+//! Carries out a preview, between two rows of the ledger.
+
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::{Change, Changes, Kind, Pending};
+use crate::{
+    Code, Error, Result, TestLink,
+    client::Write,
+    digest,
+    ledger::{Outcome, Row},
+};
+
+impl Changes {
+    /// `progress` hears how many of how many requests are done.
+    pub async fn apply(
+        &self,
+        testlink: &TestLink,
+        (preview, kind): (&str, Kind),
+        confirmed: bool,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Value> {
+        if !testlink.settings.write_enabled {
+            let message = "Writes are off. Start again with TESTLINK_WRITE_ENABLED=true.";
+            return Err(Code::WriteDisabled.because(message));
+        }
+        if !confirmed {
+            let message = "Show the preview to the user. If they agree, pass `confirm: true`.";
+            return Err(Code::ConfirmationRequired.because(message));
+        }
+        let _alone = self.applying.lock().await;
+        let pending = self.take(preview.trim(), kind).await?;
+        let entry =
+            Entry { changes: self, testlink, pending: &pending, id: Uuid::new_v4().to_string() };
+        // The preview is used up, so the same call can never succeed later.
+        entry.carry_out(progress).await.map_err(|error| Error { retryable: false, ..error })
+    }
+
+    async fn take(&self, id: &str, kind: Kind) -> Result<Pending> {
+        let mut all = self.pending.lock().await;
+        let place = all.iter().position(|pending| pending.id == id && pending.change.kind == kind);
+        match place.and_then(|place| all.remove(place)) {
+            Some(pending) if (self.clock)() < pending.expires_at => Ok(pending),
+            Some(_) => {
+                Err(Code::PreviewExpired.because("The preview is ten minutes old. Make a new one."))
+            }
+            None => Err(Code::PreviewNotFound.because(
+                "There is no such preview for this tool. Each is used once: make a new one.",
+            )),
+        }
+    }
+}
+
+struct Entry<'a> {
+    changes: &'a Changes,
+    testlink: &'a TestLink,
+    pending: &'a Pending,
+    id: String,
+}
+
+impl Entry<'_> {
+    async fn carry_out(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Value> {
+        self.check_unchanged().await?;
+        let Change { action, writes, target, .. } = &self.pending.change;
+        self.note(Outcome::Attempted, json!({ "action": action })).map_err(|error| Error {
+            message: format!("{} Nothing was sent.", error.message),
+            ..error
+        })?;
+        let (mut target, mut answers) = (target.clone(), Vec::new());
+        for write in writes {
+            match self.testlink.write(write, &mut target).await {
+                Ok(answer) => answers.push(answer),
+                Err(error) => {
+                    let error = self.stopped(error, answers.len());
+                    return Err(target
+                        .id
+                        .given()
+                        .into_iter()
+                        .fold(error, |e, id| e.with("testCaseId", id)));
+                }
+            }
+            progress(answers.len(), writes.len());
+        }
+        let done = match self.pending.change.kind {
+            Kind::Results => {
+                answers.iter().map(|answer| answer.get(0).unwrap_or(answer).clone()).collect()
+            }
+            Kind::Sync => {
+                let links =
+                    writes.iter().filter(|write| matches!(write, Write::Link { .. })).count();
+                let (own, memberships) = answers.split_at(answers.len() - links);
+                json!({
+                    "action": action,
+                    "testCaseId": target.id,
+                    "externalId": target.external_id,
+                    "result": own.first(),
+                    "memberships": memberships,
+                })
+            }
+        };
+        // TestLink has confirmed it, and a failure here would invite a second write. Without this
+        // row, reconciling finds the same.
+        let _ = self.note(Outcome::Applied, done.clone());
+        Ok(done)
+    }
+
+    async fn check_unchanged(&self) -> Result<()> {
+        let Pending { request, change, .. } = self.pending;
+        let cause = match request.work_out(self.testlink).await {
+            Ok(now) if now.snapshot == change.snapshot => return Ok(()),
+            Ok(_) => String::new(),
+            // These checks passed for the preview.
+            Err(error)
+                if matches!(
+                    error.code,
+                    Code::NotFound | Code::InvalidArgument | Code::Conflict
+                ) =>
+            {
+                format!(" {}", error.message)
+            }
+            Err(error) => {
+                self.note(Outcome::Failed, json!({ "phase": "revalidation", "code": error.code }))?;
+                let message = format!("{} Nothing was sent: make a new preview.", error.message);
+                return Err(Error { message, ..error });
+            }
+        };
+        let reason = if change.kind == Kind::Sync { "state_changed" } else { "execution_changed" };
+        self.note(Outcome::Conflict, json!({ "reason": reason }))?;
+        Err(Code::Conflict.because(format!(
+            "TestLink has changed since the preview, and nothing was sent.{cause} Make a new preview."
+        )))
+    }
+
+    /// After `done` requests, the next has failed. No later one is sent.
+    fn stopped(&self, cause: Error, done: usize) -> Error {
+        let writes = &self.pending.change.writes;
+        let (method, total) = (writes[done].method(), writes.len());
+        let so_far = match done {
+            0 => String::new(),
+            _ => format!(" The {done} of {total} requests before {method} took effect."),
+        };
+        let (outcome, result, error) = if cause.had_no_effect {
+            let outcome = if done == 0 { Outcome::Failed } else { Outcome::PartlyApplied };
+            let result =
+                json!({ "phase": "write", "code": cause.code, "method": method, "done": done });
+            (outcome, result, Error { message: format!("{}{so_far}", cause.message), ..cause })
+        } else {
+            let error = Code::OutcomeUnknown.because(format!(
+                "The write was sent, and it is not known whether it took effect. {}{so_far} \
+                 Do not repeat it: run `greenproof testlink ledger` to find out.",
+                cause.message
+            ));
+            let result = json!({ "causeCode": cause.code, "method": method, "done": done });
+            (Outcome::Unknown, result, error.with("causeCode", cause.code))
+        };
+        // Without this row, the `attempted` one still calls for reconciling.
+        let _ = self.note(outcome, result);
+        error.with("operationId", &self.id).with("requestsDone", done)
+    }
+
+    fn note(&self, outcome: Outcome, result: Value) -> Result<()> {
+        let Pending { id, change, .. } = self.pending;
+        let row = Row {
+            timestamp: (self.changes.clock)(),
+            operation_id: self.id.clone(),
+            preview_id: id.clone(),
+            kind: change.kind,
+            outcome,
+            payload_hash: digest(&change.payload),
+            result,
+            server: self.testlink.address(),
+            subject: change.subject.clone(),
+            expected: if outcome == Outcome::Attempted {
+                change.expected.clone()
+            } else {
+                Vec::new()
+            },
+        };
+        row.append(&self.testlink.settings)
+    }
+}

@@ -1,0 +1,277 @@
+//! Reporting how cases went, on one build of a plan.
+
+use std::collections::{BTreeSet, HashMap};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Change, Kind, choices, named};
+use crate::{
+    Code, Error, Id, Result, TestLink,
+    client::{Report, Target, Write},
+    digest, html,
+    mcp::Page,
+    reconcile::{Expected, text_hash},
+    rows::{Build, Platform},
+};
+
+const MOST_RESULTS: usize = 10_000;
+/// What TestLink's column holds.
+const MAX_NOTES: usize = 65_535;
+
+greenproof_core::keyword! {
+    Status {
+        Passed = "passed",
+        Failed = "failed",
+        Blocked = "blocked",
+    }
+}
+
+/// Drafts one execution result, to mark a single test case as passed, failed or blocked on a build.
+/// Checks the plan, build and platform, and writes nothing.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PreviewResult {
+    pub test_case_id: Id,
+    pub test_plan_id: Id,
+    pub build_id: Id,
+    pub status: Status,
+    /// What was seen, as plain text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notes: Option<String>,
+    /// Needed if the plan has platforms.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub platform_name: Option<String>,
+    /// An id in the issue tracker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bug_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_minutes: Option<f64>,
+}
+
+/// Drafts many execution results at once, in bulk: a batch of outcomes for several test cases on
+/// one build, as from a whole CI run. Writes nothing. testlink_apply_execution_result applies it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PreviewResults {
+    pub test_plan_id: Id,
+    pub build_id: Id,
+    /// Needed if the plan has platforms.
+    pub platform_name: Option<String>,
+    /// One for each case, and at most 10000.
+    pub results: Vec<Outcome>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Outcome {
+    /// Give this or externalId.
+    pub test_case_id: Option<Id>,
+    /// As in LS-4.
+    pub external_id: Option<String>,
+    pub status: Status,
+    /// What was seen, as plain text.
+    pub notes: Option<String>,
+    /// An id in the issue tracker.
+    pub bug_id: Option<String>,
+    pub duration_minutes: Option<f64>,
+}
+
+impl PreviewResult {
+    pub(super) async fn work_out(&self, testlink: &TestLink) -> Result<Change> {
+        let Self {
+            test_case_id,
+            test_plan_id,
+            build_id,
+            status,
+            notes,
+            platform_name,
+            bug_id,
+            duration_minutes,
+        } = self.clone();
+        let only = Outcome {
+            test_case_id: Some(test_case_id),
+            external_id: None,
+            status,
+            notes,
+            bug_id,
+            duration_minutes,
+        };
+        let batch = PreviewResults { test_plan_id, build_id, platform_name, results: vec![only] };
+        let mut change = batch.work_out(testlink).await?;
+        let mut past = testlink.executions(test_case_id, test_plan_id).await?;
+        let total = past.len();
+        past.truncate(1);
+        change.snapshot = digest(&(&change.snapshot, &past));
+        change.payload = change.payload["results"][0].take();
+        change.proposed["previous"] =
+            json!(Page { items: &past, next_cursor: None, total, note: None });
+        change.proposed["proposed"] = json!(self);
+        Ok(change)
+    }
+}
+
+impl PreviewResults {
+    pub(super) async fn work_out(&self, testlink: &TestLink) -> Result<Change> {
+        if !(1..=MOST_RESULTS).contains(&self.results.len()) {
+            return Err(Error::invalid(format!("Give from 1 to {MOST_RESULTS} results.")));
+        }
+        let plan = self.test_plan_id;
+        let build = testlink.open_build(plan, self.build_id).await?;
+        let platform = testlink.platform_in(plan, self.platform_name.as_deref()).await?;
+        let platform_id = platform.as_ref().map_or(Id(0), |platform| platform.id);
+        let mut links = testlink.links(plan, Some(build.id)).await?;
+        links.retain(|link| link.platform_id == platform_id);
+        let by_id = HashMap::<_, _>::from_iter(links.iter().map(|link| (link.tcase_id, link)));
+        let by_name = HashMap::<_, _>::from_iter(
+            links.iter().map(|l| (l.full_external_id.to_lowercase(), l)),
+        );
+        let on =
+            platform.as_ref().map(|platform| format!(" on {}", platform.name)).unwrap_or_default();
+
+        let (mut reports, mut expected, mut diff) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut seen, mut snapshot) = (BTreeSet::new(), Vec::new());
+        for result in &self.results {
+            let (link, name) = match (result.test_case_id, &result.external_id) {
+                (Some(id), _) => (by_id.get(&id), id.to_string()),
+                (None, Some(id)) => {
+                    (by_name.get(&id.trim().to_lowercase()), id.chars().take(50).collect())
+                }
+                (None, None) => {
+                    return Err(Error::invalid("Each result needs `testCaseId` or `externalId`."));
+                }
+            };
+            let link = link.ok_or_else(|| {
+                Code::NotFound.because(format!("Case {name} is not in plan {plan}{on}."))
+            })?;
+            if !seen.insert(link.tcase_id) {
+                return Err(Error::invalid(format!("Case {name} has more than one result.")));
+            }
+            let report = Report {
+                testcaseid: link.tcase_id,
+                testplanid: plan,
+                buildid: build.id,
+                platformname: platform.as_ref().map(|platform| platform.name.clone()),
+                ..result.report()?
+            };
+            expected.push(Expected::Reported {
+                test_case_id: link.tcase_id,
+                test_plan_id: plan,
+                build_id: build.id,
+                platform_id,
+                status: report.letter().to_owned(),
+                notes_hash: text_hash(report.notes.as_deref().unwrap_or_default()),
+                after: link.exec_id,
+            });
+            diff.push(json!({
+                "testCaseId": link.tcase_id,
+                "externalId": link.full_external_id,
+                "name": link.tcase_name,
+                "before": Status::word(&link.exec_status),
+                "after": result.status,
+            }));
+            snapshot.push((link.tcase_id, link.version, link.exec_id, &link.exec_status));
+            reports.push(report);
+        }
+        let what = match (&diff[..], &self.results[..]) {
+            ([case], [only]) => {
+                format!("{} {}", case["externalId"].as_str().unwrap_or_default(), only.status)
+            }
+            _ => format!("{} results", reports.len()),
+        };
+        Ok(Change {
+            kind: Kind::Results,
+            action: "report_execution_result",
+            subject: format!("report {what} in plan {plan}, build {}{on}", build.name),
+            payload: json!({ "results": reports }),
+            proposed: json!({ "build": build.name, "diff": diff }),
+            snapshot: digest(&snapshot),
+            target: Target::default(),
+            writes: reports.into_iter().map(Write::Report).collect(),
+            expected,
+        })
+    }
+}
+
+impl Outcome {
+    fn report(&self) -> Result<Report> {
+        let filled = |text: &Option<String>| {
+            Some(html::inert(text.as_ref()?.trim())).filter(|t| !t.is_empty())
+        };
+        let (notes, bugid) = (filled(&self.notes), filled(&self.bug_id));
+        if notes.as_ref().is_some_and(|notes| notes.len() > MAX_NOTES) {
+            return Err(Error::invalid(format!("`notes` is longer than {MAX_NOTES} bytes.")));
+        }
+        if bugid.as_ref().is_some_and(|bug| bug.len() > 64 || bug.contains(['\'', '\\'])) {
+            return Err(Error::invalid(
+                "`bugId` must be an id such as BUG-7, of at most 64 bytes.",
+            ));
+        }
+        if self.duration_minutes.is_some_and(|minutes| !(0.0..=9999.0).contains(&minutes)) {
+            return Err(Error::invalid("`durationMinutes` must be from 0 to 9999."));
+        }
+        // TestLink keeps two decimals, and XML-RPC has no exponents.
+        let execduration = self.duration_minutes.map(|minutes| (minutes * 100.0).round() / 100.0);
+        Ok(Report {
+            status: self.status.to_string(),
+            notes,
+            bugid,
+            execduration,
+            ..Report::default()
+        })
+    }
+}
+
+impl Status {
+    /// A site may have letters of its own.
+    pub fn word(letter: &str) -> &str {
+        match letter {
+            "p" => "passed",
+            "f" => "failed",
+            "b" => "blocked",
+            "n" | "" => "not_run",
+            other => other,
+        }
+    }
+}
+
+impl TestLink {
+    pub(crate) async fn build_in(&self, plan: Id, id: Id) -> Result<Build> {
+        let builds = self.builds(plan).await?;
+        builds.iter().find(|build| build.id == id).cloned().ok_or_else(|| {
+            let known: Vec<_> = builds.iter().map(|b| format!("{} ({})", b.id, b.name)).collect();
+            Code::NotFound
+                .because(format!("Plan {plan} has no build {id}. {}", choices(&known, |b| b)))
+        })
+    }
+
+    /// TestLink's pages take no result for a closed build, though its API does.
+    async fn open_build(&self, plan: Id, id: Id) -> Result<Build> {
+        let build = self.build_in(plan, id).await?;
+        match build.is_open == "0" || build.active == "0" {
+            true => Err(Error::invalid(format!("Build {} is closed or inactive.", build.name))),
+            false => Ok(build),
+        }
+    }
+
+    /// None for a plan without platforms.
+    pub(crate) async fn platform_in(
+        &self,
+        plan: Id,
+        name: Option<&str>,
+    ) -> Result<Option<Platform>> {
+        let platforms = self.plan_platforms(plan).await?;
+        match name.filter(|name| !name.trim().is_empty()) {
+            Some(name) => {
+                let what = format!("platform of plan {plan}");
+                Ok(Some(named(&platforms, |platform| &platform.name, name, &what)?.clone()))
+            }
+            None if platforms.len() <= 1 => Ok(platforms.into_iter().next()),
+            None => {
+                let known = choices(&platforms, |platform| &platform.name);
+                Err(Error::invalid(format!("Plan {plan} needs a platform's name. {known}")))
+            }
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Creating or updating a case, and adding it to plans.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Change, Kind, choices,
+    edit::{differences, edited},
+    named,
+};
+use crate::{
+    Code, Error, Id, Result, TestLink,
+    case::{Case, Severity, Stored},
+    client::{Locator, Target, Write},
+    digest,
+    reconcile::{Expected, text_hash},
+    rows::{Project, unescape},
+};
+
+/// Drafts the creation of a new test case or an edit to an existing one (its steps, wording,
+/// keywords, fields or suite), and its addition to plans. Shows a diff and writes nothing. Plain
+/// text changes only the words that differ and keeps the stored HTML; text with HTML tags replaces
+/// the field.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PreviewSync {
+    /// With an id or externalId it is an update. A new case needs suiteId and summary.
+    pub desired_case: Case,
+    pub test_project_id: Id,
+    /// The case to update.
+    pub test_case_id: Option<Id>,
+    /// The TestLink login of a new case's author.
+    pub author_login: Option<String>,
+    /// Plans to add it to.
+    pub test_plan_ids: Option<Vec<Id>>,
+    /// The platforms to add it for, in plans that have platforms.
+    pub platform_names: Option<Vec<String>>,
+}
+
+impl PreviewSync {
+    pub(super) async fn work_out(&self, testlink: &TestLink) -> Result<Change> {
+        let desired = &self.desired_case;
+        let findings = desired.findings();
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            let error =
+                Code::ValidationFailed.because("The case has errors: `details` lists them.");
+            return Err(Error { details: Some(json!(findings).into()), ..error });
+        }
+        let project = testlink.projects().await?.into_iter().find(|p| p.id == self.test_project_id);
+        let project = project.ok_or_else(|| {
+            Code::NotFound.because(format!("There is no project {}.", self.test_project_id))
+        })?;
+        let before = self.current(testlink, &project).await?;
+        let blank =
+            Stored { status: Id(1), importance: Id(2), execution_type: Id(1), ..Stored::default() };
+        let old = before.as_ref().unwrap_or(&blank);
+        let mut after = edited(old, desired)?;
+        let author = match before {
+            Some(_) => None,
+            None => Some(self.author_of(testlink, &after).await?),
+        };
+        check_references(testlink, &project, old, &mut after).await?;
+        let mut namesakes = Vec::new();
+        if (&old.name, old.suite) != (&after.name, after.suite) {
+            let siblings = testlink.names_in(after.suite).await?.into_iter();
+            namesakes.extend(siblings.filter(|case| case.name == after.name).map(|case| case.id));
+        }
+        let links = self.links(testlink, &project, old).await?;
+
+        let diff = differences(before.as_ref(), &after);
+        let (mut writes, mut expected) = (Vec::new(), Vec::new());
+        if let Some(author) = author.clone() {
+            let (suite_id, name_hash) = (after.suite, text_hash(&after.name));
+            expected.push(Expected::Created { suite_id, name_hash, namesakes: namesakes.clone() });
+            writes.push(Write::Create { case: after.clone(), author, prefix: project.prefix });
+        }
+        writes.extend(amendments(old, &after));
+        let fields = diff.iter().map(|field| (field.field.clone(), text_hash(&field.after)));
+        expected.push(Expected::Edited { test_case_id: old.id, fields: fields.collect() });
+        for &(plan, platform) in &links {
+            writes.push(Write::Link { plan, platform: platform.given() });
+            expected.push(Expected::Linked {
+                test_case_id: old.id,
+                test_plan_id: plan,
+                platform_id: platform,
+            });
+        }
+
+        let (action, subject) = match before {
+            Some(_) => ("update", format!("update {} (case {})", old.external_id, old.id)),
+            None => ("create", format!("create a case in suite {}", after.suite)),
+        };
+        let mut warnings: Vec<_> = namesakes
+            .iter()
+            .map(|id| format!("Case {id} in that suite has the same name."))
+            .collect();
+        warnings.extend(writes.is_empty().then(|| "Nothing would change.".to_owned()));
+        let (view, plans) = (testlink.view(), self.test_plan_ids.clone().unwrap_or_default());
+        let mut payload = json!({
+            "action": action,
+            "desiredCase": desired,
+            "authorLogin": author,
+            "currentCaseId": old.id.given(),
+            "testProjectId": project.id,
+            "testPlanIds": plans,
+            "platformNames": self.platform_names,
+        });
+        payload.as_object_mut().into_iter().for_each(|all| all.retain(|_, value| !value.is_null()));
+        Ok(Change {
+            kind: Kind::Sync,
+            action,
+            subject,
+            payload,
+            proposed: json!({
+                "action": action,
+                "diff": diff,
+                "before": before.as_ref().map(|case| case.show(view)),
+                "after": after.show(view),
+                "planMemberships": plans,
+                "warnings": warnings,
+            }),
+            snapshot: digest(&(&before, &namesakes, &links)),
+            target: Target {
+                project: project.id,
+                id: old.id,
+                external_id: old.external_id.clone(),
+                version: old.version,
+            },
+            writes,
+            expected,
+        })
+    }
+
+    /// The case to update. One that is named and not found is an error, never a new case.
+    async fn current(&self, testlink: &TestLink, project: &Project) -> Result<Option<Stored>> {
+        let desired = &self.desired_case;
+        let id = desired.id.and_then(Id::given).or(self.test_case_id);
+        let Some(locator) = Locator::of(id, desired.external_id.as_deref()) else {
+            return Ok(None);
+        };
+        let fields = Vec::from_iter(desired.custom_fields.iter().flat_map(BTreeMap::keys).cloned());
+        let case =
+            testlink.whole_case(&locator, None, &fields).await.map_err(|error| {
+                match error.code {
+                    Code::NotFound => Error {
+                        message: format!(
+                            "{} To create a case, leave out id and externalId.",
+                            error.message
+                        ),
+                        ..error
+                    },
+                    _ => error,
+                }
+            })?;
+        let Stored { external_id, version, .. } = &case;
+        if testlink.project_of(&case).await?.id != project.id {
+            return Err(Error::invalid(format!("{external_id} is not in project {}.", project.id)));
+        }
+        match desired.version.filter(|read| read != version) {
+            Some(read) => Err(Code::Conflict.because(format!(
+                "{external_id} is at version {version}, not {read}. Read it again."
+            ))),
+            None => Ok(Some(case)),
+        }
+    }
+
+    async fn author_of(&self, testlink: &TestLink, new: &Stored) -> Result<String> {
+        let author = self.author_login.as_deref().unwrap_or_default().trim();
+        let needs = [
+            ("authorLogin", author.is_empty()),
+            ("desiredCase.suiteId", new.suite.given().is_none()),
+            ("desiredCase.summary", new.summary.is_empty()),
+        ];
+        if let Some((argument, _)) = needs.iter().find(|(_, is_missing)| *is_missing) {
+            return Err(Error::invalid(format!("A new case needs `{argument}`.")));
+        }
+        testlink.check_user(author).await?;
+        Ok(author.to_owned())
+    }
+
+    /// Each plan and platform that the case is not in yet.
+    async fn links(
+        &self,
+        testlink: &TestLink,
+        project: &Project,
+        case: &Stored,
+    ) -> Result<Vec<(Id, Id)>> {
+        let wanted = BTreeSet::from_iter(self.test_plan_ids.iter().flatten().copied());
+        let plans = if wanted.is_empty() { Vec::new() } else { testlink.plans(project.id).await? };
+        let mut links = BTreeSet::new();
+        for plan in wanted {
+            if !plans.iter().any(|known| known.id == plan) {
+                return Err(
+                    Code::NotFound.because(format!("Project {} has no plan {plan}.", project.id))
+                );
+            }
+            let platforms = testlink.plan_platforms(plan).await?;
+            let present = match case.id.given() {
+                Some(case) => testlink.links_of(case, plan).await?,
+                None => Vec::new(),
+            };
+            if let Some(other) = present.iter().find(|link| link.version != case.version) {
+                return Err(Error::invalid(format!(
+                    "Plan {plan} holds version {} of this case. Update the linked version in TestLink.",
+                    other.version
+                )));
+            }
+            let names = self.platform_names.as_deref().unwrap_or_default();
+            if platforms.is_empty() {
+                links.insert((plan, Id(0)));
+            } else if names.is_empty() && present.is_empty() {
+                let known = choices(&platforms, |platform| &platform.name);
+                return Err(Error::invalid(format!("Plan {plan} needs `platformNames`. {known}")));
+            }
+            for name in names.iter().filter(|_| !platforms.is_empty()) {
+                let what = format!("platform of plan {plan}");
+                links.insert((plan, named(&platforms, |platform| &platform.name, name, &what)?.id));
+            }
+            for link in present {
+                links.remove(&(plan, link.platform_id));
+            }
+        }
+        Ok(links.into_iter().collect())
+    }
+}
+
+/// TestLink drops a keyword or field that it does not know, and says that all went well.
+async fn check_references(
+    testlink: &TestLink,
+    project: &Project,
+    old: &Stored,
+    new: &mut Stored,
+) -> Result<()> {
+    if new.keywords != old.keywords {
+        let (known, mut keywords) = (testlink.project_keywords(project.id).await?, Vec::new());
+        for word in &new.keywords {
+            let word = named(&known, |word| word, word, "keyword of the project")?;
+            keywords.extend((!keywords.contains(word)).then(|| word.clone()));
+        }
+        new.keywords = keywords;
+    }
+    if let Some(word) =
+        (lacking(old, new).iter().chain(&lacking(new, old))).find(|w| w.contains(['\'', ',']))
+    {
+        return Err(Error::invalid(format!("TestLink's API cannot take the keyword `{word}`.")));
+    }
+    for field in new.custom_fields.keys().filter(|field| !old.custom_fields.contains_key(*field)) {
+        if old.id.given().is_some() || !testlink.field_names(project.id).await?.contains(field) {
+            return Err(Code::NotFound.because(format!(
+                "No custom field `{field}` is known in the project. If it has one, name it in TESTLINK_CUSTOM_FIELDS."
+            )));
+        }
+    }
+    if new.suite != old.suite {
+        let suite = testlink.suite(new.suite).await?;
+        let mut path = testlink.paths(&[suite.id]).await?.remove(&suite.id).unwrap_or_default();
+        if path.first().is_none_or(|top| unescape(top) != project.name) {
+            return Err(Error::invalid(format!(
+                "Suite {} is not in project {}.",
+                suite.id, project.id
+            )));
+        }
+        path.push(suite.name);
+        new.suite_path = path.split_off(1);
+    }
+    Ok(())
+}
+
+/// The keywords of `other` that `case` lacks.
+fn lacking(case: &Stored, other: &Stored) -> Vec<String> {
+    other.keywords.iter().filter(|word| !case.keywords.contains(word)).cloned().collect()
+}
+
+/// All writes but a create, which takes everything except the custom fields.
+fn amendments(old: &Stored, new: &Stored) -> Vec<Write> {
+    let mut writes = Vec::new();
+    if old.id.given().is_some() {
+        let (added, removed) = (lacking(old, new), lacking(new, old));
+        writes.extend(Write::update(old, new));
+        writes.extend((old.suite != new.suite).then_some(Write::Move { suite: new.suite }));
+        writes.extend((!added.is_empty()).then_some(Write::AddKeywords(added)));
+        writes.extend((!removed.is_empty()).then_some(Write::RemoveKeywords(removed)));
+    }
+    let mut fields = new.custom_fields.clone();
+    fields.retain(|name, value| old.custom_fields.get(name).map_or("", String::as_str) != value);
+    writes.extend((!fields.is_empty()).then_some(Write::SetFields(fields)));
+    writes
+}

@@ -1,0 +1,191 @@
+//! A TestLink in memory, with the real one's shapes and quirks. It serves demo mode, so the demo
+//! runs the same client, and the tests put it behind HTTP.
+
+mod data;
+mod reads;
+mod rows;
+mod writes;
+
+use std::{collections::BTreeMap, sync::Mutex};
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use crate::{
+    Code, Id, Result,
+    case::Stored,
+    wire::{self, Transport},
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Site {
+    /// Without one, any key and any login pass.
+    pub key: Option<String>,
+    pub users: Vec<String>,
+    pub edition: Edition,
+    /// Projects, suites, cases and plans share one series of ids.
+    pub projects: BTreeMap<u32, Project>,
+    pub suites: BTreeMap<u32, Suite>,
+    /// The versions of each case, oldest first. A failed create leaves one with the number 0.
+    pub cases: BTreeMap<u32, Vec<Stored>>,
+    pub plans: BTreeMap<u32, Plan>,
+    pub requirements: Vec<Requirement>,
+    pub attachments: Vec<Attachment>,
+    pub executions: Vec<Execution>,
+    pub next_node: u32,
+    pub first_execution: u32,
+}
+
+/// Two servers call themselves 1.9.20.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Edition {
+    /// It has the methods of the branch, and not its fault.
+    #[default]
+    Demo,
+    /// It tells little of requirements.
+    Release,
+    /// It takes no result for a plan without platforms.
+    FixedBranch,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Project {
+    pub name: String,
+    pub prefix: String,
+    pub notes: String,
+    pub keywords: Vec<String>,
+    pub custom_fields: Vec<String>,
+    pub platforms: Vec<(u32, String)>,
+    pub last_case: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Suite {
+    pub name: String,
+    /// A suite or a project.
+    pub parent: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Plan {
+    pub project: u32,
+    pub name: String,
+    pub inactive: bool,
+    pub builds: Vec<Build>,
+    pub platforms: Vec<u32>,
+    /// The version for each case and platform.
+    pub links: BTreeMap<(u32, u32), u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Build {
+    pub id: u32,
+    pub name: String,
+    pub open: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Requirement {
+    pub project: u32,
+    pub id: String,
+    pub doc_id: String,
+    pub version_id: u32,
+    pub title: String,
+    pub scope: String,
+    pub specification: String,
+    pub cases: Vec<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Attachment {
+    pub id: u32,
+    pub case: u32,
+    pub name: String,
+    pub file_type: String,
+    pub title: String,
+    pub content: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Execution {
+    pub id: u32,
+    pub case: u32,
+    pub version: u32,
+    pub plan: u32,
+    pub build: u32,
+    pub platform: u32,
+    pub status: String,
+    pub notes: String,
+    pub at: String,
+    pub bug: Option<String>,
+}
+
+enum Refusal {
+    Numbered(Value, String),
+    NoSuchMethod,
+    Database,
+}
+
+type Answer<T = Value> = std::result::Result<T, Refusal>;
+
+fn refuse<T>(code: u32, message: impl Into<String>) -> Answer<T> {
+    Err(Refusal::Numbered(code.into(), message.into()))
+}
+
+/// A request's parameters.
+#[derive(Clone, Copy)]
+struct Given<'a>(&'a Value);
+
+impl<'a> Given<'a> {
+    /// As PHP reads it: 0 unless it is a number.
+    fn id(self, name: &str) -> u32 {
+        serde_json::from_value::<Id>(self.0[name].clone()).unwrap_or_default().0
+    }
+
+    fn text(self, name: &str) -> &'a str {
+        self.0[name].as_str().unwrap_or_default()
+    }
+
+    fn has(self, name: &str) -> bool {
+        !self.0[name].is_null()
+    }
+}
+
+impl Site {
+    /// The body of the answer to a request's body.
+    pub fn answer(&mut self, request: &str) -> String {
+        let is_clean = !request.contains(|c: char| c < ' ' && !c.is_ascii_whitespace());
+        let Some((name, parameters)) = wire::read_call(request).ok().filter(|_| is_clean) else {
+            return wire::write_fault(-32700, "The request is not well formed.");
+        };
+        let (method, given) = (name.trim_start_matches("tl."), Given(&parameters));
+        let answer = match &self.key {
+            _ if method == "about" => Ok("TestLink API, in memory".into()),
+            Some(_) if !given.has("devKey") => refuse(100, "No key was given"),
+            Some(key) if key != given.text("devKey") => refuse(2000, "The key is not valid"),
+            _ if method.starts_with("get") || matches!(method, "checkDevKey" | "doesUserExist") => {
+                self.read(method, given)
+            }
+            _ => self.write(method, given),
+        };
+        match answer {
+            Ok(value) => wire::write_response(&value),
+            Err(Refusal::Numbered(code, message)) => {
+                wire::write_response(&json!([{ "code": code, "message": message }]))
+            }
+            Err(Refusal::NoSuchMethod) => {
+                wire::write_fault(-32601, &format!("There is no {name}."))
+            }
+            Err(Refusal::Database) => "<pre> DB Access Error </pre>".into(),
+        }
+    }
+}
+
+#[async_trait]
+impl Transport for Mutex<Site> {
+    async fn post(&self, request: String) -> Result<Vec<u8>> {
+        let mut site =
+            self.lock().map_err(|_| Code::InternalError.because("The demo has failed."))?;
+        Ok(site.answer(&request).into_bytes())
+    }
+}

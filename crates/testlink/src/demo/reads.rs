@@ -1,0 +1,236 @@
+//! The methods that read.
+
+use std::collections::BTreeSet;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use quick_xml::escape::partial_escape;
+
+use super::{
+    rows::{flag, keyed, list, with_version},
+    *,
+};
+
+const OBJECT_KEY: &str = "0bec70bec70bec70bec70bec70bec70bec70bec70bec70bec70bec70bec70bec";
+
+impl Site {
+    pub(super) fn read(&self, method: &str, given: Given) -> Answer {
+        let platform = |(id, name): &(u32, String)| json!({ "id": Id(*id), "name": name });
+        let children = |parent| self.suites.iter().filter(move |(_, suite)| suite.parent == parent);
+        let children =
+            |parent| Vec::from_iter(children(parent).map(|(id, _)| (*id, self.suite_row(*id))));
+        Ok(match method {
+            "checkDevKey" => true.into(),
+            "doesUserExist" => self.user(given.text("user"))?,
+            "getUserByID" => {
+                json!([{ "login": self.users.first().map_or("demo", String::as_str) }])
+            }
+            "getProjects" => list(self.projects.iter().map(|(id, project)| {
+                json!({
+                    "id": Id(*id),
+                    "name": partial_escape(&project.name),
+                    "prefix": project.prefix,
+                    "notes": partial_escape(&project.notes),
+                    "active": "1",
+                    "is_public": "1",
+                    "api_key": OBJECT_KEY,
+                })
+            })),
+            "getProjectKeywords" => match &self.project(given)?.1.keywords[..] {
+                [] => json!([]),
+                words => keyed((1..).zip(words.iter().map(|word| json!(word)))),
+            },
+            "getProjectPlatforms" => {
+                keyed(self.project(given)?.1.platforms.iter().map(|it| (&it.1, platform(it))))
+            }
+            "getProjectTestPlans" => {
+                let (project, _) = self.project(given)?;
+                list(self.plans.iter().filter(|(_, plan)| plan.project == project).map(
+                    |(id, plan)| {
+                        json!({
+                            "id": Id(*id),
+                            "name": plan.name,
+                            "active": flag(!plan.inactive),
+                            "is_public": "1",
+                            "testproject_id": Id(project),
+                            "api_key": OBJECT_KEY,
+                        })
+                    },
+                ))
+            }
+            "getBuildsForTestPlan" => {
+                let (id, plan) = self.plan(given)?;
+                list(plan.builds.iter().map(|Build { id: build, name, open }| {
+                    json!({ "id": Id(*build), "testplan_id": Id(id), "name": name, "active": "1", "is_open": flag(*open) })
+                }))
+            }
+            "getTestPlanPlatforms" => match self.plan(given)?.1 {
+                plan if plan.platforms.is_empty() => refuse(3041, "The plan has no platforms")?,
+                plan => list(self.platforms(plan).map(platform)),
+            },
+            "getFirstLevelTestSuitesForTestProject" => match children(self.project(given)?.0) {
+                suites if suites.is_empty() => refuse(7008, "The project is empty")?,
+                suites => list(suites.into_iter().map(|(_, row)| row)),
+            },
+            "getTestSuitesForTestSuite" => match children(self.suite(given)?) {
+                mut suites if suites.len() == 1 => suites.remove(0).1,
+                suites => keyed(suites),
+            },
+            "getTestSuiteByID" => self.suite_row(self.suite(given)?),
+            "getTestSuitesForTestPlan" => {
+                let cases = self
+                    .plan(given)?
+                    .1
+                    .links
+                    .iter()
+                    .filter_map(|(link, v)| self.version(link.0, *v));
+                let above = BTreeSet::from_iter(cases.flat_map(|case| self.upwards(case.suite.0)));
+                list(
+                    above
+                        .into_iter()
+                        .filter(|id| self.suites.contains_key(id))
+                        .map(|id| self.suite_row(id)),
+                )
+            }
+            "getTestCasesForTestPlan" => self.links(given)?,
+            "getAllExecutionsResults" => {
+                let (plan, _, case) = self.planned(given)?;
+                let own = Vec::from_iter(
+                    self.executions.iter().filter(|run| (run.plan, run.case) == (plan, case)),
+                );
+                if own.is_empty() {
+                    json!([{ "id": -1 }])
+                } else {
+                    keyed(own.iter().map(|run| (run.id, run.row())))
+                }
+            }
+            _ if method.contains("Req") => self.read_requirements(method, given)?,
+            _ => self.read_cases(method, given)?,
+        })
+    }
+
+    fn read_cases(&self, method: &str, given: Given) -> Answer {
+        let each = |name| {
+            let one_or_many = &given.0[name];
+            let all =
+                one_or_many.as_array().map_or(std::slice::from_ref(one_or_many), Vec::as_slice);
+            all.iter().map(|id| id.as_u64().map(|id| id as u32)).collect::<Option<Vec<_>>>()
+        };
+        let latest = |id| self.cases.get(&id)?.last();
+        Ok(match method {
+            "getTestCase" => match self.case(given, 5053)? {
+                case if case.version == 0 => json!([{ "steps": "", "full_tc_external_id": "" }]),
+                case => {
+                    let row = json!({
+                        "name": case.name,
+                        "testsuite_id": case.suite,
+                        "testcase_id": case.id,
+                        "id": case.tcversion_id,
+                        "full_tc_external_id": case.external_id,
+                    });
+                    json!([with_version(row, case)])
+                }
+            },
+            "getTestCasesForTestSuite" => {
+                let (suite, deep) = (self.suite(given)?, given.0["deep"] == true);
+                let reach = if deep { usize::MAX } else { 1 };
+                let cases = self
+                    .latest()
+                    .filter(|case| self.upwards(case.suite.0).take(reach).any(|id| id == suite));
+                let rows = cases.map(|case| {
+                    let mut row =
+                        json!({ "id": case.id, "parent_id": case.suite, "name": case.name });
+                    row["external_id"] = json!(deep.then_some(&case.external_id));
+                    if given.text("details") == "full" { with_version(row, case) } else { row }
+                });
+                if deep { rows.collect() } else { list(rows) }
+            }
+            "getFullPath" => {
+                let Some(nodes) = each("nodeid") else {
+                    return refuse(234, "A node is not an integer");
+                };
+                keyed(nodes.into_iter().filter_map(|node| {
+                    let parent = latest(node)
+                        .map(|case| case.suite.0)
+                        .or(self.suites.get(&node).map(|it| it.parent))?;
+                    let names = self.upwards(parent).filter_map(|id| match self.suites.get(&id) {
+                        Some(suite) => Some(json!(suite.name)),
+                        None => Some(json!(partial_escape(&self.projects.get(&id)?.name))),
+                    });
+                    Some((node, Vec::from_iter(names).into_iter().rev().collect()))
+                }))
+            }
+            "getTestCaseKeywords" => {
+                keyed(each("testcaseid").into_iter().flatten().filter_map(|id| {
+                    let case = latest(id)?;
+                    let all = (1..).zip(&self.project_above(case.suite)?.keywords);
+                    Some((
+                        id,
+                        keyed(
+                            all.filter(|(_, word)| case.keywords.contains(word))
+                                .map(|(n, w)| (n, json!(w))),
+                        ),
+                    ))
+                }))
+            }
+            "getTestCaseCustomFieldDesignValue" => {
+                let (case, name) = (self.case(given, 5051)?, given.text("customfieldname"));
+                match self.project(given)?.1.custom_fields.iter().any(|field| field == name) {
+                    true => case.custom_fields.get(name).map_or("", String::as_str).into(),
+                    false => refuse(9000, format!("There is no custom field {name}"))?,
+                }
+            }
+            "getTestCaseAttachments" => {
+                let Id(case) = self.case(given, 5051)?.id;
+                keyed(self.attachments.iter().filter(|file| file.case == case).map(|file| {
+                    let row = json!({
+                        "id": Id(file.id),
+                        "name": file.name,
+                        "file_type": file.file_type,
+                        "title": file.title,
+                        "date_added": "2026-01-05 09:00:00",
+                        "content": STANDARD.encode(&file.content),
+                    });
+                    (file.id, row)
+                }))
+            }
+            _ => return Err(Refusal::NoSuchMethod),
+        })
+    }
+
+    fn read_requirements(&self, method: &str, given: Given) -> Answer {
+        let is_release = self.edition == Edition::Release;
+        let own = self.requirements.iter().filter(|it| it.project == given.id("testprojectid"));
+        let row = |it: &Requirement| json!({ "id": it.id, "req_doc_id": it.doc_id, "title": it.title, "req_spec_title": it.specification });
+        let named = |by_name: bool| {
+            let found = own.clone().find(|it| match by_name {
+                true => it.doc_id == given.text("requirementdocid"),
+                false => it.version_id == given.id("requirementversionid"),
+            });
+            found.map_or_else(|| refuse(11003, "There is no such requirement"), Ok)
+        };
+        Ok(match method {
+            "getRequirements" => {
+                own.clone().map(|it| json!({ "id": it.id, "req_doc_id": it.doc_id })).collect()
+            }
+            "getReqCoverage" => {
+                list(named(is_release)?.cases.iter().map(|case| json!({ "id": Id(*case) })))
+            }
+            "getRequirement" if !is_release => {
+                let it = named(true)?;
+                let mut row = row(it);
+                (row["scope"], row["version_id"]) = (json!(it.scope), json!(Id(it.version_id)));
+                json!([row])
+            }
+            "getTestCaseRequirements" if !is_release => {
+                let version = Id(given.id("testcaseversionid"));
+                let Some(case) =
+                    self.cases.values().flatten().find(|case| case.tcversion_id == version)
+                else {
+                    return refuse(5001, "There is no such version");
+                };
+                list(self.requirements.iter().filter(|it| it.cases.contains(&case.id.0)).map(row))
+            }
+            _ => return Err(Refusal::NoSuchMethod),
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Finding things by a request's parameters, and the rows that TestLink makes of them.
+
+use super::*;
+
+/// TestLink says `""` for an empty list.
+pub(super) fn list(rows: impl IntoIterator<Item = Value>) -> Value {
+    let rows = Vec::from_iter(rows);
+    if rows.is_empty() { "".into() } else { rows.into() }
+}
+
+pub(super) fn keyed<K: ToString>(rows: impl IntoIterator<Item = (K, Value)>) -> Value {
+    let rows =
+        serde_json::Map::from_iter(rows.into_iter().map(|(key, row)| (key.to_string(), row)));
+    if rows.is_empty() { "".into() } else { rows.into() }
+}
+
+pub(super) fn flag(is_set: bool) -> &'static str {
+    if is_set { "1" } else { "0" }
+}
+
+/// The columns of a version, after those of `row`.
+pub(super) fn with_version(mut row: Value, case: &Stored) -> Value {
+    if case.version == 0 {
+        return row;
+    }
+    let steps = case.steps.iter().map(|step| {
+        json!({
+            "step_number": Id(step.step_number),
+            "actions": step.actions,
+            "expected_results": step.expected_results,
+            "execution_type": Id(step.execution_type),
+        })
+    });
+    row["steps"] = list(steps);
+    row["version"] = json!(Id(case.version));
+    row["summary"] = json!(case.summary);
+    row["preconditions"] = json!(case.preconditions);
+    row["status"] = json!(case.status);
+    row["importance"] = json!(case.importance);
+    row["execution_type"] = json!(case.execution_type);
+    row
+}
+
+impl Site {
+    pub(super) fn project(&self, given: Given) -> Answer<(u32, &Project)> {
+        let id = given.id("testprojectid");
+        self.projects
+            .get(&id)
+            .map_or_else(|| refuse(7000, format!("There is no project {id}")), |it| Ok((id, it)))
+    }
+
+    pub(super) fn suite(&self, given: Given) -> Answer<u32> {
+        let id = given.id("testsuiteid");
+        if self.suites.contains_key(&id) {
+            Ok(id)
+        } else {
+            refuse(8000, format!("There is no suite {id}"))
+        }
+    }
+
+    pub(super) fn plan(&self, given: Given) -> Answer<(u32, &Plan)> {
+        let id = given.id("testplanid");
+        self.plans
+            .get(&id)
+            .map_or_else(|| refuse(3000, format!("There is no plan {id}")), |it| Ok((id, it)))
+    }
+
+    pub(super) fn user(&self, login: &str) -> Answer {
+        match self.key.is_none() || self.users.iter().any(|user| user == login) {
+            true => Ok(true.into()),
+            false => refuse(10000, format!("There is no user {login}")),
+        }
+    }
+
+    pub(super) fn latest(&self) -> impl Iterator<Item = &Stored> {
+        self.cases.values().filter_map(|versions| versions.last())
+    }
+
+    /// The version that is named, or the latest. `no_version` is the method's code for a wrong one.
+    pub(super) fn case(&self, given: Given, no_version: u32) -> Answer<&Stored> {
+        let (id, external) = (given.id("testcaseid"), given.text("testcaseexternalid"));
+        let latest = match external {
+            "" => self.cases.get(&id).and_then(|versions| versions.last()),
+            _ => self.latest().find(|case| case.external_id == external),
+        };
+        match (latest, &given.0["version"]) {
+            (None, _) if external.is_empty() => refuse(5000, format!("There is no case {id}")),
+            (None, _) => refuse(5040, format!("There is no case {external}")),
+            (Some(latest), Value::Null) => Ok(latest),
+            (Some(latest), Value::Number(_)) => (self.version(latest.id.0, given.id("version")))
+                .map_or_else(|| refuse(no_version, "The case has no such version"), Ok),
+            _ => refuse(210, "The version is not an integer"),
+        }
+    }
+
+    pub(super) fn version(&self, case: u32, version: u32) -> Option<&Stored> {
+        self.cases.get(&case)?.iter().find(|stored| stored.version == version)
+    }
+
+    /// The plan and the case, if it is in the plan.
+    pub(super) fn planned(&self, given: Given) -> Answer<(u32, &Plan, u32)> {
+        let ((id, plan), Id(case)) = (self.plan(given)?, self.case(given, 5051)?.id);
+        match plan.links.range((case, 0)..=(case, u32::MAX)).next() {
+            Some(_) => Ok((id, plan, case)),
+            None => refuse(3030, format!("Case {case} is not in plan {id}")),
+        }
+    }
+
+    /// The suite, each above it, and last the project.
+    pub(super) fn upwards(&self, suite: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(suite), |id| Some(self.suites.get(id)?.parent))
+    }
+
+    pub(super) fn project_above(&self, suite: Id) -> Option<&Project> {
+        self.projects.get(&self.upwards(suite.0).last()?)
+    }
+
+    pub(super) fn suite_row(&self, id: u32) -> Value {
+        let Suite { name, parent } = &self.suites[&id];
+        json!({ "id": Id(id), "name": name, "parent_id": Id(*parent) })
+    }
+
+    pub(super) fn platforms<'a>(
+        &'a self,
+        plan: &'a Plan,
+    ) -> impl Iterator<Item = &'a (u32, String)> {
+        let all =
+            self.projects.get(&plan.project).into_iter().flat_map(|project| &project.platforms);
+        all.filter(|(id, _)| plan.platforms.contains(id))
+    }
+
+    pub(super) fn links(&self, given: Given) -> Answer {
+        let (id, plan) = self.plan(given)?;
+        let only = given
+            .has("testcaseid")
+            .then(|| self.planned(given))
+            .transpose()?
+            .map(|(.., case)| case);
+        let build = given.id("buildid");
+        let runs =
+            self.executions.iter().filter(|run| run.plan == id && [run.build, 0].contains(&build));
+        let last =
+            BTreeMap::from_iter(runs.map(|run| ((run.case, run.platform, run.version), run)));
+        let mut cases = BTreeMap::<_, Vec<_>>::new();
+        for (&(case, platform), &version) in &plan.links {
+            let Some(stored) =
+                self.version(case, version).filter(|_| only.is_none_or(|only| only == case))
+            else {
+                continue;
+            };
+            let last = last.get(&(case, platform, version));
+            let name =
+                self.platforms(plan).find(|(id, _)| *id == platform).map_or("", |(_, name)| name);
+            let mut row = json!({
+                "tcase_name": stored.name,
+                "tcase_id": stored.id,
+                "version": Id(version),
+                "platform_id": Id(platform),
+                "platform_name": name,
+                "exec_status": last.map_or("n", |run| &run.status),
+                "full_external_id": stored.external_id,
+                "exec_id": Id(last.map_or(0, |run| run.id)),
+            });
+            if given.0["customfields"] == true {
+                // TestLink gives the first digit of the field's id in the place of its value.
+                let names =
+                    self.project_above(stored.suite).into_iter().flat_map(|it| &it.custom_fields);
+                row["customfields"] = keyed(names.map(|name| (name, json!({ "value": "1" }))));
+            }
+            cases.entry(case).or_default().push((platform, row));
+        }
+        Ok(keyed(cases.into_iter().map(|(case, rows)| match plan.platforms.is_empty() {
+            true => (case, list(rows.into_iter().map(|(_, row)| row))),
+            false => (case, keyed(rows)),
+        })))
+    }
+}
+
+impl Execution {
+    pub(super) fn row(&self) -> Value {
+        json!({
+            "id": Id(self.id),
+            "build_id": Id(self.build),
+            "tester_id": "1",
+            "execution_ts": self.at,
+            "status": self.status,
+            "testplan_id": Id(self.plan),
+            "tcversion_number": Id(self.version),
+            "platform_id": Id(self.platform),
+            "execution_type": "2",
+            "notes": self.notes,
+            "bugs": Vec::from_iter(self.bug.iter().map(|bug| json!({ "bug_id": bug }))),
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! The methods that write.
+
+use super::*;
+use crate::case::StoredStep;
+
+impl Site {
+    pub(super) fn write(&mut self, method: &str, given: Given) -> Answer {
+        match method {
+            "createTestCase" => self.create(given),
+            "updateTestCase" => {
+                let old = self.case(given, 5051)?;
+                let new = filled(old.clone(), given)?;
+                let is_namesake =
+                    |it: &Stored| (it.suite, &it.name) == (new.suite, &new.name) && it.id != new.id;
+                if given.has("testcasename") && self.latest().any(is_namesake) {
+                    return Err(Refusal::Numbered(
+                        "".into(),
+                        "A case of the suite has that name".into(),
+                    ));
+                }
+                self.versions(new.id).for_each(|case| match case.version == new.version {
+                    true => *case = new.clone(),
+                    false => case.name = new.name.clone(),
+                });
+                Ok(json!({ "status_ok": true, "msg": "ok", "operation": method }))
+            }
+            "setTestCaseTestSuite" => {
+                let (case, suite) = (self.case(given, 5051)?.id, self.suite(given)?);
+                self.versions(case).for_each(|case| case.suite = Id(suite));
+                Ok(json!([{ "operation": method, "status": true }]))
+            }
+            "addTestCaseKeywords" | "removeTestCaseKeywords" => {
+                for (external, words) in given.0["keywords"].as_object().into_iter().flatten() {
+                    let case =
+                        self.case(Given(&json!({ "testcaseexternalid": external })), 5051)?;
+                    let is_named = |word: &String| {
+                        words.as_array().is_some_and(|all| all.contains(&json!(word)))
+                    };
+                    let kept = self.keywords(case.suite, |word| match is_named(word) {
+                        true => method == "addTestCaseKeywords",
+                        false => case.keywords.contains(word),
+                    });
+                    self.versions(case.id)
+                        .last()
+                        .into_iter()
+                        .for_each(|case| case.keywords = kept.clone());
+                }
+                Ok(json!({ "status_ok": true }))
+            }
+            "updateTestCaseCustomFieldDesignValue" => {
+                let Stored { id, version, .. } = *self.case(given, 5051)?;
+                let fields: BTreeMap<String, String> =
+                    serde_json::from_value(given.0["customfields"].clone()).unwrap_or_default();
+                (self.versions(id).filter(|case| case.version == version))
+                    .for_each(|case| case.custom_fields.extend(fields.clone()));
+                Ok("".into())
+            }
+            "addTestCaseToTestPlan" => self.link(given),
+            "reportTCResult" => self.report(given),
+            _ => Err(Refusal::NoSuchMethod),
+        }
+    }
+
+    fn versions(&mut self, case: Id) -> impl Iterator<Item = &mut Stored> + use<'_> {
+        self.cases.get_mut(&case.0).into_iter().flatten()
+    }
+
+    /// Those of the project that are chosen. TestLink drops any other without a word.
+    fn keywords(&self, suite: Id, is_chosen: impl Fn(&String) -> bool) -> Vec<String> {
+        let all = self.project_above(suite).into_iter().flat_map(|project| &project.keywords);
+        all.filter(|word| is_chosen(word)).cloned().collect()
+    }
+
+    fn create(&mut self, given: Given) -> Answer {
+        let ((project, Project { prefix, last_case, .. }), suite) =
+            (self.project(given)?, Id(self.suite(given)?));
+        if let Some(missing) =
+            ["testcasename", "summary", "steps"].iter().find(|name| !given.has(name))
+        {
+            return refuse(200, format!("The parameter {missing} is missing"));
+        }
+        self.user(given.text("authorlogin"))?;
+        let (id, number) = (self.next_node, last_case + 1);
+        let name = given.text("testcasename").trim().chars().take(100).collect();
+        let bare = Stored { id: Id(id), name, suite, ..Stored::default() };
+        let first = Stored {
+            tcversion_id: Id(id + 1),
+            external_id: format!("{prefix}-{number}"),
+            version: 1,
+            status: Id(1),
+            importance: Id(2),
+            execution_type: Id(1),
+            keywords: self
+                .keywords(suite, |word| given.text("keywords").split(',').any(|it| it == word)),
+            ..bare.clone()
+        };
+        let first = filled(first, given);
+        let stored = first.as_ref().unwrap_or(&bare);
+        self.next_node += 2 + stored.steps.len() as u32;
+        self.cases.insert(id, vec![stored.clone()]);
+        self.projects.entry(project).and_modify(|project| project.last_case = number);
+        first?;
+        let more =
+            json!({ "id": id, "external_id": Id(number), "status_ok": 1, "version_number": 1 });
+        Ok(
+            json!([{ "operation": "createTestCase", "status": true, "id": id, "additionalInfo": more }]),
+        )
+    }
+
+    fn link(&mut self, given: Given) -> Answer {
+        let ((id, plan), Stored { id: Id(case), version, .. }) =
+            (self.plan(given)?, self.case(given, 5051)?);
+        let (place, version) = ((*case, given.id("platformid")), *version);
+        match plan.links.get(&place) {
+            _ if !plan.platforms.is_empty() && !plan.platforms.contains(&place.1) => {
+                return refuse(3043, "The plan needs a platform");
+            }
+            Some(other) if *other != version && !given.has("overwrite") => {
+                return refuse(3046, "Another version is linked");
+            }
+            Some(_) if place.1 != 0 => return refuse(3045, "It is linked already"),
+            _ => self.plans.entry(id).or_default().links.insert(place, version),
+        };
+        Ok(json!({ "operation": "addTestCaseToTestPlan", "status": true }))
+    }
+
+    fn report(&mut self, given: Given) -> Answer {
+        let ((plan_id, plan, case), build) = (self.planned(given)?, given.id("buildid"));
+        let platform = self.platforms(plan).find(|(_, name)| name == given.text("platformname"));
+        let needs_platform = !plan.platforms.is_empty() || self.edition == Edition::FixedBranch;
+        let version = plan.links.get(&(case, platform.map_or(0, |(id, _)| *id)));
+        let version = match version {
+            _ if !given.has("buildid") => refuse(130, "No build was given"),
+            _ if !plan.builds.iter().any(|own| own.id == build) => {
+                refuse(3032, "The plan has no such build")
+            }
+            _ if !matches!(given.text("status"), "p" | "f" | "b") => {
+                refuse(6000, "There is no such status")
+            }
+            _ if needs_platform && !given.has("platformname") => {
+                refuse(200, "Give platformname OR platformid")
+            }
+            _ if needs_platform && platform.is_none() => {
+                refuse(3040, "The plan has no such platform")
+            }
+            version => version.map_or_else(|| refuse(3042, "The case is not on that platform"), Ok),
+        };
+        let id = self.first_execution + self.executions.len() as u32;
+        self.executions.push(Execution {
+            id,
+            case,
+            version: *version?,
+            plan: plan_id,
+            build,
+            platform: platform.map_or(0, |(id, _)| *id),
+            status: given.text("status").into(),
+            notes: storable(given.text("notes"))?,
+            at: format!("{:.19}", crate::now().to_string().replace('T', " ")),
+            bug: given.has("bugid").then(|| given.text("bugid").into()),
+        });
+        Ok(
+            json!([{ "status": true, "operation": "reportTCResult", "overwrite": false, "message": "Success!", "id": id }]),
+        )
+    }
+}
+
+fn storable(text: &str) -> Answer<String> {
+    if text.contains(|letter: char| letter.len_utf8() == 4) {
+        Err(Refusal::Database)
+    } else {
+        Ok(text.into())
+    }
+}
+
+/// The case with the fields that the request gives.
+fn filled(mut case: Stored, given: Given) -> Answer<Stored> {
+    for (name, text) in [("summary", &mut case.summary), ("preconditions", &mut case.preconditions)]
+    {
+        if given.has(name) {
+            *text = storable(given.text(name))?;
+        }
+    }
+    if given.has("testcasename") {
+        case.name = storable(given.text("testcasename").trim())?.chars().take(100).collect();
+    }
+    let levels = [
+        ("status", &mut case.status),
+        ("importance", &mut case.importance),
+        ("executiontype", &mut case.execution_type),
+    ];
+    for (name, level) in levels.into_iter().filter(|(name, _)| given.has(name)) {
+        *level = Id(given.id(name)).given().ok_or(Refusal::Database)?;
+    }
+    if let Some(steps) = given.0["steps"].as_array() {
+        let step = |step: Given| {
+            Ok(StoredStep {
+                step_number: step.id("step_number"),
+                actions: storable(step.text("actions"))?,
+                expected_results: storable(step.text("expected_results"))?,
+                execution_type: step.id("execution_type").max(1),
+            })
+        };
+        case.steps = steps.iter().map(Given).map(step).collect::<Answer<_>>()?;
+    }
+    Ok(case)
+}

@@ -1,0 +1,104 @@
+use greenproof_api::ErrorCode;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not be done, as the tools' envelope gives it.
+#[derive(Debug, Clone, PartialEq, Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub retryable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<Box<Value>>,
+    /// The request never left, or was turned down. After any other error, a write may have landed.
+    #[serde(skip)]
+    pub(crate) had_no_effect: bool,
+}
+
+greenproof_core::keyword! {
+    Code {
+        Timeout = "TIMEOUT",
+        NetworkError = "NETWORK_ERROR",
+        HttpError = "HTTP_ERROR",
+        ConfigRequired = "CONFIG_REQUIRED",
+        AuthFailed = "AUTH_FAILED",
+        PermissionDenied = "PERMISSION_DENIED",
+        InvalidArgument = "INVALID_ARGUMENT",
+        InvalidCursor = "INVALID_CURSOR",
+        NotFound = "NOT_FOUND",
+        UnknownTool = "UNKNOWN_TOOL",
+        UnsupportedResponse = "UNSUPPORTED_RESPONSE",
+        ValidationFailed = "VALIDATION_FAILED",
+        WriteDisabled = "WRITE_DISABLED",
+        ConfirmationRequired = "CONFIRMATION_REQUIRED",
+        PreviewNotFound = "PREVIEW_NOT_FOUND",
+        PreviewExpired = "PREVIEW_EXPIRED",
+        Conflict = "CONFLICT",
+        OutcomeUnknown = "OUTCOME_UNKNOWN",
+        LedgerWriteFailed = "LEDGER_WRITE_FAILED",
+        ResponseTooLarge = "RESPONSE_TOO_LARGE",
+        NonXmlrpcResponse = "NON_XMLRPC_RESPONSE",
+        MalformedXml = "MALFORMED_XML",
+        MalformedXmlrpc = "MALFORMED_XMLRPC",
+        XmlrpcFault = "XMLRPC_FAULT",
+        InternalError = "INTERNAL_ERROR",
+    }
+}
+
+impl Code {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error {
+            code: self,
+            message: message.into(),
+            retryable: matches!(self, Self::Timeout | Self::NetworkError),
+            details: None,
+            had_no_effect: false,
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Code::InvalidArgument.because(message)
+    }
+
+    pub(crate) fn with(mut self, name: &str, detail: impl Serialize) -> Self {
+        let details = self.details.get_or_insert_with(|| Box::new(json!({})));
+        if let Some(details) = details.as_object_mut() {
+            details.insert(name.to_owned(), json!(detail));
+        }
+        self
+    }
+
+    pub(crate) fn without_effect(self) -> Self {
+        Self { had_no_effect: true, ..self }
+    }
+
+    /// The number that TestLink gave its refusal or fault.
+    pub fn fault_code(&self) -> Option<i64> {
+        self.details.as_ref()?.get("faultCode")?.as_i64()
+    }
+
+    /// What stood in the place of an answer, such as `php_notice`.
+    pub fn reason(&self) -> Option<&str> {
+        self.details.as_ref()?.get("reason")?.as_str()
+    }
+}
+
+impl From<Error> for greenproof_api::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error.code {
+            _ if error.retryable => ErrorCode::Unavailable,
+            Code::AuthFailed => ErrorCode::Unauthorized,
+            Code::PermissionDenied | Code::WriteDisabled => ErrorCode::Forbidden,
+            Code::NotFound => ErrorCode::NotFound,
+            Code::Conflict | Code::OutcomeUnknown => ErrorCode::Conflict,
+            Code::ResponseTooLarge => ErrorCode::TooLarge,
+            _ => ErrorCode::InvalidRequest,
+        };
+        kind.because(format!("{} ({})", error.message, error.code))
+    }
+}

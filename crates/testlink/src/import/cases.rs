@@ -1,0 +1,107 @@
+//! Cases go to `case.import` as TestLink's own export would, so either way finds the other's.
+
+use std::collections::{BTreeSet, HashMap};
+
+use futures_util::future::try_join_all;
+use greenproof_api::{
+    Result,
+    ops::{ImportCases, SearchCases},
+};
+use greenproof_core::id::CaseId;
+use greenproof_formats::cases::html_to_text;
+use quick_xml::escape::escape;
+
+use super::{CASE_TAG, Import, stories::Coverage};
+use crate::{
+    Id,
+    case::{STATUS, Stored},
+    search::{Found, Scope},
+};
+
+const AT_ONCE: usize = 200;
+
+impl Import<'_> {
+    /// Gives what each case has become, unless that is archived.
+    pub(super) async fn cases(&mut self, coverage: &Coverage) -> Result<HashMap<Id, CaseId>> {
+        (self.progress)("Reading cases", 0, 0);
+        let (testlink, project) = (self.testlink, self.project.id);
+        let Found { cases, broken } = testlink.cases_in(&Scope::Project(project)).await?;
+        self.done.warnings.extend(broken.iter().map(|Stored { id, name, .. }| {
+            format!("Case {id}, \"{name}\", has no version in TestLink, and was left out.")
+        }));
+        let names = testlink.field_names(project).await?;
+        let mut made = HashMap::new();
+        for batch in cases.chunks(AT_ONCE) {
+            let fields = batch.iter().map(|(case, _)| testlink.fields(project, case, &names));
+            let mut xml = String::from("<testsuite name=\"\">");
+            for ((case, _), custom_fields) in batch.iter().zip(try_join_all(fields).await?) {
+                xml += &exported(&Stored { custom_fields, ..case.clone() }, coverage);
+            }
+            let import = ImportCases {
+                content: Some(crate::html::printable(&(xml + "</testsuite>")).into_owned()),
+                folder: self.options.folder.clone(),
+                source: self.options.source.clone(),
+                overwrite: Some(self.options.overwrite),
+                ..ImportCases::default()
+            };
+            let imported = self.workspace.send(import).await?;
+            made.extend(batch.iter().zip(imported.cases).map(|((from, _), to)| (from.id, to.id)));
+            self.done.cases.created += imported.created;
+            self.done.cases.updated += imported.updated;
+            self.done.cases.unchanged += imported.unchanged;
+            self.done.warnings.extend(imported.warnings);
+            (self.progress)("Cases", made.len(), cases.len());
+        }
+        let ask = |cursor, limit| SearchCases {
+            archived: Some(true),
+            cursor,
+            limit,
+            ..Default::default()
+        };
+        let archived = self.workspace.all(ask, |page| page).await?;
+        let archived = BTreeSet::from_iter(archived.iter().map(|case| case.id));
+        made.retain(|_, case| !archived.contains(case));
+        Ok(made)
+    }
+}
+
+/// The case inside its suites.
+fn exported(case: &Stored, coverage: &Coverage) -> String {
+    let element = |name: &str, text: &str| format!("<{name}>{}</{name}>", escape(text));
+    let covered = coverage.get(&case.id).map_or(&[][..], Vec::as_slice);
+    // A workspace has no custom fields, so they follow the summary.
+    let mut summary = html_to_text(&case.summary);
+    for (name, value) in case.custom_fields.iter().filter(|(_, value)| !value.is_empty()) {
+        summary += &format!("\n{name}: {value}");
+    }
+    let mut tags = case.keywords.clone();
+    tags.push(format!("{CASE_TAG}{}", case.external_id));
+    tags.extend((case.status.0 > 1).then(|| format!("status:{}", STATUS.word(case.status))));
+    tags.extend(covered.iter().map(|(requirement, _)| format!("req:{requirement}")));
+
+    let mut xml: String = case
+        .suite_path
+        .iter()
+        .map(|name| format!("<testsuite name=\"{}\">", escape(name)))
+        .collect();
+    xml += &format!("<testcase internalid=\"{}\" name=\"{}\">", case.id, escape(&case.name));
+    xml += &element("summary", &format!("<pre>{}</pre>", escape(&summary)));
+    xml += &element("preconditions", &case.preconditions);
+    xml += &element("execution_type", &case.execution_type.to_string());
+    xml += &element("importance", &case.importance.to_string());
+    xml += "<steps>";
+    for step in &case.steps {
+        let texts =
+            element("actions", &step.actions) + &element("expectedresults", &step.expected_results);
+        xml += &format!("<step><step_number>{}</step_number>{texts}</step>", step.step_number);
+    }
+    xml += "</steps><keywords>";
+    xml.extend(tags.iter().map(|tag| format!("<keyword name=\"{}\"/>", escape(tag))));
+    xml += "</keywords>";
+    // A case has one story. Its tags name all its requirements.
+    if let Some(story) = covered.iter().find_map(|(_, story)| *story) {
+        let field = element("name", "greenproof_story") + &element("value", &story.to_string());
+        xml += &format!("<custom_fields><custom_field>{field}</custom_field></custom_fields>");
+    }
+    xml + "</testcase>" + &"</testsuite>".repeat(case.suite_path.len())
+}

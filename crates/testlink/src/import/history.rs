@@ -1,0 +1,183 @@
+//! Executions become stated runs on no code: people can read them, and no verdict can.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use futures_util::future::try_join_all;
+use greenproof_api::{
+    Result,
+    ops::{CreateRun, FinishRun, GetRun, ListRuns, RecordRun, Run, StatedResult, StatedStatus},
+};
+use greenproof_core::{
+    id::{CaseId, RunId},
+    run::RunKind,
+};
+use greenproof_formats::cases::html_to_text;
+
+use super::{Import, plans::Planned, title};
+use crate::{Id, rows::Execution};
+
+const RUN: &str = "TestLink history of ";
+const NOTE: &str = "TestLink execution ";
+/// What `run.create` takes.
+const AT_ONCE: usize = 200;
+
+pub(crate) fn is_history(run: &Run) -> bool {
+    run.tree.is_none() && run.checklist.as_ref().is_some_and(|list| list.title.starts_with(RUN))
+}
+
+#[derive(Default)]
+struct Earlier {
+    executions: HashSet<Id>,
+    /// By title, the runs that an import opened just before it was cut off.
+    empty: HashMap<String, RunId>,
+}
+
+impl Import<'_> {
+    pub(super) async fn history(&mut self, plans: &[Planned]) -> Result<()> {
+        let (testlink, mut earlier) = (self.testlink, self.earlier().await?);
+        let (total, mut read) = (plans.iter().map(|(_, cases)| cases.len()).sum(), 0);
+        let mut testers = HashMap::new();
+        for (plan, cases) in plans {
+            let mut new = Vec::new();
+            for batch in Vec::from_iter(cases).chunks(AT_ONCE) {
+                let asked =
+                    batch.iter().map(|(case, _)| testlink.executions_if_linked(**case, plan.id));
+                for ((_, case), executions) in batch.iter().zip(try_join_all(asked).await?) {
+                    new.extend(executions.into_iter().map(|execution| (execution, **case)));
+                }
+                read += batch.len();
+                (self.progress)("History", read, total);
+            }
+            let known =
+                new.extract_if(.., |(execution, _)| earlier.executions.contains(&execution.id));
+            self.done.results.unchanged += known.count() as u32;
+            if new.is_empty() {
+                continue;
+            }
+            for (Execution { tester_id, .. }, _) in &new {
+                if !testers.contains_key(tester_id) {
+                    // Not every key may ask who a user is.
+                    let login = testlink.login_of(*tester_id).await.ok().flatten();
+                    testers
+                        .insert(*tester_id, login.unwrap_or_else(|| format!("user {tester_id}")));
+                }
+            }
+            let names = testlink.names_of_plan(plan.id).await?;
+            for round in rounds(new) {
+                let (build, platform) = names.of(&round[0].0);
+                let on = if platform.is_empty() { platform } else { format!(", on {platform}") };
+                let name = format!("{RUN}{}: {}, build {build}{on}", self.origin, plan.name);
+                for batch in round.chunks(AT_ONCE) {
+                    let results =
+                        batch.iter().map(|(execution, case)| stated(execution, *case, &testers));
+                    self.record(&name, results.collect::<Result<_>>()?, &mut earlier).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What earlier imports have stored. A run that one of them filled and left open is finished.
+    async fn earlier(&self) -> Result<Earlier> {
+        let kinds = Some(vec![RunKind::Stated]);
+        let ask = |cursor, limit| ListRuns {
+            kinds: kinds.clone(),
+            failing: None,
+            unfinished: None,
+            cursor,
+            limit,
+        };
+        let (mut earlier, own) = (Earlier::default(), format!("{RUN}{}: ", self.origin));
+        for Run { id, checklist, summary, .. } in
+            self.workspace.all(ask, |page| page).await?.into_iter().filter(is_history)
+        {
+            let Some(checklist) = checklist.filter(|list| list.title.starts_with(&own)) else {
+                continue;
+            };
+            if checklist.open_to_caller && summary.total == 0 {
+                earlier.empty.insert(checklist.title, id);
+            } else if checklist.open_to_caller {
+                self.workspace.send(FinishRun { id }).await?;
+            }
+            let ask = |cursor, limit| GetRun {
+                id,
+                failures_only: None,
+                with_output: None,
+                cursor,
+                limit,
+            };
+            let results = self.workspace.all(ask, |run| run.results).await?;
+            earlier.executions.extend(results.iter().filter_map(|result| {
+                result.message.as_ref()?.strip_prefix(NOTE)?.split(',').next()?.parse::<Id>().ok()
+            }));
+        }
+        Ok(earlier)
+    }
+
+    async fn record(
+        &mut self,
+        name: &str,
+        results: Vec<StatedResult>,
+        earlier: &mut Earlier,
+    ) -> Result<()> {
+        let (title, count) = (title(name)?, results.len() as u32);
+        let id = match earlier.empty.remove(&title.to_string()) {
+            Some(id) => id,
+            None => {
+                let cases = Some(results.iter().map(|result| result.case).collect());
+                let create = CreateRun {
+                    title,
+                    cases,
+                    story: None,
+                    plan: None,
+                    assignee: None,
+                    commit: None,
+                };
+                self.workspace.send(create).await?.id
+            }
+        };
+        self.workspace.send(RecordRun { results, run_id: Some(id), commit: None }).await?;
+        self.workspace.send(FinishRun { id }).await?;
+        self.done.results.created += count;
+        Ok(())
+    }
+}
+
+/// A run has one result a case. So each build and platform has a round of first tries, one of
+/// second tries, and so on. The oldest come first.
+fn rounds(mut executions: Vec<(Execution, CaseId)>) -> Vec<Vec<(Execution, CaseId)>> {
+    executions.sort_by_key(|(execution, _)| execution.id);
+    let (mut tries, mut rounds) = (HashMap::new(), BTreeMap::<_, Vec<_>>::new());
+    for (execution, case) in executions {
+        let place = (execution.build_id, execution.platform_id);
+        let round = tries.entry((place, case)).and_modify(|tries| *tries += 1).or_insert(0);
+        rounds.entry((place, *round)).or_default().push((execution, case));
+    }
+    let mut rounds = Vec::from_iter(rounds.into_values());
+    rounds.sort_by_key(|round| round[0].0.id);
+    rounds
+}
+
+fn stated(
+    execution: &Execution,
+    case: CaseId,
+    testers: &HashMap<Id, String>,
+) -> Result<StatedResult> {
+    let Execution { id, execution_ts, tcversion_number, tester_id, bugs, .. } = execution;
+    let mut notes = format!(
+        "{NOTE}{id}, {execution_ts}, by {}, of version {tcversion_number}",
+        testers[tester_id]
+    );
+    let status = match execution.status.as_str() {
+        "p" => StatedStatus::Passed,
+        "f" => StatedStatus::Failed,
+        "b" => StatedStatus::Blocked,
+        other => {
+            notes += &format!(", with the status `{other}`");
+            StatedStatus::Skipped
+        }
+    };
+    notes.extend(bugs.iter().map(|bug| format!(", bug {}", bug.bug_id)));
+    notes += &format!(".\n{:.10000}", html_to_text(&execution.notes));
+    Ok(StatedResult { case, status, notes: Some(notes.parse()?), version: None })
+}

@@ -1,0 +1,151 @@
+//! Brings a TestLink project into a workspace.
+//!
+//! It keeps no state. Each thing that it makes names its origin, so a second run, on any machine,
+//! finds what the first has made and adds only the rest.
+
+mod cases;
+mod history;
+mod plans;
+mod stories;
+
+use greenproof_api::{Client, Context, Error, Limit, Operation, Page, Prose, Result, Title};
+use greenproof_core::spec::Folder;
+use serde::Serialize;
+
+pub(crate) use self::history::is_history;
+use crate::{TestLink, change::named, rows::Project};
+
+/// Begins the tag by which a case names its external id in TestLink.
+pub const CASE_TAG: &str = "testlink:";
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Its id, prefix or name. It may be left out if the key sees only one.
+    pub project: Option<String>,
+    pub folder: Option<Folder>,
+    /// Tells this server's ids from another's.
+    pub source: Option<Title>,
+    pub overwrite: bool,
+    pub history: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Imported {
+    pub project: String,
+    pub stories: Counts,
+    pub cases: Counts,
+    pub plans: Counts,
+    pub results: Counts,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Counts {
+    pub created: u32,
+    pub updated: u32,
+    pub unchanged: u32,
+}
+
+/// Hears what is being done, and how many of how many are.
+pub type Progress<'a> = &'a (dyn Fn(&str, usize, usize) + Sync);
+
+struct Import<'a> {
+    testlink: &'a TestLink,
+    workspace: Workspace<'a>,
+    project: Project,
+    /// Names the project in what is made: its prefix, and the source if there is one.
+    origin: String,
+    options: Options,
+    progress: Progress<'a>,
+    done: Imported,
+}
+
+pub async fn import(
+    testlink: &TestLink,
+    workspace: &dyn Client,
+    options: Options,
+    progress: Progress<'_>,
+) -> Result<Imported> {
+    let project = testlink.project_named(options.project.as_deref()).await?;
+    let origin = match &options.source {
+        Some(source) => format!("{} of {}", project.prefix, source.to_string().to_lowercase()),
+        None => project.prefix.clone(),
+    };
+    let done = Imported { project: project.name.clone(), ..Imported::default() };
+    let workspace = Workspace(workspace);
+    let mut import = Import { testlink, workspace, project, origin, options, progress, done };
+    let all = async {
+        let coverage = import.stories().await?;
+        let cases = import.cases(&coverage).await?;
+        let plans = import.plans(&cases).await?;
+        if import.options.history {
+            import.history(&plans).await?;
+        }
+        Ok(())
+    };
+    all.await.map_err(|error: Error| match error.hint {
+        Some(_) => error,
+        None => error.hint("What was imported stays. Run the import again to go on."),
+    })?;
+    Ok(import.done)
+}
+
+impl TestLink {
+    pub(crate) async fn project_named(&self, wanted: Option<&str>) -> crate::Result<Project> {
+        let all = self.projects().await?;
+        let by_prefix = |wanted| named(&all, |project| &project.prefix, wanted, "project");
+        let found = match (wanted, &all[..]) {
+            (None, [only]) => only,
+            (None, _) => {
+                let known = crate::change::choices(&all, |project| &project.prefix);
+                return Err(crate::Error::invalid(format!("Name a project. {known}")));
+            }
+            (Some(wanted), _) => by_prefix(wanted).or_else(|error| {
+                let by_id = all.iter().find(|project| project.id.to_string() == wanted);
+                by_id.or(named(&all, |project| &project.name, wanted, "").ok()).ok_or(error)
+            })?,
+        };
+        Ok(found.clone())
+    }
+}
+
+/// Its calls name no tree. That is what keeps imported results out of every verdict.
+#[derive(Clone, Copy)]
+pub(crate) struct Workspace<'a>(pub &'a dyn Client);
+
+impl Workspace<'_> {
+    pub async fn send<O: Operation>(self, input: O) -> Result<O::Output> {
+        self.0.send(input, &Context::default()).await
+    }
+
+    /// Every page of a list. `ask` makes the input, and `page` finds the page in the answer.
+    pub async fn all<O: Operation, T>(
+        self,
+        ask: impl Fn(Option<String>, Option<Limit>) -> O,
+        page: impl Fn(O::Output) -> Page<T>,
+    ) -> Result<Vec<T>> {
+        let Page { mut items, mut next_cursor } =
+            page(self.send(ask(None, Some(Limit::MAX))).await?);
+        while let Some(cursor) = next_cursor {
+            let next = page(self.send(ask(Some(cursor), Some(Limit::MAX))).await?);
+            items.extend(next.items);
+            next_cursor = next.next_cursor;
+        }
+        Ok(items)
+    }
+}
+
+fn title(text: &str) -> Result<Title> {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    Ok(format!("{:.500}", if text.is_empty() { "Untitled" } else { &text }).parse()?)
+}
+
+/// A description whose last line is `mark`, by which it is found again.
+fn marked(html: &str, mark: &str) -> Result<Prose> {
+    let text = greenproof_formats::cases::html_to_text(html);
+    Ok(format!("{}\n\n{mark}", &text[..text.floor_char_boundary(99_000)]).parse()?)
+}
+
+fn marks(description: &str) -> impl Iterator<Item = &str> {
+    description.lines().map(str::trim).filter(|line| line.starts_with("TestLink "))
+}

@@ -1,0 +1,136 @@
+//! The record of writes, as lines of JSON. It holds ids and hashes, and no text of a case or note.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
+    path::Path,
+};
+
+use greenproof_core::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::{Code, Error, Result, Settings, change::Kind, reconcile::Expected};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Row {
+    pub timestamp: Timestamp,
+    pub operation_id: String,
+    pub preview_id: String,
+    pub kind: Kind,
+    pub outcome: Outcome,
+    pub payload_hash: String,
+    /// TestLink's answer, or why there was none.
+    pub result: Value,
+    #[serde(default)]
+    pub server: String,
+    /// What it is about, for people.
+    #[serde(default)]
+    pub subject: String,
+    /// In an `attempted` row: how to see on the server that it was done.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expected: Vec<Expected>,
+}
+
+greenproof_core::keyword! {
+    Outcome {
+        /// If this is an operation's last row, its process ended before the answer came.
+        Attempted = "attempted",
+        Applied = "applied",
+        Conflict = "conflict",
+        Failed = "failed",
+        /// Some of its requests took effect, and others did not.
+        PartlyApplied = "partly_applied",
+        Unknown = "outcome_unknown",
+        /// Reconciling found nothing of it on the server.
+        NotApplied = "not_applied",
+    }
+}
+
+/// The first and the last row of one apply.
+#[derive(Debug, Clone)]
+pub struct Operation {
+    pub first: Row,
+    pub last: Row,
+}
+
+#[derive(Debug, Default)]
+pub struct Ledger {
+    /// Oldest first.
+    pub operations: Vec<Operation>,
+    /// Lines that a crash has cut, or whose ids testlink-mcp has blanked.
+    pub unread: usize,
+}
+
+impl Row {
+    /// It is on the disk when this returns.
+    pub fn append(&self, settings: &Settings) -> Result<()> {
+        let mut row = json!(self);
+        settings.redact(&mut row);
+        append(&settings.ledger, &format!("{row}\n"))
+            .map_err(|error| failed(settings, "written", &error))
+    }
+}
+
+fn append(path: &Path, line: &str) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let (mut folders, mut options) = (fs::DirBuilder::new(), File::options());
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+        folders.mode(0o700);
+        options.mode(0o600);
+    }
+    folders.recursive(true).create(folder)?;
+    let mut file = options.read(true).append(true).create(true).open(path)?;
+    // Each MCP client has a server of its own, and they share the file.
+    file.lock()?;
+    let is_new = file.metadata()?.len() == 0;
+    let mut last = [b'\n'];
+    if !is_new {
+        file.seek(SeekFrom::End(-1))?;
+        file.read_exact(&mut last)?;
+    }
+    // A line that a crash has cut must not swallow this one.
+    let gap = if last == [b'\n'] { "" } else { "\n" };
+    file.write_all(format!("{gap}{line}").as_bytes())?;
+    file.sync_all()?;
+    if is_new && cfg!(unix) {
+        File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}
+
+impl Ledger {
+    pub fn read(settings: &Settings) -> Result<Self> {
+        let (mut ledger, mut places) = (Self::default(), HashMap::new());
+        let file = match File::open(&settings.ledger) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(ledger),
+            file => file.map_err(|error| failed(settings, "read", &error))?,
+        };
+        for line in BufReader::new(file).split(b'\n') {
+            let line = line.map_err(|error| failed(settings, "read", &error))?;
+            let row = serde_json::from_slice::<Row>(&line).ok();
+            let Some(row) = row.filter(|row| Uuid::parse_str(&row.operation_id).is_ok()) else {
+                ledger.unread += usize::from(!line.trim_ascii().is_empty());
+                continue;
+            };
+            let place = *places.entry(row.operation_id.clone()).or_insert(ledger.operations.len());
+            match ledger.operations.get_mut(place) {
+                Some(operation) => operation.last = row,
+                None => ledger.operations.push(Operation { first: row.clone(), last: row }),
+            }
+        }
+        Ok(ledger)
+    }
+}
+
+fn failed(settings: &Settings, verb: &str, error: &io::Error) -> Error {
+    let path = settings.ledger.display();
+    Code::LedgerWriteFailed
+        .because(format!("The ledger {path} (TESTLINK_LEDGER_PATH) cannot be {verb}: {error}."))
+        .with("causeCode", Code::InternalError)
+}

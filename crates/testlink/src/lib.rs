@@ -1,0 +1,44 @@
+//! TestLink: an XML-RPC client, an MCP server whose writes go through previews and a ledger, and
+//! the ways into and out of a workspace.
+//!
+//! This crate is internal to Greenproof: its Rust API may change in any release.
+
+pub mod case;
+pub mod change;
+pub mod client;
+pub mod demo;
+mod error;
+mod html;
+pub mod import;
+pub mod ledger;
+pub mod mcp;
+pub mod push;
+pub mod reconcile;
+pub mod rows;
+mod search;
+mod settings;
+pub mod wire;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use greenproof_core::Timestamp;
+use sha2::{Digest, Sha256};
+
+pub use self::{
+    client::TestLink,
+    error::{Code, Error, Result},
+    rows::Id,
+    settings::Settings,
+};
+
+pub fn now() -> Timestamp {
+    let since = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    Timestamp::from_millis(since.as_millis() as i64)
+}
+
+/// SHA-256 of the value's JSON with its keys sorted.
+fn digest(value: &impl serde::Serialize) -> String {
+    let mut value = serde_json::json!(value);
+    value.sort_all_objects();
+    hex::encode(Sha256::digest(value.to_string()))
+}

@@ -1,0 +1,182 @@
+//! The tools that explore a server.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::tools::tool;
+use crate::{
+    Code, Error, Id, Settings,
+    change::{PREVIEW_LIFE, Status},
+};
+
+tool! {
+    /// Checks the setup and connection: whether the server is configured and reachable, its API key
+    /// valid, demo mode on, and writing enabled or read-only. Call it first.
+    #["get_server_capabilities"]
+    struct Capabilities {}
+    |_, server| {
+        let settings = &server.testlink.settings;
+        let mut answer = json!({
+            "configured": settings.is_configured(),
+            "demoMode": settings.demo,
+            "writeEnabled": settings.write_enabled,
+            "transport": "stdio",
+            "compatibility": "TestLink 1.9.20",
+            "previewTtlSeconds": PREVIEW_LIFE.as_secs(),
+            "destructiveTools": false,
+            "supportedWrites": ["test-case create/update", "test-plan membership", "execution result"],
+        });
+        if settings.demo {
+            answer["server"] = json!({ "version": "1.9.20", "mode": "demo" });
+        } else if settings.is_configured() {
+            answer["server"] = server.testlink.about().await?.into();
+        } else {
+            answer["configurationHint"] = Settings::HINT.into();
+        }
+        Ok(answer)
+    }
+}
+
+tool! {
+    /// Lists the projects (products) that you have access to, with each one's id and prefix.
+    #["list_projects"]
+    struct ListProjects {
+        /// The `nextCursor` of the previous page.
+        cursor: Option<String>,
+        /// From 1 to 200; 50 unless given.
+        limit: Option<i64>,
+    }
+    |Self { cursor, limit }, server| {
+        server.pages.page(json!([Self::NAME]), (cursor, limit), server.testlink.projects()).await
+    }
+}
+
+tool! {
+    /// Lists a project's test plans (its test cycles or campaigns), active or not.
+    #["list_test_plans"]
+    struct ListPlans {
+        project_id: Id,
+        /// The `nextCursor` of the previous page.
+        cursor: Option<String>,
+        /// From 1 to 200; 50 unless given.
+        limit: Option<i64>,
+    }
+    |Self { project_id, cursor, limit }, server| {
+        let plans = server.testlink.plans(project_id);
+        server.pages.page(json!([Self::NAME, project_id]), (cursor, limit), plans).await
+    }
+}
+
+tool! {
+    /// Lists a plan's builds: the versions of the software under test, open or closed, with their
+    /// release dates.
+    #["list_builds"]
+    struct ListBuilds {
+        test_plan_id: Id,
+        /// The `nextCursor` of the previous page.
+        cursor: Option<String>,
+        /// From 1 to 200; 50 unless given.
+        limit: Option<i64>,
+    }
+    |Self { test_plan_id, cursor, limit }, server| {
+        let builds = server.testlink.builds(test_plan_id);
+        server.pages.page(json!([Self::NAME, test_plan_id]), (cursor, limit), builds).await
+    }
+}
+
+tool! {
+    /// Lists one level of the tree of test suites, the folders by which a project is organized: the
+    /// top ones, or the children of a parent.
+    #["list_test_suites"]
+    struct ListSuites {
+        project_id: Id,
+        /// The suite to look into.
+        parent_id: Option<Id>,
+        /// The `nextCursor` of the previous page.
+        cursor: Option<String>,
+        /// From 1 to 200; 50 unless given.
+        limit: Option<i64>,
+    }
+    |Self { project_id, parent_id, cursor, limit }, server| {
+        let suites = async {
+            match parent_id.and_then(Id::given) {
+                Some(parent) => server.testlink.suites_in(parent).await,
+                None => server.testlink.top_suites(project_id).await,
+            }
+        };
+        server.pages.page(json!([Self::NAME, project_id, parent_id]), (cursor, limit), suites).await
+    }
+}
+
+tool! {
+    /// Lists the platforms of a plan or project: the browsers, operating systems, devices or
+    /// environments that are tested on.
+    #["list_platforms"]
+    struct ListPlatforms {
+        /// Give this or projectId.
+        test_plan_id: Option<Id>,
+        project_id: Option<Id>,
+        /// The `nextCursor` of the previous page.
+        cursor: Option<String>,
+        /// From 1 to 200; 50 unless given.
+        limit: Option<i64>,
+    }
+    |Self { test_plan_id, project_id, cursor, limit }, server| {
+        let platforms = async {
+            match (test_plan_id.and_then(Id::given), project_id) {
+                (Some(plan), _) => server.testlink.plan_platforms(plan).await,
+                (None, Some(project)) => server.testlink.project_platforms(project).await,
+                (None, None) => Err(Error::invalid("Give `testPlanId` or `projectId`.")),
+            }
+        };
+        server.pages.page(json!([Self::NAME, test_plan_id, project_id]), (cursor, limit), platforms).await
+    }
+}
+
+tool! {
+    /// Summarizes a plan's progress on a build: counts of how many passed, failed, are blocked or
+    /// still untested, in all and by platform, and which remain.
+    #["get_plan_status"]
+    struct PlanStatus {
+        test_plan_id: Id,
+        /// The newest build unless given.
+        build_id: Option<Id>,
+        /// The `nextCursor` of the previous page.
+        cursor: Option<String>,
+        /// Of the cases that have not passed: from 1 to 200; 50 unless given.
+        limit: Option<i64>,
+    }
+    |Self { test_plan_id: plan, build_id, cursor, limit }, server| {
+        let testlink = &server.testlink;
+        let build = match build_id.and_then(Id::given) {
+            Some(build) => testlink.build_in(plan, build).await?,
+            None => (testlink.builds(plan).await?.into_iter().max_by_key(|build| build.id))
+                .ok_or_else(|| Code::NotFound.because(format!("Plan {plan} has no build yet.")))?,
+        };
+        let links = testlink.links(plan, Some(build.id)).await?;
+        let none = BTreeMap::from(["passed", "failed", "blocked", "not_run"].map(|word| (word, 0)));
+        let (mut counts, mut by_platform, mut remaining) = (none.clone(), BTreeMap::new(), Vec::new());
+        for link in &links {
+            let status = Status::word(&link.exec_status);
+            *counts.entry(status).or_default() += 1;
+            if link.platform_id.given().is_some() {
+                let own = by_platform.entry(&link.platform_name).or_insert_with(|| none.clone());
+                *own.entry(status).or_default() += 1;
+            }
+            remaining.extend((status != "passed").then(|| json!({
+                "testCaseId": link.tcase_id,
+                "externalId": link.full_external_id,
+                "name": link.tcase_name,
+                "platformName": link.platform_name,
+                "status": status,
+            })));
+        }
+        let scope = json!([Self::NAME, plan, build.id]);
+        let mut answer = server.pages.page(scope, (cursor, limit), async { Ok(remaining) }).await?;
+        answer["build"] = json!(build);
+        answer["counts"] = json!(counts);
+        answer["platforms"] = json!(by_platform);
+        Ok(answer)
+    }
+}

@@ -1,0 +1,156 @@
+//! The MCP server, with the names, envelope and codes of testlink-mcp.
+
+mod cases;
+mod lists;
+mod offers;
+mod pages;
+mod tools;
+mod writes;
+
+use std::sync::Arc;
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+        GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ServerCapabilities, ServerConfig,
+    },
+    service::{RequestContext, ServerInitializeError},
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
+use uuid::Uuid;
+
+pub(crate) use self::pages::Page;
+use self::pages::Pages;
+use crate::{Code, Error, Result, TestLink, change::Changes};
+
+pub struct Server {
+    testlink: TestLink,
+    changes: Changes,
+    pages: Pages,
+}
+
+#[derive(Serialize)]
+struct Envelope {
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Error>,
+    meta: Meta,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Meta {
+    source: &'static str,
+    request_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preview_expires_at: Option<Value>,
+}
+
+impl Server {
+    pub fn new(testlink: TestLink, changes: Changes) -> Self {
+        Self { testlink, changes, pages: Pages::default() }
+    }
+
+    /// Serves until the client closes its end.
+    pub async fn serve_on(
+        self,
+        input: impl AsyncRead + Send + Unpin + 'static,
+        output: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> Result<()> {
+        match self.serve((input, output)).await {
+            Ok(running) => {
+                let ended = running.waiting().await;
+                ended.map(drop).map_err(|error| Code::InternalError.because(error.to_string()))
+            }
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(Error::invalid(format!("The MCP client began wrongly: {error}."))),
+        }
+    }
+
+    /// Calls a tool, and gives its envelope.
+    pub async fn answer(&self, tool: &str, arguments: Value) -> Value {
+        let settings = &self.testlink.settings;
+        let (data, error) = match tools::call(self, tool, arguments).await {
+            Ok(data) => (Some(data), None),
+            Err(error) => (None, Some(error)),
+        };
+        let of_data = |field| data.as_ref()?.get(field).cloned();
+        let meta = Meta {
+            source: match settings.demo {
+                true => "demo",
+                false if !settings.is_configured() && data.is_some() => "local",
+                false => "testlink",
+            },
+            request_id: Uuid::new_v4().to_string(),
+            next_cursor: of_data("nextCursor"),
+            preview_expires_at: of_data("expiresAt"),
+        };
+        let mut envelope = json!(Envelope { ok: error.is_none(), data, error, meta });
+        settings.redact(&mut envelope);
+        envelope
+    }
+}
+
+type Asked = Option<PaginatedRequestParams>;
+type Context = RequestContext<RoleServer>;
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let offered = ServerCapabilities::builder().enable_prompts().enable_resources();
+        ServerConfig::new(offered.enable_tools().build())
+            .with_server_info(Implementation::new("testlink-mcp", env!("CARGO_PKG_VERSION")))
+            .with_instructions(offers::WORKFLOW)
+    }
+
+    async fn list_tools(&self, _: Asked, _: Context) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::listed(&Arc::new(tools::envelope_schema()))))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        _: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let envelope = self.answer(&call.name, call.arguments.unwrap_or_default().into()).await;
+        let text = vec![ContentBlock::text(format!("{envelope:#}"))];
+        let mut result = match envelope["ok"] == true {
+            true => CallToolResult::success(text),
+            false => CallToolResult::error(text),
+        };
+        result.structured_content = Some(envelope);
+        Ok(result.into())
+    }
+
+    async fn list_prompts(&self, _: Asked, _: Context) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(offers::prompts()))
+    }
+
+    async fn get_prompt(
+        &self,
+        asked: GetPromptRequestParams,
+        _: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        Ok(offers::prompt(asked)?.into())
+    }
+
+    async fn list_resources(&self, _: Asked, _: Context) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(offers::resources()))
+    }
+
+    async fn read_resource(
+        &self,
+        asked: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Ok(offers::resource(&asked.uri, &self.testlink.settings)?.into())
+    }
+}

@@ -1,0 +1,103 @@
+//! Pages of a list. The first fetches it whole, and the later ones come from that copy.
+
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use crate::{Code, Result, digest};
+
+const KEPT_LISTS: usize = 8;
+const KEPT_FOR: Duration = Duration::from_secs(600);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Page<'a, T> {
+    pub items: &'a [T],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    pub total: usize,
+    /// Says what the list leaves out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'a str>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cursor {
+    offset: usize,
+    fingerprint: String,
+}
+
+pub(super) struct List {
+    items: Vec<Value>,
+    pub note: Option<String>,
+}
+
+impl<T: Serialize> From<Vec<T>> for List {
+    fn from(items: Vec<T>) -> Self {
+        Self { items: items.into_iter().map(|item| json!(item)).collect(), note: None }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pages(Mutex<VecDeque<(String, Instant, Arc<List>)>>);
+
+impl Pages {
+    /// `scope` is the tool and all that chooses its items. `fetch` runs only if there is no copy.
+    pub async fn page<L: Into<List>>(
+        &self,
+        scope: Value,
+        (cursor, limit): (Option<String>, Option<i64>),
+        fetch: impl Future<Output = Result<L>>,
+    ) -> Result<Value> {
+        let fingerprint = digest(&scope)[..16].to_owned();
+        let cursor = cursor.filter(|cursor| !cursor.is_empty());
+        let offset = cursor.map(|cursor| offset(&cursor, &fingerprint)).transpose()?;
+        let kept = if offset.is_some() { self.kept(&fingerprint).await } else { None };
+        let (is_fresh, list) = match kept {
+            Some(list) => (false, list),
+            None => (true, Arc::new(fetch.await?.into())),
+        };
+        let total = list.items.len();
+        let start = offset.unwrap_or(0).min(total);
+        let end = total.min(start + limit.unwrap_or(50).clamp(1, 200) as usize);
+        if is_fresh && end < total {
+            let mut all = self.0.lock().await;
+            all.retain(|(other, at, _)| *other != fingerprint && at.elapsed() < KEPT_FOR);
+            all.truncate(KEPT_LISTS - 1);
+            all.push_front((fingerprint.clone(), Instant::now(), list.clone()));
+        }
+        let next = (end < total).then(|| json!(Cursor { offset: end, fingerprint }).to_string());
+        let next_cursor = next.map(|cursor| URL_SAFE_NO_PAD.encode(cursor));
+        Ok(json!(Page {
+            items: &list.items[start..end],
+            next_cursor,
+            total,
+            note: list.note.as_deref()
+        }))
+    }
+
+    async fn kept(&self, fingerprint: &str) -> Option<Arc<List>> {
+        let all = self.0.lock().await;
+        let kept = all.iter().find(|(own, at, _)| own == fingerprint && at.elapsed() < KEPT_FOR);
+        kept.map(|(.., list)| list.clone())
+    }
+}
+
+fn offset(cursor: &str, fingerprint: &str) -> Result<usize> {
+    let json = URL_SAFE_NO_PAD.decode(cursor).unwrap_or_default();
+    let cursor = serde_json::from_slice::<Cursor>(&json).ok();
+    cursor
+        .filter(|cursor| cursor.fingerprint == fingerprint)
+        .map(|cursor| cursor.offset)
+        .ok_or_else(|| {
+            Code::InvalidCursor
+                .because("The cursor is not of this query. Repeat its arguments, or leave it out.")
+        })
+}

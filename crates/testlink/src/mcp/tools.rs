@@ -1,0 +1,144 @@
+//! The list of tools. Each is the struct of its arguments, whose doc comment is its description.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use greenproof_api::schema::portable;
+use rmcp::model::{JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Server, cases::*, lists::*, writes::*};
+use crate::{
+    Code, Error, Result,
+    change::{PreviewResult, PreviewResults, PreviewSync},
+};
+
+const PREFIX: &str = "testlink_";
+
+#[async_trait]
+pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &'static str;
+
+    async fn run(self, server: &Server) -> Result<Value>;
+}
+
+/// Declares a tool: `#["name"] struct Arguments { fields } |arguments, server| { what it does }`.
+macro_rules! tool {
+    (
+        $(#[doc = $doc:literal])+ #[$name:literal] struct $tool:ident { $($fields:tt)* }
+        |$this:pat_param, $server:ident| $body:block
+    ) => {
+        $(#[doc = $doc])+
+        #[derive(serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        pub(super) struct $tool { $($fields)* }
+
+        super::tools::tool!(#[$name] $tool |$this, $server| $body);
+    };
+    (#[$name:literal] $tool:ident |$this:pat_param, $server:ident| $body:block) => {
+        #[async_trait::async_trait]
+        impl super::tools::Tool for $tool {
+            const NAME: &'static str = $name;
+
+            async fn run(self, $server: &super::Server) -> $crate::Result<serde_json::Value> {
+                let $this = self;
+                $body
+            }
+        }
+    };
+}
+
+pub(super) use tool;
+
+const ALL: [Entry; 18] = [
+    Entry::of::<Capabilities>(),
+    Entry::of::<ListProjects>(),
+    Entry::of::<ListPlans>(),
+    Entry::of::<ListBuilds>(),
+    Entry::of::<ListSuites>(),
+    Entry::of::<Search>(),
+    Entry::of::<GetCase>(),
+    Entry::of::<ListAttachments>(),
+    Entry::of::<Traceability>(),
+    Entry::of::<History>(),
+    Entry::of::<Validate>(),
+    Entry::of::<PreviewSync>(),
+    Entry::of::<ApplySync>(),
+    Entry::of::<PreviewResult>(),
+    Entry::of::<ApplyResults>(),
+    Entry::of::<ListPlatforms>(),
+    Entry::of::<PlanStatus>(),
+    Entry::of::<PreviewResults>(),
+];
+
+struct Entry {
+    name: &'static str,
+    schema: fn() -> JsonObject,
+    call: fn(&Server, Value) -> BoxFuture<'_, Result<Value>>,
+}
+
+impl Entry {
+    const fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            schema: portable::<T>,
+            call: |server, arguments| {
+                Box::pin(async move { parse::<T>(arguments)?.run(server).await })
+            },
+        }
+    }
+}
+
+fn parse<T: Tool>(mut arguments: Value) -> Result<T> {
+    // Models send null for "not given".
+    arguments.as_object_mut().into_iter().for_each(|all| all.retain(|_, value| !value.is_null()));
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        let cause: String = error.inner().to_string().chars().take(400).collect();
+        Error::invalid(match error.path().to_string().as_str() {
+            "." => format!("The arguments are wrong: {cause}."),
+            path => format!("The argument `{path:.100}` is wrong: {cause}."),
+        })
+    })
+}
+
+pub(super) async fn call(server: &Server, name: &str, arguments: Value) -> Result<Value> {
+    let entry = ALL.iter().find(|entry| name.strip_prefix(PREFIX) == Some(entry.name));
+    let entry = entry
+        .ok_or_else(|| Code::UnknownTool.because(format!("There is no tool `{name:.80}`.")))?;
+    (entry.call)(server, arguments).await
+}
+
+pub(super) fn listed(envelope: &Arc<JsonObject>) -> Vec<rmcp::model::Tool> {
+    let tool = |entry: &Entry| {
+        let mut input = (entry.schema)();
+        let description = input.shift_remove("description").unwrap_or_default();
+        let description = description.as_str().unwrap_or_default().to_owned();
+        let reads = !entry.name.starts_with("apply_");
+        let hints = ToolAnnotations::new().read_only(reads).idempotent(reads).destructive(false);
+        rmcp::model::Tool::new(format!("{PREFIX}{}", entry.name), description, input)
+            .with_annotations(hints.open_world(true))
+            .with_raw_output_schema(envelope.clone())
+    };
+    ALL.iter().map(tool).collect()
+}
+
+pub(super) fn envelope_schema() -> JsonObject {
+    let (text, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
+    let any = json!({ "description": "Any JSON." });
+    let error = json!({ "code": text, "message": text, "retryable": flag, "details": any });
+    let meta =
+        json!({ "source": text, "requestId": text, "nextCursor": text, "previewExpiresAt": text });
+    rmcp::model::object(json!({
+        "type": "object",
+        "properties": {
+            "ok": flag,
+            "data": any,
+            "error": { "type": "object", "properties": error, "required": ["code", "message", "retryable"] },
+            "meta": { "type": "object", "properties": meta, "required": ["source", "requestId"] },
+        },
+        "required": ["ok", "meta"],
+    }))
+}

@@ -1,0 +1,65 @@
+//! The tools that preview and apply.
+
+use serde_json::{Value, json};
+
+use super::{Server, tools::tool};
+use crate::{
+    Result,
+    change::{Kind, PreviewResult, PreviewResults, PreviewSync, Request},
+};
+
+tool!(#["preview_test_case_sync"] PreviewSync |asked, server| {
+    server.preview(Request::Sync(asked.into())).await
+});
+
+tool!(#["preview_execution_result"] PreviewResult |asked, server| {
+    server.preview(Request::Result(asked)).await
+});
+
+tool!(#["preview_execution_results"] PreviewResults |asked, server| {
+    server.preview(Request::Results(asked)).await
+});
+
+tool! {
+    /// Saves the previewed change to a test case, once the user has approved its diff. Never repeat
+    /// it after OUTCOME_UNKNOWN.
+    #["apply_test_case_sync"]
+    struct ApplySync {
+        /// The `id` of a preview that is unused and under ten minutes old.
+        preview_id: String,
+        /// Must be true.
+        #[serde(default)]
+        #[schemars(!default, with = "bool")]
+        confirm: Value,
+    }
+    |Self { preview_id, confirm }, server| {
+        server.apply(&preview_id, Kind::Sync, &confirm).await
+    }
+}
+
+tool! {
+    /// Submits the previewed execution result, or batch of them, once the user has approved it.
+    /// Never repeat it after OUTCOME_UNKNOWN.
+    #["apply_execution_result"]
+    struct ApplyResults {
+        /// The `id` of a preview that is unused and under ten minutes old.
+        preview_id: String,
+        /// Must be true.
+        #[serde(default)]
+        #[schemars(!default, with = "bool")]
+        confirm: Value,
+    }
+    |Self { preview_id, confirm }, server| {
+        server.apply(&preview_id, Kind::Results, &confirm).await
+    }
+}
+
+impl Server {
+    async fn preview(&self, request: Request) -> Result<Value> {
+        Ok(json!(self.changes.preview(&self.testlink, request).await?))
+    }
+
+    async fn apply(&self, preview: &str, kind: Kind, confirm: &Value) -> Result<Value> {
+        self.changes.apply(&self.testlink, (preview, kind), *confirm == true, &|_, _| {}).await
+    }
+}

@@ -1,0 +1,201 @@
+//! Turns a run of a workspace into a request to report its results.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures_util::future::try_join_all;
+use greenproof_api::{
+    Client, Error, Result,
+    ops::{GetCase, GetRun, Run, RunResult, WhoAmI},
+};
+use greenproof_core::{
+    id::{CaseId, RunId},
+    report::Outcome as Went,
+    run::RunKind,
+};
+use serde::Serialize;
+
+use crate::{
+    Id, TestLink,
+    change::{Outcome, PreviewResults, Status, named},
+    import::{CASE_TAG, Workspace, is_history},
+};
+
+/// Characters of one case's notes.
+const MOST_NOTES: usize = 5000;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub run: RunId,
+    /// Each is an id or a name. A plan's name needs the project, unless the key sees only one.
+    pub project: Option<String>,
+    pub plan: String,
+    pub build: String,
+    pub platform: Option<String>,
+}
+
+pub struct Push {
+    /// It may hold no results.
+    pub request: PreviewResults,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct LeftOut {
+    pub case: CaseId,
+    pub reason: Reason,
+}
+
+greenproof_core::keyword! {
+    Reason {
+        AlreadyReported = "already_reported",
+        Skipped = "skipped",
+        NoTestlinkTag = "no_testlink_tag",
+        NotInPlan = "not_in_plan",
+    }
+}
+
+/// Only reads. A result that TestLink has from this run is left out, so a push can be repeated.
+pub async fn prepare(
+    testlink: &TestLink,
+    workspace: &dyn Client,
+    options: &Options,
+) -> Result<Push> {
+    let workspace = Workspace(workspace);
+    let (run, by_case) = results_of(workspace, options.run).await?;
+    let mark =
+        format!("Greenproof run {} of {},", run.id, workspace.send(WhoAmI {}).await?.space_id);
+    let code = run.commit.as_ref().map(|commit| format!(" at commit {:.12}", commit.to_string()));
+    let heading = format!("{mark} recorded by {}{}.", run.recorded_by, code.unwrap_or_default());
+
+    let (plan, build) = destination(testlink, options).await?;
+    let platform = testlink.platform_in(plan, options.platform.as_deref()).await?;
+    let platform_id = platform.as_ref().map_or(Id(0), |platform| platform.id);
+    let links = testlink.links(plan, Some(build)).await?;
+    let links = links.iter().filter(|link| link.platform_id == platform_id);
+    let links =
+        HashMap::<_, _>::from_iter(links.map(|link| (link.full_external_id.to_lowercase(), link)));
+
+    // Several cases may stand for one of TestLink's.
+    let (mut planned, mut left_out) = (BTreeMap::<_, (Vec<_>, Vec<_>, _)>::new(), Vec::new());
+    for (case, results) in by_case {
+        let tags = workspace.send(GetCase { id: case }).await?.tags;
+        let names = tags
+            .iter()
+            .filter_map(|tag| Some(tag.to_lowercase().strip_prefix(CASE_TAG)?.trim().to_owned()));
+        let names = Vec::from_iter(names);
+        let own = Vec::from_iter(names.iter().filter_map(|name| links.get(name)));
+        if own.is_empty() {
+            let reason = if names.is_empty() { Reason::NoTestlinkTag } else { Reason::NotInPlan };
+            left_out.push(LeftOut { case, reason });
+        }
+        for link in own {
+            let (cases, all, was_run) = planned.entry(link.tcase_id).or_default();
+            cases.push(case);
+            all.extend(results.iter().cloned());
+            *was_run = link.exec_id.given().is_some();
+        }
+    }
+    let past = planned.iter().map(|(case, (.., was_run))| async move {
+        if *was_run { testlink.executions(*case, plan).await } else { Ok(Vec::new()) }
+    });
+    let (past, mut results) = (try_join_all(past).await?, Vec::new());
+    for ((case, (cases, all, _)), past) in planned.into_iter().zip(past) {
+        let status = status(&all);
+        let mut there =
+            past.iter().filter(|it| (it.build_id, it.platform_id) == (build, platform_id));
+        // A run by hand may be added to, and its later word is pushed too.
+        let last = there.find(|it| it.notes.starts_with(&mark)).map(|it| Status::word(&it.status));
+        let reason = match status {
+            None => Reason::Skipped,
+            Some(status) if last == Some(&status.to_string()) => Reason::AlreadyReported,
+            Some(status) => {
+                let milliseconds: Option<f64> =
+                    all.iter().map(|it| it.duration_ms.map(f64::from)).sum();
+                results.push(Outcome {
+                    test_case_id: Some(case),
+                    external_id: None,
+                    status,
+                    notes: Some(notes(&heading, all)),
+                    bug_id: None,
+                    duration_minutes: milliseconds.map(|total| (total / 60_000.0).min(9999.0)),
+                });
+                continue;
+            }
+        };
+        left_out.extend(cases.into_iter().map(|case| LeftOut { case, reason }));
+    }
+    let platform_name = platform.map(|platform| platform.name);
+    Ok(Push {
+        request: PreviewResults { test_plan_id: plan, build_id: build, platform_name, results },
+        left_out,
+    })
+}
+
+async fn results_of(
+    workspace: Workspace<'_>,
+    id: RunId,
+) -> Result<(Run, BTreeMap<CaseId, Vec<RunResult>>)> {
+    let ask = |cursor, limit| GetRun { id, failures_only: None, with_output: None, cursor, limit };
+    let run = workspace.send(ask(None, None)).await?.run;
+    if is_history(&run) {
+        return Err(Error::invalid(format!("Run {id} is history that came from TestLink.")));
+    }
+    if matches!(run.kind, RunKind::Base | RunKind::RedProof) {
+        let error = Error::invalid(format!("Run {id} is of the code before a change."));
+        return Err(error.hint("Push the run that `greenproof verify` names."));
+    }
+    let mut by_case = BTreeMap::<_, Vec<_>>::new();
+    for result in workspace.all(ask, |run| run.results).await? {
+        for case in &result.cases {
+            let own = by_case.entry(*case).or_default();
+            // A person's later word replaces the earlier.
+            if run.kind == RunKind::Stated {
+                own.clear();
+            }
+            own.push(result.clone());
+        }
+    }
+    if by_case.is_empty() {
+        let error = Error::invalid(format!("No result of run {id} is linked to a case."));
+        return Err(error.hint("Put a case's id, as in TC-0001, in the name of each test."));
+    }
+    Ok((run, by_case))
+}
+
+/// The plan and the build. A build's name wins over an id, since builds are often named by number.
+async fn destination(testlink: &TestLink, options: &Options) -> crate::Result<(Id, Id)> {
+    let plan = match options.plan.parse::<Id>() {
+        Ok(id) if options.project.is_none() => id,
+        id => {
+            let plans = testlink
+                .plans(testlink.project_named(options.project.as_deref()).await?.id)
+                .await?;
+            let by_name = named(&plans, |plan| &plan.name, &options.plan, "plan of the project");
+            by_name.or_else(|error| plans.iter().find(|plan| Ok(plan.id) == id).ok_or(error))?.id
+        }
+    };
+    let builds = testlink.builds(plan).await?;
+    let by_name = named(&builds, |build| &build.name, &options.build, "build of the plan");
+    let by_id = builds.iter().find(|build| Ok(build.id) == options.build.parse());
+    Ok((plan, by_name.or_else(|error| by_id.ok_or(error))?.id))
+}
+
+/// The worst of a case's results. With a skipped test it has not passed, and TestLink has no word for that.
+fn status(results: &[RunResult]) -> Option<Status> {
+    match results.iter().map(|result| result.status).max()? {
+        Went::Passed => Some(Status::Passed),
+        Went::Skipped => None,
+        Went::Blocked => Some(Status::Blocked),
+        Went::Failed | Went::Errored => Some(Status::Failed),
+    }
+}
+
+fn notes(heading: &str, mut results: Vec<RunResult>) -> String {
+    results.sort_by_key(|result| std::cmp::Reverse(result.status));
+    let mut notes = heading.to_owned();
+    for RunResult { status, test, message, .. } in results.iter().take(50) {
+        notes += &format!("\n{status}: {test}");
+        notes.extend(message.iter().map(|message| format!("\n{message:.1000}")));
+    }
+    notes.chars().take(MOST_NOTES).collect()
+}

@@ -1,0 +1,96 @@
+//! Finds cases. TestLink has no search, so a scope is read whole, in few requests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::try_join_all;
+use greenproof_formats::cases::html_to_text;
+
+use crate::{Code, Id, Result, TestLink, case::Stored, client::Locator, html};
+
+pub(crate) enum Scope {
+    Case(Locator),
+    Plan(Id),
+    Suite(Id),
+    Project(Id),
+}
+
+#[derive(Default)]
+pub(crate) struct Found {
+    /// Each with the number of suites between it and where the scope starts.
+    pub cases: Vec<(Stored, usize)>,
+    /// What failed creates have left: cases that have a name and no version.
+    pub broken: Vec<Stored>,
+}
+
+impl TestLink {
+    pub(crate) async fn cases_in(&self, scope: &Scope) -> Result<Found> {
+        let (mut cases, start) = match scope {
+            Scope::Case(locator) => match self.case(locator, None).await {
+                Err(error) if error.code == Code::NotFound => return Ok(Found::default()),
+                case => (vec![case?], None),
+            },
+            Scope::Plan(plan) => (self.planned(*plan).await?, None),
+            Scope::Suite(suite) => (self.cases_below(*suite).await?, Some(*suite)),
+            Scope::Project(project) => {
+                let top = self.top_suites(*project).await?;
+                (self.below_all(top.iter().map(|suite| suite.id).collect()).await?, None)
+            }
+        };
+        let broken = cases.extract_if(.., |case| case.version == 0).collect();
+        let above = self.complete(&mut cases, start).await?;
+        let placed = |case: Stored| {
+            let depth = case.suite_path.len().saturating_sub(above);
+            (case, if matches!(scope, Scope::Case(_) | Scope::Plan(_)) { 0 } else { depth })
+        };
+        Ok(Found { cases: cases.into_iter().map(placed).collect(), broken })
+    }
+
+    async fn below_all(&self, suites: Vec<Id>) -> Result<Vec<Stored>> {
+        let cases = try_join_all(suites.into_iter().map(|suite| self.cases_below(suite))).await?;
+        Ok(cases.into_iter().flatten().collect())
+    }
+
+    /// The versions that the plan holds. Its own rows have no summary, suite or importance.
+    async fn planned(&self, plan: Id) -> Result<Vec<Stored>> {
+        let links = self.links(plan, None).await?;
+        if links.is_empty() {
+            return Ok(Vec::new());
+        }
+        let versions = BTreeMap::from_iter(links.iter().map(|link| (link.tcase_id, link.version)));
+        let suites = self.plan_suites(plan).await?;
+        let ids = BTreeSet::from_iter(suites.iter().map(|suite| suite.id));
+        let top = suites.iter().filter(|suite| !ids.contains(&suite.parent_id));
+        let mut latest = self.below_all(top.map(|suite| suite.id).collect()).await?;
+        latest.retain(|case| versions.contains_key(&case.id));
+        let linked = latest.into_iter().map(|case| {
+            let version = versions[&case.id];
+            async move {
+                match case.version == version {
+                    true => Ok(case),
+                    false => self.case(&Locator::Id(case.id), Some(version)).await,
+                }
+            }
+        });
+        try_join_all(linked).await
+    }
+}
+
+impl Stored {
+    /// Whether one of its texts holds `query`, as it is shown or as a browser would show it.
+    pub(crate) fn mentions(&self, query: &str) -> bool {
+        let folded =
+            |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let query = folded(query);
+        let holds = |text: &str| folded(text).contains(&query);
+        let mut plain = [&self.name, &self.external_id].into_iter().chain(&self.keywords);
+        let steps = self.steps.iter().flat_map(|step| [&step.actions, &step.expected_results]);
+        let mut rich = [&self.summary, &self.preconditions].into_iter().chain(steps);
+        self.id.to_string() == query
+            || plain.any(|text| holds(text))
+            || self.suite_path.iter().any(|name| holds(name))
+            || rich.any(|text| {
+                holds(&html::shown(text))
+                    || (text.contains(['<', '&']) && holds(&html_to_text(text)))
+            })
+    }
+}

@@ -1,0 +1,139 @@
+//! HTTP to one TestLink.
+
+use std::{error::Error as _, fs, time::Duration};
+
+use async_trait::async_trait;
+use reqwest::{Certificate, StatusCode, header::CONTENT_TYPE, redirect::Policy};
+use url::{Host, Url};
+
+use super::Transport;
+use crate::{Code, Error, Result, Settings};
+
+/// Under Apache's five seconds, so that no write goes out on a connection that is being closed.
+const KEEP_IDLE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Http {
+    client: reqwest::Client,
+    endpoint: Url,
+    timeout: Duration,
+    limit: u64,
+}
+
+pub(crate) fn endpoint(settings: &Settings) -> Result<Url> {
+    let url = settings.url.as_ref().filter(|_| settings.key.is_some());
+    let url = url.ok_or_else(|| Code::ConfigRequired.because(Settings::HINT))?;
+    // Not quoted, since it may hold a password or be the key in the wrong place.
+    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or_else(|| {
+        Code::ConfigRequired.because("TESTLINK_URL must begin with https:// or http://.")
+    })?;
+    let path = url.path().trim_end_matches('/').to_owned();
+    if path.ends_with("xmlrpc.php") {
+        url.set_path(&path);
+    } else {
+        // As it is copied from a browser.
+        let base = path.trim_end_matches("/index.php").trim_end_matches("/login.php");
+        url.set_path(&format!("{base}/lib/api/xmlrpc/v1/xmlrpc.php"));
+        url.set_query(None);
+    }
+    Ok(url)
+}
+
+impl Http {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let endpoint = endpoint(settings)?;
+        // A redirect would lead the key somewhere that the user did not name.
+        let mut client = reqwest::Client::builder()
+            .redirect(Policy::none())
+            .retry(reqwest::retry::never())
+            .timeout(settings.timeout)
+            .pool_idle_timeout(KEEP_IDLE)
+            .user_agent(concat!("greenproof/", env!("CARGO_PKG_VERSION")));
+        client = match endpoint.scheme() {
+            "http" => client.tls_certs_only([]),
+            _ => client.tls_certs_merge(extra_certificates(settings)?),
+        };
+        let is_here = match endpoint.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            name => name == Some(Host::Domain("localhost")),
+        };
+        let client = if is_here { client.no_proxy() } else { client }.build().map_err(|error| {
+            Code::ConfigRequired.because(format!("TLS cannot be set up: {}.", cause(&error)))
+        })?;
+        Ok(Self { client, endpoint, timeout: settings.timeout, limit: settings.max_response_bytes })
+    }
+
+    fn broken(&self, error: reqwest::Error) -> Error {
+        let (site, waited) =
+            (self.endpoint.origin().ascii_serialization(), self.timeout.as_millis());
+        let cause = cause(&error);
+        let told = if error.is_timeout() {
+            Code::Timeout.because(format!(
+                "{site} did not answer within {waited} ms (TESTLINK_REQUEST_TIMEOUT_MS)."
+            ))
+        } else if cause.contains("UnknownIssuer") {
+            Code::NetworkError.because(format!(
+                "The certificate of {site} is not trusted. Name its issuer's PEM file in NODE_EXTRA_CA_CERTS."
+            ))
+        } else {
+            Code::NetworkError.because(format!("The connection to {site} failed: {cause}."))
+        };
+        Error { had_no_effect: error.is_connect(), ..told }
+    }
+}
+
+#[async_trait]
+impl Transport for Http {
+    async fn post(&self, request: String) -> Result<Vec<u8>> {
+        let post = self.client.post(self.endpoint.clone()).header(CONTENT_TYPE, "text/xml");
+        let mut response = post.body(request).send().await.map_err(|error| self.broken(error))?;
+        if !response.status().is_success() {
+            return Err(refused(response.status()));
+        }
+        let too_large = || {
+            Code::ResponseTooLarge.because(format!(
+                "TestLink's answer is over {} bytes (TESTLINK_MAX_RESPONSE_BYTES).",
+                self.limit
+            ))
+        };
+        if response.content_length().is_some_and(|length| length > self.limit) {
+            return Err(too_large());
+        }
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
+            if (body.len() + chunk.len()) as u64 > self.limit {
+                return Err(too_large());
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+}
+
+fn refused(status: StatusCode) -> Error {
+    let hint = match status.as_u16() {
+        300..400 => " Redirects are not followed: set TESTLINK_URL to the final address.",
+        404 => " Check TESTLINK_URL.",
+        _ => "",
+    };
+    let error = Code::HttpError.because(format!("The server answered {status}.{hint}"));
+    let failed = status.is_server_error();
+    Error { retryable: failed, had_no_effect: !failed, ..error.with("status", status.as_u16()) }
+}
+
+fn extra_certificates(settings: &Settings) -> Result<Vec<Certificate>> {
+    let Some(path) = &settings.extra_certificates else { return Ok(Vec::new()) };
+    let wrong = |cause: String| {
+        Code::ConfigRequired.because(format!("NODE_EXTRA_CA_CERTS, {}, {cause}.", path.display()))
+    };
+    let pem = fs::read(path).map_err(|error| wrong(format!("cannot be read: {error}")))?;
+    let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|all| !all.is_empty());
+    certificates.ok_or_else(|| wrong("holds no PEM certificate".into()))
+}
+
+/// The error's own text would quote the URL.
+fn cause(error: &reqwest::Error) -> String {
+    let deepest = std::iter::successors(error.source(), |cause| (*cause).source()).last();
+    deepest.map_or_else(|| "its cause is unknown".into(), ToString::to_string)
+}

@@ -1,0 +1,47 @@
+//! TestLink refuses with HTTP 200 and an ordinary value, in several shapes.
+
+use serde_json::Value;
+
+use crate::{Code, Error};
+
+pub(super) fn within(answer: &Value) -> Option<Error> {
+    let items = answer.as_array().map_or(std::slice::from_ref(answer), Vec::as_slice);
+    items.iter().find_map(|item| {
+        let says_no = |flag: &Value| *flag == false || *flag == 0;
+        let more = &item["additionalInfo"];
+        if item.get("code").is_some() && item["message"].is_string() {
+            Some(numbered(&item["code"], &item["message"]))
+        } else if says_no(&item["status_ok"]) {
+            Some(numbered(&Value::Null, &item["msg"]))
+        } else if says_no(&more["status_ok"]) {
+            // Its own status is true, and its message "Success!".
+            Some(numbered(&Value::Null, &more["msg"]))
+        } else {
+            (item["status"] == false).then(|| numbered(&Value::Null, &item["message"]))
+        }
+    })
+}
+
+pub(super) fn numbered(number: &Value, message: &Value) -> Error {
+    let message: String = message.as_str().unwrap_or_default().trim().chars().take(500).collect();
+    let (code, hint) = match number.as_i64() {
+        Some(100 | 2000) => (Code::AuthFailed, " Check TESTLINK_DEV_KEY."),
+        Some(2010 | 2015 | 2016) => (Code::PermissionDenied, ""),
+        Some(
+            231 | 3000 | 3030 | 3032 | 3040 | 3042 | 3044 | 4000 | 5000 | 5001 | 5030 | 5040 | 5051
+            | 5053 | 7000 | 7011 | 8000 | 9000 | 10000 | 10001 | 11003,
+        ) => (Code::NotFound, ""),
+        // A preview has named a platform wherever the plan has any.
+        Some(200) if message.contains("platformname OR platformid") => (
+            Code::XmlrpcFault,
+            " This build of TestLink takes results only for plans that have a platform.",
+        ),
+        _ => (Code::XmlrpcFault, ""),
+    };
+    let message = format!("TestLink refused: {}.{hint}", message.trim_end_matches(['.', '!']));
+    let error = code.because(message).without_effect();
+    match number.as_i64() {
+        Some(number) => error.with("faultCode", number),
+        None => error,
+    }
+}
