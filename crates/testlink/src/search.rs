@@ -89,8 +89,10 @@ impl Stored {
             || plain.any(|text| holds(text))
             || self.suite_path.iter().any(|name| holds(name))
             || rich.any(|text| {
-                holds(&html::shown(text))
-                    || (text.contains(['<', '&']) && holds(&html_to_text(text)))
+                let words = html::shown(text);
+                holds(&words)
+                    || holds(&html::decoded(&words))
+                    || (text.contains('<') && holds(&html_to_text(text)))
             })
     }
 }

@@ -17,6 +17,7 @@ mod review;
 mod serve;
 mod spec;
 mod status;
+mod testlink;
 mod token;
 mod uninit;
 mod verify;
@@ -81,6 +82,7 @@ enum Command {
     Whoami,
     /// Show how to get a token for your team's workspace
     Token,
+    Testlink(testlink::Args),
     Serve(serve::Args),
     #[command(subcommand)]
     Admin(admin::Command),
@@ -122,6 +124,7 @@ impl Cli {
             Some(Command::Call(args)) => call::run(args, &session).await,
             Some(Command::Whoami) => whoami::run(&session, ui).await,
             Some(Command::Token) => token::run(&session, ui),
+            Some(Command::Testlink(args)) => testlink::run(args, &session, ui).await,
             Some(Command::Serve(args)) => serve::run(args, &session).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
             Some(Command::Demo(args)) => demo::run(args, ui).await,

@@ -16,4 +16,6 @@ mod surfaces;
 
 mod team;
 
+mod testlink;
+
 mod web;

@@ -28,8 +28,8 @@ greenproof_core::keyword! {
     }
 }
 
-/// Drafts one execution result, to mark a single test case as passed, failed or blocked on a build.
-/// Checks the plan, build and platform, and writes nothing.
+/// Proposes one execution result, to record or mark a single test case as passed, failed or blocked
+/// on a build. Writes nothing.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PreviewResult {
@@ -50,8 +50,8 @@ pub struct PreviewResult {
     pub duration_minutes: Option<f64>,
 }
 
-/// Drafts many execution results at once, in bulk: a batch of outcomes for several test cases on
-/// one build, as from a whole CI run. Writes nothing. testlink_apply_execution_result applies it.
+/// Proposes many execution results at once, in bulk: a batch of outcomes for several test cases on
+/// one build, as from a whole CI run. Writes nothing.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PreviewResults {

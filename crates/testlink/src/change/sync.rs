@@ -20,14 +20,14 @@ use crate::{
     rows::{Project, unescape},
 };
 
-/// Drafts the creation of a new test case or an edit to an existing one (its steps, wording,
-/// keywords, fields or suite), and its addition to plans. Shows a diff and writes nothing. Plain
-/// text changes only the words that differ and keeps the stored HTML; text with HTML tags replaces
-/// the field.
+/// Proposes to create a new test case, to edit, correct or update one (its steps, wording, keywords,
+/// fields or suite), or to put it in plans. Returns a diff and writes nothing.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PreviewSync {
-    /// With an id or externalId it is an update. A new case needs suiteId and summary.
+    /// With an id or externalId it is an update. A new case needs suiteId and summary. Plain text
+    /// changes only the words that differ and keeps the stored HTML; text with HTML tags replaces
+    /// the field.
     pub desired_case: Case,
     pub test_project_id: Id,
     /// The case to update.

@@ -155,7 +155,9 @@ impl Site {
     /// The body of the answer to a request's body.
     pub fn answer(&mut self, request: &str) -> String {
         let is_clean = !request.contains(|c: char| c < ' ' && !c.is_ascii_whitespace());
-        let Some((name, parameters)) = wire::read_call(request).ok().filter(|_| is_clean) else {
+        let Some((name, parameters)) =
+            wire::read_call(&request.replace("\r\n", "\n")).ok().filter(|_| is_clean)
+        else {
             return wire::write_fault(-32700, "The request is not well formed.");
         };
         let (method, given) = (name.trim_start_matches("tl."), Given(&parameters));

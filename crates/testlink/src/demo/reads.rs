@@ -100,7 +100,7 @@ impl Site {
                 if own.is_empty() {
                     json!([{ "id": -1 }])
                 } else {
-                    keyed(own.iter().map(|run| (run.id, run.row())))
+                    keyed(own.iter().map(|run| (run.id, run.row(given.has("options")))))
                 }
             }
             _ if method.contains("Req") => self.read_requirements(method, given)?,

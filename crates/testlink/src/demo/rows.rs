@@ -177,7 +177,7 @@ impl Site {
 }
 
 impl Execution {
-    pub(super) fn row(&self) -> Value {
+    pub(super) fn row(&self, with_bugs: bool) -> Value {
         json!({
             "id": Id(self.id),
             "build_id": Id(self.build),
@@ -189,7 +189,7 @@ impl Execution {
             "platform_id": Id(self.platform),
             "execution_type": "2",
             "notes": self.notes,
-            "bugs": Vec::from_iter(self.bug.iter().map(|bug| json!({ "bug_id": bug }))),
+            "bugs": with_bugs.then(|| Vec::from_iter(self.bug.iter().map(|bug| json!({ "bug_id": bug })))),
         })
     }
 }

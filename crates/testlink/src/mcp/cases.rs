@@ -14,8 +14,8 @@ use crate::{
 };
 
 tool! {
-    /// Searches a project, plan or suite to find the existing test cases that mention some text or
-    /// are tagged with a keyword. Look here for duplicates before creating one.
+    /// Searches a project, plan or suite to find the test cases that mention some text or are tagged
+    /// with a keyword. Look here for duplicates.
     #["search_test_cases"]
     struct Search {
         project_id: Option<Id>,
@@ -81,7 +81,7 @@ fn locator(id: Option<Id>, external: Option<String>) -> Result<Locator> {
 }
 
 tool! {
-    /// Reads one test case in full, by its id: the details of its summary, preconditions, steps,
+    /// Reads and shows one test case in full, by its id: the details of its summary, preconditions, steps,
     /// expected results, keywords and custom fields.
     #["get_test_case"]
     struct GetCase {
@@ -137,8 +137,8 @@ tool! {
 }
 
 tool! {
-    /// Gives the history of a test case: every past time that it was run or executed, the last
-    /// first, with when, the tester, the outcome, notes and bugs.
+    /// Gives the history of a test case: its earlier runs and past executions, the last first,
+    /// with when, the tester, the outcome, notes and bugs.
     #["get_execution_history"]
     struct History {
         test_case_id: Id,

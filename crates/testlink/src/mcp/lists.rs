@@ -69,8 +69,7 @@ tool! {
 }
 
 tool! {
-    /// Lists a plan's builds: the versions of the software under test, open or closed, with their
-    /// release dates.
+    /// Lists a plan's builds: the versions of the software, open or closed.
     #["list_builds"]
     struct ListBuilds {
         test_plan_id: Id,

@@ -21,7 +21,8 @@ tool!(#["preview_execution_results"] PreviewResults |asked, server| {
 });
 
 tool! {
-    /// Saves the previewed change to a test case, once the user has approved its diff. Never repeat
+    /// Saves the previewed new or edited test case, once the user has confirmed or approved its diff.
+    /// Never repeat
     /// it after OUTCOME_UNKNOWN.
     #["apply_test_case_sync"]
     struct ApplySync {
@@ -38,7 +39,8 @@ tool! {
 }
 
 tool! {
-    /// Submits the previewed execution result, or batch of them, once the user has approved it.
+    /// Submits the previewed execution result, or batch of them, once the user has confirmed or
+    /// approved it.
     /// Never repeat it after OUTCOME_UNKNOWN.
     #["apply_execution_result"]
     struct ApplyResults {

@@ -1,1 +1,15 @@
-//! x
+//! The server, the client and the ledger, against a stand-in for TestLink on loopback.
+
+#![allow(clippy::unwrap_used)]
+
+mod stand_in;
+mod support;
+
+mod connection;
+mod editing;
+mod interface;
+mod ledger;
+mod ranking;
+mod reading;
+mod results;
+mod wire;

@@ -1,0 +1,65 @@
+use greenproof_api::{Result, Title, ops::WhoAmI};
+use greenproof_checkout::credentials;
+use greenproof_core::spec::Folder;
+use greenproof_testlink::{
+    TestLink,
+    import::{Counts, Imported, Options, import},
+};
+
+use super::Progress;
+use crate::{
+    Exit,
+    session::{Acting, Session},
+    ui::{Ui, say, strong, warn},
+};
+
+/// Bring a project's requirements, cases, plans and history into the workspace
+///
+/// Running it again adds only what is new, so it also goes on where it was cut off.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project's prefix, id or name [default: the only one]
+    project: Option<String>,
+    /// Put the suites below this folder
+    #[arg(long, value_name = "PATH")]
+    folder: Option<Folder>,
+    /// Name the server, if the workspace also has cases from another TestLink
+    #[arg(long, value_name = "NAME")]
+    source: Option<Title>,
+    /// Update the cases with TestLink's ids, even where they seem to be other cases
+    #[arg(long)]
+    overwrite: bool,
+    /// Leave out the past results, which take one request for each case of each plan
+    #[arg(long)]
+    no_history: bool,
+}
+
+pub async fn run(args: Args, testlink: &TestLink, session: &Session, ui: Ui) -> Result<Exit> {
+    let Args { project, folder, source, overwrite, no_history } = args;
+    // This checks the clone's pin. What follows is not about the clone's branch or commit.
+    session.send(WhoAmI {}).await?;
+    let credentials = credentials::resolve(&session.flags, &session.folder)?;
+    let workspace = session.link(&credentials, Acting::AsToken, None).await?;
+    let options = Options { project, folder, source, overwrite, history: !no_history };
+    let progress = Progress::new();
+    let imported =
+        import(testlink, &workspace, options, &|stage, done, all| progress.show(stage, done, all))
+            .await?;
+    drop(progress);
+    ui.answer(&imported, show);
+    Ok(Exit::Yes)
+}
+
+fn show(Imported { project, stories, cases, plans, results, warnings }: &Imported) {
+    warn(warnings);
+    say!(strong(project));
+    for (what, counts) in
+        [("Stories", stories), ("Cases", cases), ("Plans", plans), ("Results", results)]
+    {
+        let Counts { created, updated, unchanged } = counts;
+        say!(format!("  {what:9}{created} created, {updated} updated, {unchanged} unchanged"));
+    }
+    if results.created > 0 {
+        say!("The results are history: they count for no verdict or gate.");
+    }
+}

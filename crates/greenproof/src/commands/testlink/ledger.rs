@@ -1,0 +1,94 @@
+use greenproof_api::Result;
+use greenproof_core::Timestamp;
+use greenproof_testlink::{
+    TestLink,
+    ledger::{Ledger, Operation, Outcome},
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Exit,
+    ui::{Ui, bad, faint, good, print_json, say, warn, wary},
+};
+
+/// List the writes to TestLink, and look there for those of unknown outcome
+///
+/// It writes nothing to TestLink, and exits with 1 if an outcome stays unknown.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only list them
+    #[arg(long)]
+    offline: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed<'a> {
+    operation_id: &'a str,
+    timestamp: Timestamp,
+    server: &'a str,
+    subject: &'a str,
+    outcome: Outcome,
+    result: &'a Value,
+}
+
+pub async fn run(args: Args, testlink: &TestLink, ui: Ui) -> Result<Exit> {
+    let Ledger { mut operations, unread } = Ledger::read(&testlink.settings)?;
+    let mut warnings = Vec::new();
+    if unread > 0 {
+        warnings.push(format!(
+            "Lines that are damaged, or that testlink-mcp wrote without ids: {unread}."
+        ));
+    }
+    for operation in operations.iter_mut().filter(|it| !args.offline && it.needs_a_look()) {
+        if let Err(error) = operation.reconcile(testlink).await {
+            warnings.push(format!("{} was not looked for. {error}", operation.first.operation_id));
+        }
+    }
+    let listed = Vec::from_iter(operations.iter().map(listed));
+    if ui.json {
+        print_json(&json!({ "operations": listed, "warnings": warnings }));
+    } else {
+        listed.iter().for_each(show);
+        if listed.is_empty() {
+            say!("No operations in ", testlink.settings.ledger.display(), ".");
+        }
+        warn(&warnings);
+    }
+    Ok((!operations.iter().any(Operation::is_unknown)).into())
+}
+
+fn listed(operation: &Operation) -> Listed<'_> {
+    let Operation { first, last } = operation;
+    Listed {
+        operation_id: &first.operation_id,
+        timestamp: first.timestamp,
+        server: &first.server,
+        subject: &first.subject,
+        outcome: if operation.is_unknown() { Outcome::Unknown } else { last.outcome },
+        result: &last.result,
+    }
+}
+
+fn show(Listed { operation_id, timestamp, server, subject, outcome, result }: &Listed) {
+    let word = format!("{outcome:17}");
+    let word = match outcome {
+        Outcome::Applied => good(word),
+        Outcome::Unknown | Outcome::PartlyApplied => bad(word),
+        _ => wary(word),
+    };
+    let remarks = [
+        result["code"].as_str().or(result["causeCode"].as_str()),
+        (result["reconciled"] == true).then_some("reconciled"),
+        (*server == "demo").then_some("demo"),
+    ];
+    let remarks: String = remarks.iter().flatten().map(|remark| format!(" ({remark})")).collect();
+    let when = format!("{:.19}Z  {operation_id:.8}  ", timestamp.to_string());
+    say!(faint(when), word, subject, faint(remarks));
+    if *outcome == Outcome::PartlyApplied {
+        for missing in result["missing"].as_array().into_iter().flatten() {
+            say!("    missing: ", missing.as_str().unwrap_or_default());
+        }
+    }
+}

@@ -1,0 +1,92 @@
+mod import;
+mod ledger;
+mod push;
+
+use std::{
+    io::{IsTerminal, stderr, stdin},
+    sync::Mutex,
+};
+
+use greenproof_api::Result;
+use greenproof_testlink::{Settings, TestLink, change::Changes, mcp::Server};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::{
+    Exit,
+    session::Session,
+    ui::{Ui, note, warn},
+};
+
+/// Serve TestLink to a coding agent over MCP, import a project from it, or report a run to it
+///
+/// Without a command, it is an MCP server on standard input and output, and needs no workspace.
+/// It reads TESTLINK_URL and TESTLINK_DEV_KEY from the environment or from .env. To try it without
+/// a server, set TESTLINK_DEMO_MODE=true. Writes need TESTLINK_WRITE_ENABLED=true.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Import(import::Args),
+    Push(push::Args),
+    Ledger(ledger::Args),
+}
+
+pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
+    let testlink = TestLink::new(Settings::load(&session.folder));
+    warn(&testlink.settings.warnings);
+    match args.command {
+        Some(Command::Import(args)) => import::run(args, &testlink, session, ui).await,
+        Some(Command::Push(args)) => push::run(args, &testlink, session, ui).await,
+        Some(Command::Ledger(args)) => ledger::run(args, &testlink, ui).await,
+        None => {
+            if stdin().is_terminal() {
+                note!(
+                    "Waiting for an MCP client on standard input. For the commands, run `greenproof testlink --help`."
+                );
+            }
+            let server = Server::new(testlink, Changes::default());
+            server.serve_on(tokio::io::stdin(), tokio::io::stdout()).await?;
+            Ok(Exit::Yes)
+        }
+    }
+}
+
+/// A bar on a terminal. Elsewhere, a line when a stage begins and for each further tenth.
+struct Progress {
+    bar: ProgressBar,
+    told: Mutex<(String, usize)>,
+}
+
+impl Progress {
+    fn new() -> Self {
+        let style = ProgressStyle::with_template("{msg} {elapsed}");
+        let bar =
+            ProgressBar::no_length().with_style(style.unwrap_or(ProgressStyle::default_bar()));
+        Self { bar, told: Mutex::default() }
+    }
+
+    fn show(&self, stage: &str, done: usize, total: usize) {
+        let line =
+            if total == 0 { format!("{stage} …") } else { format!("{stage}: {done} of {total}") };
+        let now = (stage.to_owned(), done * 10 / total.max(1));
+        if stderr().is_terminal() {
+            self.bar.set_message(line);
+        } else if self
+            .told
+            .lock()
+            .is_ok_and(|mut told| std::mem::replace(&mut *told, now.clone()) != now)
+        {
+            note!(line);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,115 @@
+use std::io::{IsTerminal, stdin};
+
+use greenproof_api::Result;
+use greenproof_core::id::RunId;
+use greenproof_testlink::{
+    TestLink,
+    change::{Changes, Kind, Preview, Request},
+    push::{LeftOut, Options, Push, Reason, prepare},
+};
+use serde_json::json;
+
+use super::Progress;
+use crate::{
+    Exit,
+    session::{Acting, Session},
+    ui::{Ui, faint, note, print_json, say, strong},
+};
+
+/// Report a run's results to a plan and build
+///
+/// It shows a preview, and applies it once you confirm. A case is known by a tag such as
+/// testlink:LS-4, which the import gives it.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run's number, as `verify` and `results import` print it
+    #[arg(long, value_name = "N")]
+    run: u32,
+    /// The plan's name or id
+    #[arg(long)]
+    plan: String,
+    /// The build's name or id
+    #[arg(long)]
+    build: String,
+    /// The platform's name, if the plan has several
+    #[arg(long)]
+    platform: Option<String>,
+    /// The prefix, id or name of the plan's project [default: the only one]
+    #[arg(long)]
+    project: Option<String>,
+    /// Apply the preview without asking
+    #[arg(long)]
+    confirm: bool,
+}
+
+pub async fn run(args: Args, testlink: &TestLink, session: &Session, ui: Ui) -> Result<Exit> {
+    let Args { run, plan, build, platform, project, confirm } = args;
+    let options = Options { run: RunId(run), project, plan, build, platform };
+    let workspace = session.client(Acting::AsToken).await?;
+    let Push { request, left_out } = prepare(testlink, &workspace, &options).await?;
+    let (changes, count) = (Changes::default(), request.results.len());
+    let preview = match count {
+        0 => None,
+        _ => Some(changes.preview(testlink, Request::Results(request)).await?),
+    };
+    if !ui.json {
+        show(preview.as_ref(), &left_out);
+    }
+    let mut applied = None;
+    if let Some(preview) = preview.as_ref().filter(|_| confirm || agrees(testlink, ui)) {
+        let progress = Progress::new();
+        let tell = |done, all| progress.show("Reporting", done, all);
+        applied = Some(changes.apply(testlink, (&preview.id, Kind::Results), true, &tell).await?);
+    }
+    match (&preview, &applied) {
+        _ if ui.json => {
+            print_json(&json!({ "preview": preview, "leftOut": left_out, "applied": applied }))
+        }
+        (None, _) => say!("There is nothing to report."),
+        (_, Some(_)) => say!("Results reported: ", count, "."),
+        _ => say!(
+            "Nothing was sent. To report these, set TESTLINK_WRITE_ENABLED=true and add --confirm."
+        ),
+    }
+    // A pipeline that pushes to the wrong plan must not look well.
+    Ok((count > 0 || left_out.iter().any(|case| case.reason == Reason::AlreadyReported)).into())
+}
+
+fn show(preview: Option<&Preview>, left_out: &[LeftOut]) {
+    for row in preview.iter().filter_map(|it| it.proposed_changes["diff"].as_array()).flatten() {
+        let [id, name, before, after] = ["externalId", "name", "before", "after"]
+            .map(|field| row[field].as_str().unwrap_or_default());
+        say!(
+            format!("{id:10}"),
+            faint(format!("{before:>7} → ")),
+            strong(format!("{after:9}")),
+            name
+        );
+    }
+    for (reason, words) in [
+        (Reason::AlreadyReported, "Reported before"),
+        (Reason::Skipped, "Left out, as a test was skipped"),
+        (Reason::NoTestlinkTag, "Left out, without a testlink: tag"),
+        (Reason::NotInPlan, "Left out, as not in the plan"),
+    ] {
+        let cases = left_out.iter().filter(|case| case.reason == reason);
+        let cases = Vec::from_iter(cases.map(|left| left.case.to_string()));
+        if !cases.is_empty() {
+            let more = if cases.len() > 20 {
+                format!(", and {} more", cases.len() - 20)
+            } else {
+                String::new()
+            };
+            say!(words, ": ", cases[..cases.len().min(20)].join(", "), more, ".");
+        }
+    }
+}
+
+fn agrees(testlink: &TestLink, ui: Ui) -> bool {
+    if ui.json || !testlink.settings.write_enabled || !stdin().is_terminal() {
+        return false;
+    }
+    note!("Report these to TestLink? [y/N]");
+    let answer = stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}

@@ -1,0 +1,212 @@
+//! Writes that go wrong on the way, the ledger, and reconciling.
+
+use std::{fs, os::unix::fs::PermissionsExt, sync::mpsc};
+
+use greenproof_testlink::{
+    Id, TestLink,
+    case::Stored,
+    ledger::{Ledger, Operation, Outcome},
+    wire,
+};
+use serde_json::json;
+
+use crate::{stand_in::Fault, support::*};
+
+const REPORT: &str = "reportTCResult";
+
+/// The last operation, after a look at the server.
+async fn reconciled(shop: &Shop) -> Operation {
+    let last = || Ledger::read(&shop.settings).unwrap().operations.pop().unwrap();
+    assert!(last().needs_a_look());
+    last().reconcile(&TestLink::new(shop.settings.clone())).await.unwrap();
+    last()
+}
+
+#[tokio::test]
+async fn the_attempt_is_on_disk_when_the_request_arrives() {
+    let (shop, (send, seen)) = (Shop::new(), mpsc::channel());
+    let path = shop.settings.ledger.clone();
+    shop.remote
+        .fail(REPORT, Fault::Watch(Box::new(move || send.send(fs::read_to_string(path)).unwrap())));
+    let apply = shop
+        .previewed(PREVIEW_RESULT, merged(a_pass(), json!({ "notes": "a private note" })))
+        .await;
+    shop.data(APPLY_RESULT, apply.clone()).await;
+
+    let (then, rows) = (seen.recv().unwrap().unwrap(), shop.ledger());
+    assert_eq!(
+        (then.trim(), shop.outcomes()),
+        (&*rows[0].to_string(), json!(["attempted", "applied"]))
+    );
+    assert!(!then.contains("private"));
+    assert_eq!(rows[0]["subject"], "report TEA-2 passed in plan 21, build 1.0");
+    assert_eq!(
+        (&rows[0]["previewId"], &rows[0]["operationId"]),
+        (&apply["previewId"], &rows[1]["operationId"])
+    );
+    assert_eq!(rows[0]["payloadHash"].as_str().unwrap().len(), 64);
+    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!(
+        (mode(&*shop.settings.ledger), mode(shop.settings.ledger.parent().unwrap())),
+        (0o600, 0o700)
+    );
+}
+
+#[tokio::test]
+async fn without_a_ledger_nothing_is_sent() {
+    let shop = Shop::new();
+    fs::create_dir_all(&shop.settings.ledger).unwrap();
+    shop.fails(APPLY_RESULT, shop.previewed(PREVIEW_RESULT, a_pass()).await, "LEDGER_WRITE_FAILED")
+        .await;
+    assert_eq!(shop.remote.count(REPORT), 0);
+}
+
+#[tokio::test]
+async fn a_write_without_an_answer_is_unknown_is_sent_once_and_is_reconciled() {
+    for (fault, cause, truth) in [
+        (Fault::Cut, "NETWORK_ERROR", Outcome::Applied),
+        (Fault::Lost, "NETWORK_ERROR", Outcome::NotApplied),
+        (Fault::Short, "NETWORK_ERROR", Outcome::Applied),
+        (Fault::Notice { cuts: true }, "NON_XMLRPC_RESPONSE", Outcome::Applied),
+        (Fault::Page(504, "Gateway".into()), "HTTP_ERROR", Outcome::NotApplied),
+        (
+            Fault::Page(200, wire::write_response(&json!(""))),
+            "UNSUPPORTED_RESPONSE",
+            Outcome::NotApplied,
+        ),
+    ] {
+        let shop = Shop::new();
+        // An equal result from before must not be taken for this one.
+        shop.data(APPLY_RESULT, shop.previewed(PREVIEW_RESULT, a_pass()).await).await;
+        shop.remote.fail(REPORT, fault);
+        let error = shop
+            .fails(APPLY_RESULT, shop.previewed(PREVIEW_RESULT, a_pass()).await, "OUTCOME_UNKNOWN")
+            .await;
+        assert_eq!(
+            json!([error["retryable"], error["details"]["causeCode"]]),
+            json!([false, cause])
+        );
+        assert_eq!(
+            shop.outcomes(),
+            json!(["attempted", "applied", "attempted", "outcome_unknown"])
+        );
+        let operation = reconciled(&shop).await;
+        assert_eq!((operation.last.outcome, shop.remote.count(REPORT)), (truth, 2));
+        assert_eq!(operation.first.operation_id, error["details"]["operationId"]);
+        // So soon, the request may still be on its way.
+        assert_eq!(operation.needs_a_look(), truth != Outcome::Applied);
+    }
+}
+
+#[tokio::test]
+async fn a_failure_before_the_write_or_a_refusal_is_not_unknown() {
+    let shop = Shop::new();
+    let apply = shop.previewed(PREVIEW_RESULT, a_pass()).await;
+    shop.remote.fail("getBuildsForTestPlan", Fault::Lost);
+    assert_eq!(shop.fails(APPLY_RESULT, apply, "NETWORK_ERROR").await["retryable"], false);
+    assert_eq!(
+        shop.ledger()[0]["result"],
+        json!({ "phase": "revalidation", "code": "NETWORK_ERROR" })
+    );
+
+    shop.remote.fail(REPORT, Fault::Page(403, String::new()));
+    shop.fails(APPLY_RESULT, shop.previewed(PREVIEW_RESULT, a_pass()).await, "HTTP_ERROR").await;
+    assert_eq!(shop.outcomes(), json!(["failed", "attempted", "failed"]));
+}
+
+#[tokio::test]
+async fn a_refusal_halfway_says_what_was_done() {
+    let shop = Shop::new();
+    let refusal = wire::write_response(&json!([{ "code": 2010, "message": "No rights" }]));
+    shop.remote.fail("addTestCaseToTestPlan", Fault::Page(200, refusal));
+    let apply = shop
+        .previewed(PREVIEW_CASE, merged(a_new_case(json!({})), json!({ "testPlanIds": ["21"] })))
+        .await;
+    let details = shop.fails(APPLY_CASE, apply, "PERMISSION_DENIED").await["details"].take();
+    assert_eq!(json!([details["requestsDone"], details["testCaseId"]]), json!([1, "200"]));
+    assert_eq!(shop.outcomes(), json!(["attempted", "partly_applied"]));
+}
+
+#[tokio::test]
+async fn changes_to_cases_are_reconciled_part_by_part() {
+    let in_plan =
+        merged(a_new_case(json!({ "keywords": ["slow"] })), json!({ "testPlanIds": ["21"] }));
+    let edit = a_new_case(json!({ "id": "13", "suiteId": "5", "customFields": { "owner": "Me" } }));
+    for (arguments, method, fault, truth, missing) in [
+        (
+            &in_plan,
+            "createTestCase",
+            Fault::Lost,
+            Outcome::NotApplied,
+            json!(["a new case in suite 4"]),
+        ),
+        (
+            &in_plan,
+            "createTestCase",
+            Fault::Cut,
+            Outcome::PartlyApplied,
+            json!(["case 200 in plan 21"]),
+        ),
+        (&in_plan, "addTestCaseToTestPlan", Fault::Cut, Outcome::Applied, json!([])),
+        (
+            &edit,
+            "updateTestCase",
+            Fault::Cut,
+            Outcome::PartlyApplied,
+            json!(["customFields.owner of case 13"]),
+        ),
+        (&edit, "updateTestCaseCustomFieldDesignValue", Fault::Cut, Outcome::Applied, json!([])),
+    ] {
+        let shop = Shop::new();
+        shop.remote.fail(method, fault);
+        shop.fails(
+            APPLY_CASE,
+            shop.previewed(PREVIEW_CASE, arguments.clone()).await,
+            "OUTCOME_UNKNOWN",
+        )
+        .await;
+        let row = reconciled(&shop).await.last;
+        assert_eq!((row.outcome, &row.result["missing"]), (truth, &missing));
+    }
+}
+
+#[tokio::test]
+async fn a_create_that_dies_in_the_database_is_found_half_made() {
+    let shop = Shop::new();
+    shop.remote.fail("createTestCase", Fault::Page(200, "<pre> DB Access Error </pre>".into()));
+    shop.fails(
+        APPLY_CASE,
+        shop.previewed(PREVIEW_CASE, a_new_case(json!({}))).await,
+        "OUTCOME_UNKNOWN",
+    )
+    .await;
+    let bare =
+        Stored { id: Id(14), name: "Boil the kettle".into(), suite: Id(4), ..Stored::default() };
+    shop.remote.state().site.cases.insert(14, vec![bare]);
+    assert_eq!(
+        reconciled(&shop).await.last.result["missing"],
+        json!(["any version of case 14: delete it in TestLink"])
+    );
+}
+
+#[tokio::test]
+async fn a_ledger_that_a_crash_has_cut_is_read_and_added_to() {
+    let shop = Shop::new();
+    shop.data(APPLY_RESULT, shop.previewed(PREVIEW_RESULT, a_pass()).await).await;
+    let [attempted, applied] = &shop.ledger()[..] else { panic!("two rows") };
+    let blanked = merged(applied.clone(), json!({ "operationId": "[REDACTED]" }));
+    fs::write(
+        &shop.settings.ledger,
+        format!("{blanked}\n{attempted}\n{:.40}", applied.to_string()),
+    )
+    .unwrap();
+
+    let mut operation = Ledger::read(&shop.settings).unwrap().operations.remove(0);
+    assert!(
+        operation.reconcile(&TestLink::new(Shop::new().settings)).await.is_err(),
+        "another server"
+    );
+    assert_eq!(reconciled(&shop).await.last.outcome, Outcome::Applied);
+    let ledger = Ledger::read(&shop.settings).unwrap();
+    assert_eq!((ledger.operations.len(), ledger.unread), (1, 2));
+}

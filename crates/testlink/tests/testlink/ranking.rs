@@ -1,0 +1,92 @@
+//! Whether a client that searches the tools by words finds the right one first. The requests are
+//! model-labelled. Run with `--no-capture` for the figures and the misses.
+
+#[path = "../../../knowledge/src/words.rs"]
+mod words;
+
+use bm25::{EmbedderBuilder, Scorer};
+use greenproof_api::{Toolset, catalogue};
+use serde_json::json;
+
+use crate::interface::answers;
+
+/// Each tool is a name and a description. Gives how many requests rank theirs first, how many in
+/// the first three, and how many there are.
+fn hits(set: &str, tools: &[(String, String)]) -> (usize, usize, usize) {
+    let texts = Vec::from_iter(tools.iter().map(|(name, text)| format!("{name} {name} {text}")));
+    let corpus = Vec::from_iter(texts.iter().map(String::as_str));
+    let embedder =
+        EmbedderBuilder::<u64, _>::with_tokenizer_and_fit_to_corpus(words::Words, &corpus).build();
+    let mut scorer = Scorer::<usize, u64>::new();
+    texts.iter().enumerate().for_each(|(place, text)| scorer.upsert(&place, embedder.embed(text)));
+
+    let section = include_str!("requests.txt")
+        .split("\n[")
+        .find_map(|it| it.strip_prefix(&format!("{set}]\n")));
+    let (mut first, mut near, mut all) = (0, 0, 0);
+    for (tool, request) in section.unwrap().lines().filter_map(|line| line.split_once(": ")) {
+        let own = tools
+            .iter()
+            .position(|(name, _)| name.trim_start_matches("testlink_") == tool)
+            .expect(tool);
+        assert!(!copies(&tools[own].1, request), "{tool} copies: {request}");
+        let mut ranked = scorer.matches(&embedder.embed(request));
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.id.cmp(&b.id)));
+        let place = ranked.iter().position(|scored| scored.id == own);
+        if place != Some(0) {
+            println!(
+                "  miss: {request} → {:?}, not {tool}",
+                ranked.first().map(|best| &tools[best.id].0)
+            );
+        }
+        first += usize::from(place == Some(0));
+        near += usize::from(place.is_some_and(|place| place < 3));
+        all += 1;
+    }
+    println!(
+        "{set}: {first} first and {near} in the first three, of {all}, among {} tools",
+        tools.len()
+    );
+    (first, near, all)
+}
+
+/// Whether three words of the request stand together in the description.
+fn copies(description: &str, request: &str) -> bool {
+    let words = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        Vec::from_iter(words.map(str::to_lowercase))
+    };
+    let description = words(description);
+    words(request).windows(3).any(|three| description.windows(3).any(|own| own == three))
+}
+
+#[tokio::test]
+async fn requests_find_testlinks_tools() {
+    let listed = answers(&[("tools/list", json!({}))]).await.remove(1);
+    let tools = listed["result"]["tools"].as_array().unwrap().iter();
+    let tools = tools
+        .map(|tool| ["name", "description"].map(|it| tool[it].as_str().unwrap().to_owned()).into());
+    let tools = Vec::from_iter(tools);
+    for set in ["testlink", "testlink, held out"] {
+        let (first, near, all) = hits(set, &tools);
+        assert!(first * 100 >= all * 65 && near * 100 >= all * 85, "{first} and {near} of {all}");
+    }
+}
+
+/// Each toolset is ranked beside `core`, as `--toolsets core,manage` lists it.
+#[test]
+fn requests_find_the_tools_of_the_other_toolsets() {
+    let (mut first, mut near, mut all) = (0, 0, 0);
+    for toolset in
+        [Toolset::Core, Toolset::Manage, Toolset::Product, Toolset::Quality, Toolset::Explore]
+    {
+        let listed = catalogue::ALL
+            .iter()
+            .filter(|entry| [toolset, Toolset::Core].contains(&entry.info.toolset));
+        let tools =
+            Vec::from_iter(listed.map(|entry| (entry.tool_name(), entry.contract().description)));
+        let own = hits(&toolset.to_string(), &tools);
+        (first, near, all) = (first + own.0, near + own.1, all + own.2);
+    }
+    assert!(first * 100 >= all * 40 && near * 100 >= all * 60, "{first} and {near} of {all}");
+}
