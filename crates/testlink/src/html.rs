@@ -14,7 +14,9 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     let space = r"[ \t\r\n]";
     let value = r#"(?:"[^"]*"|'[^']*'|[^ \t\r\n"'<>]+)"#;
     let attribute = format!("{space}+(?:[a-z0-9:_-]+{space}*={space}*{value}|nowrap|compact)");
-    pattern(&format!("(?is)<!--.*?-->|</?({names})(?:{attribute})*{space}*/?>"))
+    // A comment holds no other, or each unclosed one would be read to the end of the text.
+    let comment = "<!--(?:[^<]|<[^!]|<![^-])*?-->";
+    pattern(&format!("(?i){comment}|</?({names})(?:{attribute})*{space}*/?>"))
 });
 
 fn pattern(text: &str) -> Regex {

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import cases, loop, pages, server, tracing
+from bench import cases, loop, pages, server, testlink, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -19,6 +19,7 @@ MEASURES = {
     "range": tracing.check_range,
     "cases": cases.import_cases,
     "search": cases.search,
+    "testlink": testlink.start,
 }
 
 

@@ -52,5 +52,5 @@ def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
 
 
 def report(name: str, figures: str, met: bool) -> bool:
-    print(f"{name:8}{figures}: {'met' if met else 'MISSED'}", flush=True)
+    print(f"{name:9}{figures}: {'met' if met else 'MISSED'}", flush=True)
     return met

@@ -10,7 +10,13 @@ from bench.harness import Project, medians, report
 
 
 def start(project: Project) -> bool:
-    """From the start of the MCP server to its answer to tools/list."""
+    """The MCP server of a workspace, with every toolset."""
+    project.greenproof("init")
+    return time_to_tools(project, "start", "mcp", "--toolsets", "all")
+
+
+def time_to_tools(project: Project, name: str, *args: str) -> bool:
+    """From the start of an MCP server to its answer to tools/list."""
     client = {"name": "bench", "version": "1"}
     greeting = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
     messages: list[dict[str, object]] = [
@@ -22,7 +28,7 @@ def start(project: Project) -> bool:
     peaks: list[float] = []
 
     def list_tools() -> float:
-        pipe, command = subprocess.PIPE, [str(project.program), "mcp", "--toolsets", "all"]
+        pipe, command = subprocess.PIPE, [str(project.program), *args]
         started = time.perf_counter()
         with subprocess.Popen(
             command, cwd=project.root, env=project.env, stdin=pipe, stdout=pipe, stderr=pipe
@@ -38,13 +44,12 @@ def start(project: Project) -> bool:
         assert json.loads(answers[1])["result"]["tools"]
         return took
 
-    project.greenproof("init")
     ours, node = medians(30, list_tools, lambda: project.run("node", "-e", "0"))
     figures = (
         f"{ours * 1000:.1f} ms and {max(peaks):.1f} MiB; node -e 0 {node * 1000:.1f} ms; "
         f"ratio {ours / node:.2f} (at most 0.5, and 20 MiB)"
     )
-    return report("start", figures, ours <= node / 2 and max(peaks) <= 20)
+    return report(name, figures, ours <= node / 2 and max(peaks) <= 20)
 
 
 def large_report(project: Project) -> Path:

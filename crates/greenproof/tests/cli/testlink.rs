@@ -125,7 +125,9 @@ fn imported_passes_count_for_nothing_whoever_imports_them() {
     let (project, remote) = beside_testlink();
     remote.state().site.executions.retain(|execution| execution.status == "p");
     project.set_policy("minimumEvidence=agent");
-    project.with_env("GREENPROOF_TOKEN", &project.token("ci")).run(&IMPORT).succeeds();
+    project
+        .run(&["testlink", "import", "TEA", "--token", &project.token("ci"), "--url", "local"])
+        .succeeds();
     let passed =
         || project.call("plan.get", json!({ "id": "TP-0002" }))["progress"]["passed"].take();
     assert_eq!(items(&project, "run.list", json!({}), "/recordedBy"), json!(["ci", "ci"]));
@@ -135,7 +137,7 @@ fn imported_passes_count_for_nothing_whoever_imports_them() {
     );
     project.call(
         "release.create",
-        json!({ "title": "1.0", "stories": ["US-0001"], "plans": ["TP-0002"] }),
+        json!({ "name": "1.0", "stories": ["US-0001"], "plans": ["TP-0002"] }),
     );
     project.run(&["release", "gate", "R-0001"]).exits(1);
 

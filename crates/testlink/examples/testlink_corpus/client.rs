@@ -117,6 +117,7 @@ pub async fn check(exchanges: &[Exchange], tally: &mut Tally) {
     check!([194], links(plan, Some(Id(2))), "/0/exec_status" => "f", "/2/full_external_id" => "LS-4");
     check!([195], links(plan, None), "/1/platform_name" => "Chrome");
     check!([196], links_of(case, plan), "/0/version" => 2);
+    check!([196], links_on_build(case, plan, Id(1)), "/0/exec_id" => "4");
     check!([197], links_of(case, plan), "" => []);
     check!([162], executions(case, plan), "" => []);
     check!([191], executions(case, plan), "/0/id" => "4", "/1/bugs/0/bug_id" => "BUG-7", "/2/id" => "1");

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use serde::Serialize;
 
+use super::MAX_TEXT;
 use crate::{
     Error, Id, Result,
     case::{Case, EXECUTION_TYPE, IMPORTANCE, STATUS, Step, Stored, StoredStep},
@@ -24,8 +25,8 @@ pub(super) struct Difference {
 
 pub(super) fn edited(stored: &Stored, desired: &Case) -> Result<Stored> {
     let text = |stored: &String, desired: &Option<String>| match desired {
-        Some(desired) => html::edited(stored, desired),
-        None => stored.clone(),
+        Some(desired) => rich(stored, desired),
+        None => Ok(stored.clone()),
     };
     let name = plain("The name", &stored.name, desired.name.trim())?;
     if name.chars().count() > MAX_NAME {
@@ -38,8 +39,8 @@ pub(super) fn edited(stored: &Stored, desired: &Case) -> Result<Stored> {
     }
     Ok(Stored {
         name,
-        summary: text(&stored.summary, &desired.summary),
-        preconditions: text(&stored.preconditions, &desired.preconditions),
+        summary: text(&stored.summary, &desired.summary)?,
+        preconditions: text(&stored.preconditions, &desired.preconditions)?,
         status: STATUS.number(&desired.status, stored.status)?,
         importance: IMPORTANCE.number(&desired.importance, stored.importance)?,
         execution_type: EXECUTION_TYPE.number(&desired.execution_type, stored.execution_type)?,
@@ -48,6 +49,14 @@ pub(super) fn edited(stored: &Stored, desired: &Case) -> Result<Stored> {
         keywords: desired.keywords.clone().unwrap_or_else(|| stored.keywords.clone()),
         custom_fields,
         ..stored.clone()
+    })
+}
+
+fn rich(stored: &str, desired: &str) -> Result<String> {
+    let most = MAX_TEXT.max(stored.len());
+    let edited = (desired.len() <= most).then(|| html::edited(stored, desired));
+    edited.filter(|text| text.len() <= most).ok_or_else(|| {
+        Error::invalid(format!("A text would be over the {MAX_TEXT} bytes that TestLink stores."))
     })
 }
 
@@ -75,8 +84,8 @@ fn steps(stored: &[StoredStep], desired: &[Step]) -> Result<Vec<StoredStep>> {
         let old = origin.map_or(&fresh, |place| &stored[place]);
         steps.push(StoredStep {
             step_number: step.number,
-            actions: html::edited(&old.actions, &step.actions),
-            expected_results: html::edited(&old.expected_results, &step.expected_results),
+            actions: rich(&old.actions, &step.actions)?,
+            expected_results: rich(&old.expected_results, &step.expected_results)?,
             execution_type: EXECUTION_TYPE.number(&step.execution_type, Id(old.execution_type))?.0,
         });
     }

@@ -1,7 +1,9 @@
 //! The one way to write: a preview that is shown, and an apply of exactly that.
 
+mod amend;
 mod apply;
 mod edit;
+mod place;
 mod results;
 mod sync;
 
@@ -25,6 +27,8 @@ use crate::{
 };
 
 pub const PREVIEW_LIFE: Duration = Duration::from_secs(600);
+/// The bytes that TestLink's columns of text hold.
+const MAX_TEXT: usize = 65_535;
 /// Beyond this many, the oldest preview is forgotten.
 const MOST_PREVIEWS: usize = 200;
 

@@ -6,19 +6,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Change, Kind, choices, named};
+use super::{Change, Kind, MAX_TEXT};
 use crate::{
     Code, Error, Id, Result, TestLink,
     client::{Report, Target, Write},
     digest, html,
     mcp::Page,
     reconcile::{Expected, text_hash},
-    rows::{Build, Platform},
 };
 
 const MOST_RESULTS: usize = 10_000;
-/// What TestLink's column holds.
-const MAX_NOTES: usize = 65_535;
 
 greenproof_core::keyword! {
     Status {
@@ -121,7 +118,13 @@ impl PreviewResults {
         let build = testlink.open_build(plan, self.build_id).await?;
         let platform = testlink.platform_in(plan, self.platform_name.as_deref()).await?;
         let platform_id = platform.as_ref().map_or(Id(0), |platform| platform.id);
-        let mut links = testlink.links(plan, Some(build.id)).await?;
+        let mut links = match self.results[..] {
+            // A whole plan takes long to read.
+            [Outcome { test_case_id: Some(only @ Id(1..)), .. }] => {
+                testlink.links_on_build(only, plan, build.id).await?
+            }
+            _ => testlink.links(plan, Some(build.id)).await?,
+        };
         links.retain(|link| link.platform_id == platform_id);
         let by_id = HashMap::<_, _>::from_iter(links.iter().map(|link| (link.tcase_id, link)));
         let by_name = HashMap::<_, _>::from_iter(
@@ -200,8 +203,8 @@ impl Outcome {
             Some(html::inert(text.as_ref()?.trim())).filter(|t| !t.is_empty())
         };
         let (notes, bugid) = (filled(&self.notes), filled(&self.bug_id));
-        if notes.as_ref().is_some_and(|notes| notes.len() > MAX_NOTES) {
-            return Err(Error::invalid(format!("`notes` is longer than {MAX_NOTES} bytes.")));
+        if notes.as_ref().is_some_and(|notes| notes.len() > MAX_TEXT) {
+            return Err(Error::invalid(format!("`notes` is longer than {MAX_TEXT} bytes.")));
         }
         if bugid.as_ref().is_some_and(|bug| bug.len() > 64 || bug.contains(['\'', '\\'])) {
             return Err(Error::invalid(
@@ -232,46 +235,6 @@ impl Status {
             "b" => "blocked",
             "n" | "" => "not_run",
             other => other,
-        }
-    }
-}
-
-impl TestLink {
-    pub(crate) async fn build_in(&self, plan: Id, id: Id) -> Result<Build> {
-        let builds = self.builds(plan).await?;
-        builds.iter().find(|build| build.id == id).cloned().ok_or_else(|| {
-            let known: Vec<_> = builds.iter().map(|b| format!("{} ({})", b.id, b.name)).collect();
-            Code::NotFound
-                .because(format!("Plan {plan} has no build {id}. {}", choices(&known, |b| b)))
-        })
-    }
-
-    /// TestLink's pages take no result for a closed build, though its API does.
-    async fn open_build(&self, plan: Id, id: Id) -> Result<Build> {
-        let build = self.build_in(plan, id).await?;
-        match build.is_open == "0" || build.active == "0" {
-            true => Err(Error::invalid(format!("Build {} is closed or inactive.", build.name))),
-            false => Ok(build),
-        }
-    }
-
-    /// None for a plan without platforms.
-    pub(crate) async fn platform_in(
-        &self,
-        plan: Id,
-        name: Option<&str>,
-    ) -> Result<Option<Platform>> {
-        let platforms = self.plan_platforms(plan).await?;
-        match name.filter(|name| !name.trim().is_empty()) {
-            Some(name) => {
-                let what = format!("platform of plan {plan}");
-                Ok(Some(named(&platforms, |platform| &platform.name, name, &what)?.clone()))
-            }
-            None if platforms.len() <= 1 => Ok(platforms.into_iter().next()),
-            None => {
-                let known = choices(&platforms, |platform| &platform.name);
-                Err(Error::invalid(format!("Plan {plan} needs a platform's name. {known}")))
-            }
         }
     }
 }

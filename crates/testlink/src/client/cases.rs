@@ -13,6 +13,7 @@ use super::{TestLink, listed, typed};
 use crate::{Code, Id, Result, case::Stored};
 
 const KEYWORDS_AT_ONCE: usize = 5000;
+const PLANS_TO_ASK: usize = 10;
 const KEEP_FIELD_NAMES: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Clone)]
@@ -160,28 +161,31 @@ impl TestLink {
         Ok(fields)
     }
 
-    /// No method lists custom fields. A case in a plan shows their names, though with wrong values.
+    /// The custom fields that the settings name, and those that TestLink reveals.
     pub async fn field_names(&self, project: Id) -> Result<Vec<String>> {
-        let known = self.field_names.lock().ok().and_then(|all| all.get(&project).cloned());
+        let revealed = self.revealed_fields(project).await?.unwrap_or_default();
+        Ok([self.settings.custom_fields.clone(), revealed].concat())
+    }
+
+    /// No method lists custom fields. A case in a plan shows their names, though with wrong values.
+    /// None if no plan does.
+    pub(crate) async fn revealed_fields(&self, project: Id) -> Result<Option<Vec<String>>> {
+        let known = self.revealed.lock().ok().and_then(|all| all.get(&project).cloned());
         if let Some((_, names)) = known.filter(|(at, _)| at.elapsed() < KEEP_FIELD_NAMES) {
             return Ok(names);
         }
-        let mut names = self.settings.custom_fields.clone();
-        for plan in self.plans(project).await? {
+        let mut names = None;
+        for plan in self.plans(project).await?.iter().take(PLANS_TO_ASK) {
             match self.field_names_in(plan.id).await {
-                Ok(None) => {}
-                Ok(Some(found)) => {
-                    names.extend(found);
-                    break;
-                }
-                Err(error) if error.retryable && error.code != Code::HttpError => {
-                    return Err(error);
-                }
+                Err(error) if error.code == Code::NetworkError => return Err(error),
                 // A plan that is private, too large or broken must not keep a case from being read.
-                Err(_) => {}
+                found => names = found.ok().flatten(),
+            }
+            if names.is_some() {
+                break;
             }
         }
-        if let Ok(mut all) = self.field_names.lock() {
+        if let Ok(mut all) = self.revealed.lock() {
             all.insert(project, (Instant::now(), names.clone()));
         }
         Ok(names)

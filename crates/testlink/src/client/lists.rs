@@ -10,6 +10,7 @@ use super::{NO_SUCH_METHOD, NOT_IN_PLAN, TestLink, listed, or_none, typed};
 use crate::{Code, Id, Result, case::Stored, rows::*};
 
 const PROJECT_IS_EMPTY: i64 = 7008;
+const NO_SUCH_CASE: i64 = 5000;
 const PLAN_HAS_NO_PLATFORMS: i64 = 3041;
 
 /// The names of a plan's builds and platforms.
@@ -127,6 +128,12 @@ impl TestLink {
     pub async fn links_of(&self, case: Id, plan: Id) -> Result<Vec<Link>> {
         self.linked(json!({ "testplanid": plan.0, "testcaseid": case.0, "details": "simple" }))
             .await
+    }
+
+    pub async fn links_on_build(&self, case: Id, plan: Id, build: Id) -> Result<Vec<Link>> {
+        let of = json!({ "testplanid": plan.0, "testcaseid": case.0, "buildid": build.0 });
+        // The case's absence from TestLink is its absence from the plan.
+        or_none(self.linked(of).await, NO_SUCH_CASE)
     }
 
     pub(super) async fn linked<T: serde::de::DeserializeOwned>(&self, of: Value) -> Result<Vec<T>> {

@@ -37,14 +37,16 @@ pub struct TestLink {
     pub settings: Settings,
     transport: OnceLock<Result<Arc<dyn Transport>>>,
     turns: Semaphore,
-    /// Each project's custom fields, and when they were looked for.
-    field_names: Mutex<HashMap<Id, (Instant, Vec<String>)>>,
+    revealed: Mutex<HashMap<Id, Revealed>>,
 }
+
+/// When a project's custom fields were looked for, and their names.
+type Revealed = (Instant, Option<Vec<String>>);
 
 impl TestLink {
     pub fn new(settings: Settings) -> Self {
         let turns = Semaphore::new(SIDE_BY_SIDE);
-        Self { settings, transport: OnceLock::new(), turns, field_names: Mutex::default() }
+        Self { settings, transport: OnceLock::new(), turns, revealed: Mutex::default() }
     }
 
     pub fn over(transport: Arc<dyn Transport>, settings: Settings) -> Self {

@@ -30,6 +30,13 @@ impl Import<'_> {
             format!("Case {id}, \"{name}\", has no version in TestLink, and was left out.")
         }));
         let names = testlink.field_names(project).await?;
+        if names.is_empty()
+            && !cases.is_empty()
+            && testlink.revealed_fields(project).await?.is_none()
+        {
+            let warning = "TestLink did not say which custom fields it has. To import any, name them in TESTLINK_CUSTOM_FIELDS.";
+            self.done.warnings.push(warning.into());
+        }
         let mut made = HashMap::new();
         for batch in cases.chunks(AT_ONCE) {
             let fields = batch.iter().map(|(case, _)| testlink.fields(project, case, &names));

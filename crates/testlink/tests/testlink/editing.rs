@@ -88,6 +88,11 @@ async fn an_edit_keeps_the_markup_that_it_does_not_touch() {
         ("", "Done 🎉 \u{1b}[31mred", "Done &#127881; red"),
         (list, "<p>All <i>new</i></p>", "<p>All <i>new</i></p>"),
         (list, "", ""),
+        (
+            "<!--[if mso]><p>x</p><![endif]-->Teh end",
+            "The end",
+            "<!--[if mso]><p>x</p><![endif]-->The end",
+        ),
     ] {
         assert_eq!(edited(&shop, stored, wanted).await.0, result);
     }
@@ -191,6 +196,7 @@ async fn a_preview_checks_what_it_names() {
         (a_new_case(json!({ "customFields": { "size": "L" } })), "NOT_FOUND", "size"),
         (a_new_case(json!({ "importance": "urgent" })), "INVALID_ARGUMENT", "low, medium, high"),
         (a_new_case(json!({ "name": "x".repeat(101) })), "INVALID_ARGUMENT", "100"),
+        (a_new_case(json!({ "summary": "x ".repeat(40_000) })), "INVALID_ARGUMENT", "65535"),
         (a_new_case(json!({ "name": "Party 🎉" })), "INVALID_ARGUMENT", "emoji"),
     ] {
         let error = shop.fails(PREVIEW_CASE, arguments, code).await;

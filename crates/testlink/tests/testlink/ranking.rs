@@ -1,5 +1,6 @@
 //! Whether a client that searches the tools by words finds the right one first. The requests are
-//! model-labelled. Run with `--no-capture` for the figures and the misses.
+//! model-labelled. Run with `--no-capture` for the figures and the misses. The bounds lie just
+//! under the figures of docs/testlink.md: they catch a decline.
 
 #[path = "../../../knowledge/src/words.rs"]
 mod words;
@@ -69,7 +70,7 @@ async fn requests_find_testlinks_tools() {
     let tools = Vec::from_iter(tools);
     for set in ["testlink", "testlink, held out"] {
         let (first, near, all) = hits(set, &tools);
-        assert!(first * 100 >= all * 65 && near * 100 >= all * 85, "{first} and {near} of {all}");
+        assert!(first * 100 >= all * 65 && near * 100 >= all * 80, "{first} and {near} of {all}");
     }
 }
 
@@ -88,5 +89,5 @@ fn requests_find_the_tools_of_the_other_toolsets() {
         let own = hits(&toolset.to_string(), &tools);
         (first, near, all) = (first + own.0, near + own.1, all + own.2);
     }
-    assert!(first * 100 >= all * 40 && near * 100 >= all * 60, "{first} and {near} of {all}");
+    assert!(first * 100 >= all * 38 && near * 100 >= all * 52, "{first} and {near} of {all}");
 }

@@ -71,6 +71,14 @@ async fn a_case_comes_whole() {
 }
 
 #[tokio::test]
+async fn custom_fields_that_no_plan_reveals_can_be_named() {
+    let unplanned = || Site { plans: [].into(), ..tea_shop() };
+    assert_eq!(Shop::of(unplanned(), &[]).case("11").await["customFields"], Value::Null);
+    let told = Shop::of(unplanned(), &[("TESTLINK_CUSTOM_FIELDS", "owner, of another project")]);
+    assert_eq!(told.case("11").await["customFields"], json!({ "owner": "Till team" }));
+}
+
+#[tokio::test]
 async fn a_search_matches_what_cases_say() {
     let shop = Shop::new();
     let in_project = async |more| found(&shop, merged(json!({ "projectId": "1" }), more)).await;

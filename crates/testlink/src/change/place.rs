@@ -1,0 +1,47 @@
+//! The build and platform that a result is for.
+
+use super::{choices, named};
+use crate::{
+    Code, Error, Id, Result, TestLink,
+    rows::{Build, Platform},
+};
+
+impl TestLink {
+    pub(crate) async fn build_in(&self, plan: Id, id: Id) -> Result<Build> {
+        let builds = self.builds(plan).await?;
+        builds.iter().find(|build| build.id == id).cloned().ok_or_else(|| {
+            let known: Vec<_> = builds.iter().map(|b| format!("{} ({})", b.id, b.name)).collect();
+            Code::NotFound
+                .because(format!("Plan {plan} has no build {id}. {}", choices(&known, |b| b)))
+        })
+    }
+
+    /// TestLink's pages take no result for a closed build, though its API does.
+    pub(super) async fn open_build(&self, plan: Id, id: Id) -> Result<Build> {
+        let build = self.build_in(plan, id).await?;
+        match build.is_open == "0" || build.active == "0" {
+            true => Err(Error::invalid(format!("Build {} is closed or inactive.", build.name))),
+            false => Ok(build),
+        }
+    }
+
+    /// None for a plan without platforms.
+    pub(crate) async fn platform_in(
+        &self,
+        plan: Id,
+        name: Option<&str>,
+    ) -> Result<Option<Platform>> {
+        let platforms = self.plan_platforms(plan).await?;
+        match name.filter(|name| !name.trim().is_empty()) {
+            Some(name) => {
+                let what = format!("platform of plan {plan}");
+                Ok(Some(named(&platforms, |platform| &platform.name, name, &what)?.clone()))
+            }
+            None if platforms.len() <= 1 => Ok(platforms.into_iter().next()),
+            None => {
+                let known = choices(&platforms, |platform| &platform.name);
+                Err(Error::invalid(format!("Plan {plan} needs a platform's name. {known}")))
+            }
+        }
+    }
+}
