@@ -32,7 +32,7 @@ impl Settings {
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         // Singly, so that a line for another program cannot spoil ours. dotenvy would fill `$NAME`
         // from the environment, by which a checked-out file could send any secret away.
-        let lines = text.lines().filter(|line| !line.contains('$'));
+        let lines = text.split(['\n', '\r']).filter(|line| !line.contains('$'));
         let file: HashMap<_, _> =
             lines.flat_map(|line| dotenvy::from_read_iter(line.as_bytes()).flatten()).collect();
         Self::from_variables(|name| env::var(name).ok().or_else(|| file.get(name).cloned()))
