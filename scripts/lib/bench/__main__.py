@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import cases, flows, loop, pages, server, tracing
+from bench import browser, cases, flows, loop, pages, server, testlink, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -19,8 +19,10 @@ MEASURES = {
     "range": tracing.check_range,
     "cases": cases.import_cases,
     "search": cases.search,
+    "browser": browser.run,
     "load": flows.load,
     "latency": flows.latency,
+    "testlink": testlink.start,
 }
 
 

@@ -19,6 +19,7 @@ mod runner;
 mod serve;
 mod spec;
 mod status;
+mod testlink;
 mod token;
 mod trigger;
 mod uninit;
@@ -87,6 +88,7 @@ enum Command {
     Whoami,
     /// Show how to get a token for your team's workspace
     Token,
+    Testlink(testlink::Args),
     Serve(serve::Args),
     Runner(runner::Args),
     #[command(subcommand)]
@@ -135,6 +137,7 @@ impl Cli {
             Some(Command::Call(args)) => call::run(args, &session).await,
             Some(Command::Whoami) => whoami::run(&session, ui).await,
             Some(Command::Token) => token::run(&session, ui),
+            Some(Command::Testlink(args)) => testlink::run(args, &session, ui).await,
             Some(Command::Serve(args)) => serve::run(args, &session).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
             Some(Command::Demo(args)) => demo::run(args, ui).await,

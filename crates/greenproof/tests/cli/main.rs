@@ -18,4 +18,6 @@ mod surfaces;
 
 mod team;
 
+mod testlink;
+
 mod web;
