@@ -13,8 +13,8 @@ use crate::{
 };
 
 operation! {
-    /// Adds acceptance cases to a story, all or none. A test proves a case when its name holds the
-    /// case's id, as in test_tc_0001_total or "TC-0001 totals the cart". Adding needs no review.
+    /// Adds test cases, or acceptance criteria, to a story, all or none. A test proves a case when its
+    /// name holds the case's id, as in test_tc_0001_total or "TC-0001 totals the cart". Adding needs no review.
     #["case.create_batch", Core, Adds, Nothing]
     struct CreateCases -> CreatedCases {
         /// As in US-0001.
@@ -46,7 +46,7 @@ pub struct NewCase {
 }
 
 operation! {
-    /// Gets the current version of a case.
+    /// Shows one test case, such as TC-0001: its current steps and expected results.
     #["case.get", Core, Reads, Nothing]
     struct GetCase -> Case {
         /// As in TC-0001.
@@ -55,7 +55,7 @@ operation! {
 }
 
 operation! {
-    /// Finds cases, by default among those that are not archived.
+    /// Finds test cases by words, story, tag or folder, by default among those that are not archived.
     #["case.search", Core, Reads, Nothing]
     #[derive(Default)]
     struct SearchCases -> Page<Case> {
@@ -80,8 +80,8 @@ operation! {
 }
 
 operation! {
-    /// Makes a new version of a case, for which earlier results do not count. Once its story has
-    /// been run, an agent's change to more than priority and tags needs a person's review.
+    /// Edits a case's title, steps or expected results. Earlier results do not count for the new
+    /// version. Once its story has been run, an agent's change to more than priority and tags needs a person's review.
     #["case.update", Core, Changes, Nothing]
     struct UpdateCase -> Case {
         /// As in TC-0001.

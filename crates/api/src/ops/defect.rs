@@ -10,8 +10,8 @@ use crate::{
 };
 
 operation! {
-    /// Records a fault. A critical or high one fails its story and holds every gate until its cases
-    /// go from red to green, or a person closes it.
+    /// Files a bug report. A critical or high defect fails its story and holds every gate until its
+    /// cases go from red to green, or a person closes it.
     #["defect.create", Core, Adds, Nothing]
     struct CreateDefect -> Defect {
         /// What goes wrong, in one line.
@@ -30,7 +30,7 @@ operation! {
 }
 
 operation! {
-    /// Lists defects, oldest first.
+    /// Lists the known bugs, open or closed, oldest first.
     #["defect.list", Core, Reads, Nothing]
     struct ListDefects -> Page<Defect> {
         /// Only those with this status.

@@ -10,7 +10,7 @@ use crate::{
 };
 
 operation! {
-    /// Creates a feature, which groups user stories, or a sub-feature of one.
+    /// Adds a new feature, which groups user stories, or a sub-feature of one.
     #["feature.create", Core, Adds, Nothing]
     struct CreateFeature -> Node {
         /// A short name.

@@ -11,8 +11,8 @@ use crate::{
 };
 
 operation! {
-    /// Asks a person, when the spec and a test disagree or you cannot meet a case honestly. Use it
-    /// instead of weakening either. The story waits for the answer; tell the user so.
+    /// Asks a human for a decision, when the spec is unclear, disagrees with a test, or cannot be met
+    /// honestly. Use it instead of weakening either. The story waits for the answer; tell the user so.
     #["review.ask", Core, Adds, Nothing]
     struct AskReview -> Review {
         /// The story, case or defect that it is about, as in US-0001.

@@ -15,8 +15,8 @@ use crate::{
 };
 
 operation! {
-    /// Records how cases went when checked by hand. What an agent states is kept as history and by
-    /// default counts for no verdict: run `greenproof verify` in the shell for that.
+    /// Records manual results: which cases passed or failed when checked by hand. What an agent states
+    /// is kept as history and by default counts for no verdict: run `greenproof verify` in the shell for that.
     #["run.record", Core, Adds, Tree]
     struct RecordRun -> RecordedRun {
         /// One result a case.
@@ -62,7 +62,7 @@ impl From<StatedStatus> for Outcome {
 }
 
 operation! {
-    /// Gets a run and a page of its results, with the messages of failures.
+    /// Shows a test run and a page of its results, with the message of each test that failed.
     #["run.get", Core, Reads, Nothing]
     struct GetRun -> RunDetail {
         /// The run's number.

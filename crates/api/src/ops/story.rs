@@ -11,8 +11,8 @@ use crate::{
 };
 
 operation! {
-    /// Creates a user story: one thing that a user needs. Next, give it acceptance cases with
-    /// case.create_batch.
+    /// Writes a new user story: one requirement, or thing that a user needs. Next, give it acceptance
+    /// cases with case.create_batch.
     #["userstory.create", Core, Adds, Nothing]
     struct CreateStory -> Node {
         /// The need, in one line.
@@ -27,8 +27,8 @@ operation! {
 }
 
 operation! {
-    /// Changes a story. Once it has been run, or a person wrote or approved it, an agent's change
-    /// needs a person's review before the story can pass.
+    /// Edits a story's title, description or feature. Once it has been run, or a person wrote or
+    /// approved it, an agent's change needs a person's review before the story can pass.
     #["userstory.update", Core, Changes, Nothing]
     struct UpdateStory -> Node {
         /// As in US-0001.
@@ -44,7 +44,7 @@ operation! {
 }
 
 operation! {
-    /// Says whether a story is ready to be worked on, and what it lacks.
+    /// Says whether a story is complete and ready to be worked on, and what is missing.
     #["userstory.readiness", Core, Reads, Nothing]
     struct StoryReadiness -> Readiness {
         /// As in US-0001.

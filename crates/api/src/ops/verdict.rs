@@ -24,7 +24,7 @@ operation! {
 }
 
 operation! {
-    /// Lists the stories that have not shipped and do not pass, with the cases that lack proof.
+    /// Lists what is untested: the open stories that do not pass yet, with the cases that lack proof.
     #["coverage.gaps", Core, Reads, Tree]
     struct CoverageGaps -> Page<CoverageGap> {
         /// Only this story, as in US-0001.

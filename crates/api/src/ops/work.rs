@@ -6,7 +6,7 @@ use crate::{
 };
 
 operation! {
-    /// Shows what you are working on, on a branch, and the workspace's rules and guidance.
+    /// Shows your current work item on a branch, and the workspace's rules and guidance.
     #["spec.status", Core, Reads, Branch]
     struct SpecStatus -> WorkStatus {
         /// The current git branch unless given.
@@ -15,8 +15,8 @@ operation! {
 }
 
 operation! {
-    /// Declares the story, case or defect that you are about to change code for, and ends your
-    /// previous work on the branch. Put the answer's trailerLine in every commit message.
+    /// Begins work: declares the story, case or defect that you are about to implement or fix, and ends
+    /// your previous work on the branch. Put the answer's trailerLine in every commit message.
     #["spec.start_work", Core, Adds, Branch]
     struct StartWork -> StartedWork {
         /// As in US-0001, TC-0001 or D-0001. A feature is refused: choose one of its stories.

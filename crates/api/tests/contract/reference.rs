@@ -55,9 +55,9 @@ fn page() -> String {
 fn section(entry: &Entry) -> String {
     let (info, contract) = (entry.info, entry.contract());
     let roles = match info.toolset {
-Toolset::Flows => "anyone who has its arguments".to_owned(),
-_ => joined(Role::ALL.iter().filter(|role| role.may_call(&info)).map(code)),
-};
+        Toolset::Flows => "anyone who has its arguments".to_owned(),
+        _ => joined(Role::ALL.iter().filter(|role| role.may_call(&info)).map(code)),
+    };
     let effect = match info.effect {
         Effect::Reads => "Reads",
         Effect::Adds => "Adds",
@@ -83,7 +83,7 @@ fn rows(prefix: &str, object: &Value) -> String {
         let description = prose(field["description"].as_str().unwrap_or_default());
         format!("| `{prefix}{name}`{note} | {kind} | {description} |\n")
             + &rows(&format!("{prefix}{name}[]."), &field["items"])
-+ &if name == "flow" { String::new() } else { rows(&format!("{prefix}{name}."), field) }
+            + &if name == "flow" { String::new() } else { rows(&format!("{prefix}{name}."), field) }
     };
     fields(object).map(row).collect()
 }

@@ -78,15 +78,16 @@ async fn requests_find_testlinks_tools() {
 #[test]
 fn requests_find_the_tools_of_the_other_toolsets() {
     let (mut first, mut near, mut all) = (0, 0, 0);
-    for toolset in
-        [Toolset::Core, Toolset::Manage, Toolset::Product, Toolset::Quality, Toolset::Explore]
+    for set in
+        ["core", "core, held out", "manage", "product", "quality", "explore", "browser", "flows"]
     {
+        let toolset: Toolset = set.split(',').next().unwrap().parse().unwrap();
         let listed = catalogue::ALL
             .iter()
             .filter(|entry| [toolset, Toolset::Core].contains(&entry.info.toolset));
         let tools =
             Vec::from_iter(listed.map(|entry| (entry.tool_name(), entry.contract().description)));
-        let own = hits(&toolset.to_string(), &tools);
+        let own = hits(set, &tools);
         (first, near, all) = (first + own.0, near + own.1, all + own.2);
     }
     assert!(first * 100 >= all * 38 && near * 100 >= all * 52, "{first} and {near} of {all}");

@@ -120,7 +120,12 @@ impl Server {
     }
 
     pub fn anonymous(&self) -> Api {
-        let client = Client::builder().timeout(Duration::from_secs(200)).no_proxy().tls_certs_only([]).build().unwrap();
+        let client = Client::builder()
+            .timeout(Duration::from_secs(200))
+            .no_proxy()
+            .tls_certs_only([])
+            .build()
+            .unwrap();
         Api { client, url: self.url.clone(), headers: Vec::new() }
     }
 }
