@@ -13,7 +13,7 @@ use crate::{
 };
 
 operation! {
-    /// Adds test cases, or acceptance criteria, to a story, all or none. A test proves a case when its
+    /// Gives a story its test cases, or acceptance criteria: all or none. A test proves a case when its
     /// name holds the case's id, as in test_tc_0001_total or "TC-0001 totals the cart". Adding needs no review.
     #["case.create_batch", Core, Adds, Nothing]
     struct CreateCases -> CreatedCases {
