@@ -156,7 +156,7 @@ async function answer(request: Request): Promise<unknown> {
     case "probe":
       return probe(request.locators);
     case "screenshot":
-      return (await page.screenshot()).toString("base64");
+      return (await page.screenshot({ timeout: 10_000 })).toString("base64");
     case "problems":
       return watch.take(page);
     case "axe":

@@ -1,6 +1,6 @@
 // What happens in a browser context besides the steps.
 
-import { setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as delay, setTimeout as sleep } from "node:timers/promises";
 import type { BrowserContext, Page, Request } from "@playwright/test";
 
 /** `Problem` in problem.rs. */
@@ -66,13 +66,15 @@ export class Watch {
   }
 
   async findBrokenImages(page: Page): Promise<void> {
-    const urls = await page
+    const found = page
       .evaluate(() =>
         [...document.images]
           .filter((image) => image.currentSrc && image.complete && image.naturalWidth === 0)
           .map((image) => image.currentSrc),
       )
       .catch(() => []);
+    // While a navigation hangs, so does any question to the page.
+    const urls = await Promise.race([found, delay(10_000, [], { ref: false })]);
     for (const url of urls) {
       if (!this.brokenImages.has(url)) this.add({ kind: "brokenImage", url });
       this.brokenImages.add(url);

@@ -7,6 +7,7 @@ use crate::{
     Error, Problem, Site, StepError, Toolchain,
     act::Actor,
     driver::Request,
+    js::Locator,
     steps::{self, Action},
 };
 
@@ -53,6 +54,11 @@ impl Session {
 
     pub async fn goto(&mut self, path: &str) -> Result<(), StepError> {
         self.actor.perform(&[Action::GoTo(path.to_owned()).into()], None).await
+    }
+
+    /// Where the tab is now.
+    pub async fn url(&mut self) -> Result<String, Error> {
+        Ok(self.actor.look(&Locator::page()).await?.url)
     }
 
     /// A PNG of the viewport.

@@ -59,6 +59,8 @@ pub struct GateFlow {
     pub run: Option<RunId>,
     /// Steps, pages or thresholds.
     pub failed: u32,
+    /// It found a new issue, which no person has accepted.
+    pub regressed: bool,
 }
 
 crate::keyword! {
@@ -162,14 +164,16 @@ pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
     (gate, findings.undecided)
 }
 
-fn flow_fault(GateFlow { flow, name, run, failed }: &GateFlow) -> Option<Reason> {
+fn flow_fault(GateFlow { flow, name, run, failed, regressed }: &GateFlow) -> Option<Reason> {
     let (code, message) = match run {
+        Some(run) if *failed == 0 && *regressed => {
+            (Code::Regression, format!("The flow {flow} ({name}) found a new issue in run {run}."))
+        }
         Some(_) if *failed == 0 => return None,
         Some(run) => (Code::Failed, format!("The flow {flow} ({name}) failed in run {run}.")),
         None => (Code::NotRun, format!("The flow {flow} ({name}) has not run on this code.")),
     };
-    let next =
-        "With its site running this commit, start it by `greenproof trigger` or in the web app.";
+    let next = "With its site running this commit, start it by `greenproof trigger` or in the web app. A person can accept a new issue there.";
     Some(code.because(flow, message).then(next))
 }
 

@@ -12,9 +12,13 @@ use crate::{
     Accounts, JobRecord, Result, Space, Workspace,
     accounts::workspace,
     jobs::job,
-    space::paged,
+    space::{listed, paged},
     sql::{Json, Row, values},
 };
+
+/// A trigger can name a commit before any clone has sent it, so a job's tree is looked up late.
+const TREE: &str =
+    "COALESCE(tree, (SELECT c.tree FROM commits c WHERE c.workspace = $1 AND c.id = commit_id))";
 
 #[derive(Debug, Clone)]
 pub struct FlowRecord {
@@ -163,8 +167,17 @@ impl Space {
         Ok(self.execute(sql, &[&job]).await? == 1)
     }
 
-    /// The last run of this version that was carried out on one of `trees`. A trigger can name a
-    /// commit before any clone has sent it, so its tree is looked up now.
+    /// That of the newest run of these flows whose code is known.
+    pub async fn newest_flow_tree(&mut self, flows: &[FlowId]) -> Result<Option<TreeId>> {
+        let sql = format!(
+            "SELECT {TREE} AS value FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject IN ({})
+                 AND state = 'done' AND {TREE} IS NOT NULL ORDER BY id DESC LIMIT 1",
+            listed(flows.iter().map(|flow| flow.0))
+        );
+        self.value(&sql, &[]).await
+    }
+
+    /// The last run of this version that was carried out on one of `trees`.
     pub async fn last_flow_run(
         &mut self,
         flow: &FlowRecord,
@@ -172,8 +185,7 @@ impl Space {
     ) -> Result<Option<JobRecord>> {
         let sql = format!(
             "SELECT * FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject = {}
-                 AND revision = {} AND state = 'done' AND COALESCE(tree,
-                     (SELECT c.tree FROM commits c WHERE c.workspace = $1 AND c.id = commit_id)) IN (…)
+                 AND revision = {} AND state = 'done' AND {TREE} IN (…)
              ORDER BY id DESC LIMIT 1",
             flow.id.0, flow.version
         );

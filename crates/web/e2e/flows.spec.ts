@@ -25,6 +25,8 @@ test("a person tries a flow, saves it, and sees its token once", async ({ server
   await press(page, "Save");
   await expect(page.getByText("grn_flow_")).toBeVisible();
   await expect(page.getByText("It has not run yet.")).toBeVisible();
+  await page.reload();
+  await expect(page.getByText("grn_flow_")).toHaveCount(0);
   await page.getByRole("link", { name: "Edit" }).click();
   await expect(page.getByLabel("Expected JSON").first()).toHaveValue('$.keys is "none"\n');
   await press(page, "Save");

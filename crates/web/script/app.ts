@@ -14,3 +14,7 @@ const reload = document.querySelector<HTMLElement>("[data-reload]")?.dataset.rel
 if (reload) {
   setInterval(() => document.querySelector("dialog[open]") ?? location.replace(reload), 2000);
 }
+
+// A page that answers a form takes this address, so that reloading it posts nothing again.
+const address = document.querySelector<HTMLElement>("[data-address]")?.dataset.address;
+if (address) history.replaceState(null, "", address);

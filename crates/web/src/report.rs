@@ -25,7 +25,7 @@ async fn show(State(app): State<App>, Path(slug): Path<String>) -> Answer {
         header.heading { div {
             h1 { (clip(name, 200)) }
             div.summary {
-                (shown::flow::state(*status, report.failed_count))
+                (shown::flow::state(*status, report.failed_count, issues.len() as u32))
                 span.meta {
                     span { (shown::flow::kind(report.kind).0) } span { "Run " (report.run_id) } span { (moment(report.created_at)) }
                     @if let Some(commit) = &report.commit { (hash(commit)) }
@@ -40,13 +40,13 @@ async fn show(State(app): State<App>, Path(slug): Path<String>) -> Answer {
         @if matches!(status, FlowState::Completed | FlowState::Regressed) {
             (card_with("Issues", html! { span.muted { (count(issues.len(), "issue")) } }, html! {
                 @if issues.is_empty() { (aside("None was found.")) } @else {
-                    ul.rows { @for (found, n) in issues.iter().take(MOST_ISSUES).zip(0..) { (issue(found, n < 3)) } }
+                    ul.rows { @for (found, n) in report.new_first().take(MOST_ISSUES).zip(0..) { (issue(found, n < 3)) } }
                 }
                 @if issues.len() > MOST_ISSUES { (aside("The status route has the rest.")) }
             }))
         }
         @if !steps.is_empty() {
-            (card_with("Steps", progress(report.passed_count, steps.len() as u32 + metrics.skipped_count), html! {
+            (card_with(if metrics.load.is_some() { "Thresholds" } else { "Steps" }, progress(report.passed_count, steps.len() as u32 + metrics.skipped_count), html! {
                 ul.rows { @for (n, step) in steps.iter().enumerate() { li {
                     span { @if step.passed { (pill(Tone::Good, "Passed")) } @else { (pill(Tone::Bad, "Failed")) } }
                     div.grow {
@@ -66,30 +66,28 @@ async fn show(State(app): State<App>, Path(slug): Path<String>) -> Answer {
 
 fn issue(FlowIssue { category, severity, summary, detail, new }: &FlowIssue, open: bool) -> Markup {
     html! {
-        li {
-            span { (badge(*severity)) }
-            div.grow {
-                p { (clip(summary, 400)) }
-                @if !detail.is_empty() { (fold(&label(*category), open, code(&clip(detail, 2000)))) }
-            }
-            @if *new { (pill(Tone::Asks, "New")) }
+    li {
+        div.grow {
+            p { (badge(*severity)) " " @if *new { (pill(Tone::Asks, "New")) " " } (clip(summary, 400)) }
+            @if !detail.is_empty() { (fold(&label(*category), open, code(&clip(detail, 2000)))) }
         }
-    }
+        } }
 }
 
 fn measured(load: &LoadMetrics) -> Markup {
+    let time = |ms: Option<f64>| ms.map_or("No answer".to_owned(), |ms| format!("{ms:.1} ms"));
     let figures = [
         ("Requests a second", format!("{:.0}", load.requests_per_second)),
-        ("Median", format!("{:.1} ms", load.p50_ms)),
-        ("p95", format!("{:.1} ms", load.p95_ms)),
-        ("p99", format!("{:.1} ms", load.p99_ms)),
+        ("Median", time(load.p50_ms)),
+        ("p95", time(load.p95_ms)),
+        ("p99", time(load.p99_ms)),
     ];
     let failed: u64 = load.errors.values().sum();
     html! {
         (card_with("Load", html! { span.muted { (count(load.requests, "request")) ", " (number(failed)) " failed" } }, html! {
             div.body {
                 div.figures { @for (name, value) in figures { div { span { (name) } strong { (value) } } } }
-                @if failed > 0 { p.meta { @for (kind, n) in &load.errors { span { (label(*kind)) ": " (number(n)) } } } }
+                @if failed > 0 { p.meta { span { "Errors by kind:" } @for (kind, n) in &load.errors { span { (label(*kind)) ": " (number(n)) } } } }
             }
         }))
         div.halves {
@@ -115,10 +113,12 @@ fn over_time(
     let ends =
         [0, series.last().map_or(0, |at| at.second)].map(|second| html! { span { (second) " s" } });
     let description = format!("{title} over time, at most {highest:.1}{unit}");
+    // A round top, whose half is round too.
+    let step = 10f64.powf(highest.max(1.0).log10().floor()) * 2.0;
     let chart = Chart {
         description,
         points,
-        range: (0.0, (highest * 1.1).max(1.0)),
+        range: (0.0, (highest / step).ceil().max(1.0) * step),
         unit,
         target: None,
         ends: &ends,

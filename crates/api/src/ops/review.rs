@@ -11,7 +11,7 @@ use crate::{
 };
 
 operation! {
-    /// Asks a human for a decision, when the spec is unclear, disagrees with a test, or cannot be met
+    /// Asks a human for a decision, when a story is unclear, disagrees with a test, or cannot be met
     /// honestly. Use it instead of weakening either. The story waits for the answer; tell the user so.
     #["review.ask", Core, Adds, Nothing]
     struct AskReview -> Review {

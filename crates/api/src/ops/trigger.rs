@@ -94,6 +94,13 @@ pub struct FlowStatus {
     pub error: Option<String>,
 }
 
+impl FlowStatus {
+    pub fn new_first(&self) -> impl Iterator<Item = &FlowIssue> {
+        let those = |new| self.issues.iter().filter(move |issue| issue.new == new);
+        those(true).chain(those(false))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FlowIssue {
     pub category: Category,

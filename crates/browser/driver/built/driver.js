@@ -123,7 +123,7 @@ async function answer(request) {
         case "probe":
             return probe(request.locators);
         case "screenshot":
-            return (await page.screenshot()).toString("base64");
+            return (await page.screenshot({ timeout: 10_000 })).toString("base64");
         case "problems":
             return watch.take(page);
         case "axe":

@@ -49,11 +49,12 @@ class Watch {
         return this.problems.splice(0);
     }
     async findBrokenImages(page) {
-        const urls = await page
+        const found = page
             .evaluate(() => [...document.images]
             .filter((image) => image.currentSrc && image.complete && image.naturalWidth === 0)
             .map((image) => image.currentSrc))
             .catch(() => []);
+        const urls = await Promise.race([found, (0, promises_1.setTimeout)(10_000, [], { ref: false })]);
         for (const url of urls) {
             if (!this.brokenImages.has(url))
                 this.add({ kind: "brokenImage", url });

@@ -93,6 +93,12 @@ fn for_people(arguments: &[&str]) -> Option<String> {
         }
         ["admin" | "open" | "uninit", ..] => words[0].to_owned(),
         ["review", "approve" | "reject", ..] => words[..2].join(" "),
+        ["browser", "secret", ..] | ["browser", "runs", "cancel", ..] => words[..2].join(" "),
+        ["browser", "project", ..]
+            if ["--create", "--site-url", "--allow", "--model-url"].into_iter().any(has) =>
+        {
+            "browser project".into()
+        }
         ["release", "ship", ..] if has("--override-reason") => {
             "release ship --override-reason".into()
         }
@@ -116,6 +122,7 @@ mod tests {
             "cat .env.greenproof",
             "head .env*",
             "greenproof uninit",
+            "greenproof browser project --site-url=http://localhost:1",
             "grep TOKEN < ../.env.greenproof | head",
             "set -a; . ./'.env.greenproof'",
             "echo \"$(cat .env.greenproof)\"",

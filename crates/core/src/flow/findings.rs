@@ -75,11 +75,12 @@ pub struct LoadMetrics {
     /// The fraction of `requests` that failed.
     pub error_rate: f64,
     pub errors: BTreeMap<ErrorKind, u64>,
-    pub p50_ms: f64,
-    pub p90_ms: f64,
-    pub p95_ms: f64,
-    pub p99_ms: f64,
-    pub max_ms: f64,
+    /// The times are null if no answer came.
+    pub p50_ms: Option<f64>,
+    pub p90_ms: Option<f64>,
+    pub p95_ms: Option<f64>,
+    pub p99_ms: Option<f64>,
+    pub max_ms: Option<f64>,
     /// The run in at most 120 intervals of equal length.
     pub series: Vec<Interval>,
 }

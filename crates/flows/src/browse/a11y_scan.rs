@@ -34,6 +34,11 @@ pub async fn run(mut browser: Browser, scan: Scan<'_>, report: &mut Report) -> R
         let url = scan.fence.locate(path).map_or_else(|_| path.clone(), String::from);
         let mut failure =
             why_not(timeout_at(browser.deadline, browser.session.goto(&url)).await.ok())?;
+        if failure.is_none()
+            && let Ok(Ok(now)) = timeout_at(browser.deadline, browser.session.url()).await
+        {
+            failure = turned_away(&url, &now);
+        }
         let mut violations = vec![];
         if failure.is_none() {
             match timeout_at(browser.deadline, browser.session.axe(tags(scan.standard))).await {
@@ -65,6 +70,24 @@ pub async fn run(mut browser: Browser, scan: Scan<'_>, report: &mut Report) -> R
         }
     }
     Ok(())
+}
+
+/// A page to sign in on says nothing of the page that was meant, either.
+fn turned_away(meant: &str, now: &str) -> Option<String> {
+    let page =
+        |url: &str| url.split('?').next().unwrap_or_default().trim_end_matches('/').to_owned();
+    let is_door = |text: &str| {
+        let text = text.to_lowercase().replace(['-', '_'], "");
+        ["login", "logon", "signin", "authorize", "/sso", "session/new", "sessions/new"]
+            .iter()
+            .any(|word| text.contains(word))
+    };
+    let (meant, now) = (page(meant), page(now));
+    let was_asked_for = now.starts_with(&meant) && !is_door(&now[meant.len()..])
+        || meant.rsplit('/').next().is_some_and(is_door);
+    (is_door(&now) && !was_asked_for).then(|| {
+        format!("It led to {now}, so it was not scanned. The flow's `steps` must sign in first.")
+    })
 }
 
 /// An error page may be accessible, and says nothing of the page that was meant.
@@ -100,9 +123,13 @@ fn grouped(violations: &[Violation]) -> Vec<Vec<&Violation>> {
     groups.into_values().collect()
 }
 
-/// The selector alone would not tell `button:nth-child(1)` from a quite different `button:nth-child(2)`.
+/// The element's opening tag. Its selector changes when others are added, so it serves only where
+/// the tag has no attribute.
 fn sign(violation: &Violation) -> String {
-    format!("{} {}", violation.selector, violation.html.split('>').next().unwrap_or_default())
+    match violation.html.split('>').next().unwrap_or_default() {
+        tag if tag.contains('=') => tag.to_owned(),
+        tag => format!("{} {tag}", violation.selector),
+    }
 }
 
 fn found(path: &str, alike: &[&Violation]) -> Found {
@@ -126,5 +153,24 @@ fn found(path: &str, alike: &[&Violation]) -> Found {
         detail,
         place: format!("{path}\n{rule}"),
         sign: sign(alike[0]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::turned_away;
+
+    #[test]
+    fn only_an_unasked_page_to_sign_in_on_is_a_failure() {
+        for (meant, now, fails) in [
+            ("http://shop.test/admin", "http://shop.test/admin/login/?next=/admin", true),
+            ("http://shop.test/admin/auth/logins/7", "http://shop.test/admin/login/", true),
+            ("http://shop.test/admin/logins/7", "http://shop.test/admin/logins/7/", false),
+            ("http://shop.test/#/orders", "http://shop.test/#/Sign-In", true),
+            ("http://shop.test/sign_in", "http://shop.test/login", false),
+            ("http://shop.test/", "http://shop.test/en/?from=login", false),
+        ] {
+            assert_eq!(turned_away(meant, now).is_some(), fails, "{now}");
+        }
     }
 }

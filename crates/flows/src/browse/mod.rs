@@ -144,7 +144,7 @@ fn failed_step(name: &str, place: String, why: String) -> Found {
         category: Category::FailedStep,
         severity: Level::High,
         summary: format!("{name}: {}", why.lines().next().unwrap_or_default()),
-        detail: why,
+        detail: if why.trim().contains('\n') { why } else { String::new() },
         place,
         sign: String::new(),
     }

@@ -40,22 +40,17 @@ pub async fn run(plan: Plan, thresholds: &Thresholds, report: &mut Report) -> Re
     let LoadMetrics { requests, error_rate, p50_ms, p95_ms, p99_ms, max_ms, .. } = metrics;
 
     if let Some(most) = thresholds.p95_ms.map(Amount::get) {
-        let failure = if !tally.has_times() {
-            Some((
-                "No answer came, so there is no p95".into(),
-                format!("Expected: at most {most} ms"),
-            ))
-        } else {
-            (p95_ms > most).then(|| {
+        let expected = format!("Expected: p95 at most {most} ms");
+        let failure = match [p50_ms, p95_ms, p99_ms, max_ms] {
+            [Some(p50), Some(p95), Some(p99), Some(max)] => (p95 > most).then(|| {
                 let all =
-                    format!("p50 {p50_ms} ms, p95 {p95_ms} ms, p99 {p99_ms} ms, max {max_ms} ms");
+                    format!("p50 {p50:.1} ms, p95 {p95:.1} ms, p99 {p99:.1} ms, max {max:.1} ms");
                 (
-                    format!("p95 is {p95_ms} ms, above the threshold of {most} ms"),
-                    format!(
-                        "Expected: p95 at most {most} ms\nActual: {all}, over {requests} requests"
-                    ),
+                    format!("p95 is {p95:.1} ms, above the threshold of {most} ms"),
+                    format!("{expected}\nActual: {all}, over {requests} requests"),
                 )
-            })
+            }),
+            _ => Some(("No answer came, so there is no p95".into(), expected)),
         };
         judge(report, "p95Ms", most, duration, failure);
     }

@@ -74,17 +74,13 @@ impl Tally {
         }
     }
 
-    pub fn has_times(&self) -> bool {
-        !self.whole.micros.is_empty()
-    }
-
     pub fn metrics(&mut self) -> LoadMetrics {
         while self.interval_start() < self.seconds {
             self.close_interval();
         }
         let requests = self.whole.sent + self.errors.get(&ErrorKind::NotSent).unwrap_or(&0);
         let [p50_ms, p90_ms, p95_ms, p99_ms, max_ms] =
-            [0.5, 0.9, 0.95, 0.99, 1.0].map(|quantile| self.whole.ms_at(quantile).unwrap_or(0.0));
+            [0.5, 0.9, 0.95, 0.99, 1.0].map(|quantile| self.whole.ms_at(quantile));
         LoadMetrics {
             requests,
             requests_per_second: per_second(self.whole.sent, self.seconds),

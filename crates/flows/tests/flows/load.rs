@@ -74,7 +74,7 @@ async fn a_stalled_server_shows_in_the_requests_that_it_held_back() {
     let metrics = found.metrics.load.unwrap();
     assert_eq!(metrics.errors, [(ErrorKind::Timeout, 1), (ErrorKind::NotSent, 99)].into());
     // Each was given up at least a second after it was due.
-    assert!(metrics.p50_ms >= 1000.0);
+    assert!(metrics.p50_ms >= Some(1000.0));
 }
 
 #[tokio::test]

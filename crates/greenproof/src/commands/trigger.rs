@@ -9,7 +9,7 @@ use greenproof_core::{flow::FlowKind, spec::Level};
 use crate::{
     Exit,
     session::Session,
-    ui::{Ui, bad, faint, good, say, strong, wary},
+    ui::{Ui, bad, faint, good, say, strong, warn, wary},
 };
 
 /// Start a saved flow by its trigger token, and say what broke
@@ -69,6 +69,11 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
             .hint(format!("Its report: {}", status.report_url)));
     }
     ui.answer(&status, show);
+    if gate.is_some() && !gated {
+        warn(&[format!("The regression gate does not apply to `{kind}`, so any failure counts.")]);
+    } else if gated && status.status == FlowState::Completed && status.failed_count > 0 {
+        warn(&["The gate lets these failures through: they are in the baseline, which a flow's first run sets.".into()]);
+    }
     Ok(Exit::from(status.status != FlowState::Regressed && (gated || status.failed_count == 0)))
 }
 
@@ -86,13 +91,18 @@ fn show(status: &FlowStatus) {
         faint(format!(" ({passed_count} passed, {failed_count} failed)"))
     );
     if let Some(load) = &status.metrics.load {
-        let (rate, errors) = (load.requests_per_second, load.error_rate * 100.0);
+        let times = [("p50", load.p50_ms), ("p95", load.p95_ms), ("p99", load.p99_ms)];
+        let times: String = times
+            .iter()
+            .filter_map(|(name, ms)| Some(format!("{name} {:.1} ms, ", (*ms)?)))
+            .collect();
         say!(format!(
-            "  {rate:.0} requests a second, p50 {:.1} ms, p95 {:.1} ms, p99 {:.1} ms, {errors:.1}% errors",
-            load.p50_ms, load.p95_ms, load.p99_ms
+            "  {:.0} a second, {times}{:.1}% errors",
+            load.requests_per_second,
+            load.error_rate * 100.0
         ));
     }
-    for FlowIssue { severity, summary, detail, new, .. } in &status.issues {
+    for FlowIssue { severity, summary, detail, new, .. } in status.new_first() {
         let level = if *severity <= Level::High { bad(severity) } else { wary(severity) };
         say!("  ", level, strong(if *new { " new" } else { "" }), " ", summary);
         detail.lines().take(12).for_each(|line| say!("      ", faint(line)));

@@ -4,7 +4,7 @@ use axum::{
     Extension, Json, Router,
     body::Body,
     extract::{Path, RawQuery, State, rejection::PathRejection},
-    http::HeaderMap,
+    http::{HeaderMap, header::RETRY_AFTER},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
@@ -70,5 +70,10 @@ async fn call(
         input.extend(path.into_iter().map(|(name, value)| (name, value.into())));
         caller.connection.call(operation, input.into(), &caller.context).await
     };
-    (Extension(Called(operation)), answer.await.map(Json).map_err(Refusal)).into_response()
+    let mut response =
+        (Extension(Called(operation)), answer.await.map(Json).map_err(Refusal)).into_response();
+    if let Some(wait) = response.headers_mut().get_mut(RETRY_AFTER) {
+        *wait = 60.into();
+    }
+    response
 }

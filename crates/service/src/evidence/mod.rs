@@ -2,12 +2,15 @@
 
 mod base;
 mod facts;
+mod job;
 mod notes;
 mod observed;
 mod plan;
 mod record;
+mod results;
 
 pub(crate) use self::{
     facts::Brief,
-    record::{Origin, append, record, record_job},
+    job::record_job,
+    record::{Origin, append, record},
 };

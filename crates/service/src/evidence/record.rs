@@ -1,30 +1,31 @@
-//! Stores a run: its results, their links to cases, and the locks and red proofs that follow.
+//! Stores a run, and the locks and bases that follow from it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use greenproof_api::{
     Error, Role,
-    exchange::{Base, Receipt, ResultUpload, RunUpload, Submission, SuiteUpload, TreeFacts},
+    exchange::{Base, Receipt, RunUpload, Submission, SuiteUpload, TreeFacts},
 };
 use greenproof_core::{
     blob::BlobId,
     git::TreeId,
     id::{CaseId, RunId, SpecRef, StoryId},
-    link::Linker,
-    report::{Summary, TestName},
-    run::{self, CONFIG_FILE, Observation, RecordedBy, RedProof, RunKind, SuiteRun, TestKey},
-    text::Fingerprint,
+    report::Summary,
+    run::{self, CONFIG_FILE, RecordedBy, RunKind, SuiteRun},
     verdict::Lock,
 };
-use greenproof_store::{BaseRecord, Counter, JobRecord, ResultRecord, RunHead};
+use greenproof_store::{BaseRecord, Counter, ResultRecord, RunHead};
 
-use super::notes::{note_flakes, outputs};
-use super::observed::record_observed;
+use super::{
+    notes::{note_flakes, outputs},
+    observed::record_observed,
+    results::store_results,
+};
 use crate::{
     call::{Call, Handle},
     fault::Result,
     grading::Subject,
-    ops::{close_fixed_defects, refresh_reviews},
+    ops::close_fixed_defects,
 };
 
 /// How results came about. With the caller's role, this alone decides `recordedBy`.
@@ -159,34 +160,7 @@ pub(crate) async fn record(
     Ok(Receipt { run_id: head.id, summary, warnings })
 }
 
-/// Stores what a runner found, as the run that the job was started as.
-pub(crate) async fn record_job(call: &mut Call, job: &JobRecord, upload: RunUpload) -> Result<()> {
-    let Some(id) = job.run else { return Ok(()) };
-    let RunUpload { kind, variant, shard, suites, harness, texts, .. } = upload;
-    let head = RunHead {
-        id,
-        kind,
-        recorded_by: job.recorded_by,
-        actor: job.actor.clone(),
-        tree: job.tree.clone(),
-        commit: job.commit.clone(),
-        branch: job.branch.clone(),
-        variant,
-        shard,
-        base: None,
-        at: call.now,
-        suites: suites.iter().map(as_stored).collect(),
-    };
-    call.space.add_texts(&texts).await?;
-    call.space.add_run(&head, &harness).await?;
-    call.space.add_outputs(id, &outputs(&suites)).await?;
-    let stored = store_results(call, &head, suites, Some(job.revision), 0).await?;
-    note_flakes(call, &head, &stored.results).await?;
-    conclude(call, &head, &stored.results).await?;
-    refresh_reviews(call, stored.stories.into_iter().map(SpecRef::from).collect::<Vec<_>>()).await
-}
-
-fn as_stored(SuiteUpload { name, ran, problem, .. }: &SuiteUpload) -> SuiteRun {
+pub(super) fn as_stored(SuiteUpload { name, ran, problem, .. }: &SuiteUpload) -> SuiteRun {
     SuiteRun { name: name.clone(), ran: *ran, problem: problem.clone() }
 }
 
@@ -201,7 +175,11 @@ pub(crate) async fn append(
     conclude(call, head, &stored.results).await.map(drop)
 }
 
-async fn conclude(call: &mut Call, head: &RunHead, results: &[ResultRecord]) -> Result<Summary> {
+pub(super) async fn conclude(
+    call: &mut Call,
+    head: &RunHead,
+    results: &[ResultRecord],
+) -> Result<Summary> {
     let mut summary = Summary::default();
     results
         .iter()
@@ -215,96 +193,6 @@ async fn conclude(call: &mut Call, head: &RunHead, results: &[ResultRecord]) -> 
         close_fixed_defects(call).await?;
     }
     Ok(summary)
-}
-
-struct Stored {
-    results: Vec<ResultRecord>,
-    /// The stories whose cases they link to.
-    stories: Vec<StoryId>,
-    /// The ids that tests name and no case has.
-    unknown: BTreeSet<CaseId>,
-}
-
-async fn store_results(
-    call: &mut Call,
-    head: &RunHead,
-    suites: Vec<SuiteUpload>,
-    revision: Option<u32>,
-    after: u32,
-) -> Result<Stored> {
-    let revision = revision.unwrap_or(u32::MAX);
-    // A stated result is about its case alone, whatever another case's globs would match.
-    // So is a scenario, whatever ids its title holds.
-    let by_label = matches!(head.kind, RunKind::Browser | RunKind::Flow);
-    let globs = if head.kind == RunKind::Stated || by_label {
-        Vec::new()
-    } else {
-        call.space.test_ids_at(revision).await?
-    };
-    let linker = Linker::new(globs.iter().map(|(case, glob)| (*case, glob.as_str())));
-
-    let mut tests = Vec::with_capacity(suites.iter().map(|suite| suite.results.len()).sum());
-    let mut proofs = BTreeSet::<(Fingerprint, RedProof)>::new();
-    for SuiteUpload { name, results, .. } in suites {
-        for ResultUpload { result, text, reproduce, names_what_is_lacking } in results {
-            let named = if by_label { &TestName::default() } else { &result.test };
-            let cases = linker.cases_of(named, &result.labels);
-            let observation = Observation {
-                key: TestKey::new(&name, result.test),
-                outcome: result.outcome,
-                flaky: result.flaky,
-                load_failure: result.load_failure,
-                message: result.message,
-                reproduce,
-                text,
-                links: Vec::new(),
-            };
-            match run::red_proof(&observation, names_what_is_lacking) {
-                RedProof::None => {}
-                proof => drop(proofs.insert((observation.proof_key(), proof))),
-            }
-            tests.push((
-                ResultRecord { position: 0, duration_ms: result.duration_ms, observation },
-                cases,
-            ));
-        }
-    }
-    merge_namesakes(&mut tests);
-
-    let mut unknown: BTreeSet<CaseId> =
-        tests.iter().flat_map(|(_, cases)| cases).copied().collect();
-    let mut versions = call.space.cases_at(&Vec::from_iter(unknown.clone()), revision).await?;
-    versions.retain(|(link, _, archived)| unknown.remove(&link.case) && !archived);
-    let links: BTreeMap<_, _> = versions.iter().map(|(link, ..)| (link.case, *link)).collect();
-    let linked = |((mut record, cases), position): ((ResultRecord, BTreeSet<CaseId>), u32)| {
-        record.position = position;
-        if !record.observation.load_failure {
-            record.observation.links =
-                cases.iter().filter_map(|case| links.get(case)).copied().collect();
-        }
-        record
-    };
-    let results: Vec<_> = tests.into_iter().zip(after + 1..).map(linked).collect();
-    call.space.add_results(head.id, &results).await?;
-    call.space.add_red_proofs(head.id, &Vec::from_iter(proofs)).await?;
-
-    let stories: BTreeSet<StoryId> = versions.iter().filter_map(|(_, story, _)| *story).collect();
-    let stories = Vec::from_iter(stories);
-    call.space.protect_cases(&Vec::from_iter(links.into_keys())).await?;
-    call.space.protect_stories(&stories).await?;
-    Ok(Stored { results, stories, unknown })
-}
-
-/// Tests whose names differ only in what varies from run to run are one test, with the worst outcome.
-fn merge_namesakes(tests: &mut Vec<(ResultRecord, BTreeSet<CaseId>)>) {
-    let masked = |(record, _): &mut (ResultRecord, _)| record.observation.key.is_masked();
-    let mut namesakes: Vec<_> = tests.extract_if(.., masked).collect();
-    namesakes.sort_by(|(a, _), (b, _)| {
-        let (a, b) = (&a.observation, &b.observation);
-        a.key.cmp(&b.key).then((b.outcome, b.flaky).cmp(&(a.outcome, a.flaky)))
-    });
-    namesakes.dedup_by(|(a, _), (b, _)| a.observation.key == b.observation.key);
-    tests.append(&mut namesakes);
 }
 
 async fn add_locks(

@@ -141,11 +141,12 @@ async fn flows(
     let mut flows = Vec::new();
     for &id in &release.flows {
         let flow = call.flow(id).await?;
-        let (run, failed) = match call.space.last_flow_run(&flow, trees).await? {
-            Some(job) => (job.run, call.space.flow_tally(job.id).await?.failed),
-            None => (None, 0),
+        let (run, tally) = match call.space.last_flow_run(&flow, trees).await? {
+            Some(job) => (job.run, call.space.flow_tally(job.id).await?),
+            None => Default::default(),
         };
-        flows.push(GateFlow { flow: id, name: flow.name, run, failed });
+        let regressed = tally.regressed && !tally.accepted;
+        flows.push(GateFlow { flow: id, name: flow.name, run, failed: tally.failed, regressed });
     }
     Ok(flows)
 }
@@ -243,7 +244,7 @@ async fn subjects(
     Ok(subjects)
 }
 
-/// The tree of the latest evidence on any of the release's stories and plans.
+/// The tree of the latest evidence on any of the release's stories and plans or, failing that, flows.
 async fn newest_tree(
     call: &mut Call,
     grader: &Grader,
@@ -258,5 +259,8 @@ async fn newest_tree(
         let cases = Vec::from_iter(call.space.plan_cases(plan).await?.into_keys());
         runs.extend(grader.latest_run(call, None, &cases, None).await?);
     }
-    Ok(runs.into_iter().max_by_key(|run| (grader.hears(run), run.id)).and_then(|run| run.tree))
+    match runs.into_iter().max_by_key(|run| (grader.hears(run), run.id)) {
+        Some(run) => Ok(run.tree),
+        None => Ok(call.space.newest_flow_tree(&release.flows).await?),
+    }
 }

@@ -51,7 +51,8 @@ impl Handle for TryFlow {
     type Answer = FlowStatus;
 
     async fn handle(self, call: &mut Call) -> Result<FlowStatus> {
-        let flow = drafted(call, self.flow).await?;
+        let mut flow = drafted(call, self.flow).await?;
+        flow.name += " (trial)";
         let job = start(call, &flow, None, (None, None)).await?;
         status(call, &job, None).await
     }

@@ -64,7 +64,7 @@ impl Handle for Trigger {
                 format!(
                     "A flow starts at most {STARTS_A_MINUTE} times a minute, and has at most {MOST_WAITING} runs under way."
                 ),
-                "Wait for its runs to end.",
+                "Try again in a minute.",
             );
         }
         let known = call.space.commits(self.commit.as_slice()).await?.pop();

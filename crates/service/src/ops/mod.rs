@@ -30,6 +30,7 @@ mod release;
 mod review;
 mod run;
 mod run_reading;
+mod shipping;
 mod story;
 mod token;
 mod trace;

@@ -138,8 +138,14 @@ fn a_release_waits_for_its_flows_to_pass_on_its_commit() {
         assert_eq!([agent.gate("R-1", &old), agent.gate("R-1", &head)], ["ship", "failed"]);
         run(&head, Work::Failed("No browser.".into()));
         assert_eq!(agent.gate("R-1", &head), "failed");
-        run(&head, found(&[("slight", Low)]));
+        run(&head, found(&[("noisy", Medium)]));
+        assert_eq!(agent.gate("R-1", &head), "regression");
+        shop.person.call("flow.accept", json!({ "runId": 4 }));
         assert_eq!(agent.gate("R-1", &head), "ship");
+        assert_eq!(
+            agent.call("release.gate", json!({ "release": "R-1" }))["tree"],
+            json!(tree("head"))
+        );
 
         let stricter = json!({
             "id": "FL-1", "kind": "api_test", "name": "Orders", "baseUrl": "http://shop.test", "steps": [{ "path": "/more" }],

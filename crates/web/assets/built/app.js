@@ -8,3 +8,6 @@ const reload = document.querySelector("[data-reload]")?.dataset.reload;
 if (reload) {
     setInterval(() => document.querySelector("dialog[open]") ?? location.replace(reload), 2000);
 }
+const address = document.querySelector("[data-address]")?.dataset.address;
+if (address)
+    history.replaceState(null, "", address);

@@ -70,7 +70,7 @@ async fn show(visit: Visit) -> Answer {
         @if !gate.flows.is_empty() {
             (card("Flows", html! { ul.rows { @for flow in &gate.flows { li {
                 a.grow href=(visit.to(flow.flow)) { span.id { (flow.flow) } " " (clip(&flow.name, 160)) }
-                @if flow.run.is_some() { (shown::flow::state(FlowState::Completed, flow.failed)) } @else { (pill(Tone::Plain, "Not run")) }
+                @if flow.run.is_some() { (shown::flow::state(if flow.regressed { FlowState::Regressed } else { FlowState::Completed }, flow.failed, 0)) } @else { (pill(Tone::Plain, "Not run")) }
             } } } }))
         }
     };

@@ -16,7 +16,14 @@ async fn list(visit: Visit) -> Answer {
     let kinds = match show {
         "all" => None,
         "by_hand" => Some(vec![RunKind::Stated]),
-        _ => Some(vec![RunKind::Verify, RunKind::Quick, RunKind::Import, RunKind::Stated]),
+        _ => Some(vec![
+            RunKind::Verify,
+            RunKind::Quick,
+            RunKind::Import,
+            RunKind::Stated,
+            RunKind::Browser,
+            RunKind::Flow,
+        ]),
     };
     let list = ListRuns {
         kinds,

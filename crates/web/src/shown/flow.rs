@@ -19,8 +19,9 @@ pub(crate) fn kind(kind: FlowKind) -> (&'static str, &'static str) {
     }
 }
 
-pub(crate) fn state(state: FlowState, failed: u32) -> Markup {
+pub(crate) fn state(state: FlowState, failed: u32, issues: u32) -> Markup {
     match state {
+        FlowState::Completed if failed == 0 && issues > 0 => pill(Tone::Wary, "Has issues"),
         FlowState::Completed if failed == 0 => pill(Tone::Good, "Passed"),
         FlowState::Completed => pill(Tone::Bad, "Failed"),
         FlowState::Regressed | FlowState::Error => pill(Tone::Bad, &label(state)),

@@ -47,7 +47,7 @@ fn toolsets_choose_what_is_listed_and_not_what_can_be_called() {
     project
         .run(&["mcp", "--toolsets", "people"])
         .exits(2)
-        .says("core, manage, product, quality, explore, all");
+        .says("core, manage, product, quality, explore, browser, flows, all");
 }
 
 #[test]

@@ -19,7 +19,7 @@ impl Pools {
     pub fn arguments(&self, schema: &Value, random: &mut TestRng) -> Value {
         let required = schema["required"].as_array().cloned().unwrap_or_default();
         let mut fields = Map::new();
-        for (name, field) in schema["properties"].as_object().unwrap() {
+        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
             // These are refused for nearly every value, and would starve the rest.
             let seldom = ["cursor", "runId", "overrideReason", "project", "config", "siteUrl"]
                 .contains(&name.as_str());
@@ -45,7 +45,8 @@ impl Pools {
         } else if let Some(words) = schema["enum"].as_array() {
             return pick(words, random);
         }
-        match schema["type"].as_str().unwrap() {
+        // A flow's step has several types, and its body any.
+        match schema["type"].as_str().unwrap_or("string") {
             "object" => self.arguments(schema, random),
             "array" => {
                 let length = random.random_range(0..3);

@@ -78,7 +78,7 @@ async fn editor(visit: &Visit, kind: FlowKind, form: Form) -> Result<Markup> {
             FlowKind::A11yScan => {
                 div.source { (form.text("paths", "Paths", 5).required().hint("One a line.")) }
                 (form.choice("standard", "Standard", named(standards)))
-                div.source { (form.text("steps", "Steps to sign in first", 4).hint(SENTENCES)) }
+                div.source { (form.text("steps", "Steps to sign in first", 4).hint("As in `I go to \"/login\"`, `I sign in as \"ada\" with the secret PASSWORD`.")) }
             }
             FlowKind::ApiTest | FlowKind::LoadTest => (requests::fields(&form)),
         }

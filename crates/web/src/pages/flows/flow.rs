@@ -28,9 +28,11 @@ pub(super) async fn draw(visit: &Visit, id: FlowId, token: Option<&str>) -> Answ
         @for (run, place) in history.items.iter().zip(0..) {
             @let button = |action, label| visit.at((id, action)).with("run", run.run_id).button(label, &["run"]);
             tr {
-                td.main { a href={ "/r/" (run.share_slug) } { "Run " (run.run_id) } }
-                td { (shown::flow::state(run.status, run.failed_count)) }
-                td { (count(run.issues, "issue")) @if run.new_issues > 0 { ", " strong { (run.new_issues) " new" } } }
+                td.main {
+                    a href={ "/r/" (run.share_slug) } { "Run " (run.run_id) }
+                    @if run.issues > 0 { p.muted { (count(run.issues, "issue")) @if run.new_issues > 0 { ", " (run.new_issues) " new" } } }
+                }
+                td { (shown::flow::state(run.status, run.failed_count, run.issues)) }
                 td.minor { @if let Some(commit) = &run.commit { (hash(commit)) } }
                 td.muted {
                     @if may && run.status.is_open() { (button("cancel", "Cancel")) }
@@ -50,8 +52,8 @@ pub(super) async fn draw(visit: &Visit, id: FlowId, token: Option<&str>) -> Answ
         commands(visit, flow.definition.kind(), token),
     );
     let main = html! {
-        @if token.is_some() { (trigger) }
-        (card("History", if history.items.is_empty() { aside("It has not run yet.") } else { table(&["Run", "Status", "Found", "Commit", "When"], rows) }))
+        @if token.is_some() { (trigger) template data-address=(visit.to(id)) {} }
+        (card("History", if history.items.is_empty() { aside("It has not run yet.") } else { table(&["Run", "Status", "Commit", "When"], rows) }))
         (pager(visit, history.next_cursor.as_deref()))
         @if token.is_none() { (trigger) }
     };

@@ -22,7 +22,7 @@ async fn list(visit: Visit) -> Answer {
             tr {
                 td.main { a href=(visit.to(*id)) { span.id { (id) } " " (clip(name, 160)) } }
                 td.minor { (shown::flow::kind(definition.kind()).0) }
-                td { @match last_run { Some(run) => (shown::flow::state(run.status, run.failed_count)), None => span.muted { "Never run" } } }
+                td { @match last_run { Some(run) => (shown::flow::state(run.status, run.failed_count, run.issues)), None => span.muted { "Never run" } } }
                 td.muted { @if let Some(run) = last_run { (ago(run.created_at)) } }
             }
         }
@@ -38,12 +38,13 @@ async fn list(visit: Visit) -> Answer {
         }
         (pager(&visit, page.next_cursor.as_deref()))
         @if visit.may::<SaveFlow>() && !archived {
-            h2 { "New flow" }
+            h2 #new { "New flow" }
             ul.tiles { @for &kind in FlowKind::ALL {
                 @let (name, purpose) = shown::flow::kind(kind);
                 li { a.card href=(visit.to(("/flows/new", kind))) { strong { (name) } span.muted { (purpose) } } }
             } }
         }
     };
-    visit.show(Page::of(Section::Flows), content).await
+    let new = html! { @if visit.may::<SaveFlow>() && !archived && page.items.len() > 3 { (add_button("#new", "New flow")) } };
+    visit.show(Page::of(Section::Flows).actions(new), content).await
 }

@@ -98,7 +98,7 @@ fn row(
             (text("json", "Expected JSON", json, "$.total is 12"))
             (text("capture", "Capture", capture, "ORDER = $.id"))
             (text("answer_headers", "Expected headers", answer_headers, "Content-Type: application/json"))
-            (line("max_ms", "Most milliseconds", max_ms, ""))
+            (line("max_ms", "Time limit in milliseconds", max_ms, ""))
             div.buttons { button.small type="button" data-remove { "Remove" } }
         }
     }
@@ -156,7 +156,9 @@ fn number<T: std::str::FromStr>(text: &str) -> Result<Option<T>, String> {
 fn pairs(text: &str, between: &str) -> Result<BTreeMap<String, String>, String> {
     let pair = |line: &str| match line.split_once(between) {
         Some((name, value)) => Ok((name.trim().to_owned(), value.trim().to_owned())),
-        None => Err(format!("`{line:.60}` lacks `{}`", between.trim())),
+        None => {
+            Err(format!("the line `{line:.60}` needs `{}` between its two parts", between.trim()))
+        }
     };
     text.lines().filter(|line| !line.trim().is_empty()).map(pair).collect()
 }

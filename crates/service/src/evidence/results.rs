@@ -1,0 +1,105 @@
+//! Stores a run's results, with their links to cases and the red proofs that they give.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use greenproof_api::exchange::{ResultUpload, SuiteUpload};
+use greenproof_core::{
+    id::{CaseId, StoryId},
+    link::Linker,
+    report::TestName,
+    run::{self, Observation, RedProof, RunKind, TestKey},
+    text::Fingerprint,
+};
+use greenproof_store::{ResultRecord, RunHead};
+
+use crate::{call::Call, fault::Result};
+
+pub(super) struct Stored {
+    pub results: Vec<ResultRecord>,
+    /// The stories whose cases they link to.
+    pub stories: Vec<StoryId>,
+    /// The ids that tests name and no case has.
+    pub unknown: BTreeSet<CaseId>,
+}
+
+pub(super) async fn store_results(
+    call: &mut Call,
+    head: &RunHead,
+    suites: Vec<SuiteUpload>,
+    revision: Option<u32>,
+    after: u32,
+) -> Result<Stored> {
+    let revision = revision.unwrap_or(u32::MAX);
+    // A stated result is about its case alone, whatever another case's globs would match.
+    // So is a scenario, whatever ids its title holds.
+    let by_label = matches!(head.kind, RunKind::Browser | RunKind::Flow);
+    let globs = if head.kind == RunKind::Stated || by_label {
+        Vec::new()
+    } else {
+        call.space.test_ids_at(revision).await?
+    };
+    let linker = Linker::new(globs.iter().map(|(case, glob)| (*case, glob.as_str())));
+
+    let mut tests = Vec::with_capacity(suites.iter().map(|suite| suite.results.len()).sum());
+    let mut proofs = BTreeSet::<(Fingerprint, RedProof)>::new();
+    for SuiteUpload { name, results, .. } in suites {
+        for ResultUpload { result, text, reproduce, names_what_is_lacking } in results {
+            let named = if by_label { &TestName::default() } else { &result.test };
+            let cases = linker.cases_of(named, &result.labels);
+            let observation = Observation {
+                key: TestKey::new(&name, result.test),
+                outcome: result.outcome,
+                flaky: result.flaky,
+                load_failure: result.load_failure,
+                message: result.message,
+                reproduce,
+                text,
+                links: Vec::new(),
+            };
+            match run::red_proof(&observation, names_what_is_lacking) {
+                RedProof::None => {}
+                proof => drop(proofs.insert((observation.proof_key(), proof))),
+            }
+            tests.push((
+                ResultRecord { position: 0, duration_ms: result.duration_ms, observation },
+                cases,
+            ));
+        }
+    }
+    merge_namesakes(&mut tests);
+
+    let mut unknown: BTreeSet<CaseId> =
+        tests.iter().flat_map(|(_, cases)| cases).copied().collect();
+    let mut versions = call.space.cases_at(&Vec::from_iter(unknown.clone()), revision).await?;
+    versions.retain(|(link, _, archived)| unknown.remove(&link.case) && !archived);
+    let links: BTreeMap<_, _> = versions.iter().map(|(link, ..)| (link.case, *link)).collect();
+    let linked = |((mut record, cases), position): ((ResultRecord, BTreeSet<CaseId>), u32)| {
+        record.position = position;
+        if !record.observation.load_failure {
+            record.observation.links =
+                cases.iter().filter_map(|case| links.get(case)).copied().collect();
+        }
+        record
+    };
+    let results: Vec<_> = tests.into_iter().zip(after + 1..).map(linked).collect();
+    call.space.add_results(head.id, &results).await?;
+    call.space.add_red_proofs(head.id, &Vec::from_iter(proofs)).await?;
+
+    let stories: BTreeSet<StoryId> = versions.iter().filter_map(|(_, story, _)| *story).collect();
+    let stories = Vec::from_iter(stories);
+    call.space.protect_cases(&Vec::from_iter(links.into_keys())).await?;
+    call.space.protect_stories(&stories).await?;
+    Ok(Stored { results, stories, unknown })
+}
+
+/// Tests whose names differ only in what varies from run to run are one test, with the worst outcome.
+fn merge_namesakes(tests: &mut Vec<(ResultRecord, BTreeSet<CaseId>)>) {
+    let masked = |(record, _): &mut (ResultRecord, _)| record.observation.key.is_masked();
+    let mut namesakes: Vec<_> = tests.extract_if(.., masked).collect();
+    namesakes.sort_by(|(a, _), (b, _)| {
+        let (a, b) = (&a.observation, &b.observation);
+        a.key.cmp(&b.key).then((b.outcome, b.flaky).cmp(&(a.outcome, a.flaky)))
+    });
+    namesakes.dedup_by(|(a, _), (b, _)| a.observation.key == b.observation.key);
+    tests.append(&mut namesakes);
+}

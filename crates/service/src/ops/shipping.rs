@@ -1,0 +1,171 @@
+//! A release's gate, shipping it, and its attestation.
+
+use std::collections::BTreeMap;
+
+use greenproof_api::{Error, ErrorCode, ops::*};
+use greenproof_core::{
+    gate::{Gate, GateDecision},
+    id::SpecRef,
+    spec::Story,
+    verdict::Code,
+};
+use greenproof_store::ShipmentRecord;
+
+use super::release::{open_release, release, shown};
+use crate::{
+    attestation::{self, GitDigest, Headline, Predicate, Signed},
+    call::{Call, Handle},
+    fault::{Result, refuse},
+    grading::{Candidate, baseline, judge, settle},
+    webhook::Event,
+};
+
+impl Handle for GateRelease {
+    type Answer = Gate;
+
+    async fn handle(self, call: &mut Call) -> Result<Gate> {
+        let release = release(call, self.release).await?;
+        let candidate = Candidate::of(call, self.tree, self.commit).await?;
+        if let Some(shipment) = call.space.shipment(release.id).await? {
+            return shipped_gate(&shipment, candidate);
+        }
+        let gate = judge(call, &release, candidate).await?.gate;
+        // A person who asks sees the answer.
+        if gate.decision == GateDecision::Hold && !call.actor.is_person() {
+            call.tell(Event::GateHeld(&gate)).await?;
+        }
+        Ok(gate)
+    }
+}
+
+/// A shipped release's gate is frozen with its evidence, and says nothing for other code.
+fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate) -> Result<Gate> {
+    let frozen = attestation::frozen(&shipment.statement)?.gate;
+    if tree.as_ref().is_none_or(|tree| *tree == shipment.tree) {
+        return Ok(frozen);
+    }
+    let (release, shipped) = (frozen.release, shipment.commit.short());
+    let reason = Code::StaleCode
+        .because(release, format!("{release} shipped as commit {shipped}, and this is other code."))
+        .then("Ask about that commit, or create another release with release.create.");
+    Ok(Gate {
+        decision: GateDecision::Hold,
+        release,
+        tree,
+        commit,
+        reasons: vec![reason],
+        stories: Vec::new(),
+        plans: Vec::new(),
+        flows: Vec::new(),
+        approvals: Vec::new(),
+    })
+}
+
+impl Handle for ShipRelease {
+    type Answer = Release;
+
+    async fn handle(self, call: &mut Call) -> Result<Release> {
+        let override_reason = self.override_reason.map(String::from);
+        if override_reason.is_some() && !call.actor.is_person() {
+            return refuse(
+                ErrorCode::Forbidden,
+                "Only a person may ship against the gate.",
+                ASK_INSTEAD,
+            );
+        }
+        let release = open_release(call, self.release).await?;
+        let Some(commit) = self.commit.or_else(|| call.context.commit.clone()) else {
+            return Err(Error::invalid("Only a commit ships.")
+                .hint("Commit the work, or give `commit`.")
+                .into());
+        };
+        let commit = call.commit(&commit).await?;
+        let candidate =
+            Candidate { tree: Some(commit.tree.clone()), commit: Some(commit.id.clone()) };
+        let judged = judge(call, &release, candidate).await?;
+        let gate = &judged.gate;
+
+        let override_reason = override_reason
+            .filter(|reason| !reason.is_empty() && gate.decision == GateDecision::Hold);
+        if let Some(first) = gate.reasons.first().filter(|_| override_reason.is_none()) {
+            let more = match gate.reasons.len() - 1 {
+                0 => String::new(),
+                count => format!(" There are {count} more reasons."),
+            };
+            let message = format!(
+                "The gate holds {} at commit {}. {}{more}",
+                release.id,
+                commit.id.short(),
+                first.message
+            );
+            return refuse(ErrorCode::PolicyRefused, message, ASK_INSTEAD);
+        }
+
+        for verdict in &judged.verdicts {
+            if let SpecRef::Story(id) = verdict.story {
+                let story = Story { shipped: true, protected: true, ..call.story(id).await? };
+                call.space.put_story(&story).await?;
+            }
+        }
+        let predicate = Predicate {
+            headline: Headline {
+                workspace: call.actor.workspace.name.clone(),
+                release: release.id.to_string(),
+                decision: gate.decision.to_string(),
+                override_reason: override_reason.clone(),
+                shipped_at: call.now,
+                shipped_by: format!("{} ({})", call.actor.name, call.actor.role),
+            },
+            since: baseline(call).await?.and_then(|baseline| baseline.commit),
+            policy: call.space.policy().await?,
+            judged,
+        };
+        let digest = GitDigest { git_commit: commit.id.clone(), git_tree: commit.tree.clone() };
+        let secret = call.space.signing_key(hex::encode(crate::random::<32>()?), call.now).await?;
+        let subject = attestation::Subject { name: release.name.clone(), digest };
+        let Signed { statement, signature, public_key } =
+            attestation::sign(subject, predicate, &secret)?;
+
+        let against = override_reason
+            .as_ref()
+            .map_or(String::new(), |reason| format!(" against the gate: {reason}"));
+        call.log(release.id, format!("Shipped {}{against}", commit.id)).await?;
+        let (name, reason) = (&release.name, override_reason.as_deref());
+        call.tell(Event::Shipped { release: release.id, name, override_reason: reason }).await?;
+        let (at, by) = (call.now, call.actor.name.clone());
+        let shipment = ShipmentRecord {
+            at,
+            by,
+            commit: commit.id,
+            tree: commit.tree,
+            override_reason,
+            statement,
+            signature,
+            public_key,
+        };
+        call.space.add_shipment(release.id, &shipment).await?;
+        settle(call, release.id.into(), BTreeMap::new()).await?;
+        shown(call, release).await
+    }
+}
+
+const ASK_INSTEAD: &str = "release.gate lists every reason with its next step. If the spec and a test \
+                           disagree, ask a person with review.ask.";
+
+impl Handle for GetAttestation {
+    type Answer = Attestation;
+
+    async fn handle(self, call: &mut Call) -> Result<Attestation> {
+        let id = release(call, self.release).await?.id;
+        match call.space.shipment(id).await? {
+            Some(ShipmentRecord { statement, signature, public_key, .. }) => {
+                Ok(attestation::envelop(&Signed { statement, signature, public_key })?)
+            }
+            None => refuse(
+                ErrorCode::Conflict,
+                format!("{id} has not shipped."),
+                format!("Ship it with `greenproof release ship {id}`."),
+            ),
+        }
+    }
+}
