@@ -33,6 +33,8 @@ pub(crate) struct Actor {
     awaits_dialog: bool,
     /// A row showed something only under the pointer.
     hovers: bool,
+    /// Something was done since the spec last waited for the page's answer.
+    has_acted: bool,
 }
 
 /// A part of the page that has been found.
@@ -70,6 +72,7 @@ impl Actor {
             has_page: false,
             awaits_dialog: false,
             hovers: false,
+            has_acted: false,
         })
     }
 
@@ -105,6 +108,15 @@ impl Actor {
     }
 
     async fn carry_out(&mut self, Instruction { within, action }: &Instruction) -> Done {
+        match action {
+            Action::Expect(Check::Count(_, 0), _) | Action::Expect(_, false) => {
+                if std::mem::take(&mut self.has_acted) {
+                    self.run("answered(page)").await?;
+                }
+            }
+            Action::Expect(..) => {}
+            _ => self.has_acted = true,
+        }
         let mut scope = Scope::page();
         for part in within {
             let locator = self.find(&scope, part).await?.locator;
@@ -157,7 +169,7 @@ impl Actor {
             let message = format!("{address:?} is not within the allowed origins: {allowed}.");
             return Err(StepError::Failed(message));
         }
-        self.has_page = true;
+        (self.has_page, self.has_acted) = (true, true);
         self.run(format!("page.goto({})", self.js().text(&self.origins.relative(address)))).await
     }
 

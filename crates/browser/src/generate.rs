@@ -131,8 +131,24 @@ async fn explore(
             }
         }
     }
+    if let Some(line) = hollow_then(scenario, &written) {
+        sections.fail(&format!(
+            "Line {line}: no `Then` of this scenario checks anything. \
+             Say what should be seen, as in: Then I should see \"Saved\"."
+        ));
+        return Ok(None);
+    }
     sections.succeed();
     Ok(Some(written))
+}
+
+/// The line of the last `Then`, if all of them only act. A verdict takes a `Then` for a check.
+fn hollow_then(scenario: &Scenario, written: &[WrittenStep]) -> Option<usize> {
+    let steps = scenario.steps_to_run().zip(written);
+    let thens = Vec::from_iter(steps.filter(|(step, _)| step.kind == Some(gherkin::Kind::Then)));
+    let mut lines = thens.iter().flat_map(|(_, written)| &written.lines);
+    let checks = lines.any(|line| line.starts_with("await expect("));
+    thens.last().filter(|_| !checks).map(|(step, _)| step.line)
 }
 
 /// Says whether a model chose the actions.

@@ -7,11 +7,12 @@ use serde::Serialize;
 use crate::secrets::{Piece, Secrets};
 
 /// The functions that a spec may need, each with how a call of it starts.
-const HELPERS: [(&str, &str); 4] = [
+const HELPERS: [(&str, &str); 5] = [
     ("secret(", include_str!("js/secret.js")),
     ("words(", include_str!("js/words.js")),
     ("named(", include_str!("js/named.js")),
     ("answerNextDialog(", include_str!("js/dialog.js")),
+    ("answered(page)", include_str!("js/answered.js")),
 ];
 
 pub(crate) fn all_helpers() -> String {

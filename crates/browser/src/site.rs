@@ -1,6 +1,6 @@
 //! The application under test, and where a browser may go on it.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::{BTreeMap, BTreeSet}, fmt};
 
 use url::{Position, Url};
 
@@ -52,7 +52,8 @@ impl Origins {
         };
         let all = [&site.url].into_iter().chain(&site.allowed_origins);
         let allowed = all.map(|text| Ok(parse(text)?.origin().ascii_serialization()));
-        Ok(Self { base: parse(&site.url)?, allowed: allowed.collect::<Result<_, Error>>()? })
+        let allowed = allowed.collect::<Result<BTreeSet<_>, Error>>()?;
+        Ok(Self { base: parse(&site.url)?, allowed: Vec::from_iter(allowed) })
     }
 
     pub(crate) fn allow(&self, address: &str) -> bool {

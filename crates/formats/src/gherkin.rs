@@ -101,12 +101,14 @@ impl SyntaxError {
 
 /// Reads a feature. A text with only comments, or with nothing, has no scenarios.
 pub fn parse(text: &str) -> Result<Feature, SyntaxError> {
-    expand::feature(&parse::blocks(text.trim_start_matches('\u{feff}'))?, text.len())
+    // A line may also end in a carriage return alone.
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    expand::feature(&parse::blocks(&text)?, text.len())
 }
 
 /// The text starts as a feature does.
 pub(crate) fn opens(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim);
+    let mut lines = text.split(['\n', '\r']).map(str::trim);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '@']));
     parse::language(text).is_some()
         || first.is_some_and(|line| dialect::ENGLISH.heading(line).is_some())

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     StepError,
-    js::Locator,
+    js::{self, Locator},
     steps::{Check, Kind, Match, State, Target},
     text::has_words,
 };
@@ -46,6 +46,7 @@ impl Actor {
                 ("page".into(), format!("toHaveTitle({})", self.pattern(*how, text)))
             }
             Check::Url(how, text) => {
+                let subject = page_whose_url(holds, *how, text);
                 let (whole, text) = (js.text(&self.origins.relative(text)), js.text(text));
                 let test = match how {
                     Match::Is => self.whole_url(whole),
@@ -55,9 +56,10 @@ impl Actor {
                         format!("(url) => url.href.startsWith(new URL({whole}, url).href)")
                     }
                 };
-                ("page".into(), format!("toHaveURL({test})"))
+                (subject, format!("toHaveURL({test})"))
             }
             Check::Path(path) => {
+                let subject = page_whose_url(holds, Match::Is, path);
                 let path = self.origins.relative(path);
                 let test = if path.starts_with('/') && !path.contains(['?', '#']) {
                     let path = js.text(path.trim_end_matches('/'));
@@ -65,7 +67,7 @@ impl Actor {
                 } else {
                     self.whole_url(js.text(&path))
                 };
-                ("page".into(), format!("toHaveURL({test})"))
+                (subject, format!("toHaveURL({test})"))
             }
             Check::Page(name) => return self.expect_page(name, holds).await,
         };
@@ -224,6 +226,18 @@ impl Actor {
             }
         }
     }
+}
+
+/// With a message, since Playwright cannot say what a predicate expects.
+fn page_whose_url(holds: bool, how: Match, text: &str) -> String {
+    let verb = match how {
+        Match::Is => "be",
+        Match::Contains => "contain",
+        Match::StartsWith => "start with",
+        Match::EndsWith => "end with",
+    };
+    let (not, text) = (if holds { "" } else { "not " }, if text.is_empty() { "/" } else { text });
+    format!("page, {}", js::string(&format!("the URL should {not}{verb} {text}")))
 }
 
 /// That a thing is not there is the check's answer, and no fault in its wording.

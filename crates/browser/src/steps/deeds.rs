@@ -34,6 +34,10 @@ const RULES: &[Rule] = &[
             Some(actions.map(Instruction::from).into())
         },
     ),
+    ("(?:logs?|(?P<sign>signs?)) ?(?:out|off)", |p| {
+        let name = if p.has("sign") { "sign out" } else { "log out" };
+        one(Point(Gesture::Click, Target::new(Kind::Any, Some(name))))
+    }),
     (
         "(?:(?P<yes>accepts?|confirms?)|dismiss(?:es)?|cancels?)\
          (?: it| the (?:browser )?(?:alert|confirmation|confirm|prompt|dialog)(?: dialog)?)?",

@@ -99,6 +99,25 @@ async fn a_spec_passes_and_then_diagnoses_a_broken_site() {
 }
 
 #[tokio::test]
+async fn absence_is_checked_after_the_page_has_answered() {
+    let shop = shop(1000).await;
+    let gherkin = "Feature: F\nScenario: A\nWhen I click \"Reserve\"\nThen I should not see \"Nothing left\"";
+    let spec = generate(&shop.site, gherkin, None).await.spec.unwrap();
+    shop.broken.store(true, Ordering::SeqCst);
+    assert_eq!(ran(&shop.site, &spec).await.tests[0].outcome, Outcome::Failed);
+}
+
+#[tokio::test]
+async fn a_then_that_only_acts_gives_no_spec() {
+    let gherkin = "Feature: F\nScenario: A\nThen I click \"Ask\"\nScenario: B\nThen the URL should contain \"cart\"";
+    let generated = generate(&shop(300).await.site, gherkin, None).await;
+    assert_eq!(generated.spec, None);
+    let reason = |at: usize| generated.sections[at].status_reason.as_ref().unwrap();
+    assert_says(reason(0), &["Line 3: no `Then` of this scenario checks anything"]);
+    assert_says(reason(1), &["the URL should contain cart"]);
+}
+
+#[tokio::test]
 async fn a_failed_step_gives_no_spec_and_shows_the_page() {
     let gherkin = "Feature: F\nScenario: A\nWhen I click \"Checkout\"\nScenario: A\nWhen I dance\n";
     let generation = Generation {

@@ -5,6 +5,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use axum::{
@@ -65,7 +66,13 @@ pub async fn shop(patience_ms: u32) -> Shop {
             false => format!("{CRASH}<p>Not {}</p>", PASSWORD.replace('&', "&amp;")),
         })
     };
+    let is_broken = broken.clone();
+    let stock = async move || {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        if is_broken.load(Ordering::SeqCst) { "Nothing left" } else { "Reserved" }
+    };
     let router = Router::new()
+        .route("/stock", get(stock))
         .route("/", get(Html(include_str!("shop.html"))))
         .route("/account", get(Html(SIGN_IN)))
         .route("/welcome", get(welcome))

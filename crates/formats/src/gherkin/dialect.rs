@@ -79,9 +79,12 @@ impl Dialect {
 
     /// If the line is a step: its keyword and text.
     pub fn step<'a>(&self, line: &'a str) -> Option<(Keyword, &'a str)> {
-        self.steps
-            .iter()
-            .find_map(|(word, keyword)| Some((*keyword, line.strip_prefix(word)?.trim())))
+        self.steps.iter().find_map(|(word, keyword)| {
+            // A tab or a no-break space will do for the space after a keyword.
+            let rest = line.strip_prefix(word.trim_end())?;
+            let is_whole = !word.ends_with(' ') || rest.starts_with(char::is_whitespace);
+            is_whole.then(|| (*keyword, rest.trim()))
+        })
     }
 }
 

@@ -114,6 +114,18 @@ fn a_fault_has_its_line_and_column() {
 }
 
 #[test]
+fn any_line_end_and_any_space_will_do() {
+    let steps = |text: &str| {
+        let scenarios = parse(text).unwrap().scenarios;
+        Vec::from_iter(scenarios[0].steps_to_run().map(|step| (step.line, step.text.clone())))
+    };
+    let clean = "Feature: a\nScenario: b\n Given c\n Then d\n";
+    for (usual, other) in [("\n", "\r"), ("\n", "\r\n"), (" ", "\u{a0}"), (" ", "\t")] {
+        assert_eq!(steps(&clean.replace(usual, other)), [(3, "c".into()), (4, "d".into())]);
+    }
+}
+
+#[test]
 fn a_small_outline_cannot_expand_without_bound() {
     let text = format!(
         "Feature: a\nScenario: b\nGiven {}\nExamples:\n{}",

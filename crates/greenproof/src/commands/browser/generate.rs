@@ -86,8 +86,10 @@ fn section(Section { title, state, conclusion, status_reason, log, .. }: &Sectio
         Some(Conclusion::Failure) => {
             say!(bad("failed"), " ", title);
             log.iter().for_each(|line| say!("    ", faint(line)));
-            let is_in_log =
-                |reason: &&String| log.iter().any(|line| line.contains(reason.as_str()));
+            let is_in_log = |reason: &&String| {
+                let start: String = reason.chars().take_while(|c| *c != '\n').take(100).collect();
+                log.iter().any(|line| line.contains(&start))
+            };
             status_reason
                 .iter()
                 .filter(|reason| !is_in_log(reason))

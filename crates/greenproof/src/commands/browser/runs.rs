@@ -157,6 +157,10 @@ async fn awaited(session: &Session, run_id: RunId, wait: bool) -> Result<Browser
 fn show(run: &BrowserRun) {
     headline(&run.head);
     run.tests.iter().for_each(test);
+    if run.tests.iter().any(|test| test.status.is_failure()) {
+        let command = format!("greenproof browser runs diagnose {}", run.head.run_id);
+        say!("  `", command, "` has the whole error, and what the page showed.");
+    }
 }
 
 fn headline(

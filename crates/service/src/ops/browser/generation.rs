@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use greenproof_api::{ErrorCode, ops::*};
+use greenproof_api::{ErrorCode, Role, ops::*};
 use greenproof_core::{
     browser::{Conclusion, FeatureStatus, FilePath, Progress, Section},
     job::{JobKind, JobState},
+    run::RecordedBy,
 };
 use greenproof_store::{GherkinRecord, JobFile, JobRecord};
 
@@ -13,7 +14,7 @@ use super::{
     NO_RUNNER,
     feature::{feature, idle, numbered, save},
     files::for_job,
-    run::site,
+    run::{is_elsewhere, site},
 };
 use crate::{
     call::{Call, Handle},
@@ -34,18 +35,13 @@ impl Handle for Generate {
         let (config, mut files) = for_job(call, project.id, None).await?;
         let content = call.space.gherkin_texts(feature.id).await?.0.unwrap_or_default();
         files.insert(FilePath::of_feature(&feature.name), JobFile { content, is_harness: false });
-        let job = JobRecord {
-            subject: Some(feature.id.0),
-            config,
-            ..jobs::new(
-                call,
-                JobKind::Generate,
-                project.id,
-                &feature.name,
-                site(&project, self.site_url)?,
-            )
-            .await?
+        let site_url = site(&project, self.site_url)?;
+        let job = jobs::new(call, JobKind::Generate, project.id, &feature.name, site_url).await?;
+        let recorded_by = match call.actor.role == Role::Agent && is_elsewhere(&job, &project) {
+            true => RecordedBy::Agent,
+            false => job.recorded_by,
         };
+        let job = JobRecord { subject: Some(feature.id.0), config, recorded_by, ..job };
         jobs::start(call, &job, files).await?;
 
         (feature.status, feature.generation) = (FeatureStatus::Generating, Some(job.id));
@@ -203,7 +199,7 @@ pub(crate) async fn settle_generation(
     save(call, &mut feature, deed).await
 }
 
-async fn latest(call: &mut Call, feature: &GherkinRecord) -> Result<Option<JobRecord>> {
+pub(super) async fn latest(call: &mut Call, feature: &GherkinRecord) -> Result<Option<JobRecord>> {
     Ok(match feature.generation {
         Some(job) => call.space.job(job).await?,
         None => None,

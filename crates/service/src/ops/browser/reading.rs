@@ -163,7 +163,10 @@ async fn tests(call: &mut Call, run: RunId, most: usize) -> Result<Vec<BrowserTe
         name: seen.key.test.name,
         status: seen.outcome,
         duration_ms,
-        error: seen.message.map(|error| error.chars().take(most).collect()),
+        error: seen.message.map(|error| match error.char_indices().nth(most) {
+            Some((end, _)) => format!("{}…", &error[..end]),
+            None => error,
+        }),
     };
     Ok(call.space.results(run).await?.into_iter().map(test).collect())
 }

@@ -21,6 +21,7 @@ use greenproof_store::{
 use super::{
     feature::feature,
     files::for_job,
+    generation::latest,
     scenarios::{read, refuse_drift, text_of},
 };
 use crate::{
@@ -98,22 +99,23 @@ async fn start(call: &mut Call, feature: &GherkinRecord, options: Options) -> Re
     }
 
     let (tree, commit) = tested_code(call, options.commit).await?;
-    let own_choice = call.actor.role == Role::Agent
-        && project
-            .site_url
-            .as_ref()
-            .is_none_or(|own| own.trim_end_matches('/') != site_url.trim_end_matches('/'));
+    let job = jobs::new(call, JobKind::Spec, project.id, name, site_url).await?;
+    let own_choice = call.actor.role == Role::Agent && is_elsewhere(&job, &project);
+    // The page decides which locators a spec gets, so an agent's own page could make them hollow.
+    let own_spec = latest(call, feature).await?.is_some_and(|generation| {
+        generation.recorded_by == RecordedBy::Agent && is_elsewhere(&generation, &project)
+    });
     let warnings = [
         own_choice.then_some("This run counts for no verdict, since an agent chose its site. A person sets the project's with project.update."),
+        (own_spec && !own_choice).then_some("This run counts for no verdict, since its spec was generated on a site that an agent chose. Generate it again without `siteUrl`."),
         tree.is_none().then_some("This run counts for no verdict, since no code is known for it. Give `commit`, or call this from a clone."),
     ];
-    let job = jobs::new(call, JobKind::Spec, project.id, name, site_url).await?;
     let job = JobRecord {
         subject: Some(id.0),
         config,
         revision: call.space.last(Counter::Revision).await?,
         cases: feature.cases.clone(),
-        recorded_by: if own_choice { RecordedBy::Agent } else { job.recorded_by },
+        recorded_by: if own_choice || own_spec { RecordedBy::Agent } else { job.recorded_by },
         tree,
         commit,
         ..job
@@ -121,6 +123,12 @@ async fn start(call: &mut Call, feature: &GherkinRecord, options: Options) -> Re
     jobs::start(call, &job, files).await?;
     let warnings = warnings.into_iter().flatten().map(String::from).collect();
     Ok(RunStarted { run_id: jobs::run_of(&job)?, feature_id: *id, warnings })
+}
+
+/// The job's site is not the one that a person set.
+pub(super) fn is_elsewhere(job: &JobRecord, project: &ProjectRecord) -> bool {
+    let own = project.site_url.as_ref();
+    own.is_none_or(|own| own.trim_end_matches('/') != job.site_url.trim_end_matches('/'))
 }
 
 pub(super) fn site(project: &ProjectRecord, given: Option<Prose>) -> Result<String> {

@@ -1,5 +1,7 @@
 //! A project's browser runs, and the diagnosis of one.
 
+use greenproof_core::run::RecordedBy;
+
 use super::{feature::WAITING, home, named_in, prelude::*, project, tab};
 
 pub(super) const PATH: &str = "/browser/runs";
@@ -65,6 +67,9 @@ async fn show(visit: Visit) -> Answer {
             @let stop = html! { @if visit.may::<CancelRun>() { (visit.form(visit.at((here, "cancel"))).button("Cancel", &[])) } };
             (banner(Tone::Plain, "Running", marked(if head.started_utc.is_some() { "The browser is at work." } else { WAITING }), stop))
             (reloads(&visit.to(here)))
+        }
+        @if head.recorded_by == RecordedBy::Agent {
+            p.alert { "This run counts for no verdict: an agent chose the site that it ran or was generated on." }
         }
         @if let Some(reason) = &head.status_reason { p.alert.bad { (marked(&clip(reason, 2000))) } }
         @for BrowserTest { name, step, error, .. } in failures.iter().take(15) {
