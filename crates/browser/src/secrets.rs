@@ -61,7 +61,9 @@ impl Secrets {
         };
         let known: Vec<_> = self.values.keys().map(String::as_str).collect();
         let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-        Err(format!("The project has no secret {name}. It has {known}. A person sets it with `greenproof browser secret {name}`."))
+        Err(format!(
+            "The project has no secret {name}. It has {known}. A person sets it with `greenproof browser secret {name}`."
+        ))
     }
 
     pub(crate) fn pieces<'a>(&self, text: &'a str) -> Vec<Piece<'a>> {

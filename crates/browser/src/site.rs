@@ -1,6 +1,9 @@
 //! The application under test, and where a browser may go on it.
 
-use std::{collections::{BTreeMap, BTreeSet}, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use url::{Position, Url};
 

@@ -18,6 +18,8 @@ pub struct Policy {
     pub exempt_paths: Vec<String>,
     pub allow_chores: bool,
     pub default_branch: Option<String>,
+    /// 0 keeps output and artifacts for ever.
+    pub retention_days: u32,
 }
 
 crate::keyword! {
@@ -44,6 +46,7 @@ impl Default for Policy {
             exempt_paths: documentation.map(String::from).into(),
             allow_chores: false,
             default_branch: None,
+            retention_days: 0,
         }
     }
 }

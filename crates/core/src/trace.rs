@@ -12,7 +12,7 @@ use crate::{
     text::Fingerprint,
 };
 
-/// The commits that a workspace has heard of.
+/// Commits that a workspace has heard of: those that a question is about.
 #[derive(Debug, Default)]
 pub struct History {
     pub commits: BTreeMap<CommitId, Known>,
@@ -126,6 +126,19 @@ impl History {
         };
         Some(Untraced { sha: commit.id.clone(), subject: commit.subject.clone(), reason })
     }
+}
+
+/// Their ids, each after those of its parents that are among them.
+pub fn parents_first<'a>(commits: impl IntoIterator<Item = &'a Commit>) -> Vec<&'a CommitId> {
+    let mut left = BTreeMap::from_iter(commits.into_iter().map(|commit| (&commit.id, commit)));
+    let (mut order, mut path) = (Vec::new(), Vec::<&Commit>::new());
+    while let Some(commit) = path.pop().or_else(|| Some(left.pop_first()?.1)) {
+        match commit.parents.iter().find_map(|id| left.remove(id)) {
+            Some(parent) => path.extend([commit, parent]),
+            None => order.push(&commit.id),
+        }
+    }
+    order
 }
 
 /// What is wrong with a message that names these, of which none exists.

@@ -92,9 +92,13 @@ impl Client for Connection {
             return Err(too_large("The file", MAX_ARTIFACT));
         }
         // Outside any transaction, so that a slow store holds up no other writer.
-        let stored = self.service.blobs.put(&actor.workspace.space_id, content).await;
-        let id = stored.map_err(Fault::from)?;
+        let (blobs, space_id) = (&self.service.blobs, &actor.workspace.space_id);
+        let id = blobs.put(space_id, content.clone()).await.map_err(Fault::from)?;
         self.perform(&PUT_BLOB, NoteBlob { id, size }, context).await?;
+        // Until it was noted, pruning may have taken it for an old file of the same content.
+        if !blobs.has(space_id, id).await.map_err(Fault::from)? {
+            blobs.put(space_id, content).await.map_err(Fault::from)?;
+        }
         Ok(id)
     }
 

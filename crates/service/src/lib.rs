@@ -19,6 +19,7 @@ mod links;
 mod ops;
 mod password;
 mod people;
+mod retention;
 mod secret;
 mod targets;
 mod webhook;
@@ -36,6 +37,7 @@ pub use self::{
     connection::Connection,
     links::SharedFile,
     people::{Membership, PendingInvitation, Person, SESSION_LIFE},
+    retention::Pruned,
     secret::Token,
     webhook::Courier,
 };

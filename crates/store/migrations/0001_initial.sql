@@ -19,7 +19,8 @@ CREATE TABLE policies (
     lock_tests BIGINT NOT NULL,
     minimum_evidence TEXT NOT NULL,
     allow_chores BIGINT NOT NULL,
-    default_branch TEXT
+    default_branch TEXT,
+    retention_days BIGINT NOT NULL
 );
 
 CREATE TABLE exempt_paths (
@@ -241,7 +242,29 @@ CREATE TABLE commits (
     clean_merge BIGINT NOT NULL,
     reverts TEXT,
     traced_to TEXT,
+    -- Rises in the order of arrival, and is above those of its parents. So all that lies between
+    -- two commits has a place between theirs.
+    place BIGINT NOT NULL,
     PRIMARY KEY (workspace, id)
+);
+CREATE INDEX commits_by_place ON commits (workspace, place);
+CREATE INDEX commits_by_tree ON commits (workspace, tree, id);
+CREATE INDEX commits_by_revert ON commits (workspace, reverts) WHERE reverts IS NOT NULL;
+
+-- Parents that have not been sent.
+CREATE TABLE awaited_commits (
+    workspace BIGINT NOT NULL REFERENCES workspaces,
+    id TEXT NOT NULL,
+    PRIMARY KEY (workspace, id)
+);
+
+-- What a commit names, or was ever traced to.
+CREATE TABLE commit_refs (
+    workspace BIGINT NOT NULL,
+    subject TEXT NOT NULL,
+    commit_id TEXT NOT NULL,
+    PRIMARY KEY (workspace, subject, commit_id),
+    FOREIGN KEY (workspace, commit_id) REFERENCES commits
 );
 
 CREATE TABLE texts (

@@ -90,4 +90,5 @@ CREATE TABLE media (
     FOREIGN KEY (workspace, run) REFERENCES runs
 );
 CREATE INDEX media_by_run ON media (workspace, run, id);
+CREATE INDEX media_by_blob ON media (workspace, blob_id);
 CREATE INDEX media_by_subject ON media (workspace, subject, id);

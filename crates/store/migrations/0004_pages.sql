@@ -21,7 +21,7 @@ CREATE TABLE folders (
 );
 CREATE INDEX folders_by_parent ON folders (workspace, parent, path);
 
--- The search index, which src/search.rs explains, and fills for the cases that exist already.
+-- The search index, which src/search.rs explains.
 CREATE TABLE case_terms (
     workspace BIGINT NOT NULL,
     term BIGINT NOT NULL,
@@ -47,7 +47,6 @@ CREATE TABLE flakes (
     PRIMARY KEY (workspace, run, position),
     FOREIGN KEY (workspace, run) REFERENCES runs
 );
-INSERT INTO flakes SELECT workspace, run, position FROM results WHERE flaky = 1;
 
 CREATE TABLE run_tallies (
     workspace BIGINT NOT NULL,
@@ -60,13 +59,6 @@ CREATE TABLE run_tallies (
     PRIMARY KEY (workspace, run),
     FOREIGN KEY (workspace, run) REFERENCES runs
 );
-INSERT INTO run_tallies SELECT workspace, run,
-    COUNT(*) FILTER (WHERE outcome = 'passed'),
-    COUNT(*) FILTER (WHERE outcome = 'failed'),
-    COUNT(*) FILTER (WHERE outcome = 'errored'),
-    COUNT(*) FILTER (WHERE outcome IN ('skipped', 'blocked')),
-    COUNT(*) FILTER (WHERE flaky = 1)
-    FROM results GROUP BY workspace, run;
 
 -- The end of what a suite printed.
 CREATE TABLE run_outputs (

@@ -13,7 +13,6 @@ CREATE TABLE projects (
     model_key TEXT,
     PRIMARY KEY (workspace, id)
 );
-INSERT INTO projects (workspace, id, name, allowed_origins) SELECT id, 1, name, '' FROM workspaces;
 
 CREATE TABLE secrets (
     workspace BIGINT NOT NULL,

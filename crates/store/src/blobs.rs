@@ -69,6 +69,20 @@ impl Blobs {
         if BlobId::of(&content) == id { Ok(content) } else { Err(Error::DamagedBlob(id)) }
     }
 
+    pub async fn has(&self, space_id: &str, id: BlobId) -> Result<bool> {
+        match self.store()?.head(&path(space_id, id)).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            found => Ok(found.map(|_| true)?),
+        }
+    }
+
+    pub async fn remove(&self, space_id: &str, id: BlobId) -> Result<()> {
+        match self.store()?.delete(&path(space_id, id)).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(()),
+            removed => Ok(removed?),
+        }
+    }
+
     /// The file's address, if it is on this machine.
     pub fn file_url(&self, space_id: &str, id: BlobId) -> Option<String> {
         let BlobLocation::Folder(folder) = &self.location else { return None };

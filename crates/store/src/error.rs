@@ -1,4 +1,4 @@
-use rusqlite::ErrorCode::{DatabaseBusy, DatabaseLocked};
+use rusqlite::ErrorCode::{DatabaseBusy, DatabaseLocked, DiskFull, SystemIoFailure};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,17 +30,22 @@ impl Error {
 
     /// Whether the same call may succeed later.
     pub fn is_passing(&self) -> bool {
-        // A deadlock, too many connections, or a server that is stopping or starting.
-        const POSTGRES_BUSY: [&str; 5] = ["40P01", "53300", "57P01", "57P02", "57P03"];
+        // The starts of SQLSTATE codes: a broken connection, a standby that takes no writes, a
+        // deadlock, no disk, memory or connections left, and a server that is stopping or starting.
+        const POSTGRES_BUSY: [&str; 7] = ["08", "25006", "40", "53", "57P01", "57P02", "57P03"];
         match self {
             Self::Sqlite(error) => {
-                matches!(error.sqlite_error_code(), Some(DatabaseBusy | DatabaseLocked))
+                matches!(
+                    error.sqlite_error_code(),
+                    Some(DatabaseBusy | DatabaseLocked | DiskFull | SystemIoFailure)
+                )
             }
+            Self::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
             Self::Blobs(object_store::Error::Generic { .. }) => true,
             Self::Postgres(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
-            Self::Postgres(sqlx::Error::Database(error)) => {
-                POSTGRES_BUSY.contains(&&*error.code().unwrap_or_default())
-            }
+            Self::Postgres(sqlx::Error::Database(error)) => error
+                .code()
+                .is_some_and(|code| POSTGRES_BUSY.iter().any(|start| code.starts_with(start))),
             _ => false,
         }
     }

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use greenproof_core::{
-    id::CaseId,
-    spec::{Case, Folder},
-};
+use greenproof_core::spec::{Case, Folder};
 
 use crate::{Result, Space, sql::values};
 
@@ -57,16 +54,5 @@ impl Space {
         let sql = "DELETE FROM folders WHERE workspace = $1 AND cases = 0 AND path IN (…)";
         self.all_in(sql, &Vec::from_iter(changes.into_keys()), |_| Ok(())).await?;
         self.index_cases(old, new).await
-    }
-
-    /// For a workspace from before there were folders and an index.
-    pub(crate) async fn catalogue_all(&mut self) -> Result<()> {
-        let sql = "SELECT id FROM cases WHERE workspace = $1";
-        let ids: Vec<CaseId> = self.all(sql, &[], |row| row.get("id")).await?;
-        for ids in ids.chunks(1000) {
-            let cases = self.cases(ids).await?;
-            self.catalogue(&[], &cases).await?;
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Brings a database's schema up to date, in one transaction.
 
-use crate::{Access, Database, Error, Result, Space, sql::Transaction};
+use crate::{Access, Database, Error, Result, sql::Transaction};
 
 /// Add to the end. A released migration is never edited.
 pub(crate) const MIGRATIONS: &[&str] = &[
@@ -13,9 +13,6 @@ pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0007_browser.sql"),
     include_str!("../migrations/0008_flows.sql"),
 ];
-
-/// The version that brought the search index, which SQL alone cannot fill.
-const SEARCH: u32 = 4;
 
 pub(crate) async fn run(database: &Database) -> Result<()> {
     // Nearly every start finds nothing to do, and should not wait for a writer to find that out.
@@ -35,13 +32,6 @@ pub(crate) async fn run(database: &Database) -> Result<()> {
     for (version, script) in (1u32..).zip(MIGRATIONS).skip(found as usize) {
         tx.script(script).await?;
         tx.execute("INSERT INTO migrations VALUES ($1)", &[&version]).await?;
-    }
-    if found < SEARCH {
-        for row in tx.fetch("SELECT id FROM workspaces", &[]).await? {
-            let mut space = Space::new(tx, row.get("id")?);
-            space.catalogue_all().await?;
-            tx = space.tx;
-        }
     }
     tx.commit().await
 }

@@ -160,6 +160,10 @@ impl Space {
         self.first(sql, &[&release], shipment).await
     }
 
+    pub async fn shipments(&mut self) -> Result<Vec<ShipmentRecord>> {
+        self.all("SELECT * FROM shipments WHERE workspace = $1", &[], shipment).await
+    }
+
     pub async fn last_shipment(&mut self) -> Result<Option<ShipmentRecord>> {
         let sql = "SELECT * FROM shipments WHERE workspace = $1 ORDER BY number DESC LIMIT 1";
         self.first(sql, &[], shipment).await

@@ -36,6 +36,7 @@ greenproof_core::keyword! {
         Gherkin = "gherkin",
         Job = "job",
         Flow = "flow",
+        Commit = "commit",
     }
 }
 

@@ -74,7 +74,7 @@ impl Space {
     }
 }
 
-/// A run from before there were tallies has none if it has no results.
+/// A run without results may have no tally.
 pub(crate) fn summary(row: &Row) -> Result<Summary> {
     let count = |column| row.get::<Option<u32>>(column).map(Option::unwrap_or_default);
     let (passed, failed) = (count("passed")?, count("failed")?);

@@ -19,6 +19,7 @@ impl Space {
                 exempt_paths: exempt_paths.clone(),
                 allow_chores: row.get("allow_chores")?,
                 default_branch: row.get("default_branch")?,
+                retention_days: row.get("retention_days")?,
             })
         });
         Ok(policy.await?.unwrap_or_default())
@@ -36,6 +37,7 @@ impl Space {
             policy.minimum_evidence,
             policy.allow_chores,
             policy.default_branch,
+            policy.retention_days,
         ];
         self.insert("policies", "", [row]).await?;
         let paths = policy.exempt_paths.iter().enumerate().map(|(i, glob)| values![i, glob]);

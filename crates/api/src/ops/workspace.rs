@@ -37,6 +37,8 @@ operation! {
         pub allow_chores: Option<bool>,
         /// The branch that work is merged into.
         pub default_branch: Option<Title>,
+        /// After so many days, a run loses its output and artifacts. 0 keeps them.
+        pub retention_days: Option<u32>,
     }
 }
 

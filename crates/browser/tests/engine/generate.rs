@@ -101,7 +101,8 @@ async fn a_spec_passes_and_then_diagnoses_a_broken_site() {
 #[tokio::test]
 async fn absence_is_checked_after_the_page_has_answered() {
     let shop = shop(1000).await;
-    let gherkin = "Feature: F\nScenario: A\nWhen I click \"Reserve\"\nThen I should not see \"Nothing left\"";
+    let gherkin =
+        "Feature: F\nScenario: A\nWhen I click \"Reserve\"\nThen I should not see \"Nothing left\"";
     let spec = generate(&shop.site, gherkin, None).await.spec.unwrap();
     shop.broken.store(true, Ordering::SeqCst);
     assert_eq!(ran(&shop.site, &spec).await.tests[0].outcome, Outcome::Failed);

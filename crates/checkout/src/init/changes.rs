@@ -10,7 +10,7 @@ use std::{
 use greenproof_api::Result;
 
 use super::part::{Cause, Part};
-use crate::{file_error, hooks::resolve};
+use crate::{Worktree, file_error, hooks::resolve};
 
 #[derive(Debug, Clone)]
 pub(super) struct Change {
@@ -130,15 +130,18 @@ pub(super) fn read(path: &Path) -> Result<Option<String>, Cause> {
 /// All of it or nothing. Until it has its `mode`, only its owner can read it.
 pub(super) fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let write = || {
+    let write_from = |drafts: &Path| {
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(drafts)?;
         file.write_all(text.as_bytes())?;
         file.as_file().set_permissions(Permissions::from_mode(mode))?;
         file.as_file().sync_all()?;
         io::Result::Ok(file.persist(path).map(drop)?)
     };
-    write().map_err(file_error(path))
+    // If we are killed, a draft that is left there cannot be committed. It may hold the token.
+    let by_git = Worktree::around(folder).map(|worktree| write_from(&worktree.git_dir));
+    // git's folder may be on another file system.
+    by_git.filter(io::Result::is_ok).unwrap_or_else(|| write_from(folder)).map_err(file_error(path))
 }
 
 pub(super) fn is_executable(path: &Path) -> bool {

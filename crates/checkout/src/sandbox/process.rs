@@ -38,14 +38,28 @@ pub(super) async fn run(
 
     let child = command.spawn()?;
     let group = child.id().map(|id| Pid::from_raw(id.cast_signed()));
-    let mut family = Family { child, group, marker: format!("{MARKER}={id}") };
+    let mut family = Family { child, group, marker: format!("{MARKER}={id}"), watchdog: None };
+    family.watchdog = group.map(watchdog).transpose()?;
     tokio::time::timeout(limit, family.child.wait()).await.ok().transpose()
+}
+
+/// A shell that kills the group when its pipe from us closes, which is when we are killed.
+fn watchdog(group: Pid) -> io::Result<Child> {
+    Command::new("/bin/sh")
+        .args(["-c", &format!("read -r line; kill -s KILL -- -{group}")])
+        .env_clear()
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
 }
 
 struct Family {
     child: Child,
     group: Option<Pid>,
     marker: String,
+    watchdog: Option<Child>,
 }
 
 impl Family {
@@ -80,5 +94,6 @@ impl Drop for Family {
         }
         // For a process that cleared its environment.
         let _ = self.group.map(|group| killpg(group, Signal::SIGKILL));
+        let _ = self.watchdog.as_mut().map(Child::start_kill);
     }
 }

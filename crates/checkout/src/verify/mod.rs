@@ -317,7 +317,8 @@ fn usable_config(repository: &Repository, current: &Listing, options: &Options) 
     };
     let names: Vec<&str> = config.suites().map(|suite| suite.name.as_str()).collect();
     if names.is_empty() {
-        let hint = "Add a [[suite]] with a name, the command that runs the tests, and globs for their files.";
+        let hint = "Add a [[suite]] with a name, the command that runs the tests, and globs for their files. \
+                    To grade only what is recorded, such as browser runs, give --no-run.";
         return Err(Error::invalid(format!("{CONFIG_FILE} has no suite.")).hint(hint));
     }
     if let Some(unknown) = options.suites.iter().find(|name| !names.contains(&name.as_str())) {

@@ -6,7 +6,7 @@ use greenproof_api::{
     prompts::PromptName,
 };
 use greenproof_core::Timestamp;
-use greenproof_service::{Copied, Credential, WorkspaceSummary};
+use greenproof_service::{Copied, Credential, Pruned, WorkspaceSummary};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -37,6 +37,8 @@ pub enum Command {
     Backup(Backup),
     /// Add the workspaces of a backup to this database
     Restore(Backup),
+    /// Remove output and artifacts that are older than each workspace's retentionDays. A server does so every hour
+    Prune,
 }
 
 #[derive(clap::Args)]
@@ -183,6 +185,9 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
             note!("Restored, with their people and tokens.");
             show_copied(&copied, ui);
         }
+        Command::Prune => ui.answer(&service.prune().await?, |Pruned { runs, files }| {
+            say!("Pruned ", runs, " runs, and removed ", files, " files.")
+        }),
         Command::User(User::Add { email, workspace, role, .. }) => {
             let password = input::read_text(Path::new("-"), 1 << 20)?;
             service
@@ -255,6 +260,7 @@ fn read_setting(setting: &str) -> Result<(String, Value)> {
         ("exemptPaths", _) => {
             serde_json::from_str::<Vec<String>>(value).unwrap_or_else(|_| split_globs(value)).into()
         }
+        ("retentionDays", _) => value.parse::<u32>().map_or(value.into(), Value::from),
         (_, Ok(switch)) if key != "defaultBranch" => switch.into(),
         _ => value.into(),
     };

@@ -5,6 +5,7 @@ mod attest;
 mod browser;
 mod call;
 mod cases;
+mod completions;
 mod demo;
 mod docs;
 mod doctor;
@@ -100,6 +101,7 @@ enum Command {
     Uninit,
     #[command(subcommand)]
     Docs(docs::Command),
+    Completions(completions::Args),
     Hook(hook::Args),
 }
 
@@ -144,6 +146,7 @@ impl Cli {
             Some(Command::Doctor) => doctor::run(&session, ui).await,
             Some(Command::Uninit) => uninit::run(&session, ui),
             Some(Command::Docs(command)) => docs::run(command, &session),
+            Some(Command::Completions(args)) => Ok(completions::run(args)),
             Some(Command::Hook(args)) => Ok(hook::run(args)),
         };
         session.close().await;

@@ -73,6 +73,7 @@ pub async fn run(args: Args, session: &Session) -> Result<Exit> {
         if is_personal || args.allow_private_targets { Reach::Private } else { Reach::Public };
     let links = site.public_url().unwrap_or_else(|| format!("http://{address}"));
     tokio::spawn(Courier { service: service.clone(), site: links, reach }.run());
+    tokio::spawn(service.clone().keep_pruning());
     let pages = greenproof_web::router(service.clone(), site.clone(), Audience::Team);
     let specs = if args.run_specs { &[JobKind::Generate, JobKind::Spec][..] } else { &[] };
     // Two runners, so that a long suite keeps no pipeline waiting for its flow.

@@ -8,6 +8,8 @@ mod agents;
 
 mod commands;
 
+mod faults;
+
 mod integrity;
 
 mod jobs;

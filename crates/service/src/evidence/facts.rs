@@ -32,7 +32,7 @@ impl Handle for CloneFacts {
         for TreeFacts { tree, exemption, code } in &self.trees {
             call.space.add_tree(tree, *exemption, *code).await?;
         }
-        call.space.put_commits(&read_commits(self.commits)?).await?;
+        call.space.put_commits(read_commits(self.commits)?).await?;
         call.space.add_commit_details(&self.details).await?;
         call.space.abandon_commits(&self.abandoned).await?;
 
@@ -51,7 +51,15 @@ impl Handle for RangeUpload {
 
     async fn handle(self, call: &mut Call) -> Result<RangeCheck> {
         let exemption = call.space.policy().await?.exemption();
-        let history = history(call, read_commits(self.commits)?).await?;
+        let sent = read_commits(self.commits)?;
+        let ids = sent.iter().map(|known| &known.commit.id).chain(&self.range).cloned();
+        let stored = call.space.commits(&Vec::from_iter(BTreeSet::from_iter(ids))).await?;
+        let mut commits = BTreeMap::from_iter(stored.into_iter().map(|k| (k.commit.id.clone(), k)));
+        for known in sent {
+            let traced_to = commits.get(&known.commit.id).and_then(|stored| stored.traced_to);
+            commits.insert(known.commit.id.clone(), Known { traced_to, ..known });
+        }
+        let history = history::of(call, commits.into_values().collect()).await?;
         let (mut untraced, mut named) = (Vec::new(), BTreeSet::new());
         for id in &self.range {
             let unsent =

@@ -1,6 +1,6 @@
 //! Gathers the facts for a release's gate.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use greenproof_api::{Error, exchange::Base};
 use greenproof_core::{
@@ -8,13 +8,15 @@ use greenproof_core::{
     gate::{self, Gate, GateFacts, GateFlow},
     git::{CommitId, TreeId},
     id::SpecRef,
-    trace::{History, Known, Range},
+    trace::{History, Range},
     verdict::{PlanVerdict, Verdict},
 };
-use greenproof_store::{Counter, DefectFilter, ReleaseRecord};
+use greenproof_store::{DefectFilter, ReleaseRecord};
 use serde::{Deserialize, Serialize};
 
-use super::{Grader, Subject, cases_of_plan, grader::differing_texts, pending_reviews, settle};
+use super::{
+    Grader, Subject, cases_of_plan, grader::differing_texts, history, pending_reviews, settle,
+};
 use crate::{call::Call, fault::Result};
 
 /// The code that a gate is asked about.
@@ -63,15 +65,16 @@ pub(crate) async fn judge(
 ) -> Result<Judged> {
     let mut grader = Grader::new(call).await?;
     let baseline = baseline(call).await?;
-    let history = history(call, Vec::new()).await?;
 
     let mut tree = candidate.tree;
     if tree.is_none() {
         tree = newest_tree(call, &grader, release).await?;
     }
-    let committed =
-        history.commits.values().find(|known| Some(&known.commit.tree) == tree.as_ref());
-    let commit = candidate.commit.or_else(|| committed.map(|known| known.commit.id.clone()));
+    let commit = match (candidate.commit, &tree) {
+        (None, Some(tree)) => call.space.commit_with_tree(tree).await?,
+        (commit, _) => commit,
+    };
+    let history = history_of(call, baseline.as_ref(), commit.as_ref()).await?;
     let range = range(&history, baseline.as_ref(), commit.as_ref());
 
     let mut stories = Vec::new();
@@ -158,7 +161,7 @@ pub(crate) async fn release_subjects(
     head: Option<CommitId>,
 ) -> Result<Vec<Subject>> {
     let baseline = baseline(call).await?;
-    let history = history(call, Vec::new()).await?;
+    let history = history_of(call, baseline.as_ref(), head.as_ref()).await?;
     subjects(call, release, &history, &range(&history, baseline.as_ref(), head.as_ref())).await
 }
 
@@ -172,40 +175,19 @@ pub(crate) async fn baseline(call: &mut Call) -> Result<Option<Base>> {
     })
 }
 
-/// The stored commits, with `fresh` ones in their place or beside them.
-pub(crate) async fn history(call: &mut Call, fresh: Vec<Known>) -> Result<History> {
-    let stored = call.space.all_commits().await?;
-    let mut commits: BTreeMap<_, _> =
-        stored.into_iter().map(|known| (known.commit.id.clone(), known)).collect();
-    for known in fresh {
-        let traced_to = commits.get(&known.commit.id).and_then(|stored| stored.traced_to);
-        commits.insert(known.commit.id.clone(), Known { traced_to, ..known });
-    }
-
-    let named = commits.values().flat_map(|known| known.commit.refs.iter().chain(&known.traced_to));
-    let existing = existing(call, named.copied().collect()).await?;
-    Ok(History { commits, existing })
-}
-
-/// Those of `named` that exist. Nothing is ever deleted, so that is whatever has been numbered.
-pub(crate) async fn existing(
-    call: &mut Call,
-    mut named: BTreeSet<SpecRef>,
-) -> Result<BTreeSet<SpecRef>> {
-    let stories = call.space.last(Counter::Story).await?;
-    let cases = call.space.last(Counter::Case).await?;
-    let defects = call.space.last(Counter::Defect).await?;
-    named.retain(|subject| match subject {
-        SpecRef::Story(id) => (1..=stories).contains(&id.0),
-        SpecRef::Case(id) => (1..=cases).contains(&id.0),
-        SpecRef::Defect(id) => (1..=defects).contains(&id.0),
-    });
-    Ok(named)
-}
-
 pub(crate) async fn blocking_defects(call: &mut Call) -> Result<Vec<Defect>> {
     let open = DefectFilter { active: Some(true), blocking: true, ..DefectFilter::default() };
     Ok(call.space.defects(&open).await?)
+}
+
+/// What [`range`] needs.
+async fn history_of(
+    call: &mut Call,
+    baseline: Option<&Base>,
+    head: Option<&CommitId>,
+) -> Result<History> {
+    let Some(head) = head else { return Ok(History::default()) };
+    history::between(call, baseline.map_or(Some(head), |base| base.commit.as_ref()), head).await
 }
 
 /// Before the first `verify` there is no point to count from, and only `head` is checked.

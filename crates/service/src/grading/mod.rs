@@ -2,6 +2,7 @@
 
 mod gate;
 mod grader;
+pub(crate) mod history;
 mod latest;
 mod plan;
 mod reviews;
@@ -10,9 +11,7 @@ mod subject;
 mod trees;
 
 pub(crate) use self::{
-    gate::{
-        Candidate, Judged, baseline, blocking_defects, existing, history, judge, release_subjects,
-    },
+    gate::{Candidate, Judged, baseline, blocking_defects, judge, release_subjects},
     grader::Grader,
     plan::cases_of_plan,
     reviews::{lapse, pending_reviews, raise, settle},

@@ -124,7 +124,7 @@ async fn needs_approval(call: &mut Call, defect: &Defect, wanted: &Standing) -> 
         Subject::of_defect(call, Defect { standing: wanted.clone(), ..defect.clone() }).await?;
     if after.cases.is_empty() {
         // For a commit that names it, the gate would then ask only that its story pass.
-        return Ok(history(call, Vec::new()).await?.existing.contains(&after.id));
+        return Ok(history::naming(call, &[after.id]).await?.existing.contains(&after.id));
     }
     // Where no case fails, its first passes must not be ones that were earned for something else.
     let cases = Grader::new(call).await?.grade(call, &after, None).await?.verdict.cases;

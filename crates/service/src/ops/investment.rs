@@ -25,11 +25,14 @@ impl Handle for GetInvestment {
         if since > until {
             return Err(Error::invalid("`since` is after `until`.").into());
         }
-        let history = history(call, Vec::new()).await?;
+        let made = call.space.commits_between(since, until).await?;
+        let ids = Vec::from_iter(made.iter().map(|(id, _)| id.clone()));
+        let commits = call.space.commits(&ids).await?;
+        let history = history::of(call, commits).await?;
         let exemption = call.space.policy().await?.exemption();
         let (mut by_subject, mut untraced) =
             (BTreeMap::<SpecRef, Effort>::new(), Effort::default());
-        for (id, files_changed) in call.space.commits_between(since, until).await? {
+        for (id, files_changed) in made {
             let Some(known) = history.commits.get(&id) else { continue };
             let effort = match history.traced_to(known).first() {
                 _ if known.diff.clean_merge => continue,

@@ -7,6 +7,7 @@ mod case_export;
 mod case_history;
 mod case_import;
 mod checklist;
+mod commits;
 mod coverage;
 mod defect;
 mod diff;

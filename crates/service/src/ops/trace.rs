@@ -17,7 +17,10 @@ use super::work::work_item;
 use crate::{
     call::{Call, Handle},
     fault::{Result, refuse},
-    grading::{Subject, existing, history},
+    grading::{
+        Subject,
+        history::{self, existing},
+    },
 };
 
 const RUNS_SHOWN: usize = 20;
@@ -26,14 +29,16 @@ impl Handle for TraceSpec {
     type Answer = Trace;
 
     async fn handle(self, call: &mut Call) -> Result<Trace> {
-        let (asked, history) = (self.r#ref.to_string(), history(call, Vec::new()).await?);
-        let (named, commit) = match asked.parse::<SpecRef>() {
-            Ok(id) => (vec![id], None),
+        let asked = self.r#ref.to_string();
+        let (named, commit, mut history) = match asked.parse::<SpecRef>() {
+            Ok(id) => (vec![id], None, History::default()),
             Err(_) => {
-                let known = find_commit(&history, &asked)?;
-                (history.traced_to(known), Some(known))
+                let known = find_commit(call, &asked).await?;
+                let history = history::of(call, vec![known.clone()]).await?;
+                (history.traced_to(&known), Some(known), history)
             }
         };
+        let commit = commit.as_ref();
         let (mut subjects, mut refs, mut cases) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
         let (mut last_runs, mut stories) = (Vec::new(), BTreeSet::new());
         for &id in &named {
@@ -51,7 +56,10 @@ impl Handle for TraceSpec {
 
         let shown = match commit {
             Some(known) => vec![known],
-            None => commits_naming(call, &history, &refs).await?,
+            None => {
+                history = history::naming(call, &Vec::from_iter(refs.iter().copied())).await?;
+                commits_naming(call, &history, &refs).await?
+            }
         };
         let (commits, files) = describe(call, &history, shown).await?;
         let (refs, mut work_items) = (Vec::from_iter(refs), Vec::new());
@@ -74,7 +82,7 @@ impl Handle for TraceSpec {
 }
 
 /// A commit by its id, or by the start of it.
-fn find_commit<'a>(history: &'a History, asked: &str) -> Result<&'a Known> {
+async fn find_commit(call: &mut Call, asked: &str) -> Result<Known> {
     if let Ok(feature) = asked.parse::<FeatureId>() {
         return refuse(
             ErrorCode::InvalidRequest,
@@ -87,7 +95,7 @@ fn find_commit<'a>(history: &'a History, asked: &str) -> Result<&'a Known> {
         return Err(error.hint("Give an id like US-0001, or a commit's id.").into());
     }
     let start = asked.to_ascii_lowercase();
-    let mut found = history.commits.values().filter(|k| k.commit.id.as_str().starts_with(&start));
+    let mut found = call.space.commits_starting(&start).await?.into_iter();
     match (found.next(), found.next()) {
         (Some(known), None) => Ok(known),
         (Some(_), Some(_)) => refuse(

@@ -81,6 +81,7 @@ impl Handle for UpdatePolicy {
                 .default_branch
                 .map(String::from)
                 .or_else(|| old.default_branch.clone()),
+            retention_days: self.retention_days.unwrap_or(old.retention_days),
         };
         path_globs(&new.exempt_paths)?;
         if new == old {

@@ -37,7 +37,7 @@ fn fill(shop: &Shop) {
     shop.agent.call("run.import", json!({ "report": report }));
 }
 
-fn dump(file: &Path) -> BTreeMap<String, Vec<Vec<Cell>>> {
+pub fn dump(file: &Path) -> BTreeMap<String, Vec<Vec<Cell>>> {
     let database = rusqlite::Connection::open(file).unwrap();
     let select = |sql: &str| -> Vec<Vec<Cell>> {
         let mut query = database.prepare(sql).unwrap();

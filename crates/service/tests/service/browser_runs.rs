@@ -60,7 +60,8 @@ fn no_shortcut_through_a_browser_run_gets_a_pass() {
     type Shortcut = fn(&Shop, &Caller, &Caller);
     let shortcuts: [(&str, Shortcut); 7] = [
         ("weak_evidence", |_, agent, runner| {
-            agent.call("generate_feature", json!({ "feature": "1", "siteUrl": "http://mock.test" }));
+            agent
+                .call("generate_feature", json!({ "feature": "1", "siteUrl": "http://mock.test" }));
             runner.works(a_spec());
             let warning = start(agent, json!({}))["warnings"][0].take();
             assert!(warning.as_str().unwrap().contains("generated on a site"));

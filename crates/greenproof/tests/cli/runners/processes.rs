@@ -57,6 +57,16 @@ fn an_interruption_leaves_no_process_behind_and_records_nothing() {
 }
 
 #[test]
+fn a_suite_ends_when_verify_is_killed() {
+    let within_its_group = SPAWN.replace("setsid ", "");
+    let project = shop_whose_test_runs(&format!("{within_its_group}wait\n"));
+    let mut verify = start_verify(&project);
+    wait_for(&project.outside("notes"));
+    verify.kill().and_then(|()| verify.wait()).unwrap();
+    assert_all_ended(&project);
+}
+
+#[test]
 fn a_suite_sees_ci_and_its_env_but_no_token() {
     let project = shop_whose_test_runs("env >\"$NOTES\"\n");
     project.append(".greenproof.toml", "env = { REGION = \"north\" }\n");

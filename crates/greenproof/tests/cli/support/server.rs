@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     path::PathBuf,
-    process::Child,
+    process::{Child, Command},
     thread,
     time::{Duration, Instant},
 };
@@ -42,9 +42,15 @@ impl Server {
 
     /// Returns before it listens.
     pub fn spawn(host: &Project, args: &[&str]) -> Self {
-        let log = host.outside(&format!("{:x}.log", getrandom::u64().unwrap()));
         let mut command = host.command(PROGRAM);
-        let process = command.arg("serve").args(args).stderr(File::create(&log).unwrap()).spawn();
+        command.arg("serve").args(args);
+        Self::by(host, command)
+    }
+
+    /// The command becomes the server.
+    pub fn by(host: &Project, mut command: Command) -> Self {
+        let log = host.outside(&format!("{:x}.log", getrandom::u64().unwrap()));
+        let process = command.stderr(File::create(&log).unwrap()).spawn();
         Self { host: host.clone(), url: String::new(), process: process.unwrap(), log }
     }
 

@@ -21,7 +21,11 @@ echo "1..$n"
 impl Project {
     /// Set up without hooks and committed, with one passing test, and with US-0001 and its TC-0001 started.
     pub fn shop() -> Self {
-        let project = Self::new();
+        Self::new().into_shop()
+    }
+
+    pub fn into_shop(self) -> Self {
+        let project = self;
         project.write(".greenproof.toml", CONFIG);
         project.write("run.sh", RUNNER);
         project.write("cart.sh", "SHIPPING=5\nDISCOUNT=0\n");

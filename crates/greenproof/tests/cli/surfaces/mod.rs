@@ -3,6 +3,7 @@
 mod attestation;
 pub mod client;
 mod concurrency;
+mod contracts;
 mod mcp;
 mod offers;
 mod portability;

@@ -5,6 +5,7 @@ mod clients;
 mod commands;
 mod guards;
 mod operating;
+pub mod s3;
 mod scale;
 mod standards;
 mod webhook;

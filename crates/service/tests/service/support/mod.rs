@@ -67,6 +67,10 @@ impl Shop {
         &self.database.location
     }
 
+    pub fn folder(&self) -> &std::path::Path {
+        self.database.folder.path()
+    }
+
     /// Another workspace in the same database.
     pub fn neighbour(&self) -> Self {
         Self::new(self.runtime.clone(), self.service.clone(), self.database.clone())

@@ -22,6 +22,7 @@ async fn current(visit: &Visit) -> Result<Form> {
         .with("red_proof", policy.require_red_proof)
         .with("minimum_evidence", policy.minimum_evidence)
         .with("exempt_paths", policy.exempt_paths.join("\n"))
+        .with("retention_days", policy.retention_days)
         .with_some("default_branch", policy.default_branch);
     Ok(form.sealed())
 }
@@ -53,6 +54,7 @@ async fn show(visit: Visit) -> Answer {
         }
         (form.text("exempt_paths", "Exempt paths", 5).hint("Globs, one a line. A change to these files makes no result stale and needs no trace."))
         (form.line("default_branch", "Default branch").hint("The branch that work is merged into."))
+        (form.input("number", "retention_days", "Days to keep output and artifacts").hint("0 keeps them for ever. Results, and all that a shipped release rests on, always stay."))
     };
     tab(&visit, PATH, card("Policy", guarded(&form, visit.may::<UpdatePolicy>(), fields))).await
 }
@@ -71,6 +73,7 @@ async fn save(visit: &Visit, form: &mut Form) -> Done {
         minimum_evidence: Some(form.get("minimum_evidence")?),
         exempt_paths: Some(paths.iter().map(|path| path.trim().to_owned()).collect()),
         default_branch: form.optional("default_branch")?,
+        retention_days: form.optional("retention_days")?,
     };
     visit.send(update).await?;
     visit.done(PATH, "The policy was saved.")

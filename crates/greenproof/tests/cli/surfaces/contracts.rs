@@ -1,0 +1,54 @@
+//! What scripts are written against. A change to a snapshot may add, and must not take away.
+//! The operations' schemas are in the `api` crate's snapshot.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::support::{Outcome, Project, Server};
+
+#[test]
+fn help() {
+    let (project, mut all) = (Project::without_git().with_env("COLUMNS", "200"), String::new());
+    let mut waiting = vec![Vec::<String>::new()];
+    while let Some(path) = waiting.pop() {
+        let args = Vec::from_iter(path.iter().map(String::as_str).chain(["-h"]));
+        let help = project.run(&args).succeeds().stdout;
+        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let names = listed.take_while(|line| !line.is_empty()).filter(|l| !l.starts_with("   "));
+        let names = names.filter_map(|line| line.split_whitespace().next());
+        let below =
+            names.filter(|name| *name != "help").map(|name| [&path[..], &[name.into()]].concat());
+        waiting.extend(Vec::from_iter(below).into_iter().rev());
+        // They are the same for every command.
+        let own = help.split("Global options:").next().filter(|_| !path.is_empty());
+        writeln!(all, "=== {}\n{}\n", args.join(" "), own.unwrap_or(&help).trim_end()).unwrap();
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
+fn routes() {
+    let document = Server::start().anonymous().get("/api/v1/openapi.json").1;
+    let (document, mut all) = (serde_json::from_str::<Value>(&document).unwrap(), String::new());
+    for (path, methods) in document["paths"].as_object().unwrap() {
+        for (method, route) in methods.as_object().unwrap() {
+            let parameters = route["parameters"].as_array().into_iter().flatten();
+            let parameters = parameters.filter_map(|parameter| parameter["name"].as_str());
+            let statuses = route["responses"].as_object().unwrap().keys().map(String::as_str);
+            let (parameters, statuses) = (Vec::from_iter(parameters), Vec::from_iter(statuses));
+            writeln!(all, "{method} {path} ({}) {}", parameters.join(" "), statuses.join(" "))
+                .unwrap();
+        }
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
+fn bash_completes_a_command() {
+    let script = r#"eval "$(greenproof completions bash)"
+        COMP_WORDS=(greenproof release sh) COMP_CWORD=2
+        _greenproof greenproof sh release; echo "${COMPREPLY[@]}""#;
+    let completed = Outcome::of(Project::without_git().command("bash").args(["-c", script]));
+    assert_eq!(completed.succeeds().stdout, "ship\n");
+}

@@ -1,0 +1,141 @@
+//! What users stored with a release opens whole in every later one.
+//!
+//! Each folder of `tests/released` has the backup of a workspace with every kind of record, as SQL,
+//! and what that version answered about it. None is ever edited. For a new version of the schema,
+//! `UPDATE_FIXTURES=1` adds one.
+
+mod workspace;
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use greenproof_service::{BlobLocation, Credential, Location, Service};
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use crate::{backup::dump, support::*};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
+
+/// Makes the backup that a fixture describes.
+fn unpack(fixture: &Path, file: PathBuf) -> PathBuf {
+    let sql = fs::read_to_string(fixture.join("backup.sql")).unwrap();
+    let script = format!("PRAGMA foreign_keys = OFF; BEGIN; {sql} COMMIT;");
+    Connection::open(&file).unwrap().execute_batch(&script).unwrap();
+    file
+}
+
+fn column(database: &Connection, sql: &str) -> Vec<String> {
+    let mut query = database.prepare(sql).unwrap();
+    query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+#[test]
+fn each_opens_with_all_its_rows_and_gives_the_same_answers() {
+    let fixtures =
+        Vec::from_iter(fs::read_dir(FIXTURES).unwrap().map(|entry| entry.unwrap().path()));
+    assert!(!fixtures.is_empty());
+    for fixture in fixtures {
+        eprintln!("{}", fixture.display());
+        let folder = tempfile::tempdir().unwrap();
+        let backup = unpack(&fixture, folder.path().join("backup"));
+        let answers: Vec<(String, Value, Value)> =
+            serde_json::from_slice(&fs::read(fixture.join("answers.json")).unwrap()).unwrap();
+
+        for Installation { runtime, service, .. } in &Vec::from_iter(installations()) {
+            let restored = runtime.block_on(service.restore(&backup, None)).unwrap();
+            assert_eq!(restored.warnings, [""; 0]);
+            let admin = service.connect(Credential::Admin(restored.items[0].space_id.clone()));
+            let admin = Caller::new(runtime.clone(), admin);
+            for (operation, input, then) in &answers {
+                assert_within(then, &admin.call(operation, input.clone()), operation);
+            }
+        }
+
+        // As the database itself, which is migrated in place. A migration adds columns at the end.
+        let database = unpack(&fixture, folder.path().join("greenproof.db"));
+        let (location, blobs) =
+            (Location::Sqlite(database.clone()), BlobLocation::Folder(folder.path().into()));
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        runtime.block_on(async { Service::open(&location, blobs).await.unwrap().close().await });
+        let now = dump(&database);
+        for (table, rows) in dump(&backup) {
+            for row in rows {
+                assert!(now[&table].iter().any(|kept| kept.starts_with(&row)), "{table}: {row:?}");
+            }
+        }
+    }
+}
+
+/// An answer may gain fields.
+fn assert_within(then: &Value, now: &Value, path: &str) {
+    match (then, now) {
+        (Value::Object(then), Value::Object(_)) => {
+            then.iter()
+                .for_each(|(key, value)| assert_within(value, &now[key], &format!("{path}.{key}")));
+        }
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            then.iter()
+                .zip(now)
+                .for_each(|(then, now)| assert_within(then, now, &format!("{path}[]")));
+        }
+        _ => assert_eq!(then, now, "{path}"),
+    }
+}
+
+#[test]
+fn todays_schema_has_one_with_a_row_in_every_table() {
+    let shop = shops().next().unwrap();
+    let Location::Sqlite(database) = shop.location() else { unreachable!() };
+    let today = dump(database);
+    let fixture = Path::new(FIXTURES).join(format!("schema-{}", today["migrations"].len()));
+    if env::var_os("UPDATE_FIXTURES").is_some() && !fixture.exists() {
+        write(&shop, &fixture);
+    }
+    assert!(fixture.exists(), "Add it: UPDATE_FIXTURES=1 scripts/test released::");
+
+    let file = unpack(&fixture, shop.folder().join("fixture"));
+    let stored = dump(&file);
+    // A backup signs everyone out, and so lacks these.
+    let left_out = ["sessions", "sign_in_attempts"];
+    let empty = today
+        .keys()
+        .filter(|table| stored[*table].is_empty() && !left_out.contains(&table.as_str()));
+    assert_eq!(Vec::from_iter(empty), [""; 0]);
+    let schema = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL AND name <> 'backup_files' ORDER BY name";
+    let [then, now] =
+        [&file, database].map(|file| column(&Connection::open(file).unwrap(), schema));
+    assert_eq!(then, now, "a released migration was edited");
+}
+
+fn write(shop: &Shop, fixture: &Path) {
+    let questions = workspace::fill(shop);
+    let admin = shop.with(Credential::Admin(shop.space_id.clone()));
+    let answer = |(operation, input): (&str, Value)| {
+        json!([operation, input, admin.call(operation, input.clone())]).to_string()
+    };
+    let answers = Vec::from_iter(questions.into_iter().map(answer)).join(",\n");
+    let file = shop.folder().join("backup");
+    shop.runtime.block_on(shop.service.back_up(&file, None)).unwrap();
+
+    let backup = Connection::open(file).unwrap();
+    let no_secrets = "UPDATE signing_keys SET secret = hex(zeroblob(32)); UPDATE webhooks SET secret = 'whsec_AAAA'";
+    backup.execute_batch(no_secrets).unwrap();
+    let mut lines = column(&backup, "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL");
+    for table in column(&backup, "SELECT name FROM sqlite_schema WHERE type = 'table'") {
+        let cells = column(
+            &backup,
+            &format!("SELECT 'quote(\"' || name || '\")' FROM pragma_table_info('{table}')"),
+        );
+        let cells = cells.join(" || ',' || ");
+        lines.extend(column(
+            &backup,
+            &format!("SELECT 'INSERT INTO {table} VALUES (' || {cells} || ')' FROM {table}"),
+        ));
+    }
+    fs::create_dir_all(fixture).unwrap();
+    fs::write(fixture.join("backup.sql"), lines.join(";\n") + ";\n").unwrap();
+    fs::write(fixture.join("answers.json"), format!("[\n{answers}\n]\n")).unwrap();
+}

@@ -1,0 +1,147 @@
+//! A small workspace with every kind of record.
+
+use greenproof_api::{
+    Client,
+    exchange::{CloneFacts, Exchange, Submission},
+    jobs::Work,
+};
+use greenproof_core::{
+    Timestamp,
+    browser::{Conclusion, Progress, Section},
+    run::RunKind,
+    spec::Level,
+    text::{Fingerprint, Part, Reach, Text},
+    trace::CommitDetails,
+};
+use serde_json::{Value, json};
+
+use crate::{releases::first_release, support::*};
+
+/// Returns questions whose answers do not depend on the day.
+pub fn fill(shop: &Shop) -> Vec<(&'static str, Value)> {
+    let agent = shop.agent.on("green").on_branch("main").as_process("run_1");
+    let head = first_release(shop);
+    agent.call("release.ship", json!({ "release": "R-1", "commit": head.id }));
+    history(shop, &head);
+    jobs(shop, &agent);
+    let calls = |caller: &Caller, calls: Value| {
+        for (operation, input) in calls.as_object().unwrap() {
+            caller.call(operation, input.clone());
+        }
+    };
+    calls(
+        &agent,
+        json!({
+            "feature.create": { "title": "Cart" },
+            "userstory.create": { "title": "Receipts", "description": "Büyers’ \"proof\"", "feature": "F-1" },
+            "case.create_batch": { "story": "US-3", "folder": "Till/Paper", "cases": [{
+                "title": "It prints", "execution": "manual", "tags": ["smoke"], "testIds": ["*prints"],
+                "steps": [{ "action": "Print it", "expected": "It is legible" }],
+            }] },
+            "case.import": { "content": "ID,Title\nC7,It folds\n" },
+            "spec.start_work": { "ref": "US-3", "branch": "main" },
+            "case.update": { "id": "TC-1", "version": 1, "title": "It adds up, with tax" },
+            "review.ask": { "story": "US-3", "question": "Which paper?" },
+            "defect.create": { "title": "Slow", "severity": "high", "cases": ["TC-1"] },
+            "defect.update": { "id": "D-1", "severity": "low" },
+            "plan.create": { "name": "Smoke", "cases": ["TC-1", "TC-4"] },
+            "release.create": { "name": "2.0", "stories": ["US-3"], "plans": ["TP-1"], "flows": ["FL-1"] },
+            "media.upload": { "name": "log.txt", "content": "aGVsbG8=", "subject": "D-1" },
+            "regression.set_baseline": {},
+            "product.update": { "name": "Shop", "vision": "Tea for all" },
+            "product.assess": {
+                "summary": "Sound", "documents": [{ "path": "a.md", "md5": "0".repeat(32) }],
+                "findings": [{ "area": "Risks", "rating": "weak", "finding": "None named", "cites": ["a.md"] }],
+            },
+            "metric.define": { "name": "Wait" },
+            "metric.record": { "name": "Wait", "value": 0.1 },
+            "exploration.start": { "charter": "Look" },
+            "exploration.observe": { "id": 1, "kind": "note", "title": "Quiet" },
+        }),
+    );
+    calls(
+        &shop.person.on("green"),
+        json!({
+            "run.create": { "title": "By hand", "cases": ["TC-4"] },
+            "run.record": { "results": [{ "case": "TC-4", "status": "passed", "notes": "Crisp" }] },
+            "test.quarantine": { "test": "clock*", "until": "2020-01-31" },
+            "guidance.update": { "text": "Be brief." },
+            "secret.set": { "name": "PASSWORD", "value": "not a secret" },
+            "member.invite": { "email": "grace@example.com", "role": "viewer" },
+            "webhook.set": { "url": "https://chat.example.com/hook" },
+            "webhook.test": {},
+        }),
+    );
+    shop.person.call("guidance.update", json!({ "text": "Ask first.", "prompt": "feature-spec" }));
+    a_changed_harness(shop, &agent);
+
+    let lists = "project.counts workspace.get guidance.get feature.list userstory.list case.search \
+        folder.list run.list defect.list plan.list release.list commit.list media.list member.list \
+        regression.baselines product.get metric.list exploration.list list_features list_files \
+        list_runs flow.list activity.sessions";
+    let mut questions =
+        Vec::from_iter(["US-1", "US-2", "US-3"].map(|id| ("pdlc.verify", json!({ "story": id }))));
+    questions.extend(lists.split_whitespace().map(|operation| (operation, json!({}))));
+    questions.extend([
+        ("release.attestation", json!({ "release": "R-1" })),
+        ("release.matrix", json!({ "release": "R-1" })),
+        ("case.get", json!({ "id": "TC-4" })),
+        ("case.search", json!({ "query": "legib", "tag": "smoke" })),
+        ("case.history", json!({ "id": "TC-1" })),
+        ("spec.trace", json!({ "ref": "US-1" })),
+        ("run.get", json!({ "id": 2 })),
+        ("media.get", json!({ "id": 1, "includeContent": true })),
+        ("get_generation_log", json!({ "feature": "1" })),
+        ("flow.get", json!({ "id": "FL-1" })),
+        ("exploration.get", json!({ "id": 1 })),
+        ("review.list", json!({})),
+        ("activity.list", json!({})),
+    ]);
+    questions
+}
+
+fn history(shop: &Shop, head: &GitCommit) {
+    let amended = commit("draft", &[&commit("unsent", &[head], "Try")], "Draft");
+    let files = vec!["cart.py".into()];
+    let facts = CloneFacts {
+        commits: vec![amended.upload],
+        details: vec![CommitDetails { id: head.id.clone(), at: Timestamp::from_millis(0), files }],
+        abandoned: vec![amended.id],
+        ..CloneFacts::default()
+    };
+    shop.runtime.block_on(shop.agent.client.announce(facts)).unwrap();
+}
+
+/// US-0002 with TC-0002 and TC-0003, a failed browser run, and FL-0001 with a run.
+fn jobs(shop: &Shop, agent: &Caller) {
+    let runner = shop.generated(CART);
+    agent.call("write_file", json!({ "path": "Features/prices.csv", "content": "Tea,7" }));
+    agent.call("generate_feature", json!({ "feature": "1" }));
+    let section = Section {
+        section: "add".into(),
+        title: "Add".into(),
+        state: Progress::Completed,
+        conclusion: Some(Conclusion::Success),
+        status_reason: None,
+        log: vec!["When I click \"Add\"".into()],
+    };
+    runner.works(Work::Generated { spec: Some("// The spec".into()), sections: vec![section] });
+    agent.call("run_feature", json!({ "feature": "1" }));
+    runner.works(ran(&[None, Some("Not there")]));
+    agent.call("trigger_run", json!({ "kind": "api_test", "trigger_token": shop.api_flow() }));
+    runner.works(found(&[("Slow", Level::High)]));
+}
+
+/// In a run that has a key, and a test that passed on a retry.
+fn a_changed_harness(shop: &Shop, agent: &Caller) {
+    let mut harness = Text::verbatim("def cart(): ...\n".into());
+    let part =
+        Part { name: "cart".into(), fingerprint: Fingerprint::of(["cart"]), reach: Reach::Ambient };
+    harness.shape.parts.push(part);
+    let mut run = run(RunKind::Verify, "US-3", "next", &[passes("tc_1")]);
+    run.harness.insert("conftest.py".into(), harness.fingerprint);
+    run.texts.push(harness);
+    run.suites[0].results[1].result.flaky = true;
+    let message = Exchange::Submit(Box::new(Submission { key: Some("1".into()), run }));
+    shop.runtime.block_on(agent.client.exchange(message, &agent.context)).unwrap();
+}

@@ -1,0 +1,54 @@
+//! Removing the output and the files of runs.
+
+use greenproof_core::{Timestamp, blob::BlobId, git::TreeId, id::RunId};
+
+use crate::{Accounts, Result, Space, Workspace, accounts::workspace};
+
+/// A run's own files. One that also belongs to a story, defect or release is somebody's record.
+const ARTIFACT: &str = "(subject IS NULL OR subject LIKE 'TC-%')";
+
+impl Accounts {
+    pub async fn with_retention(&mut self) -> Result<Vec<Workspace>> {
+        let sql = "SELECT workspace, space_id, name, repository FROM policies
+                   JOIN workspaces ON id = workspace WHERE retention_days > 0 ORDER BY id";
+        self.0.fetch(sql, &[]).await?.iter().map(workspace).collect()
+    }
+}
+
+impl Space {
+    /// The runs after `after` and from before `made_before` that have something to lose, in order.
+    /// Runs by hand are left out, and so are those that gave a red proof up to `proofs_until`.
+    pub async fn prunable_runs(
+        &mut self,
+        after: RunId,
+        made_before: Timestamp,
+        proofs_until: Timestamp,
+        limit: u32,
+    ) -> Result<Vec<(RunId, Option<TreeId>)>> {
+        let sql = format!(
+            "SELECT id, tree FROM runs
+             WHERE workspace = $1 AND id > $2 AND created_at < $3 AND kind <> 'stated'
+                AND (EXISTS (SELECT 1 FROM run_outputs WHERE workspace = $1 AND run = runs.id)
+                    OR EXISTS (SELECT 1 FROM media WHERE workspace = $1 AND run = runs.id AND {ARTIFACT}))
+                AND NOT (created_at <= $4 AND kind <> 'browser'
+                    AND id IN (SELECT run FROM red_proofs WHERE workspace = $1))
+             ORDER BY id LIMIT $5"
+        );
+        let read = |row: &crate::sql::Row| Ok((row.get("id")?, row.get("tree")?));
+        self.all(&sql, &[&after, &made_before, &proofs_until, &limit], read).await
+    }
+
+    /// Returns the files that nothing refers to any more. They are still in the blob store.
+    pub async fn prune(&mut self, runs: &[RunId]) -> Result<Vec<BlobId>> {
+        let sql = "DELETE FROM run_outputs WHERE workspace = $1 AND run IN (…)";
+        self.all_in(sql, runs, |_| Ok(())).await?;
+        let sql = format!(
+            "DELETE FROM media WHERE workspace = $1 AND run IN (…) AND {ARTIFACT} RETURNING blob_id"
+        );
+        let files: Vec<BlobId> = self.all_in(&sql, runs, |row| row.get("blob_id")).await?;
+        let sql = "DELETE FROM blobs WHERE workspace = $1 AND id IN (…)
+            AND NOT EXISTS (SELECT 1 FROM media WHERE workspace = $1 AND blob_id = blobs.id)
+            RETURNING id";
+        self.all_in(sql, &files, |row| row.get("id")).await
+    }
+}
