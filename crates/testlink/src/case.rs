@@ -89,7 +89,7 @@ pub struct Case {
     /// The version that was read, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
-    /// From 5 to 100 characters.
+    /// From 5 to 100 characters, unless it stays as it is.
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
@@ -203,14 +203,13 @@ impl Case {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        let is_blank = |text: &str| html::decoded(&html::shown(text)).trim().is_empty();
         let mut findings = Vec::new();
         let mut check = |wrong: bool, severity, field: &str, message| {
             findings.extend(wrong.then(|| Finding { severity, field: field.into(), message }));
         };
         let is_short = self.name.trim().chars().count() < 5;
         check(is_short, Severity::Error, "name", "The name has fewer than five characters.");
-        let is_unsaid = self.summary.as_deref().is_none_or(is_blank);
+        let is_unsaid = self.summary.as_deref().is_none_or(html::is_wordless);
         check(is_unsaid, Severity::Warning, "summary", "No summary says what the case is for.");
         check(self.steps.is_empty(), Severity::Error, "steps", "The case has no steps.");
         for (index, step) in self.steps.iter().enumerate() {
@@ -223,7 +222,8 @@ impl Case {
                 ),
             ] {
                 // A picture says something too.
-                let is_empty = is_blank(text) && !text.contains("<img");
+                let is_empty =
+                    html::is_wordless(text) && !text.to_ascii_lowercase().contains("<img");
                 check(is_empty, Severity::Error, &format!("steps[{index}].{field}"), message);
             }
         }

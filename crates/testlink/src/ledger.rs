@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::{Code, Error, Result, Settings, change::Kind, reconcile::Expected};
+use crate::{Code, Error, Id, Result, Settings, change::Kind, reconcile::Expected};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +33,9 @@ pub struct Row {
     /// In an `attempted` row: how to see on the server that it was done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expected: Vec<Expected>,
+    /// The case or the executions that it is known to have added. No other operation can have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub made: Vec<Id>,
 }
 
 greenproof_core::keyword! {

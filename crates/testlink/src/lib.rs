@@ -7,6 +7,7 @@ pub mod case;
 pub mod change;
 pub mod client;
 pub mod demo;
+pub mod destination;
 mod error;
 mod html;
 pub mod import;

@@ -15,25 +15,17 @@ use greenproof_core::{
 use serde::Serialize;
 
 use crate::{
-    Id, TestLink,
-    change::{Outcome, PreviewResults, Status, named},
+    TestLink,
+    change::{BEGIN_AGAIN, MAX_MINUTES, Outcome, PreviewResults, Status},
+    destination::{Destination, Wanted},
     import::{CASE_TAG, Workspace, is_history},
 };
 
 /// Characters of one case's notes.
 const MOST_NOTES: usize = 5000;
 
-#[derive(Debug, Clone)]
-pub struct Options {
-    pub run: RunId,
-    /// Each is an id or a name. A plan's name needs the project, unless the key sees only one.
-    pub project: Option<String>,
-    pub plan: String,
-    pub build: String,
-    pub platform: Option<String>,
-}
-
 pub struct Push {
+    pub destination: Destination,
     /// It may hold no results.
     pub request: PreviewResults,
     pub left_out: Vec<LeftOut>,
@@ -58,18 +50,23 @@ greenproof_core::keyword! {
 pub async fn prepare(
     testlink: &TestLink,
     workspace: &dyn Client,
-    options: &Options,
+    run: RunId,
+    wanted: &Wanted,
 ) -> Result<Push> {
+    let testlink = &testlink.redacting();
     let workspace = Workspace(workspace);
-    let (run, by_case) = results_of(workspace, options.run).await?;
+    let (run, mut by_case) = results_of(workspace, run).await?;
+    // A test may have printed the key, and the notes are cut to length.
+    for message in by_case.values_mut().flatten().filter_map(|result| result.message.as_mut()) {
+        testlink.settings.redact_text(message);
+    }
     let mark =
         format!("Greenproof run {} of {},", run.id, workspace.send(WhoAmI {}).await?.space_id);
     let code = run.commit.as_ref().map(|commit| format!(" at commit {:.12}", commit.to_string()));
     let heading = format!("{mark} recorded by {}{}.", run.recorded_by, code.unwrap_or_default());
 
-    let (plan, build) = destination(testlink, options).await?;
-    let platform = testlink.platform_in(plan, options.platform.as_deref()).await?;
-    let platform_id = platform.as_ref().map_or(Id(0), |platform| platform.id);
+    let destination = wanted.find(testlink).await?;
+    let Destination { plan_id: plan, build_id: build, platform_id, .. } = destination;
     let links = testlink.links(plan, Some(build)).await?;
     let links = links.iter().filter(|link| link.platform_id == platform_id);
     let links =
@@ -117,15 +114,16 @@ pub async fn prepare(
                     status,
                     notes: Some(notes(&heading, all)),
                     bug_id: None,
-                    duration_minutes: milliseconds.map(|total| (total / 60_000.0).min(9999.0)),
+                    duration_minutes: milliseconds.map(|total| (total / 60_000.0).min(MAX_MINUTES)),
                 });
                 continue;
             }
         };
         left_out.extend(cases.into_iter().map(|case| LeftOut { case, reason }));
     }
-    let platform_name = platform.map(|platform| platform.name);
+    let platform_name = destination.platform.clone();
     Ok(Push {
+        destination,
         request: PreviewResults { test_plan_id: plan, build_id: build, platform_name, results },
         left_out,
     })
@@ -162,22 +160,13 @@ async fn results_of(
     Ok((run, by_case))
 }
 
-/// The plan and the build. A build's name wins over an id, since builds are often named by number.
-async fn destination(testlink: &TestLink, options: &Options) -> crate::Result<(Id, Id)> {
-    let plan = match options.plan.parse::<Id>() {
-        Ok(id) if options.project.is_none() => id,
-        id => {
-            let plans = testlink
-                .plans(testlink.project_named(options.project.as_deref()).await?.id)
-                .await?;
-            let by_name = named(&plans, |plan| &plan.name, &options.plan, "plan of the project");
-            by_name.or_else(|error| plans.iter().find(|plan| Ok(plan.id) == id).ok_or(error))?.id
-        }
-    };
-    let builds = testlink.builds(plan).await?;
-    let by_name = named(&builds, |build| &build.name, &options.build, "build of the plan");
-    let by_id = builds.iter().find(|build| Ok(build.id) == options.build.parse());
-    Ok((plan, by_name.or_else(|error| by_id.ok_or(error))?.id))
+/// An error of a preview or an apply, for someone who has the command and not the tools.
+pub fn explained(error: crate::Error) -> Error {
+    match error.message.strip_suffix(BEGIN_AGAIN).map(String::from) {
+        Some(message) => Error::from(crate::Error { message, ..error })
+            .hint("Run the push again. It leaves out what TestLink has already."),
+        None => error.into(),
+    }
 }
 
 /// The worst of a case's results. With a skipped test it has not passed, and TestLink has no word for that.

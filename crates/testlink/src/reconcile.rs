@@ -1,16 +1,21 @@
 //! Settles operations of unknown outcome by looking at the server. It never writes there.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
     Code, Id, Result, TestLink,
+    case::Stored,
     change::fields,
     client::Locator,
     digest,
-    ledger::{Operation, Outcome, Row},
+    ledger::{Ledger, Operation, Outcome, Row},
+    rows::Execution,
 };
 
 /// The longest time-out. For so long, TestLink may still be at work on a request.
@@ -48,6 +53,48 @@ pub enum Expected {
     },
 }
 
+/// What two writes share if one could repeat the other.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum Target<'a> {
+    NewCase {
+        suite: Id,
+        name_hash: &'a str,
+    },
+    Case(Id),
+    /// By case, plan, build and platform.
+    Result([Id; 4]),
+}
+
+impl Expected {
+    pub(crate) fn target(&self) -> Option<Target<'_>> {
+        match self {
+            Self::Created { suite_id, name_hash, .. } => {
+                Some(Target::NewCase { suite: *suite_id, name_hash })
+            }
+            Self::Edited { test_case_id, .. } | Self::Linked { test_case_id, .. } => {
+                test_case_id.given().map(Target::Case)
+            }
+            Self::Reported { test_case_id, test_plan_id, build_id, platform_id, .. } => {
+                Some(Target::Result([*test_case_id, *test_plan_id, *build_id, *platform_id]))
+            }
+        }
+    }
+
+    fn fits_case(&self, case: &Stored) -> bool {
+        let Self::Created { name_hash, namesakes, .. } = self else { return false };
+        text_hash(&case.name) == *name_hash && !namesakes.contains(&case.id)
+    }
+
+    fn fits_run(&self, run: &Execution) -> bool {
+        let Self::Reported { build_id, platform_id, status, notes_hash, after, .. } = self else {
+            return false;
+        };
+        (run.build_id, run.platform_id, &run.status) == (*build_id, *platform_id, status)
+            && run.id > *after
+            && text_hash(&run.notes) == *notes_hash
+    }
+}
+
 /// TestLink trims some texts, and a parser may change line ends.
 pub(crate) fn text_hash(text: &str) -> String {
     digest(&text.trim().replace("\r\n", "\n"))[..16].to_owned()
@@ -69,14 +116,32 @@ impl Operation {
     /// Adds what the server shows to the ledger.
     pub async fn reconcile(&mut self, testlink: &TestLink) -> Result<()> {
         let Row { server, expected, .. } = &self.first;
-        if *server != testlink.address() || testlink.settings.demo {
-            let message =
-                format!("It was sent to {server}, which is not the server of TESTLINK_URL.");
-            return Err(Code::ConfigRequired.because(message));
-        }
-        let mut seen = Seen { testlink, created: None, found: Vec::new(), missing: Vec::new() };
+        check_server(server, testlink)?;
+        let mut others = Ledger::read(&testlink.settings)?.operations;
+        others.retain(|it| it.first.server == *server && it.first.kind == self.first.kind);
+        let own = others.iter().position(|it| it.first.operation_id == self.first.operation_id);
+        let later = own.map(|own| others.split_off(own).split_off(1)).unwrap_or_default();
+        let mut seen = Seen {
+            testlink,
+            taken: others.iter().chain(&later).flat_map(|it| it.last.made.clone()).collect(),
+            rivals: (later.iter().filter(|it| it.needs_a_look()))
+                .flat_map(|it| &it.first.expected)
+                .filter_map(|expected| Some((expected.target()?, expected)))
+                .collect(),
+            made: Vec::new(),
+            created: None,
+            found: Vec::new(),
+            missing: Vec::new(),
+        };
         for expected in expected {
-            seen.look_for(expected).await?;
+            match seen.look_for(expected).await {
+                // Else it would stay unknown for ever, and hold up the writes to its other cases.
+                // Only TestLink's own word counts: a key that sees no project proves nothing.
+                Err(error) if error.code == Code::NotFound && error.fault_code().is_some() => {
+                    seen.note(false, format!("what it was written to. {error}"));
+                }
+                looked => looked?,
+            }
         }
         let outcome = match (seen.found.is_empty(), seen.missing.is_empty()) {
             (_, true) => Outcome::Applied,
@@ -85,13 +150,36 @@ impl Operation {
         };
         let result = json!({ "reconciled": true, "found": seen.found, "missing": seen.missing });
         let row = Row { timestamp: crate::now(), outcome, result, ..self.last.clone() };
-        self.last = Row { expected: Vec::new(), ..row };
+        self.last = Row { expected: Vec::new(), made: seen.made, ..row };
         self.last.append(&testlink.settings)
     }
 }
 
+fn check_server(server: &str, testlink: &TestLink) -> Result<()> {
+    let now = testlink.address();
+    let why = if server == "demo" {
+        "It was sent to the demo, which keeps nothing to look at.".into()
+    } else if testlink.settings.demo {
+        format!("It was sent to {server}. To look there, turn TESTLINK_DEMO_MODE off.")
+    } else if now.is_empty() {
+        format!("It was sent to {server}. To look there, set TESTLINK_URL and TESTLINK_DEV_KEY.")
+    } else if now != server {
+        format!(
+            "It was sent to {server}, and TESTLINK_URL is now {now}. Set it back to look there."
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Code::ConfigRequired.because(why))
+}
+
 struct Seen<'a> {
     testlink: &'a TestLink,
+    /// What other operations are known to have made.
+    taken: HashSet<Id>,
+    /// What the last of the later operations that are not settled either expects of each target.
+    rivals: HashMap<Target<'a>, &'a Expected>,
+    made: Vec<Id>,
     created: Option<Id>,
     found: Vec<String>,
     missing: Vec<String>,
@@ -102,14 +190,31 @@ impl Seen<'_> {
         if is_there { self.found.push(what) } else { self.missing.push(what) }
     }
 
+    /// The oldest of `all` that fits, and is no other operation's. A later attempt at the same
+    /// write has the first right to the newest.
+    fn claim<T>(
+        &mut self,
+        expected: &Expected,
+        mut all: Vec<T>,
+        id: fn(&T) -> Id,
+        fits: fn(&Expected, &T) -> bool,
+    ) -> Option<T> {
+        all.retain(|it| !self.taken.contains(&id(it)));
+        all.sort_by_key(id);
+        let rival = expected.target().and_then(|target| self.rivals.get(&target).copied());
+        if let Some(place) = rival.and_then(|rival| all.iter().rposition(|it| fits(rival, it))) {
+            all.remove(place);
+        }
+        all.into_iter().find(|it| fits(expected, it)).inspect(|own| self.made.push(id(own)))
+    }
+
     async fn look_for(&mut self, expected: &Expected) -> Result<()> {
         let testlink = self.testlink;
         match expected {
-            Expected::Created { suite_id, name_hash, namesakes } => {
-                let mut cases = testlink.names_in(*suite_id).await?.into_iter();
-                let new =
-                    cases.find(|c| text_hash(&c.name) == *name_hash && !namesakes.contains(&c.id));
-                let Some(new) = new else {
+            Expected::Created { suite_id, .. } => {
+                let cases = testlink.names_in(*suite_id).await?;
+                let Some(new) = self.claim(expected, cases, |case| case.id, Expected::fits_case)
+                else {
                     self.note(false, format!("a new case in suite {suite_id}"));
                     return Ok(());
                 };
@@ -141,22 +246,10 @@ impl Seen<'_> {
                 let is_there = links.iter().any(|link| link.platform_id == *platform_id);
                 self.note(is_there, format!("case {case} in plan {test_plan_id}"));
             }
-            Expected::Reported {
-                test_case_id,
-                test_plan_id,
-                build_id,
-                platform_id,
-                status,
-                notes_hash,
-                after,
-            } => {
+            Expected::Reported { test_case_id, test_plan_id, .. } => {
                 let all = testlink.executions_if_linked(*test_case_id, *test_plan_id).await?;
-                let is_there = all.iter().any(|run| {
-                    (run.build_id, run.platform_id, &run.status)
-                        == (*build_id, *platform_id, status)
-                        && run.id > *after
-                        && text_hash(&run.notes) == *notes_hash
-                });
+                let is_there =
+                    self.claim(expected, all, |run| run.id, Expected::fits_run).is_some();
                 self.note(is_there, format!("the result of case {test_case_id}"));
             }
         }

@@ -50,8 +50,8 @@ impl schemars::JsonSchema for Id {
         "Id".into()
     }
 
-    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        String::json_schema(generator)
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string", "pattern": "^[0-9]*$" })
     }
 }
 
@@ -201,5 +201,11 @@ rows! {
     pub struct Bug {
         #[serde(deserialize_with = "text")]
         pub bug_id: String,
+    }
+}
+
+impl Build {
+    pub(crate) fn takes_results(&self) -> bool {
+        self.is_open != "0" && self.active != "0"
     }
 }

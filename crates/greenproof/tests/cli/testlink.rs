@@ -99,6 +99,21 @@ fn an_import_brings_everything_once() {
 }
 
 #[test]
+fn an_import_stores_no_key() {
+    let (project, remote) = beside_testlink();
+    {
+        let site = &mut remote.state().site;
+        site.cases.get_mut(&11).unwrap()[0].steps[0].actions = format!("Send {KEY}");
+        site.executions[0].notes = format!("Sent {KEY}");
+    }
+    project.run(&IMPORT).succeeds();
+    let case = project.call("case.get", json!({ "id": "TC-0001" }));
+    assert_eq!(case["steps"][0]["action"], "Send [REDACTED]");
+    let notes = items(&project, "run.get", json!({ "id": 1 }), "/message");
+    assert!(notes[0].as_str().unwrap().ends_with("Sent [REDACTED]"), "{notes}");
+}
+
+#[test]
 fn an_import_that_was_cut_off_goes_on() {
     let (project, remote) = beside_testlink();
     remote.fail_after(2, "getAllExecutionsResults", Fault::Lost);
@@ -175,6 +190,7 @@ fn a_push_that_is_cut_is_reconciled_and_finished_without_a_duplicate() {
     push(&writing, "1", &["--confirm"]).exits(2).says("history that came from TestLink");
     push(&writing, &run, &[])
         .succeeds()
+        .says("plan Autumn (21), build 1.1 (32), at http://127.0.0.1")
         .says("blocked → failed")
         .says("not in the plan: TC-0003")
         .says("Nothing was sent");
@@ -183,6 +199,7 @@ fn a_push_that_is_cut_is_reconciled_and_finished_without_a_duplicate() {
 
     remote.fail("reportTCResult", Fault::Cut);
     push(&writing, &run, &["--confirm"]).exits(2).says("OUTCOME_UNKNOWN");
+    push(&writing, &run, &["--confirm"]).exits(2).says("CONFLICT").says("testlink ledger");
     project.run(&["testlink", "ledger", "--offline"]).exits(1).says("outcome_unknown");
     project
         .run(&["testlink", "ledger"])

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Change, Changes, Kind, Pending};
+use super::{BEGIN_AGAIN, Change, Changes, Kind, Pending, unsettled};
 use crate::{
-    Code, Error, Result, TestLink,
+    Code, Error, Id, Result, TestLink,
     client::Write,
     digest,
     ledger::{Outcome, Row},
@@ -30,8 +30,8 @@ impl Changes {
         }
         let _alone = self.applying.lock().await;
         let pending = self.take(preview.trim(), kind).await?;
-        let entry =
-            Entry { changes: self, testlink, pending: &pending, id: Uuid::new_v4().to_string() };
+        let id = Uuid::new_v4().to_string();
+        let mut entry = Entry { changes: self, testlink, pending: &pending, id, made: Vec::new() };
         // The preview is used up, so the same call can never succeed later.
         entry.carry_out(progress).await.map_err(|error| Error { retryable: false, ..error })
     }
@@ -41,9 +41,8 @@ impl Changes {
         let place = all.iter().position(|pending| pending.id == id && pending.change.kind == kind);
         match place.and_then(|place| all.remove(place)) {
             Some(pending) if (self.clock)() < pending.expires_at => Ok(pending),
-            Some(_) => {
-                Err(Code::PreviewExpired.because("The preview is ten minutes old. Make a new one."))
-            }
+            Some(_) => Err(Code::PreviewExpired
+                .because(format!("The preview is ten minutes old.{BEGIN_AGAIN}"))),
             None => Err(Code::PreviewNotFound.because(
                 "There is no such preview for this tool. Each is used once: make a new one.",
             )),
@@ -56,11 +55,17 @@ struct Entry<'a> {
     testlink: &'a TestLink,
     pending: &'a Pending,
     id: String,
+    made: Vec<Id>,
 }
 
 impl Entry<'_> {
-    async fn carry_out(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Value> {
+    async fn carry_out(&mut self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Value> {
         self.check_unchanged().await?;
+        // Another preview, or another process, may have had its write cut off since.
+        if let Err(error) = unsettled::check(self.testlink, &self.pending.change) {
+            self.note(Outcome::Conflict, json!({ "reason": "earlier_outcome_unknown" }))?;
+            return Err(error);
+        }
         let Change { action, writes, target, .. } = &self.pending.change;
         self.note(Outcome::Attempted, json!({ "action": action })).map_err(|error| Error {
             message: format!("{} Nothing was sent.", error.message),
@@ -69,7 +74,10 @@ impl Entry<'_> {
         let (mut target, mut answers) = (target.clone(), Vec::new());
         for write in writes {
             match self.testlink.write(write, &mut target).await {
-                Ok(answer) => answers.push(answer),
+                Ok(answer) => {
+                    self.made.extend(write.made(&answer));
+                    answers.push(answer);
+                }
                 Err(error) => {
                     let error = self.stopped(error, answers.len());
                     return Err(target
@@ -120,14 +128,14 @@ impl Entry<'_> {
             }
             Err(error) => {
                 self.note(Outcome::Failed, json!({ "phase": "revalidation", "code": error.code }))?;
-                let message = format!("{} Nothing was sent: make a new preview.", error.message);
+                let message = format!("{} Nothing was sent.{BEGIN_AGAIN}", error.message);
                 return Err(Error { message, ..error });
             }
         };
         let reason = if change.kind == Kind::Sync { "state_changed" } else { "execution_changed" };
         self.note(Outcome::Conflict, json!({ "reason": reason }))?;
         Err(Code::Conflict.because(format!(
-            "TestLink has changed since the preview, and nothing was sent.{cause} Make a new preview."
+            "TestLink has changed since the preview, and nothing was sent.{cause}{BEGIN_AGAIN}"
         )))
     }
 
@@ -170,6 +178,7 @@ impl Entry<'_> {
             result,
             server: self.testlink.address(),
             subject: change.subject.clone(),
+            made: self.made.clone(),
             expected: if outcome == Outcome::Attempted {
                 change.expected.clone()
             } else {

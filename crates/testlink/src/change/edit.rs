@@ -8,12 +8,12 @@ use super::MAX_TEXT;
 use crate::{
     Error, Id, Result,
     case::{Case, EXECUTION_TYPE, IMPORTANCE, STATUS, Step, Stored, StoredStep},
-    html,
+    html::{self, Edit},
 };
 
 /// TestLink would cut a longer name, and say "Success!".
-const MAX_NAME: usize = 100;
-const MAX_STEPS: usize = 1000;
+pub(crate) const MAX_NAME: usize = 100;
+pub(crate) const MAX_STEPS: usize = 1000;
 
 /// One field, with its HTML as it is stored and as it will be.
 #[derive(Debug, Serialize)]
@@ -23,11 +23,34 @@ pub(super) struct Difference {
     pub after: String,
 }
 
-pub(super) fn edited(stored: &Stored, desired: &Case) -> Result<Stored> {
-    let text = |stored: &String, desired: &Option<String>| match desired {
-        Some(desired) => rich(stored, desired),
+/// The fields, as findings name them, that are wanting in the stored case already. Such a case can
+/// be edited without mending them first.
+pub(super) fn inherited_faults(stored: &Stored, desired: &Case) -> BTreeSet<String> {
+    let mut fields = BTreeSet::new();
+    fields.extend((stored.name.trim() == desired.name.trim()).then(|| "name".to_owned()));
+    fields.extend(stored.steps.is_empty().then(|| "steps".to_owned()));
+    for (index, origin) in origins(&stored.steps, &desired.steps).into_iter().enumerate() {
+        let Some(old) = origin.map(|place| &stored.steps[place]) else { continue };
+        for (field, text) in [("actions", &old.actions), ("expectedResults", &old.expected_results)]
+        {
+            let is_wordless = html::is_wordless(&html::shown(text));
+            fields.extend(is_wordless.then(|| format!("steps[{index}].{field}")));
+        }
+    }
+    fields
+}
+
+pub(super) fn edited(
+    stored: &Stored,
+    desired: &Case,
+    warnings: &mut Vec<String>,
+) -> Result<Stored> {
+    let mut text = |field, stored: &String, desired: &Option<String>| match desired {
+        Some(desired) => rich(field, stored, desired, warnings),
         None => Ok(stored.clone()),
     };
+    let summary = text("summary", &stored.summary, &desired.summary)?;
+    let preconditions = text("preconditions", &stored.preconditions, &desired.preconditions)?;
     let name = plain("The name", &stored.name, desired.name.trim())?;
     if name.chars().count() > MAX_NAME {
         return Err(Error::invalid(format!("The name is longer than {MAX_NAME} characters.")));
@@ -39,25 +62,30 @@ pub(super) fn edited(stored: &Stored, desired: &Case) -> Result<Stored> {
     }
     Ok(Stored {
         name,
-        summary: text(&stored.summary, &desired.summary)?,
-        preconditions: text(&stored.preconditions, &desired.preconditions)?,
+        summary,
+        preconditions,
         status: STATUS.number(&desired.status, stored.status)?,
         importance: IMPORTANCE.number(&desired.importance, stored.importance)?,
         execution_type: EXECUTION_TYPE.number(&desired.execution_type, stored.execution_type)?,
         suite: desired.suite_id.and_then(Id::given).unwrap_or(stored.suite),
-        steps: steps(&stored.steps, &desired.steps)?,
+        steps: steps(&stored.steps, &desired.steps, warnings)?,
         keywords: desired.keywords.clone().unwrap_or_else(|| stored.keywords.clone()),
         custom_fields,
         ..stored.clone()
     })
 }
 
-fn rich(stored: &str, desired: &str) -> Result<String> {
+fn rich(field: &str, stored: &str, desired: &str, warnings: &mut Vec<String>) -> Result<String> {
     let most = MAX_TEXT.max(stored.len());
-    let edited = (desired.len() <= most).then(|| html::edited(stored, desired));
-    edited.filter(|text| text.len() <= most).ok_or_else(|| {
-        Error::invalid(format!("A text would be over the {MAX_TEXT} bytes that TestLink stores."))
-    })
+    let edit = (desired.len() <= most).then(|| html::edited(stored, desired));
+    let Edit { html, warnings: own } =
+        edit.filter(|edit| edit.html.len() <= most).ok_or_else(|| {
+            Error::invalid(format!(
+                "`{field}` would be over the {MAX_TEXT} bytes that TestLink stores."
+            ))
+        })?;
+    warnings.extend(own.iter().map(|warning| format!("{field}: {warning}")));
+    Ok(html)
 }
 
 /// For a text that is not HTML, and so can hold no entity in the place of an emoji.
@@ -70,7 +98,11 @@ fn plain(what: &str, stored: &str, desired: &str) -> Result<String> {
     Ok(html::printable(desired).into_owned())
 }
 
-fn steps(stored: &[StoredStep], desired: &[Step]) -> Result<Vec<StoredStep>> {
+fn steps(
+    stored: &[StoredStep],
+    desired: &[Step],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<StoredStep>> {
     let numbers = BTreeSet::from_iter(desired.iter().map(|step| step.number));
     let is_odd = |number: &u32| !(1..=i32::MAX as u32).contains(number);
     if numbers.len() < desired.len() || numbers.iter().any(is_odd) || desired.len() > MAX_STEPS {
@@ -82,10 +114,17 @@ fn steps(stored: &[StoredStep], desired: &[Step]) -> Result<Vec<StoredStep>> {
     let mut steps = Vec::new();
     for (step, origin) in desired.iter().zip(origins(stored, desired)) {
         let old = origin.map_or(&fresh, |place| &stored[place]);
+        let mut text = |part: &str, old: &str, new: &str| {
+            rich(&format!("steps.{}.{part}", step.number), old, new, warnings)
+        };
         steps.push(StoredStep {
             step_number: step.number,
-            actions: rich(&old.actions, &step.actions)?,
-            expected_results: rich(&old.expected_results, &step.expected_results)?,
+            actions: text("actions", &old.actions, &step.actions)?,
+            expected_results: text(
+                "expectedResults",
+                &old.expected_results,
+                &step.expected_results,
+            )?,
             execution_type: EXECUTION_TYPE.number(&step.execution_type, Id(old.execution_type))?.0,
         });
     }

@@ -6,6 +6,7 @@ mod edit;
 mod place;
 mod results;
 mod sync;
+mod unsettled;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
@@ -15,7 +16,10 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
-pub(crate) use self::edit::fields;
+pub(crate) use self::{
+    edit::{MAX_NAME, MAX_STEPS, fields},
+    results::{MAX_BUG_ID, MAX_MINUTES, MOST_RESULTS},
+};
 pub use self::{
     results::{Outcome, PreviewResult, PreviewResults, Status},
     sync::PreviewSync,
@@ -28,7 +32,9 @@ use crate::{
 
 pub const PREVIEW_LIFE: Duration = Duration::from_secs(600);
 /// The bytes that TestLink's columns of text hold.
-const MAX_TEXT: usize = 65_535;
+pub(crate) const MAX_TEXT: usize = 65_535;
+/// Ends each message after which the user has to begin again.
+pub(crate) const BEGIN_AGAIN: &str = " Make a new preview.";
 /// Beyond this many, the oldest preview is forgotten.
 const MOST_PREVIEWS: usize = 200;
 
@@ -66,6 +72,7 @@ struct Change {
     subject: String,
     payload: Value,
     proposed: Value,
+    warnings: Vec<String>,
     /// The hash of all that the writes were worked out from.
     snapshot: String,
     target: Target,
@@ -114,6 +121,11 @@ impl Changes {
     /// Only reads, and so works with writes off.
     pub async fn preview(&self, testlink: &TestLink, request: Request) -> Result<Preview> {
         let change = request.work_out(testlink).await?;
+        let (mut payload, mut proposed_changes) = (change.payload.clone(), change.proposed.clone());
+        proposed_changes["warnings"] =
+            [unsettled::check(testlink, &change)?, change.warnings.clone()].concat().into();
+        testlink.settings.redact(&mut payload);
+        testlink.settings.redact(&mut proposed_changes);
         let created_at = (self.clock)();
         let preview = Preview {
             id: Uuid::new_v4().to_string(),
@@ -121,8 +133,8 @@ impl Changes {
             created_at,
             expires_at: created_at.plus(PREVIEW_LIFE),
             snapshot_hash: change.snapshot.clone(),
-            payload: change.payload.clone(),
-            proposed_changes: change.proposed.clone(),
+            payload,
+            proposed_changes,
         };
         let mut pending = self.pending.lock().await;
         if pending.len() == MOST_PREVIEWS {

@@ -19,9 +19,9 @@ impl TestLink {
     /// TestLink's pages take no result for a closed build, though its API does.
     pub(super) async fn open_build(&self, plan: Id, id: Id) -> Result<Build> {
         let build = self.build_in(plan, id).await?;
-        match build.is_open == "0" || build.active == "0" {
-            true => Err(Error::invalid(format!("Build {} is closed or inactive.", build.name))),
-            false => Ok(build),
+        match build.takes_results() {
+            true => Ok(build),
+            false => Err(Error::invalid(format!("Build {} is closed or inactive.", build.name))),
         }
     }
 

@@ -15,7 +15,9 @@ use crate::{
     reconcile::{Expected, text_hash},
 };
 
-const MOST_RESULTS: usize = 10_000;
+pub(crate) const MOST_RESULTS: usize = 10_000;
+pub(crate) const MAX_BUG_ID: usize = 64;
+pub(crate) const MAX_MINUTES: f64 = 9999.0;
 
 greenproof_core::keyword! {
     Status {
@@ -189,6 +191,7 @@ impl PreviewResults {
             subject: format!("report {what} in plan {plan}, build {}{on}", build.name),
             payload: json!({ "results": reports }),
             proposed: json!({ "build": build.name, "diff": diff }),
+            warnings: Vec::new(),
             snapshot: digest(&snapshot),
             target: Target::default(),
             writes: reports.into_iter().map(Write::Report).collect(),
@@ -206,13 +209,15 @@ impl Outcome {
         if notes.as_ref().is_some_and(|notes| notes.len() > MAX_TEXT) {
             return Err(Error::invalid(format!("`notes` is longer than {MAX_TEXT} bytes.")));
         }
-        if bugid.as_ref().is_some_and(|bug| bug.len() > 64 || bug.contains(['\'', '\\'])) {
-            return Err(Error::invalid(
-                "`bugId` must be an id such as BUG-7, of at most 64 bytes.",
-            ));
+        if bugid.as_ref().is_some_and(|bug| bug.len() > MAX_BUG_ID || bug.contains(['\'', '\\'])) {
+            return Err(Error::invalid(format!(
+                "`bugId` must be an id such as BUG-7, of at most {MAX_BUG_ID} bytes."
+            )));
         }
-        if self.duration_minutes.is_some_and(|minutes| !(0.0..=9999.0).contains(&minutes)) {
-            return Err(Error::invalid("`durationMinutes` must be from 0 to 9999."));
+        if self.duration_minutes.is_some_and(|minutes| !(0.0..=MAX_MINUTES).contains(&minutes)) {
+            return Err(Error::invalid(format!(
+                "`durationMinutes` must be from 0 to {MAX_MINUTES}."
+            )));
         }
         // TestLink keeps two decimals, and XML-RPC has no exponents.
         let execduration = self.duration_minutes.map(|minutes| (minutes * 100.0).round() / 100.0);

@@ -10,7 +10,7 @@ use super::{
     Change, Kind,
     amend::{amendments, check_references},
     choices,
-    edit::{differences, edited},
+    edit::{differences, edited, inherited_faults},
     named,
 };
 use crate::{
@@ -28,8 +28,8 @@ use crate::{
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct PreviewSync {
     /// With an id or externalId it is an update. A new case needs suiteId and summary. Plain text
-    /// changes only the words that differ and keeps the stored HTML; text with HTML tags replaces
-    /// the field.
+    /// changes only the words that differ and keeps the stored HTML: put a line break between list
+    /// items. HTML replaces the field.
     pub desired_case: Case,
     pub test_project_id: Id,
     /// The case to update.
@@ -45,11 +45,8 @@ pub struct PreviewSync {
 impl PreviewSync {
     pub(super) async fn work_out(&self, testlink: &TestLink) -> Result<Change> {
         let desired = &self.desired_case;
-        let findings = desired.findings();
-        if findings.iter().any(|finding| finding.severity == Severity::Error) {
-            let error =
-                Code::ValidationFailed.because("The case has errors: `details` lists them.");
-            return Err(Error { details: Some(json!(findings).into()), ..error });
+        if self.locator().is_none() {
+            self.validate(&BTreeSet::new())?;
         }
         let project = testlink.projects().await?.into_iter().find(|p| p.id == self.test_project_id);
         let project = project.ok_or_else(|| {
@@ -59,7 +56,11 @@ impl PreviewSync {
         let blank =
             Stored { status: Id(1), importance: Id(2), execution_type: Id(1), ..Stored::default() };
         let old = before.as_ref().unwrap_or(&blank);
-        let mut after = edited(old, desired)?;
+        let mut warnings = match &before {
+            Some(stored) => self.validate(&inherited_faults(stored, desired))?,
+            None => Vec::new(),
+        };
+        let mut after = edited(old, desired, &mut warnings)?;
         let author = match before {
             Some(_) => None,
             None => Some(self.author_of(testlink, &after).await?),
@@ -95,10 +96,9 @@ impl PreviewSync {
             Some(_) => ("update", format!("update {} (case {})", old.external_id, old.id)),
             None => ("create", format!("create a case in suite {}", after.suite)),
         };
-        let mut warnings: Vec<_> = namesakes
-            .iter()
-            .map(|id| format!("Case {id} in that suite has the same name."))
-            .collect();
+        warnings.extend(
+            namesakes.iter().map(|id| format!("Case {id} in that suite has the same name.")),
+        );
         warnings.extend(writes.is_empty().then(|| "Nothing would change.".to_owned()));
         let (view, plans) = (testlink.view(), self.test_plan_ids.clone().unwrap_or_default());
         let mut payload = json!({
@@ -122,8 +122,8 @@ impl PreviewSync {
                 "before": before.as_ref().map(|case| case.show(view)),
                 "after": after.show(view),
                 "planMemberships": plans,
-                "warnings": warnings,
             }),
+            warnings,
             snapshot: digest(&(&before, &namesakes, &links)),
             target: Target {
                 project: project.id,
@@ -136,11 +136,30 @@ impl PreviewSync {
         })
     }
 
+    /// An error in one of the `excused` fields is only a warning.
+    fn validate(&self, excused: &BTreeSet<String>) -> Result<Vec<String>> {
+        let (mut findings, mut warnings) = (self.desired_case.findings(), Vec::new());
+        for finding in findings.iter_mut().filter(|finding| excused.contains(&finding.field)) {
+            finding.severity = Severity::Warning;
+            warnings.push(format!("{} has no words, or too few, as before.", finding.field));
+        }
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            let error =
+                Code::ValidationFailed.because("The case has errors: `details` lists them.");
+            return Err(Error { details: Some(json!(findings).into()), ..error });
+        }
+        Ok(warnings)
+    }
+
+    fn locator(&self) -> Option<Locator> {
+        let id = self.desired_case.id.and_then(Id::given).or(self.test_case_id);
+        Locator::of(id, self.desired_case.external_id.as_deref())
+    }
+
     /// The case to update. One that is named and not found is an error, never a new case.
     async fn current(&self, testlink: &TestLink, project: &Project) -> Result<Option<Stored>> {
         let desired = &self.desired_case;
-        let id = desired.id.and_then(Id::given).or(self.test_case_id);
-        let Some(locator) = Locator::of(id, desired.external_id.as_deref()) else {
+        let Some(locator) = self.locator() else {
             return Ok(None);
         };
         let fields = Vec::from_iter(desired.custom_fields.iter().flat_map(BTreeMap::keys).cloned());
@@ -192,7 +211,8 @@ impl PreviewSync {
     ) -> Result<Vec<(Id, Id)>> {
         let wanted = BTreeSet::from_iter(self.test_plan_ids.iter().flatten().copied());
         let plans = if wanted.is_empty() { Vec::new() } else { testlink.plans(project.id).await? };
-        let mut links = BTreeSet::new();
+        let names = self.platform_names.as_deref().unwrap_or_default();
+        let (mut links, mut has_platforms) = (BTreeSet::new(), false);
         for plan in wanted {
             if !plans.iter().any(|known| known.id == plan) {
                 return Err(
@@ -210,7 +230,7 @@ impl PreviewSync {
                     other.version
                 )));
             }
-            let names = self.platform_names.as_deref().unwrap_or_default();
+            has_platforms |= !platforms.is_empty();
             if platforms.is_empty() {
                 links.insert((plan, Id(0)));
             } else if names.is_empty() && present.is_empty() {
@@ -224,6 +244,10 @@ impl PreviewSync {
             for link in present {
                 links.remove(&(plan, link.platform_id));
             }
+        }
+        if !names.is_empty() && !has_platforms {
+            let message = "`platformNames` needs a plan with platforms in `testPlanIds`.";
+            return Err(Error::invalid(message));
         }
         Ok(links.into_iter().collect())
     }

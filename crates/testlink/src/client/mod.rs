@@ -37,6 +37,7 @@ pub struct TestLink {
     pub settings: Settings,
     transport: OnceLock<Result<Arc<dyn Transport>>>,
     turns: Semaphore,
+    redacts: bool,
     revealed: Mutex<HashMap<Id, Revealed>>,
 }
 
@@ -46,7 +47,13 @@ type Revealed = (Instant, Option<Vec<String>>);
 impl TestLink {
     pub fn new(settings: Settings) -> Self {
         let turns = Semaphore::new(SIDE_BY_SIDE);
-        Self { settings, transport: OnceLock::new(), turns, revealed: Mutex::default() }
+        Self {
+            settings,
+            transport: OnceLock::new(),
+            turns,
+            redacts: false,
+            revealed: Mutex::default(),
+        }
     }
 
     pub fn over(transport: Arc<dyn Transport>, settings: Settings) -> Self {
@@ -66,20 +73,36 @@ impl TestLink {
         View { words: self.settings.demo, html: false }
     }
 
-    /// Sends one request, once.
-    async fn call(&self, method: &str, mut parameters: Value) -> Result<Value> {
+    /// The same server, with the key taken out of all that is read. It is for what is stored or
+    /// shown, and not for edits, which would write the gap back.
+    pub(crate) fn redacting(&self) -> Self {
+        let transport = OnceLock::from(self.transport());
+        Self { transport, redacts: true, ..Self::new(self.settings.clone()) }
+    }
+
+    fn transport(&self) -> Result<Arc<dyn Transport>> {
         let transport = self.transport.get_or_init(|| match self.settings.demo {
             true => Ok(Arc::new(Mutex::new(Site::demo()))),
             false => Ok(Arc::new(Http::new(&self.settings)?)),
         });
-        let transport = transport.clone().map_err(Error::without_effect)?;
+        transport.clone().map_err(Error::without_effect)
+    }
+
+    /// Sends one request, once.
+    async fn call(&self, method: &str, mut parameters: Value) -> Result<Value> {
+        let transport = self.transport()?;
         parameters["devKey"] = json!(self.settings.key.as_deref().unwrap_or_default());
         let _turn = self.turns.acquire().await;
         let body = transport.post(wire::write_call(&format!("tl.{method}"), &parameters)).await;
-        body.and_then(|body| wire::read_answer(&body)).map_err(|mut error| {
+        let mut answer = body.and_then(|body| wire::read_answer(&body)).map_err(|mut error| {
             self.settings.redact_text(&mut error.message);
+            shorten(&mut error.message);
             error
-        })
+        })?;
+        if self.redacts {
+            self.settings.redact(&mut answer);
+        }
+        Ok(answer)
     }
 
     async fn read(&self, method: &str, parameters: Value) -> Result<Value> {
@@ -94,6 +117,14 @@ impl TestLink {
 
     async fn list<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<Vec<T>> {
         listed(self.read(method, parameters).await?)
+    }
+}
+
+/// Takes out the middle of a long message, since its end says what to do.
+fn shorten(message: &mut String) {
+    if message.len() > 600 {
+        let [from, to] = [450, message.len() - 100].map(|at| message.floor_char_boundary(at));
+        message.replace_range(from..to, " … ");
     }
 }
 

@@ -76,6 +76,9 @@ impl TestLink {
         let said = answer.get(0).unwrap_or(&answer);
         let is_done = match write {
             Write::SetFields(_) => answer == "",
+            // TestLink says "Success!" with the id -1 too.
+            Write::Create { .. } | Write::Report(_) if write.made(&answer).is_none() => false,
+            _ if ["id", "feature_id"].iter().any(|id| said[id] == -1 || said[id] == "-1") => false,
             _ => said["status"] == true || said["status_ok"] == true,
         };
         if !is_done {
@@ -93,6 +96,12 @@ impl TestLink {
 impl Write {
     pub fn method(&self) -> &'static str {
         self.request(&Target::default()).0
+    }
+
+    /// The id of the case or execution that it has added.
+    pub(crate) fn made(&self, answer: &Value) -> Option<Id> {
+        let id = typed::<Id>(answer.get(0).unwrap_or(answer)["id"].clone()).ok()?;
+        id.given().filter(|_| matches!(self, Self::Create { .. } | Self::Report(_)))
     }
 
     fn request(&self, target: &Target) -> (&'static str, Value) {

@@ -66,6 +66,7 @@ pub async fn import(
     options: Options,
     progress: Progress<'_>,
 ) -> Result<Imported> {
+    let testlink = &testlink.redacting();
     let project = testlink.project_named(options.project.as_deref()).await?;
     let origin = match &options.source {
         Some(source) => format!("{} of {}", project.prefix, source.to_string().to_lowercase()),

@@ -13,6 +13,8 @@ use crate::{
     search::Scope,
 };
 
+pub(super) const MAX_DEPTH: usize = 10;
+
 tool! {
     /// Searches a project, plan or suite to find the test cases that mention some text or are tagged
     /// with a keyword. Look here for duplicates.
@@ -55,8 +57,8 @@ impl Search {
                 Error::invalid("Give `projectId`, `testPlanId`, `testSuiteId` or `externalId`.")
             })?;
         let depth = self.depth.unwrap_or(3);
-        if depth > 10 {
-            return Err(Error::invalid("`depth` must be from 0 to 10."));
+        if depth > MAX_DEPTH {
+            return Err(Error::invalid(format!("`depth` must be from 0 to {MAX_DEPTH}.")));
         }
         // Any number passes, since a site may have statuses of its own.
         let status =

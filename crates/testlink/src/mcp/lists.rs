@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::tools::tool;
 use crate::{
-    Code, Error, Id, Settings,
+    Code, Error, Id,
     change::{PREVIEW_LIFE, Status},
 };
 
@@ -32,7 +32,7 @@ tool! {
         } else if settings.is_configured() {
             answer["server"] = server.testlink.about().await?.into();
         } else {
-            answer["configurationHint"] = Settings::HINT.into();
+            answer["configurationHint"] = settings.hint.into();
         }
         Ok(answer)
     }
@@ -139,7 +139,7 @@ tool! {
     #["get_plan_status"]
     struct PlanStatus {
         test_plan_id: Id,
-        /// The newest build unless given.
+        /// Unless given, the newest open build, or the newest of all if none is open.
         build_id: Option<Id>,
         /// The `nextCursor` of the previous page.
         cursor: Option<String>,
@@ -150,7 +150,7 @@ tool! {
         let testlink = &server.testlink;
         let build = match build_id.and_then(Id::given) {
             Some(build) => testlink.build_in(plan, build).await?,
-            None => (testlink.builds(plan).await?.into_iter().max_by_key(|build| build.id))
+            None => (testlink.builds(plan).await?.into_iter().max_by_key(|build| (build.takes_results(), build.id)))
                 .ok_or_else(|| Code::NotFound.because(format!("Plan {plan} has no build yet.")))?,
         };
         let links = testlink.links(plan, Some(build.id)).await?;

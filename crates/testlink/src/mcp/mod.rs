@@ -1,6 +1,7 @@
 //! The MCP server, with the names, envelope and codes of testlink-mcp.
 
 mod cases;
+mod limits;
 mod lists;
 mod offers;
 mod pages;

@@ -13,6 +13,7 @@ use tokio::sync::Mutex;
 
 use crate::{Code, Result, digest};
 
+pub(super) const MAX_LIMIT: i64 = 200;
 const KEPT_LISTS: usize = 8;
 const KEPT_FOR: Duration = Duration::from_secs(600);
 
@@ -66,7 +67,7 @@ impl Pages {
         };
         let total = list.items.len();
         let start = offset.unwrap_or(0).min(total);
-        let end = total.min(start + limit.unwrap_or(50).clamp(1, 200) as usize);
+        let end = total.min(start + limit.unwrap_or(50).clamp(1, MAX_LIMIT) as usize);
         if is_fresh && end < total {
             let mut all = self.0.lock().await;
             all.retain(|(other, at, _)| *other != fingerprint && at.elapsed() < KEPT_FOR);

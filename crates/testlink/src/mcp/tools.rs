@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Server, cases::*, lists::*, writes::*};
+use super::{Server, cases::*, limits, lists::*, writes::*};
 use crate::{
     Code, Error, Result,
     change::{PreviewResult, PreviewResults, PreviewSync},
@@ -95,6 +95,7 @@ impl Entry {
 fn parse<T: Tool>(mut arguments: Value) -> Result<T> {
     // Models send null for "not given".
     arguments.as_object_mut().into_iter().for_each(|all| all.retain(|_, value| !value.is_null()));
+    make_whole(&mut arguments);
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let cause: String = error.inner().to_string().chars().take(400).collect();
         Error::invalid(match error.path().to_string().as_str() {
@@ -102,6 +103,19 @@ fn parse<T: Tool>(mut arguments: Value) -> Result<T> {
             path => format!("The argument `{path:.100}` is wrong: {cause}."),
         })
     })
+}
+
+/// To JSON Schema 2.0 is an integer, and some clients write every number so.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        _ => {
+            if let Some(whole) = value.as_f64().filter(|it| value.is_f64() && it.fract() == 0.0) {
+                *value = (whole as i64).into();
+            }
+        }
+    }
 }
 
 pub(super) async fn call(server: &Server, name: &str, arguments: Value) -> Result<Value> {
@@ -114,6 +128,7 @@ pub(super) async fn call(server: &Server, name: &str, arguments: Value) -> Resul
 pub(super) fn listed(envelope: &Arc<JsonObject>) -> Vec<rmcp::model::Tool> {
     let tool = |entry: &Entry| {
         let mut input = (entry.schema)();
+        limits::state(&mut input);
         let description = input.shift_remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default().to_owned();
         let reads = !entry.name.starts_with("apply_");

@@ -1,12 +1,12 @@
 //! HTTP to one TestLink.
 
-use std::{error::Error as _, fs, time::Duration};
+use std::{error::Error as _, time::Duration};
 
 use async_trait::async_trait;
-use reqwest::{Certificate, StatusCode, header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{StatusCode, header::CONTENT_TYPE, redirect::Policy};
 use url::{Host, Url};
 
-use super::Transport;
+use super::{Transport, tls};
 use crate::{Code, Error, Result, Settings};
 
 /// Under Apache's five seconds, so that no write goes out on a connection that is being closed.
@@ -21,7 +21,7 @@ pub(crate) struct Http {
 
 pub(crate) fn endpoint(settings: &Settings) -> Result<Url> {
     let url = settings.url.as_ref().filter(|_| settings.key.is_some());
-    let url = url.ok_or_else(|| Code::ConfigRequired.because(Settings::HINT))?;
+    let url = url.ok_or_else(|| Code::ConfigRequired.because(settings.hint))?;
     // Not quoted, since it may hold a password or be the key in the wrong place.
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or_else(|| {
@@ -49,9 +49,10 @@ impl Http {
             .timeout(settings.timeout)
             .pool_idle_timeout(KEEP_IDLE)
             .user_agent(concat!("greenproof/", env!("CARGO_PKG_VERSION")));
-        client = match endpoint.scheme() {
-            "http" => client.tls_certs_only([]),
-            _ => client.tls_certs_merge(extra_certificates(settings)?),
+        client = match (endpoint.scheme(), &settings.extra_certificates) {
+            ("http", _) => client.tls_certs_only([]),
+            (_, Some(path)) => client.tls_backend_preconfigured(tls::trusting(path)?),
+            (_, None) => client,
         };
         let is_here = match endpoint.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -72,10 +73,8 @@ impl Http {
             Code::Timeout.because(format!(
                 "{site} did not answer within {waited} ms (TESTLINK_REQUEST_TIMEOUT_MS)."
             ))
-        } else if cause.contains("UnknownIssuer") {
-            Code::NetworkError.because(format!(
-                "The certificate of {site} is not trusted. Name its issuer's PEM file in NODE_EXTRA_CA_CERTS."
-            ))
+        } else if let Some(error) = tls::distrust(&site, &cause) {
+            error
         } else {
             Code::NetworkError.because(format!("The connection to {site} failed: {cause}."))
         };
@@ -120,16 +119,6 @@ fn refused(status: StatusCode) -> Error {
     let error = Code::HttpError.because(format!("The server answered {status}.{hint}"));
     let failed = status.is_server_error();
     Error { retryable: failed, had_no_effect: !failed, ..error.with("status", status.as_u16()) }
-}
-
-fn extra_certificates(settings: &Settings) -> Result<Vec<Certificate>> {
-    let Some(path) = &settings.extra_certificates else { return Ok(Vec::new()) };
-    let wrong = |cause: String| {
-        Code::ConfigRequired.because(format!("NODE_EXTRA_CA_CERTS, {}, {cause}.", path.display()))
-    };
-    let pem = fs::read(path).map_err(|error| wrong(format!("cannot be read: {error}")))?;
-    let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|all| !all.is_empty());
-    certificates.ok_or_else(|| wrong("holds no PEM certificate".into()))
 }
 
 /// The error's own text would quote the URL.

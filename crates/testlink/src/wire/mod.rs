@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod http;
 mod refusal;
+mod tls;
 
 use async_trait::async_trait;
 use serde_json::Value;

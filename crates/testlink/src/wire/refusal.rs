@@ -23,7 +23,8 @@ pub(super) fn within(answer: &Value) -> Option<Error> {
 }
 
 pub(super) fn numbered(number: &Value, message: &Value) -> Error {
-    let message: String = message.as_str().unwrap_or_default().trim().chars().take(500).collect();
+    // It stays whole: the client shortens it once the key is out, or half a key could be left.
+    let message = message.as_str().unwrap_or_default().trim();
     let (code, hint) = match number.as_i64() {
         Some(100 | 2000) => (Code::AuthFailed, " Check TESTLINK_DEV_KEY."),
         Some(2010 | 2015 | 2016) => (Code::PermissionDenied, ""),

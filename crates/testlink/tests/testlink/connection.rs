@@ -5,6 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use greenproof_testlink::wire;
 use serde_json::json;
 
 use crate::{
@@ -102,23 +103,54 @@ async fn the_address_may_be_the_site_a_page_or_the_endpoint() {
 }
 
 #[tokio::test]
-async fn a_private_authority_is_trusted_only_when_it_is_named() {
+async fn a_private_authority_or_a_self_signed_certificate_is_trusted_only_when_it_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let mut python = Command::new("python3");
     let python = python.args(["-c", include_str!("tls.py")]).current_dir(&folder);
     let mut server = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let trusting = |file: &str| {
+    let mut urls = BufReader::new(server.stdout.take().unwrap()).lines();
+    let [site, own, misnamed, expired] = [(); 4].map(|()| urls.next().unwrap().unwrap());
+    let trusting = |url: &str, file: &str| {
         let file = if file.is_empty() { "".into() } else { folder.path().join(file) };
-        Shop::with(&[("TESTLINK_URL", &url), ("NODE_EXTRA_CA_CERTS", file.to_str().unwrap())])
+        Shop::with(&[("TESTLINK_URL", url), ("NODE_EXTRA_CA_CERTS", file.to_str().unwrap())])
     };
-    assert_eq!(trusting("ca.pem").data("list_projects", json!({})).await["total"], 0);
+    for (url, file) in [(&site, "ca.pem"), (&own, "own.pem")] {
+        assert_eq!(trusting(url, file).data("list_projects", json!({})).await["total"], 0);
+    }
+    for (url, file, why) in [
+        (&site, "own.pem", "is not trusted"),
+        (&own, "", "is not trusted"),
+        (&own, "ca.pem", "is not trusted"),
+        (&misnamed, "misnamed.pem", "is for another host"),
+        (&expired, "expired.pem", "has expired"),
+    ] {
+        let error = trusting(url, file).fails("list_projects", json!({}), "NETWORK_ERROR").await;
+        assert!(error["message"].as_str().unwrap().contains(why), "{error}");
+        assert_eq!(
+            json!([error["retryable"], error["details"]["reason"]]),
+            json!([false, "certificate"])
+        );
+    }
     for (file, code) in
         [("", "NETWORK_ERROR"), ("absent.pem", "CONFIG_REQUIRED"), ("ca.key", "CONFIG_REQUIRED")]
     {
-        let error = trusting(file).fails("list_projects", json!({}), code).await;
+        let error = trusting(&site, file).fails("list_projects", json!({}), code).await;
         assert!(error["message"].as_str().unwrap().contains("NODE_EXTRA_CA_CERTS"), "{error}");
     }
     // Waiting closes its input, which ends it.
     assert!(server.wait().unwrap().success());
+}
+
+#[tokio::test]
+async fn a_long_refusal_is_shortened_without_leaving_part_of_the_key() {
+    let shop = Shop::new();
+    for length in (400..520).step_by(10) {
+        let message = format!("{}{KEY}{}", "x".repeat(length), "y".repeat(5000));
+        let refusal = wire::write_response(&json!([{ "code": 2000, "message": message }]));
+        shop.remote.fail(PROJECTS, Fault::Page(200, refusal));
+        let error = shop.fails("list_projects", json!({}), "AUTH_FAILED").await;
+        let told = error["message"].as_str().unwrap();
+        assert!(told.len() < 600 && !told.contains(&KEY[..3]), "{told}");
+        assert!(told.ends_with("Check TESTLINK_DEV_KEY."));
+    }
 }

@@ -1,13 +1,9 @@
 //! Previewing and applying changes to cases.
 
 use greenproof_testlink::{Id, case::Stored};
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
-};
 use serde_json::json;
 
-use crate::support::*;
+use crate::{stand_in::case, support::*};
 
 #[tokio::test]
 async fn mending_a_typo_changes_that_word_alone() {
@@ -42,94 +38,6 @@ async fn a_step_that_is_only_renumbered_keeps_its_markup_and_type() {
     assert_eq!(after.steps.remove(0).expected_results, "a < 1 and b > 2");
     (after.steps[0].step_number, after.steps[1].step_number) = (1, 2);
     assert_eq!(after, before);
-}
-
-/// What a summary that is `stored` becomes when it is to read `wanted`, and how that is shown.
-async fn edited(shop: &Shop, stored: &str, wanted: &str) -> (String, String) {
-    shop.remote.state().site.cases.get_mut(&13).unwrap()[0].summary = stored.into();
-    let changes = shop
-        .data(PREVIEW_CASE, an_update(merged(shop.case("13").await, json!({ "summary": wanted }))))
-        .await;
-    let changes = &changes["proposedChanges"];
-    let text = |text: &serde_json::Value, or: &str| text.as_str().unwrap_or(or).to_owned();
-    (text(&changes["diff"][0]["after"], stored), text(&changes["after"]["summary"], ""))
-}
-
-#[tokio::test]
-async fn an_edit_keeps_the_markup_that_it_does_not_touch() {
-    let shop = Shop::new();
-    let list = "<ul><li>One</li><li><b>Two</b></li><li>Three</li></ul>";
-    for (stored, wanted, result) in [
-        (
-            r#"<p>See <a href="x?a>b">teh page</a></p>"#,
-            "See the page",
-            r#"<p>See <a href="x?a>b">the page</a></p>"#,
-        ),
-        (list, "One Three", "<ul><li>One</li><li>Three</li></ul>"),
-        (
-            list,
-            "Zero One Two Three more",
-            "<ul><li>Zero One</li><li><b>Two</b></li><li>Three more</li></ul>",
-        ),
-        (
-            r#"<p><img src="a.png"> Old</p><p>Stay</p>"#,
-            "Stay",
-            r#"<p><img src="a.png"> </p><p>Stay</p>"#,
-        ),
-        (
-            "<table><tr><td>a</td><td>b</td></tr></table>",
-            "b",
-            "<table><tr><td></td><td>b</td></tr></table>",
-        ),
-        ("<p>Say &quot;hi&quot; twice</p>", "Say \"hi\" once", "<p>Say &quot;hi&quot; once</p>"),
-        ("one\ntwo", "one two\nthree", "one\ntwo\nthree"),
-        ("", "Type <username>\nthen <script>", "Type &lt;username><br />then &lt;script>"),
-        ("", "if a<b and c>d", "if a&lt;b and c>d"),
-        ("", "Done 🎉 \u{1b}[31mred", "Done &#127881; red"),
-        (list, "<p>All <i>new</i></p>", "<p>All <i>new</i></p>"),
-        (list, "", ""),
-        (
-            "<!--[if mso]><p>x</p><![endif]-->Teh end",
-            "The end",
-            "<!--[if mso]><p>x</p><![endif]-->The end",
-        ),
-    ] {
-        assert_eq!(edited(&shop, stored, wanted).await.0, result);
-    }
-}
-
-#[test]
-fn whatever_is_stored_an_edit_reads_as_it_was_asked() {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let shop = Shop::new();
-    let stored = prop::sample::select(
-        &[
-            "<p>",
-            "</p>",
-            "<b>",
-            "</b>",
-            "<br/>",
-            "<li>",
-            "</li>",
-            " ",
-            "\n",
-            "a",
-            "é",
-            "1 < 2",
-            "<!-- x -->",
-        ][..],
-    );
-    let wanted = prop::sample::select(&["a", "é", "c", "1", "<", "2"][..]);
-    let inputs = (prop::collection::vec(stored, 0..14), prop::collection::vec(wanted, 0..6));
-    let config = Config { cases: 60, failure_persistence: None, ..Config::default() };
-    let mut runner =
-        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let reads_right = |(stored, wanted): (Vec<&str>, Vec<&str>)| {
-        let wanted = wanted.join(" ");
-        prop_assert_eq!(runtime.block_on(edited(&shop, &stored.concat(), &wanted)).1, wanted);
-        Ok(())
-    };
-    runner.run(&inputs, reads_right).unwrap();
 }
 
 #[tokio::test]
@@ -188,6 +96,12 @@ async fn a_preview_checks_what_it_names() {
             "INVALID_ARGUMENT",
             "version 1",
         ),
+        (with(json!({ "platformNames": ["Phone"] })), "INVALID_ARGUMENT", "platformNames"),
+        (
+            with(json!({ "testPlanIds": ["21"], "platformNames": ["Phone"] })),
+            "INVALID_ARGUMENT",
+            "platformNames",
+        ),
         (a_new_case(json!({ "suiteId": "9" })), "NOT_FOUND", "suite 9"),
         (a_new_case(json!({ "summary": null })), "INVALID_ARGUMENT", "summary"),
         (a_new_case(json!({ "externalId": "TEA-99" })), "NOT_FOUND", "leave out id"),
@@ -239,4 +153,23 @@ async fn a_refused_edit_is_an_error() {
     shop.fails(APPLY_CASE, shop.previewed(PREVIEW_CASE, an_update(twin)).await, "XMLRPC_FAULT")
         .await;
     assert_eq!(shop.outcomes(), json!(["attempted", "failed"]));
+}
+
+#[tokio::test]
+async fn what_a_case_lacks_already_does_not_keep_it_from_being_edited() {
+    let picture = r#"<p><img src="a.png"></p>"#;
+    let steps = [("Pay", ""), ("Look", picture), (picture, "<p>&nbsp;</p>"), ("Go", "Gone")];
+    for stored in [case(13, 3, 5, "Print a receipt", &steps), case(13, 3, 5, "Pay", &[])] {
+        let shop = Shop::new();
+        shop.remote.state().site.cases.insert(13, vec![stored.clone()]);
+        let mut edit = merged(shop.case("13").await, json!({ "summary": "New" }));
+        shop.sync(an_update(edit.clone())).await;
+        assert_eq!(shop.remote.case(13), Stored { summary: "New".into(), ..stored });
+
+        // A gap that the edit itself makes is still an error.
+        let steps = edit["steps"].as_array_mut().unwrap();
+        steps.pop();
+        steps.push(json!({ "number": 4, "actions": "Go", "expectedResults": "" }));
+        shop.fails(PREVIEW_CASE, an_update(edit), "VALIDATION_FAILED").await;
+    }
 }

@@ -237,3 +237,35 @@ fn settings_are_read_from_a_file_as_windows_saves_it() {
     assert!(settings.ledger.ends_with(".local/state/testlink-mcp/operations.jsonl"));
     assert!(settings.warnings[0].contains("TESTLINK_MAX_RESPONSE_BYTES"));
 }
+
+#[tokio::test]
+async fn the_schemas_state_the_limits() {
+    let listed = answers(&[("tools/list", json!({}))]).await.remove(1);
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    for (tool, place, limit) in [
+        ("list_projects", "limit/minimum", json!(1)),
+        ("get_plan_status", "limit/maximum", json!(200)),
+        ("list_builds", "testPlanId/pattern", json!("^[0-9]*$")),
+        ("search_test_cases", "depth/maximum", json!(10)),
+        ("get_test_case", "version/minimum", json!(1)),
+        (PREVIEW_CASE, "desiredCase/properties/name/maxLength", json!(100)),
+        (PREVIEW_CASE, "desiredCase/properties/steps/items/properties/number/minimum", json!(1)),
+        (PREVIEW_RESULT, "durationMinutes/maximum", json!(9999.0)),
+        ("preview_execution_results", "results/maxItems", json!(10_000)),
+        ("preview_execution_results", "results/items/properties/bugId/maxLength", json!(64)),
+        (APPLY_RESULT, "confirm/const", json!(true)),
+    ] {
+        let tool = tools.iter().find(|it| it["name"] == format!("testlink_{tool}")).unwrap();
+        assert_eq!(tool["inputSchema"]["properties"].pointer(&format!("/{place}")), Some(&limit));
+    }
+}
+
+#[tokio::test]
+async fn a_whole_number_may_have_a_decimal_point() {
+    let shop = Shop::new();
+    let page = shop.data("list_builds", json!({ "testPlanId": 21.0, "limit": 2.0 })).await;
+    assert_eq!(column(&page["items"], "id"), json!(["30", "31"]));
+    shop.fails("list_projects", json!({ "limit": 2.5 }), "INVALID_ARGUMENT").await;
+    let steps = json!([{ "number": 1.0, "actions": "Boil", "expectedResults": "<output>" }]);
+    shop.data(PREVIEW_CASE, a_new_case(json!({ "steps": steps }))).await;
+}

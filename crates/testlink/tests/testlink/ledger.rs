@@ -8,7 +8,7 @@ use greenproof_testlink::{
     ledger::{Ledger, Operation, Outcome},
     wire,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{stand_in::Fault, support::*};
 
@@ -209,4 +209,107 @@ async fn a_ledger_that_a_crash_has_cut_is_read_and_added_to() {
     assert_eq!(reconciled(&shop).await.last.outcome, Outcome::Applied);
     let ledger = Ledger::read(&shop.settings).unwrap();
     assert_eq!((ledger.operations.len(), ledger.unread), (1, 2));
+}
+
+/// Applies a new preview, whose write meets this fault.
+async fn unanswered(shop: &Shop, arguments: &Value, fault: Fault) -> Value {
+    let (preview, apply, method) = tools_for(arguments);
+    shop.remote.fail(method, fault);
+    shop.fails(apply, shop.previewed(preview, arguments.clone()).await, "OUTCOME_UNKNOWN").await
+}
+
+fn tools_for(arguments: &Value) -> (&'static str, &'static str, &'static str) {
+    match arguments.get("desiredCase").map(|case| case.get("id")) {
+        None => (PREVIEW_RESULT, APPLY_RESULT, REPORT),
+        Some(None) => (PREVIEW_CASE, APPLY_CASE, "createTestCase"),
+        Some(Some(_)) => (PREVIEW_CASE, APPLY_CASE, "updateTestCase"),
+    }
+}
+
+#[tokio::test]
+async fn a_write_is_not_repeated_while_its_outcome_is_unknown() {
+    let edit = |id| a_new_case(json!({ "id": id, "suiteId": null }));
+    for (arguments, elsewhere) in [
+        (a_pass(), merged(a_pass(), json!({ "buildId": "32" }))),
+        (a_new_case(json!({})), a_new_case(json!({ "name": "Warm the pot" }))),
+        (edit("13"), edit("12")),
+    ] {
+        let (shop, (preview, apply, method)) = (Shop::new(), tools_for(&arguments));
+        let earlier = shop.previewed(preview, arguments.clone()).await;
+        let lost = unanswered(&shop, &arguments, Fault::Lost).await;
+        for error in [
+            shop.fails(preview, arguments.clone(), "CONFLICT").await,
+            shop.fails(apply, earlier, "CONFLICT").await,
+        ] {
+            assert!(error["message"].as_str().unwrap().contains("`greenproof testlink ledger`"));
+            assert_eq!(error["details"]["operationId"], lost["details"]["operationId"]);
+        }
+        assert_eq!(shop.remote.count(method), 1);
+        shop.data(preview, elsewhere).await;
+
+        assert_eq!(settled(&shop).await[0], Outcome::NotApplied);
+        let again = shop.data(preview, arguments).await;
+        assert!(again["proposedChanges"]["warnings"][0].as_str().unwrap().contains("still arrive"));
+        shop.data(apply, confirming(&again)).await;
+    }
+}
+
+/// The outcome of each operation, after what `testlink ledger` does.
+async fn settled(shop: &Shop) -> Vec<Outcome> {
+    let mut operations = Ledger::read(&shop.settings).unwrap().operations;
+    for operation in operations.iter_mut().filter(|it| it.needs_a_look()) {
+        operation.reconcile(&TestLink::new(shop.settings.clone())).await.unwrap();
+    }
+    operations.iter().map(|it| it.last.outcome).collect()
+}
+
+#[tokio::test]
+async fn a_lost_write_is_not_credited_with_what_its_repetition_made() {
+    for arguments in [a_pass(), a_new_case(json!({}))] {
+        for is_answered in [true, false] {
+            let (shop, (preview, apply, _)) = (Shop::new(), tools_for(&arguments));
+            unanswered(&shop, &arguments, Fault::Lost).await;
+            settled(&shop).await;
+            match is_answered {
+                true => shop.data(apply, shop.previewed(preview, arguments.clone()).await).await,
+                false => unanswered(&shop, &arguments, Fault::Cut).await,
+            };
+            for _ in 0..2 {
+                assert_eq!(settled(&shop).await, [Outcome::NotApplied, Outcome::Applied]);
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_write_to_a_case_that_is_gone_is_settled() {
+    let shop = Shop::new();
+    unanswered(&shop, &a_new_case(json!({ "id": "13" })), Fault::Lost).await;
+    shop.remote.state().site.cases.remove(&13);
+    assert_eq!(settled(&shop).await, [Outcome::NotApplied]);
+}
+
+#[tokio::test]
+async fn success_without_an_id_is_not_applied() {
+    for id in [json!(-1), json!("-1"), json!(0), json!("")] {
+        let (shop, said) =
+            (Shop::new(), json!([{ "status": true, "message": "Success!", "id": id }]));
+        unanswered(&shop, &a_pass(), Fault::Page(200, wire::write_response(&said))).await;
+        assert_eq!(shop.outcomes(), json!(["attempted", "outcome_unknown"]));
+    }
+}
+
+#[tokio::test]
+async fn reconciling_says_why_it_cannot_look() {
+    let shop = Shop::new();
+    unanswered(&shop, &a_pass(), Fault::Lost).await;
+    let mut operation = Ledger::read(&shop.settings).unwrap().operations.remove(0);
+    for (settings, why) in [
+        (Shop::new().settings, "TESTLINK_URL is now"),
+        (settings(&[]), "set TESTLINK_URL and TESTLINK_DEV_KEY"),
+        (settings(&[("TESTLINK_DEMO_MODE", "1")]), "turn TESTLINK_DEMO_MODE off"),
+    ] {
+        let error = operation.reconcile(&TestLink::new(settings)).await.unwrap_err();
+        assert!(error.message.contains(why) && error.message.contains(&shop.remote.url), "{error}");
+    }
 }

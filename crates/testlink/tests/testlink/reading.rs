@@ -253,3 +253,13 @@ async fn validation_names_each_field() {
         checked["findings"]
     );
 }
+
+#[tokio::test]
+async fn a_plans_status_is_of_its_newest_open_build() {
+    let shop = Shop::new();
+    for (closing, chosen) in [(2, "31"), (1, "32")] {
+        shop.remote.state().site.plans.get_mut(&21).unwrap().builds[closing].open = false;
+        let status = shop.data("get_plan_status", json!({ "testPlanId": "21" })).await;
+        assert_eq!(status["build"]["id"], chosen);
+    }
+}

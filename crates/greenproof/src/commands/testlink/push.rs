@@ -5,7 +5,8 @@ use greenproof_core::id::RunId;
 use greenproof_testlink::{
     TestLink,
     change::{Changes, Kind, Preview, Request},
-    push::{LeftOut, Options, Push, Reason, prepare},
+    destination::Wanted,
+    push::{LeftOut, Push, Reason, explained, prepare},
 };
 use serde_json::json;
 
@@ -13,7 +14,7 @@ use super::Progress;
 use crate::{
     Exit,
     session::{Acting, Session},
-    ui::{Ui, faint, note, print_json, say, strong},
+    ui::{Ui, faint, note, print_json, say, strong, warn},
 };
 
 /// Report a run's results to a plan and build
@@ -44,9 +45,13 @@ pub struct Args {
 
 pub async fn run(args: Args, testlink: &TestLink, session: &Session, ui: Ui) -> Result<Exit> {
     let Args { run, plan, build, platform, project, confirm } = args;
-    let options = Options { run: RunId(run), project, plan, build, platform };
+    let wanted = Wanted { project, plan, build, platform };
     let workspace = session.client(Acting::AsToken).await?;
-    let Push { request, left_out } = prepare(testlink, &workspace, &options).await?;
+    let Push { destination, request, left_out } =
+        prepare(testlink, &workspace, RunId(run), &wanted).await?;
+    if !ui.json {
+        say!("To ", strong(&destination));
+    }
     let (changes, count) = (Changes::default(), request.results.len());
     let preview = match count {
         0 => None,
@@ -59,14 +64,21 @@ pub async fn run(args: Args, testlink: &TestLink, session: &Session, ui: Ui) -> 
     if let Some(preview) = preview.as_ref().filter(|_| confirm || agrees(testlink, ui)) {
         let progress = Progress::new();
         let tell = |done, all| progress.show("Reporting", done, all);
-        applied = Some(changes.apply(testlink, (&preview.id, Kind::Results), true, &tell).await?);
+        let done = changes.apply(testlink, (&preview.id, Kind::Results), true, &tell).await;
+        applied = Some(done.map_err(explained)?);
     }
     match (&preview, &applied) {
-        _ if ui.json => {
-            print_json(&json!({ "preview": preview, "leftOut": left_out, "applied": applied }))
-        }
+        _ if ui.json => print_json(
+            &json!({ "destination": destination, "preview": preview, "leftOut": left_out, "applied": applied }),
+        ),
         (None, _) => say!("There is nothing to report."),
+        (_, Some(_)) if destination.demo => {
+            say!("Results reported to the demo alone: ", count, ".")
+        }
         (_, Some(_)) => say!("Results reported: ", count, "."),
+        _ if testlink.settings.write_enabled => {
+            say!("Nothing was sent. To report these, add --confirm.")
+        }
         _ => say!(
             "Nothing was sent. To report these, set TESTLINK_WRITE_ENABLED=true and add --confirm."
         ),
@@ -103,6 +115,8 @@ fn show(preview: Option<&Preview>, left_out: &[LeftOut]) {
             say!(words, ": ", cases[..cases.len().min(20)].join(", "), more, ".");
         }
     }
+    let warnings = preview.iter().filter_map(|it| it.proposed_changes["warnings"].as_array());
+    warn(&Vec::from_iter(warnings.flatten().filter_map(|it| it.as_str().map(String::from))));
 }
 
 fn agrees(testlink: &TestLink, ui: Ui) -> bool {

@@ -1,0 +1,106 @@
+//! Where a push writes.
+
+use std::fmt;
+
+use greenproof_api::{Error, Result};
+use serde::Serialize;
+
+use crate::{Code, Id, TestLink, change::named, rows::Plan};
+
+/// As the flags of `push` name it. Each is an id or a name.
+#[derive(Debug, Clone)]
+pub struct Wanted {
+    /// A plan's name needs it, unless the key sees only one.
+    pub project: Option<String>,
+    pub plan: String,
+    pub build: String,
+    pub platform: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Destination {
+    pub server: String,
+    pub demo: bool,
+    pub project: String,
+    pub plan: String,
+    pub plan_id: Id,
+    pub build: String,
+    pub build_id: Id,
+    pub platform: Option<String>,
+    #[serde(skip)]
+    pub(crate) platform_id: Id,
+}
+
+impl Wanted {
+    /// A name wins over an id, since builds are often named by number.
+    pub async fn find(&self, testlink: &TestLink) -> Result<Destination> {
+        let (project, plan) = self.plan(testlink).await?;
+        let builds = testlink.builds(plan.id).await?;
+        let by_name = named(&builds, |build| &build.name, &self.build, "build of the plan");
+        let by_id = builds.iter().find(|build| Ok(build.id) == self.build.parse());
+        let build = by_name.or_else(|error| by_id.ok_or(error)).map_err(about("--build"))?;
+        let platform = testlink.platform_in(plan.id, self.platform.as_deref()).await;
+        let platform = platform.map_err(about("--platform"))?;
+        Ok(Destination {
+            server: testlink.address(),
+            demo: testlink.settings.demo,
+            project,
+            plan: plan.name,
+            plan_id: plan.id,
+            build: build.name.clone(),
+            build_id: build.id,
+            platform_id: platform.as_ref().map_or(Id(0), |platform| platform.id),
+            platform: platform.map(|platform| platform.name),
+        })
+    }
+
+    /// With the name of its project.
+    async fn plan(&self, testlink: &TestLink) -> Result<(String, Plan)> {
+        let id = self.plan.parse::<Id>();
+        if let (Ok(id), None) = (&id, &self.project) {
+            // No method gives a plan by its id.
+            for project in testlink.projects().await? {
+                let plans = match testlink.plans(project.id).await {
+                    Err(error) if error.code == Code::PermissionDenied => continue,
+                    plans => plans?,
+                };
+                if let Some(plan) = plans.into_iter().find(|plan| plan.id == *id) {
+                    return Ok((project.name, plan));
+                }
+            }
+            let error = Error::from(Code::NotFound.because(format!("There is no plan {id}.")));
+            return Err(error.hint("Check --plan. If that is the plan's name, add --project."));
+        }
+        let project = testlink.project_named(self.project.as_deref()).await;
+        let project = project.map_err(about("--project"))?;
+        let plans = testlink.plans(project.id).await?;
+        let by_name = named(&plans, |plan| &plan.name, &self.plan, "plan of the project");
+        let by_id = plans.iter().find(|plan| Ok(plan.id) == id);
+        let plan = by_name.or_else(|error| by_id.ok_or(error)).map_err(about("--plan"))?;
+        Ok((project.name, plan.clone()))
+    }
+}
+
+fn about(flag: &'static str) -> impl Fn(crate::Error) -> Error {
+    move |error| match error.code {
+        Code::NotFound | Code::InvalidArgument => {
+            Error::from(error).hint(format!("Name it with {flag}."))
+        }
+        _ => error.into(),
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { server, demo, project, plan, plan_id, build, build_id, platform, .. } = self;
+        write!(f, "{project}, plan {plan} ({plan_id}), build {build} ({build_id})")?;
+        if let Some(platform) = platform {
+            write!(f, ", platform {platform}")?;
+        }
+        match demo {
+            true => write!(f, ", in the demo (TESTLINK_DEMO_MODE), which keeps nothing"),
+            false => write!(f, ", at {server}"),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What to store so that a field reads as it was asked to, and what to tell of that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    MARKUP, decoded, meaning,
+    pieces::{Kind, pieces},
+    printable,
+    reword::reworded,
+    shown, three_byte,
+};
+
+pub struct Edit {
+    pub html: String,
+    /// What was lost or guessed.
+    pub warnings: Vec<String>,
+}
+
+/// Plain text changes only the words that differ. HTML is stored as it is.
+pub fn edited(stored: &str, wanted: &str) -> Edit {
+    if wanted == stored || wanted.trim() == shown(stored) {
+        return Edit { html: stored.to_owned(), warnings: Vec::new() };
+    }
+    let wanted = printable(wanted);
+    let wanted = wanted.trim();
+    if wanted.is_empty() || is_html(wanted, stored) {
+        return replaced(stored, three_byte(wanted));
+    }
+    let (html, guessed) = reworded(stored, wanted);
+    let meant = |text: &str| Vec::from_iter(text.split_whitespace().map(meaning));
+    // A stored `<a` and a new `href=x>` would make a tag, and hide both.
+    if meant(&shown(&html)) != meant(wanted) {
+        return replaced(stored, reworded("", wanted).0);
+    }
+    let mut warnings = Vec::new();
+    if let Some(tag) = MARKUP.find(wanted) {
+        warnings.push(format!("`{}` is stored as text, not as a tag.", tag.as_str()));
+    }
+    if !guessed.is_empty() {
+        warnings.push(format!(
+            "The change at `{}` is where two items, cells or lines meet, and its side was guessed. \
+             Check the diff. To choose, put a line break where the second begins, or send HTML.",
+            guessed[..guessed.len().min(5)].join("`, `")
+        ));
+    }
+    Edit { html, warnings }
+}
+
+fn replaced(stored: &str, html: String) -> Edit {
+    let (before, after) = (elements(stored), elements(&html));
+    let lost = before.iter().filter(|(name, count)| after.get(*name).unwrap_or(&0) < *count);
+    let lost = Vec::from_iter(lost.map(|(name, _)| format!("<{name}>")));
+    let warning =
+        format!("The text replaces the whole field, which loses markup: {}.", lost.join(", "));
+    Edit { html, warnings: Vec::from_iter((!lost.is_empty()).then_some(warning)) }
+}
+
+/// How often each opens.
+fn elements(html: &str) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for piece in pieces(html) {
+        if let Kind::Opens(name) = piece.kind
+            && !name.is_empty()
+        {
+            *counts.entry(name).or_default() += 1;
+        }
+    }
+    counts
+}
+
+/// Testers write `<address>` and `<code>` for what is to be filled in, so a tag that stands alone
+/// like a word makes no HTML. Nor do tags that the stored text shows as its words.
+pub(super) fn is_html(text: &str, stored: &str) -> bool {
+    let tags = |html| MARKUP.find_iter(html).map(|tag| tag.as_str());
+    if tags(text).eq(tags(stored)) {
+        return MARKUP.is_match(text);
+    }
+    let words = Vec::from_iter(shown(stored).split(' ').map(meaning)).join(" ");
+    if tags(text).all(|tag| words.contains(&*decoded(&tag.replace('<', "&lt;")))) {
+        return false;
+    }
+    let mut opened = BTreeSet::new();
+    MARKUP.captures_iter(text).any(|found| {
+        let tag = found.get_match();
+        let name = found.get(1).map_or("", |name| name.as_str()).to_ascii_lowercase();
+        if tag.as_str().starts_with("</") {
+            return opened.contains(&name);
+        }
+        let is_bare = tag.len() == name.len() + 2;
+        let leads =
+            text[tag.end()..].starts_with(|c: char| c.is_alphanumeric() || "<&".contains(c));
+        let ends_line = matches!(name.as_str(), "br" | "hr")
+            && !text[..tag.start()].ends_with([' ', '"', '\'', '`', '(']);
+        opened.insert(name);
+        !is_bare || leads || ends_line
+    })
+}

@@ -1,0 +1,70 @@
+//! Our lines of `.env`. A value is taken as it is written, or there is a warning.
+
+use std::{collections::BTreeMap, fs, io, path::Path};
+
+pub(super) struct Line {
+    /// None if it cannot be read for certain.
+    pub value: Option<String>,
+    /// It never quotes the value, which may be the key.
+    pub remark: Option<&'static str>,
+}
+
+/// The last line of each setting. Each is read singly, so that one for another program cannot
+/// spoil ours.
+pub(super) fn read(path: &Path) -> io::Result<BTreeMap<String, Line>> {
+    // Python's virtual environments are often in a folder of this name.
+    let bytes = if path.is_file() { fs::read(path)? } else { Vec::new() };
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.split(['\n', '\r']).filter_map(setting).collect())
+}
+
+fn setting(line: &str) -> Option<(String, Line)> {
+    let line = line.trim();
+    let line = line.strip_prefix("export").map_or(line, str::trim_start);
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let name = line.strip_suffix(rest)?;
+    let line = match rest.trim_start().strip_prefix('=').ok_or("is not read: it has no `=`") {
+        Ok(written) => value(written),
+        Err(remark) => Err(remark),
+    };
+    let line = line.unwrap_or_else(|remark| Line { value: None, remark: Some(remark) });
+    (name.starts_with("TESTLINK_") || name == super::CERTIFICATES).then(|| (name.to_owned(), line))
+}
+
+/// A backslash is itself, as in a path of Windows.
+fn value(written: &str) -> Result<Line, &'static str> {
+    let quote = written.trim_start().chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
+    let (value, remark) = match quote {
+        Some(quote) => {
+            let (value, rest) = (written.trim_start()[1..].split_once(quote))
+                .ok_or("is not read: its quote is not closed on its line")?;
+            if !rest.is_empty() && !rest.trim_start().starts_with('#') {
+                return Err("is not read: text follows its closing quote");
+            }
+            (value, None)
+        }
+        None => unquoted(written),
+    };
+    // Filling it in would let a checked-out file send any secret of the environment away.
+    let names_variable = (value.split('$').skip(1))
+        .any(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || "_{(".contains(c)));
+    if names_variable && quote != Some('\'') {
+        return Err("is not read: `$NAME` is never filled in. For a plain `$`, use single quotes");
+    }
+    if value.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("is not read: it is not UTF-8 text");
+    }
+    Ok(Line { value: Some(value.to_owned()), remark })
+}
+
+/// Programs differ on a `#` that has no space on each side.
+fn unquoted(written: &str) -> (&str, Option<&'static str>) {
+    let mut marks = written.match_indices('#').map(|(at, _)| at);
+    let comment = marks.find(|&at| written[..at].ends_with([' ', '\t']));
+    let (value, comment) = written.split_at(comment.unwrap_or(written.len()));
+    let remark = if comment.chars().nth(1).is_some_and(|next| !next.is_whitespace()) {
+        Some("ends at its ` #`. If that is no comment, put the value in quotes")
+    } else {
+        value.contains('#').then_some("is read with its `#`. To say so, put the value in quotes")
+    };
+    (value.trim(), remark)
+}

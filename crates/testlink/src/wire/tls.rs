@@ -1,0 +1,110 @@
+//! Which certificates are trusted, and why one was not.
+
+use std::{fs, path::Path, sync::Arc};
+
+use rustls_platform_verifier::Verifier;
+use tokio_rustls::rustls::{
+    self, ClientConfig, DigitallySignedStruct, SignatureScheme,
+    client::{
+        danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
+        verify_server_name,
+    },
+    crypto::aws_lc_rs,
+    pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
+    server::ParsedCertificate,
+};
+
+use crate::{Code, Error, Result};
+
+/// rustls passes this error of webpki on without a type of its own.
+const MARKED_AS_AUTHORITY: &str = "CaUsedAsEndEntity";
+
+/// Trusts the system's authorities, and the certificates of a PEM file.
+pub(super) fn trusting(path: &Path) -> Result<ClientConfig> {
+    let wrong = |cause: String| {
+        Code::ConfigRequired.because(format!("NODE_EXTRA_CA_CERTS, {}, {cause}.", path.display()))
+    };
+    let unusable = |error: rustls::Error| wrong(format!("cannot be used: {error}"));
+    let pem = fs::read(path).map_err(|error| wrong(format!("cannot be read: {error}")))?;
+    let named = CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>().ok();
+    let named = named.filter(|all| !all.is_empty());
+    let named = named.ok_or_else(|| wrong("holds no PEM certificate".into()))?;
+    let provider = Arc::new(aws_lc_rs::default_provider());
+    let usual =
+        Verifier::new_with_extra_roots(named.clone(), provider.clone()).map_err(unusable)?;
+    let config = ClientConfig::builder_with_provider(provider);
+    let config = config.with_safe_default_protocol_versions().map_err(unusable)?.dangerous();
+    Ok(config
+        .with_custom_certificate_verifier(Arc::new(Named { usual, named }))
+        .with_no_client_auth())
+}
+
+/// The error for a failed connection, if a certificate is its `cause`. Trying again cannot help.
+pub(super) fn distrust(site: &str, cause: &str) -> Option<Error> {
+    let (_, cause) = cause.split_once("invalid peer certificate: ")?;
+    let says = |words: &[&str]| words.iter().any(|word| cause.contains(word));
+    let why = if says(&["UnknownIssuer", MARKED_AS_AUTHORITY]) {
+        "is not trusted. Name its issuer's PEM file in NODE_EXTRA_CA_CERTS, or its own if it is self-signed".into()
+    } else if says(&["Expired", "expired", "NotValidYet", "not valid yet"]) {
+        "has expired, or is not valid yet".into()
+    } else if says(&["NotValidForName", "not valid for name"]) {
+        "is for another host: its subjectAltName must hold the host of TESTLINK_URL".into()
+    } else {
+        format!("is refused: {cause}")
+    };
+    let error = Code::NetworkError.because(format!("The certificate of {site} {why}."));
+    Some(Error { retryable: false, ..error.with("reason", "certificate") })
+}
+
+/// `openssl req -x509` marks a self-signed certificate as an authority, and webpki lets no server
+/// show such a one. Like Node, this does, if the user has named that very certificate.
+#[derive(Debug)]
+struct Named {
+    usual: Verifier,
+    named: Vec<CertificateDer<'static>>,
+}
+
+impl ServerCertVerifier for Named {
+    fn verify_server_cert(
+        &self,
+        own: &CertificateDer<'_>,
+        chain: &[CertificateDer<'_>],
+        host: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        match self.usual.verify_server_cert(own, chain, host, ocsp, now) {
+            // webpki has checked the dates by then, and a test holds it to that. The host is left.
+            Err(error)
+                if error.to_string().contains(MARKED_AS_AUTHORITY)
+                    && self.named.iter().any(|named| named[..] == own[..]) =>
+            {
+                verify_server_name(&ParsedCertificate::try_from(own)?, host)?;
+                Ok(ServerCertVerified::assertion())
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        own: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.usual.verify_tls12_signature(message, own, signature)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        own: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.usual.verify_tls13_signature(message, own, signature)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.usual.supported_verify_schemes()
+    }
+}
