@@ -1,5 +1,5 @@
 //! Whether a client that searches the tools by words finds the right one first. The requests are
-//! model-labelled. Run with `--no-capture` for the figures and the misses. The bounds lie just
+//! model-written. Run with `--no-capture` for the figures and the misses. The bounds lie just
 //! under the figures of docs/testlink.md: they catch a decline.
 
 #[path = "../../../knowledge/src/words.rs"]
@@ -11,9 +11,9 @@ use serde_json::json;
 
 use crate::interface::answers;
 
-/// Each tool is a name and a description. Gives how many requests rank theirs first, how many in
-/// the first three, and how many there are.
-fn hits(set: &str, tools: &[(String, String)]) -> (usize, usize, usize) {
+/// Each tool is a name and a description. `least` is how many requests must rank theirs first, and
+/// how many in the first three.
+fn check(set: &str, tools: &[(String, String)], least: (usize, usize)) {
     let texts = Vec::from_iter(tools.iter().map(|(name, text)| format!("{name} {name} {text}")));
     let corpus = Vec::from_iter(texts.iter().map(String::as_str));
     let embedder =
@@ -48,7 +48,7 @@ fn hits(set: &str, tools: &[(String, String)]) -> (usize, usize, usize) {
         "{set}: {first} first and {near} in the first three, of {all}, among {} tools",
         tools.len()
     );
-    (first, near, all)
+    assert!(first >= least.0 && near >= least.1, "{set}: {first} and {near}, under {least:?}");
 }
 
 /// Whether three words of the request stand together in the description.
@@ -68,27 +68,29 @@ async fn requests_find_testlinks_tools() {
     let tools = tools
         .map(|tool| ["name", "description"].map(|it| tool[it].as_str().unwrap().to_owned()).into());
     let tools = Vec::from_iter(tools);
-    for set in ["testlink", "testlink, held out"] {
-        let (first, near, all) = hits(set, &tools);
-        assert!(first * 100 >= all * 65 && near * 100 >= all * 80, "{first} and {near} of {all}");
-    }
+    check("testlink", &tools, (27, 34));
+    check("testlink, held out", &tools, (24, 30));
 }
 
 /// Each toolset is ranked beside `core`, as `--toolsets core,manage` lists it.
 #[test]
 fn requests_find_the_tools_of_the_other_toolsets() {
-    let (mut first, mut near, mut all) = (0, 0, 0);
-    for set in
-        ["core", "core, held out", "manage", "product", "quality", "explore", "browser", "flows"]
-    {
+    for (set, least) in [
+        ("core", (19, 21)),
+        ("core, held out", (3, 8)),
+        ("manage", (6, 8)),
+        ("product", (2, 3)),
+        ("quality", (2, 3)),
+        ("explore", (1, 2)),
+        ("browser", (2, 5)),
+        ("flows", (1, 1)),
+    ] {
         let toolset: Toolset = set.split(',').next().unwrap().parse().unwrap();
         let listed = catalogue::ALL
             .iter()
             .filter(|entry| [toolset, Toolset::Core].contains(&entry.info.toolset));
         let tools =
             Vec::from_iter(listed.map(|entry| (entry.tool_name(), entry.contract().description)));
-        let own = hits(set, &tools);
-        (first, near, all) = (first + own.0, near + own.1, all + own.2);
+        check(set, &tools, least);
     }
-    assert!(first * 100 >= all * 38 && near * 100 >= all * 52, "{first} and {near} of {all}");
 }
