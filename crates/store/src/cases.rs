@@ -142,7 +142,8 @@ impl Space {
     pub async fn case_authors(&mut self, id: CaseId) -> Result<Vec<Authorship>> {
         // The first entry is its creation. Of the others, only an edit's summary begins so.
         let sql = "SELECT at, actor, agent FROM activity WHERE workspace = $1 AND subject = $2
-            AND (summary LIKE 'Version %' AND operation LIKE 'case.%'
+            AND (summary LIKE 'Version %' AND (operation LIKE 'case.%' OR operation IN
+                    ('create_feature', 'update_feature', 'delete_feature', 'write_file', 'delete_file'))
                 OR id = (SELECT MIN(id) FROM activity WHERE workspace = $1 AND subject = $2))
             ORDER BY id + 0";
         self.all(sql, &[&id.to_string()], |row| {

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import browser, cases, flows, loop, pages, server, testlink, tracing
+from bench import browser, cases, flows, limits, loop, scale, server, testlink, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -14,7 +14,8 @@ MEASURES = {
     "read": server.read,
     "record": server.record,
     "idle": server.idle,
-    "pages": pages.pages,
+    "scale": scale.scale,
+    "limits": limits.limits,
     "hook": tracing.hook,
     "range": tracing.check_range,
     "cases": cases.import_cases,

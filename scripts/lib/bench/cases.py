@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.harness import Project, medians, report
 from bench.loop import large_report
-from bench.pages import served
+from bench.served import served
 
 THINGS = ["voucher", "card", "address", "invoice", "parcel", "account", "basket"]
 DEEDS = ["refund", "change", "show", "refuse", "store"]

@@ -16,10 +16,14 @@ class Project:
 
     program: Path
     root: Path
+    # A PostgreSQL URL, in place of SQLite.
+    database: str | None = None
 
     @property
     def env(self) -> dict[str, str]:
         own = {name: value for name, value in os.environ.items() if "GREENPROOF" not in name}
+        if self.database:
+            own["GREENPROOF_DATABASE_URL"] = self.database
         return own | {"GREENPROOF_HOME": str(self.root.parent / "home")}
 
     def run(self, *command: str | Path) -> float:

@@ -8,10 +8,10 @@ use super::{Request, request::Tool, shell};
 use crate::credentials;
 
 /// Programs that run their arguments as a command, or an argument as a shell line.
-const WRAPPERS: [&str; 25] = [
-    "!", "{", "bash", "command", "dash", "do", "else", "env", "eval", "exec", "if", "nice",
-    "nohup", "pwsh", "script", "setsid", "sh", "sudo", "then", "time", "timeout", "unbuffer",
-    "while", "xargs", "zsh",
+const WRAPPERS: [&str; 32] = [
+    "!", "bash", "bun", "bunx", "command", "dash", "do", "else", "env", "eval", "exec", "if",
+    "nice", "nohup", "npm", "npx", "pnpm", "pnpx", "pwsh", "script", "setsid", "sh", "sudo",
+    "then", "time", "timeout", "unbuffer", "while", "xargs", "yarn", "zsh", "{",
 ];
 /// Programs that name a file without showing or changing what is in it.
 const HARMLESS: [&str; 7] = ["[", "chmod", "echo", "ls", "printf", "stat", "test"];
@@ -66,8 +66,10 @@ fn check_line(line: &str, depth: usize) -> Option<String> {
     })
 }
 
+/// Without its folder, or the version that a package runner is given.
 fn program(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
+    let name = word.rsplit('/').next().unwrap_or(word);
+    name.split('@').next().unwrap_or(name)
 }
 
 fn for_people(arguments: &[&str]) -> Option<String> {
@@ -122,6 +124,7 @@ mod tests {
             "cat .env.greenproof",
             "head .env*",
             "greenproof uninit",
+            "npx -y greenproof@latest admin workspace list",
             "greenproof browser project --site-url=http://localhost:1",
             "grep TOKEN < ../.env.greenproof | head",
             "set -a; . ./'.env.greenproof'",

@@ -167,7 +167,10 @@ fn check_suite(repository: &Repository, suite: &Suite, files: &[String]) -> Find
     }
 }
 
-fn on_path(program: &str) -> bool {
+/// npx adds its folders for this one command, and a coding agent will not have them.
+pub(super) fn on_path(program: &str) -> bool {
     let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).any(|folder| is_executable(&folder.join(program)))
+    let mut folders =
+        env::split_paths(&path).filter(|folder| !folder.ends_with("node_modules/.bin"));
+    folders.any(|folder| is_executable(&folder.join(program)))
 }

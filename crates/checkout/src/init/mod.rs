@@ -104,6 +104,7 @@ impl<'a> Setup<'a> {
             let is_new = record.choice.as_ref().is_none_or(|last| !last.agents.contains(&agent));
             outcome.notes.extend(agent.by_hand(&repository.root).filter(|_| is_new));
         }
+        outcome.notes.extend((!checkup::on_path("greenproof")).then(|| NOT_INSTALLED.to_owned()));
         let mut git_hooks = choice.hooks.then(|| GitHooks::locate(repository)).transpose()?;
         outcome.notes.extend(git_hooks.as_mut().and_then(|hooks| hooks.plan(&mut changes)));
         let again = |note| format!("{note} Correct it, and run `greenproof init` again.");
@@ -139,6 +140,9 @@ impl<'a> Setup<'a> {
         Ok(outcome)
     }
 }
+
+const NOT_INSTALLED: &str = "Coding agents start `greenproof` from PATH, where it is missing. \
+                             Install it, as with `npm install --global greenproof`.";
 
 fn read_config(repository: &Repository) -> Result<Option<Config>> {
     let path = repository.root.join(CONFIG_FILE);

@@ -17,7 +17,11 @@ fn store(shop: &Shop, mut run: RunUpload, content: &str) -> Value {
 }
 
 fn has_all(shop: &Shop, run: &Value) -> bool {
-    let printed = shop.agent.call("run.get", json!({ "id": run })).to_string().contains("What it");
+    let printed = shop
+        .agent
+        .call("run.get", json!({ "id": run, "withOutput": true }))
+        .to_string()
+        .contains("What it");
     let files = each(&shop.agent.call("media.list", json!({ "run": run })), "id");
     for id in &files {
         shop.agent.call("media.get", json!({ "id": id, "includeContent": true }));

@@ -99,7 +99,7 @@ pub fn report(tests: usize) -> String {
 pub fn whole_runs(call: impl Fn(&str, Value) -> Value, first: u64, tests: usize) -> Vec<String> {
     let last = call("project.counts", json!({}))["runs"].as_u64().unwrap();
     let variant = |id| {
-        let run = call("run.get", json!({ "id": id }));
+        let run = call("run.get", json!({ "id": id, "failuresOnly": true }));
         assert!(run["summary"]["total"] == tests && run.to_string().contains("the last"), "{run}");
         run["variant"].as_str().unwrap_or_default().to_owned()
     };
