@@ -108,8 +108,10 @@ fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
             let cause = format!("a text in line {line} holds ]]>, which the export did not escape");
             return Err(FileError::new(cause, "Put a space into it, and import the file again."));
         }
-        let (root, end) = xml::parse(text, 0)
-            .map_err(|error| FileError::new(format!("the XML cannot be read: {error}"), hint))?;
+        let (root, end) = xml::parse(text, 0).map_err(|error| match error {
+            xml::XmlError::TooLarge => FileError::too_large(format_args!("{error}")),
+            _ => FileError::new(format!("the XML cannot be read: {error}"), hint),
+        })?;
         if xml::root_name(&text[end..]).is_some() {
             return Err(FileError::new(
                 "the file holds several documents",

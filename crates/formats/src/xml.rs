@@ -10,6 +10,8 @@ use quick_xml::{
 const MAX_DEPTH: usize = 128;
 /// An element takes far more memory than its text does.
 const MAX_ELEMENTS: usize = 5_000_000;
+/// Here the rest are counted first, so that too many are refused before they are built.
+const MANY_ELEMENTS: usize = 200_000;
 
 pub(crate) struct Element<'a> {
     tag: BytesStart<'a>,
@@ -57,7 +59,11 @@ pub(crate) fn parse(text: &str, from: usize) -> Result<(Element<'_>, usize), Xml
                     return Err(malformed(error.to_string()));
                 }
                 count += 1;
-                if open.len() == MAX_DEPTH || count > MAX_ELEMENTS {
+                let overflows = || {
+                    count + elements_left(reader.clone(), open.len() + usize::from(!closes))
+                        > MAX_ELEMENTS
+                };
+                if open.len() == MAX_DEPTH || (count == MANY_ELEMENTS && overflows()) {
                     return Err(XmlError::TooLarge);
                 }
                 open.push(Element { tag, text: String::new(), children: Vec::new() });
@@ -77,6 +83,21 @@ pub(crate) fn parse(text: &str, from: usize) -> Result<(Element<'_>, usize), Xml
             }
         }
     }
+}
+
+/// Until `depth` open elements are closed, or there are too many.
+fn elements_left(mut reader: Reader<&[u8]>, mut depth: usize) -> usize {
+    let mut count = 0;
+    while depth > 0 && count <= MAX_ELEMENTS {
+        match reader.read_event() {
+            Ok(Event::Start(_)) => (depth, count) = (depth + 1, count + 1),
+            Ok(Event::Empty(_)) => count += 1,
+            Ok(Event::End(_)) => depth -= 1,
+            Ok(Event::Eof) | Err(_) => break,
+            Ok(_) => {}
+        }
+    }
+    count
 }
 
 /// The line of a `]]>` that ends no CDATA section. The parser would take it for text.

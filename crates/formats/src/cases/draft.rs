@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use greenproof_core::prose::one_line;
 use greenproof_core::{
     ParseError,
     id::{CaseId, StoryId},
@@ -17,7 +18,7 @@ use super::{
 };
 use crate::{report::text, room::MAX_TEXT_BYTES};
 
-const MAX_CASES: usize = 1_000_000;
+pub(super) const MAX_CASES: usize = 1_000_000;
 const MAX_KEY_BYTES: usize = 200;
 /// These two are the limits of `Title` and `Prose` in the API.
 const MAX_TITLE: usize = 500;
@@ -95,7 +96,7 @@ impl Draft {
 
 /// The same for names that differ only in letter case, spacing or how an accent is stored.
 fn folded(name: &str) -> String {
-    let name = name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let name = one_line(name).to_lowercase();
     if name.is_ascii() { name } else { name.nfc().collect() }
 }
 

@@ -40,7 +40,10 @@ fn check_column(row: usize, column: usize) -> Result<(), FileError> {
     if column < MAX_COLUMNS {
         Ok(())
     } else {
-        Err(FileError::new(cause(), "Leave out those that hold no cases."))
+        Err(FileError {
+            too_large: true,
+            ..FileError::new(cause(), "Leave out those that hold no cases.")
+        })
     }
 }
 

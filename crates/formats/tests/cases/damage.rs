@@ -92,3 +92,12 @@ proptest! {
         prop_assert!(is_sound(&archive(parts)));
     }
 }
+
+#[test]
+fn too_many_cases_or_elements_are_refused() {
+    let table = format!("Title\n{}", "Pay\n".repeat(1_000_001));
+    let document = format!("<testcases>{}</testcases>", "<a/>".repeat(5_000_000));
+    for file in [table, document] {
+        assert!(read(file.as_bytes(), &[]).unwrap_err().is_too_large());
+    }
+}

@@ -6,12 +6,15 @@ use csv::{ReaderBuilder, StringRecord, Terminator, WriterBuilder};
 use greenproof_core::spec::Case;
 
 use super::{
-    HEADER, MAX_COLUMNS, Mapping, Row,
+    Field, HEADER, MAX_COLUMNS, Mapping, Row,
     columns::{self, Columns, HEAD_ROWS},
-    names::Layout,
+    names::{Layout, Role::Holds},
     rows,
 };
-use crate::cases::{FileError, draft::Drafts};
+use crate::cases::{
+    FileError,
+    draft::{Drafts, MAX_CASES},
+};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
@@ -23,8 +26,12 @@ const END: &str = "\0";
 
 pub(in crate::cases) fn read(text: &str, mappings: &[Mapping]) -> Result<Drafts, FileError> {
     let (separator, columns) = find_header(text, mappings)?;
+    // Each case takes two bytes at least.
+    if text.len() > 2 * MAX_CASES {
+        check_size(Records::new(text, separator), &columns)?;
+    }
     let mut records = Records::new(text, separator);
-    let (mut rows, mut width, mut cells) = (Vec::new(), usize::MAX, 0);
+    let (mut rows, mut width) = (Vec::new(), usize::MAX);
     while let Some(mut row) = records.next() {
         if records.is_cut() {
             let cause = format!("a quote in row {} is never closed", row.number);
@@ -36,10 +43,6 @@ pub(in crate::cases) fn read(text: &str, mappings: &[Mapping]) -> Result<Drafts,
         records.check_width(width)?;
         if rows.len() == columns.header {
             width = records.record.len();
-        }
-        cells += row.cells.len();
-        if cells > MAX_CELLS {
-            return Err(FileError::too_large(format_args!("it has over {MAX_CELLS} cells")));
         }
         for (_, cell) in &mut row.cells {
             if columns.layout == Layout::Own && cell.starts_with('\'') && needs_guard(cell) {
@@ -54,6 +57,32 @@ pub(in crate::cases) fn read(text: &str, mappings: &[Mapping]) -> Result<Drafts,
     let mut drafts = Drafts::default();
     rows::read(&rows, &columns, None, &mut drafts)?;
     Ok(drafts)
+}
+
+/// Refuses a table that is too large before any of it is kept.
+fn check_size(
+    Records { mut reader, mut record, .. }: Records,
+    columns: &Columns,
+) -> Result<(), FileError> {
+    let (mut cells, mut titles, mut last) = (0, 0, String::new());
+    while reader.read_record(&mut record).unwrap_or(false) && record.get(0) != Some(END) {
+        let cell = |field| {
+            let cells = columns.all(Holds(field)).filter_map(|column| record.get(column));
+            cells.map(str::trim).find(|cell| !cell.is_empty())
+        };
+        // Only a further step may repeat its case's title.
+        let has_step = || [Field::Action, Field::Data, Field::Expected].map(cell) != [None; 3];
+        if let Some(title) = cell(Field::Title).filter(|title| *title != last || !has_step()) {
+            title.clone_into(&mut last);
+            titles += 1;
+        }
+        cells += record.iter().filter(|cell| !cell.trim().is_empty()).count();
+        if cells > MAX_CELLS || titles > MAX_CASES + columns.header + 1 {
+            let limits = format_args!("it has over {MAX_CELLS} cells or {MAX_CASES} cases");
+            return Err(FileError::too_large(limits));
+        }
+    }
+    Ok(())
 }
 
 /// The separator is the one with which a row names the most known columns.
