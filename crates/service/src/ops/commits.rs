@@ -73,15 +73,16 @@ impl Handle for ListCommits {
     type Answer = Page<KnownCommit>;
 
     async fn handle(self, call: &mut Call) -> Result<Page<KnownCommit>> {
-        let oldest_first = match self.story {
-            Some(story) => {
-                let refs = Subject::load(call, story.into()).await?.refs();
-                let naming = call.space.commits_naming(&refs).await?.into_values();
-                let refs = BTreeSet::from_iter(refs);
-                naming.filter(|known| names_one(known, &refs)).map(|k| shown(&k.commit)).collect()
-            }
-            None => last_commits(call).await?,
-        };
+        let mut oldest_first = last_commits(call).await?;
+        if let Some(story) = self.story {
+            let refs = Subject::load(call, story.into()).await?.refs();
+            let naming = call.space.commits_naming(&refs).await?.into_values();
+            let refs = BTreeSet::from_iter(refs);
+            let mut own = Vec::from_iter(naming.filter(|known| names_one(known, &refs)));
+            let ranks = BTreeMap::from_iter(oldest_first.iter().map(|commit| &commit.id).zip(0..));
+            own.sort_by_key(|known| ranks.get(&known.commit.id));
+            oldest_first = own.iter().map(|known| shown(&known.commit)).collect();
+        }
         let ids = Vec::from_iter(oldest_first.iter().map(|commit| commit.id.clone()));
         let abandoned = BTreeSet::from_iter(call.space.abandoned_commits(&ids).await?);
         let newest = oldest_first.into_iter().rev().filter(|c| !abandoned.contains(&c.id));
