@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::LazyLock};
 
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use regex::{Captures, Regex, RegexBuilder};
 
 use crate::Error;
@@ -114,7 +115,7 @@ impl Secrets {
     }
 }
 
-/// A pattern for the value as it is, and as strings, patterns, URLs and HTML escape it.
+/// A pattern for the value as it is, and as strings, patterns, URLs, HTML and base64 write it.
 fn spellings(value: &str) -> String {
     let one = |c: char| {
         if c.is_ascii_alphanumeric() {
@@ -127,7 +128,21 @@ fn spellings(value: &str) -> String {
             format!(r"\\*{}", regex::escape(&c.to_string()))
         };
         let entity = if "&<>\"'".contains(c) { "&#?[a-z0-9]{2,4};|" } else { "" };
-        format!("(?:{entity}(?i:{bytes})|{itself})")
+        let units: String =
+            c.encode_utf16(&mut [0; 2]).iter().map(|u| format!(r"\\+u{u:04x}")).collect();
+        format!("(?:{entity}(?i:{bytes}|{units})|{itself})")
     };
-    value.chars().map(one).collect()
+    let encoded = regex::escape(&BASE64_STANDARD_NO_PAD.encode(value));
+    format!("{}|{encoded}", value.chars().map(one).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_hidden_in_json_escapes_and_base64() {
+        let secrets = Secrets::new(&[("PIN".into(), "wörd".into())].into()).unwrap();
+        assert_eq!(secrets.hide(r"w\u00f6rd d8O2cmQ="), "{{PIN}} {{PIN}}=");
+    }
 }

@@ -2,17 +2,7 @@
 
 use std::collections::HashSet;
 
-/// At most `most` characters, with an ellipsis in place of the rest.
-pub(crate) fn clip(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        None => text.to_owned(),
-        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
-    }
-}
-
-pub(crate) fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
+pub(crate) use greenproof_core::prose::{clip, one_line};
 
 /// In lower case, without punctuation and symbols.
 pub(crate) fn words(text: &str) -> Vec<String> {

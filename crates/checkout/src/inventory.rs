@@ -1,9 +1,10 @@
 //! The tests and harness files of a tree, with their texts.
 
+mod cache;
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    fs,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use greenproof_api::Result;
@@ -12,13 +13,14 @@ use greenproof_core::{
     text::{Fingerprint, Part, Reach, Text},
 };
 use greenproof_syntax::{
-    Index, TestFile, is_named_as_test_support, is_test_data, mixes_code_and_tests, test_folder,
+    Index, TestFile, is_named_as_test_support, is_source, is_test_data, mixes_code_and_tests,
+    test_folder,
 };
-use serde::{Deserialize, Serialize};
 
+pub(crate) use self::cache::ParseCache;
 use crate::{
     config::{Config, Suite},
-    git::{Entry, Listing, Repository},
+    git::{Listing, Repository},
 };
 
 #[derive(Debug)]
@@ -140,108 +142,6 @@ fn has_extension(path: &str, extensions: &str) -> bool {
         .is_some_and(|(_, own)| extensions.split(' ').any(|extension| extension == own))
 }
 
-fn is_source(path: &str) -> bool {
-    has_extension(path, "py js mjs cjs jsx ts mts cts tsx rs go java cs")
-}
-
 fn is_data(path: &str) -> bool {
     has_extension(path, "json csv txt xml html snap golden expected out ambr png jpg svg pyc")
-}
-
-/// Keeps what was parsed from one `verify` to the next, by path and blob.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ParseCache {
-    /// The program that made it. Another build may parse differently.
-    build: String,
-    tests: HashMap<String, TestFile>,
-    harness: HashMap<String, Option<Text>>,
-    #[serde(skip)]
-    used: HashSet<String>,
-    #[serde(skip)]
-    changed: bool,
-    #[serde(skip)]
-    path: PathBuf,
-}
-
-impl ParseCache {
-    /// Files are read this many at a time, so that memory does not grow with the repository.
-    const BATCH: usize = 500;
-
-    /// An empty one, if the file is missing, damaged or another build's.
-    pub fn open(path: &Path) -> Self {
-        let program = std::env::current_exe().and_then(fs::metadata);
-        let build = program
-            .map(|file| format!("{} {:?}", file.len(), file.modified().ok()))
-            .unwrap_or_default();
-        let stored =
-            fs::read(path).ok().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        let cache = stored.filter(|cache| cache.build == build).unwrap_or_default();
-        Self { build, path: path.to_owned(), ..cache }
-    }
-
-    /// Keeps only what was used. If it cannot be written, the next run parses again.
-    pub fn save(mut self) {
-        if self.changed {
-            self.tests.retain(|key, _| self.used.contains(key));
-            self.harness.retain(|key, _| self.used.contains(key));
-            let _ = serde_json::to_vec(&self).map(|json| fs::write(&self.path, json));
-        }
-    }
-
-    fn parse<'a>(
-        &mut self,
-        repository: &Repository,
-        files: impl Iterator<Item = (&'a str, &'a Entry)>,
-    ) -> Result<Vec<TestFile>> {
-        let files: Vec<_> = files.collect();
-        self.changed |= fill(&mut self.tests, repository, &files, TestFile::parse)?;
-        self.used.extend(files.iter().map(key));
-        Ok(files.iter().filter_map(|file| self.tests.get(&key(file)).cloned()).collect())
-    }
-
-    fn harness(
-        &mut self,
-        repository: &Repository,
-        files: &[(&String, &Entry)],
-    ) -> Result<BTreeMap<String, Text>> {
-        let files: Vec<_> = files.iter().map(|(path, entry)| (path.as_str(), *entry)).collect();
-        self.changed |= fill(&mut self.harness, repository, &files, |path, bytes| {
-            greenproof_syntax::harness(path, bytes).map(abridged)
-        })?;
-        self.used.extend(files.iter().map(key));
-        Ok(files
-            .iter()
-            .filter_map(|file| Some((file.0.to_owned(), self.harness.get(&key(file))?.clone()?)))
-            .collect())
-    }
-}
-
-/// Makes the entries that `known` lacks, and says whether there were any.
-fn fill<T>(
-    known: &mut HashMap<String, T>,
-    repository: &Repository,
-    files: &[(&str, &Entry)],
-    make: impl Fn(&str, &[u8]) -> T,
-) -> Result<bool> {
-    let missing: Vec<_> = files.iter().filter(|file| !known.contains_key(&key(file))).collect();
-    for batch in missing.chunks(ParseCache::BATCH) {
-        let contents =
-            repository.read_objects(batch.iter().map(|(_, entry)| entry.object.as_str()))?;
-        known.extend(
-            batch.iter().zip(contents).map(|(file, bytes)| (key(file), make(file.0, &bytes))),
-        );
-    }
-    Ok(!missing.is_empty())
-}
-
-fn key((path, entry): &(&str, &Entry)) -> String {
-    format!("{} {path}", entry.object)
-}
-
-/// Nobody reviews a megabyte of data or a picture's bytes. The fingerprint still covers all of it.
-fn abridged(mut text: Text) -> Text {
-    if text.source.len() > 1 << 20 || text.source.contains('\0') {
-        text.source = format!("(large or binary: {})\n", text.fingerprint);
-    }
-    text
 }

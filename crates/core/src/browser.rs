@@ -1,22 +1,14 @@
-//! Browser tests: the states of a Gherkin feature, and the rules for a project's files.
+//! Browser tests: the states of a Gherkin feature and of its generation.
 
-use std::{collections::BTreeSet, fmt, str::FromStr};
+mod files;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ParseError;
+pub use self::files::*;
 
-pub const MAX_FILE: usize = 256 * 1024;
-pub const FEATURES: &str = "Features/";
-pub const CONFIGURATIONS: &str = "Configurations/";
-pub const DEFAULT_CONFIG: &str = "Default";
 /// The cases that scenarios become carry this tag.
 pub const CASE_TAG: &str = "browser";
-
-const CONFIG_ENDING: &str = ".config.js";
-const FEATURE_ENDING: &str = ".feature";
-const SPEC_ENDING: &str = ".spec.js";
 
 crate::keyword! {
     FeatureStatus {
@@ -77,144 +69,4 @@ pub struct Model {
     pub url: String,
     /// The model's name there.
     pub name: String,
-}
-
-/// Where a project's file is, as in `Configurations/Mobile.config.js`. It cannot lead outside.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FilePath(String);
-
-impl FilePath {
-    pub fn of_config(name: &str) -> Self {
-        Self(format!("{CONFIGURATIONS}{}{CONFIG_ENDING}", stem(name)))
-    }
-
-    pub fn of_feature(name: &str) -> Self {
-        Self(format!("{FEATURES}{}{FEATURE_ENDING}", stem(name)))
-    }
-
-    pub fn of_spec(feature: &str) -> Self {
-        Self(format!("{FEATURES}{}{SPEC_ENDING}", stem(feature)))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// The name of the configuration that it holds.
-    pub fn config(&self) -> Option<&str> {
-        self.0.strip_prefix(CONFIGURATIONS)?.strip_suffix(CONFIG_ENDING)
-    }
-
-    /// The name of the feature that it holds.
-    pub fn feature(&self) -> Option<&str> {
-        self.0.strip_prefix(FEATURES)?.strip_suffix(FEATURE_ENDING)
-    }
-
-    /// The name of the feature whose spec it holds.
-    pub fn spec(&self) -> Option<&str> {
-        self.0.strip_prefix(FEATURES)?.strip_suffix(SPEC_ENDING)
-    }
-
-    pub fn is_harness(&self) -> bool {
-        self.0.starts_with(CONFIGURATIONS)
-    }
-
-    /// Why nobody may write here, if so.
-    pub fn refusal(&self) -> Option<&'static str> {
-        let ending = self.0.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-        let is_code = matches!(ending.trim_start_matches(['c', 'm']), "js" | "ts" | "jsx" | "tsx");
-        match self.0.starts_with(FEATURES) {
-            true if is_code => Some("Specs are generated, and no other code goes beside them."),
-            true if self.0.to_ascii_lowercase().ends_with("config.json")
-                || self.0.ends_with("/package.json") =>
-            {
-                Some("It would change how the specs are loaded.")
-            }
-            false if !self.is_harness() => {
-                Some("Only files under Features/ and Configurations/ can be changed.")
-            }
-            _ => None,
-        }
-    }
-}
-
-/// A name as part of a path. Its slashes make folders.
-fn stem(name: &str) -> String {
-    let plain = |part: &str| -> String {
-        let safe = |c: char| if c.is_alphanumeric() || " -_.".contains(c) { c } else { '_' };
-        let part: String = part.trim().trim_start_matches('.').chars().map(safe).collect();
-        part[..part.floor_char_boundary(200)].to_owned()
-    };
-    let parts: Vec<_> = name.split('/').map(plain).filter(|part| !part.is_empty()).collect();
-    if parts.is_empty() { "_".to_owned() } else { parts.join("/") }
-}
-
-impl FromStr for FilePath {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let path = text.trim().replace('\\', "/");
-        let path = path.trim_start_matches("./");
-        let odd = |part: &str| matches!(part, "" | "." | "..") || part.len() > 255;
-        if path.len() > 1000 || path.split('/').any(odd) || path.contains(char::is_control) {
-            return Err(ParseError::not(text, "a path within the project, without `..`"));
-        }
-        Ok(Self(path.to_owned()))
-    }
-}
-
-impl fmt::Display for FilePath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-crate::as_json_string!(FilePath);
-
-/// The configuration, and those of `files` that it names, directly or through another. A run gets
-/// no other code, so one configuration needs no review for a change to another.
-pub fn harness_of<'a>(
-    config: &'a FilePath,
-    files: &[(&'a FilePath, &str)],
-) -> BTreeSet<&'a FilePath> {
-    let (mut used, mut unread) = (BTreeSet::from([config]), vec![config]);
-    while let Some(path) = unread.pop() {
-        let Some((_, text)) = files.iter().find(|(other, _)| *other == path) else { continue };
-        for (other, _) in files.iter().filter(|(other, _)| other.is_harness()) {
-            let file = other.0.rsplit('/').next().unwrap_or_default();
-            let name = file.rsplit_once('.').map_or(file, |(name, _)| name);
-            if text.contains(name) && used.insert(other) {
-                unread.push(other);
-            }
-        }
-    }
-    used
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_path_or_name_leads_outside() {
-        for path in ["", "/etc/x", "Features/../x", "Features//x", "Features\\..\\x", "a\nb"] {
-            assert!(path.parse::<FilePath>().is_err(), "{path}");
-        }
-        for (name, path) in [
-            ("Shop/Pay by card", "Features/Shop/Pay by card.feature"),
-            ("../../x: y", "Features/x_ y.feature"),
-            ("/", "Features/_.feature"),
-        ] {
-            assert_eq!(FilePath::of_feature(name), path.parse().unwrap());
-        }
-    }
-
-    #[test]
-    fn a_configuration_brings_only_the_files_that_it_names() {
-        let paths = ["Mobile.config.js", "Default.config.js", "sizes.js", "Other.config.js"]
-            .map(|name| FilePath(format!("{CONFIGURATIONS}{name}")));
-        let texts = ["require('./Default.config')", "require('./sizes.js')", "", ""];
-        let files: Vec<_> = paths.iter().zip(texts).collect();
-        assert_eq!(harness_of(&paths[0], &files), paths[..3].iter().collect());
-    }
 }

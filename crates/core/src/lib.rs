@@ -19,6 +19,7 @@ mod keyword;
 pub mod link;
 pub mod policy;
 pub mod product;
+pub mod prose;
 pub mod quality;
 pub mod reach;
 pub mod regression;

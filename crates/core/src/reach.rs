@@ -75,3 +75,9 @@ fn carried(address: IpAddr) -> IpAddr {
         _ => address.to_canonical(),
     }
 }
+
+/// Whether a URL's host is this machine by its very name.
+pub fn is_loopback(host: &str) -> bool {
+    host == "localhost"
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}

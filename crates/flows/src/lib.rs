@@ -12,6 +12,7 @@ mod secrets;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+pub use greenproof_browser::Error;
 use greenproof_core::{
     flow::{Definition, Findings},
     reach::Reach,
@@ -43,17 +44,6 @@ pub struct Ran {
     pub screenshots: Vec<(String, Vec<u8>)>,
 }
 
-/// The flow could not be carried out. Whatever the application does wrong is an issue instead.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The user can mend it: the definition, the base URL or an origin.
-    #[error("{0}")]
-    Invalid(String),
-    /// This machine lacks something, such as a browser.
-    #[error("{0}")]
-    Engine(String),
-}
-
 /// Checks all that can be known without running. The error is a sentence for the user.
 pub fn check(definition: &Definition) -> Result<(), String> {
     definition.check()?;
@@ -63,11 +53,6 @@ pub fn check(definition: &Definition) -> Result<(), String> {
         }
         Definition::Playtest { steps } | Definition::A11yScan { steps, .. } => browse::check(steps),
     }
-}
-
-/// Checks the base URL and the origins, without any traffic.
-pub fn check_target(target: &Target) -> Result<(), String> {
-    Fence::around(target).map(drop)
 }
 
 /// Runs a flow. Dropping the future stops it.

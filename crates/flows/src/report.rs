@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use greenproof_core::prose::one_line;
 use greenproof_core::{
     flow::{Category, Findings, Issue, StepReport, identity},
     spec::Level,
@@ -51,7 +52,7 @@ impl Report {
             return;
         }
         let summary = self.secrets.hide(&summary, MAX_SUMMARY);
-        let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
+        let summary = one_line(&summary);
         let detail = self.secrets.hide(&detail, MAX_DETAIL);
         issues.insert(rank, Issue { category, severity, summary, detail, identity });
         issues.truncate(MAX_ISSUES);

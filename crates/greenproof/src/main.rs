@@ -1,6 +1,7 @@
 //! The `greenproof` program: one file a command, over one client.
 
 mod commands;
+mod daemon;
 mod dispatch;
 mod input;
 mod session;

@@ -15,7 +15,7 @@ use reqwest::{
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use url::{Host, Url};
+use url::Url;
 
 const TO_CONNECT: Duration = Duration::from_secs(5);
 /// Longer than a server's write waits for its turn, and than the longest wait for a job.
@@ -178,11 +178,7 @@ impl Line {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
+    url.host_str().is_some_and(greenproof_core::reach::is_loopback)
 }
 
 fn root_cause(error: &reqwest::Error) -> String {

@@ -137,3 +137,8 @@ impl<'a> RustPlace<'a> {
         Self { package: above.last().copied().unwrap_or(""), target, modules: modules.to_vec() }
     }
 }
+
+/// Whether the file is in a language that is parsed.
+pub fn is_source(path: &str) -> bool {
+    Language::of(path).is_some()
+}

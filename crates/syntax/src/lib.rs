@@ -27,7 +27,9 @@ mod whole;
 pub use file::{Definition, TestFile};
 pub use harness::{harness, is_manifest};
 pub use index::{Index, Located};
-pub use language::{is_named_as_test_support, is_test_data, mixes_code_and_tests, test_folder};
+pub use language::{
+    is_named_as_test_support, is_source, is_test_data, mixes_code_and_tests, test_folder,
+};
 pub use new_names::new_names;
 pub use smells::{Unreadable, smells};
 pub use splice::splice;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::try_join_all;
+use greenproof_core::prose::one_line;
 use greenproof_formats::cases::html_to_text;
 
 use crate::{Code, Id, Result, TestLink, case::Stored, client::Locator, html};
@@ -78,8 +79,7 @@ impl TestLink {
 impl Stored {
     /// Whether one of its texts holds `query`, as it is shown or as a browser would show it.
     pub(crate) fn mentions(&self, query: &str) -> bool {
-        let folded =
-            |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let folded = |text: &str| one_line(text).to_lowercase();
         let query = folded(query);
         let holds = |text: &str| folded(text).contains(&query);
         let mut plain = [&self.name, &self.external_id].into_iter().chain(&self.keywords);

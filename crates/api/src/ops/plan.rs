@@ -181,3 +181,20 @@ impl GetPlan {
         }
     }
 }
+
+impl UpdatePlan {
+    /// An update that changes nothing, to start from.
+    pub fn unchanged(id: PlanId) -> Self {
+        Self {
+            id,
+            name: None,
+            description: None,
+            cases: None,
+            add_cases: None,
+            remove_cases: None,
+            assignee: None,
+            assign_cases: None,
+            archived: None,
+        }
+    }
+}

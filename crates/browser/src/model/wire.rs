@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::{RequestBuilder, StatusCode, header::RETRY_AFTER, redirect::Policy};
 use serde::Deserialize;
 use serde_json::json;
-use url::{Host, Url};
+use url::Url;
 
 use greenproof_core::browser::Provider;
 
@@ -58,11 +58,7 @@ impl Client {
         if endpoint.scheme() == "http" {
             http = http.tls_certs_only([]);
         }
-        let is_local = match endpoint.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
+        let is_local = endpoint.host_str().is_some_and(greenproof_core::reach::is_loopback);
         let http = if is_local { http.no_proxy() } else { http }.build();
         let http = http.map_err(|error| Error::Engine(error.to_string()))?;
         Ok(Self { model, endpoint, http, plain: false })

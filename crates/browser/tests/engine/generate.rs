@@ -56,7 +56,7 @@ async fn a_spec_passes_and_then_diagnoses_a_broken_site() {
     );
     assert!(!spec.contains("127.0.0.1") && !spec.contains("waitForTimeout"), "{spec}");
     let slugs: Vec<_> = generated.sections.iter().map(|section| &*section.section).collect();
-    assert_eq!(slugs, ["order-1-throw-1-x-y", "sign-in", "run-the-spec"]);
+    assert_eq!(slugs, ["order-1", "sign-in", "run-the-spec"]);
 
     shop.broken.store(true, Ordering::SeqCst);
     let ran = ran(&shop.site, &spec).await;

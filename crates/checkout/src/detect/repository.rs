@@ -87,7 +87,7 @@ impl<'a> Repository<'a> {
         let path = self.root.join(join(dir, path));
         let readable = path.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_FILE_BYTES);
         let bytes = if readable { fs::read(path).unwrap_or_default() } else { Vec::new() };
-        encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+        crate::decode(&bytes)
     }
 }
 

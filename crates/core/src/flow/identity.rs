@@ -48,7 +48,7 @@ fn steady(text: &str) -> String {
             "#".to_owned()
         }
     });
-    steady.split_whitespace().collect::<Vec<_>>().join(" ")
+    crate::prose::one_line(&steady)
 }
 
 /// Keeps `h1`, `utf8` and `address2`, but not the number of `user4821`.

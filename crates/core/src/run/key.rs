@@ -51,17 +51,15 @@ impl fmt::Display for TestKey {
 
 /// Masks memory addresses, Java's object hashes, random UUIDs and temporary paths.
 fn without_volatile_parts(name: &str) -> Cow<'_, str> {
-    static VOLATILE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
         let uuid = "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}";
         let temporary = "/(?:tmp|var/folders)/[A-Za-z0-9_./-]+";
-        Regex::new(&format!("at 0x[0-9a-f]{{6,16}}|@[0-9a-f]{{7,8}}|{uuid}|{temporary}")).ok()
+        Regex::new(&format!("at 0x[0-9a-f]{{6,16}}|@[0-9a-f]{{7,8}}|{uuid}|{temporary}"))
+            .expect("the pattern is valid")
     });
     // Most names hold none of these, and need not wait for the expression to be compiled.
     let may_vary = name.contains(['@', '/']) || name.contains("0x") || name.contains("-4");
-    match may_vary.then(|| VOLATILE.as_ref()).flatten() {
-        Some(volatile) => volatile.replace_all(name, MASK),
-        None => Cow::Borrowed(name),
-    }
+    if may_vary { VOLATILE.replace_all(name, MASK) } else { name.into() }
 }
 
 #[cfg(test)]

@@ -39,15 +39,6 @@ pub fn check(sentences: &[String]) -> Result<(), String> {
     })
 }
 
-impl From<greenproof_browser::Error> for Error {
-    fn from(error: greenproof_browser::Error) -> Self {
-        match error {
-            greenproof_browser::Error::Invalid(why) => Self::Invalid(why),
-            greenproof_browser::Error::Engine(why) => Self::Engine(why),
-        }
-    }
-}
-
 impl Browser {
     /// Gives none, and reports why, if the application cannot be reached. The time limit counts from
     /// when the browser is ready.
@@ -133,7 +124,7 @@ impl Browser {
 fn why_not(outcome: Option<Result<(), StepError>>) -> Result<Option<String>, Error> {
     match outcome {
         Some(Ok(())) => Ok(None),
-        Some(Err(StepError::Engine(error))) => Err(error.into()),
+        Some(Err(StepError::Engine(error))) => Err(error),
         Some(Err(error)) => Ok(Some(error.to_string())),
         None => Ok(Some(OUT_OF_TIME.into())),
     }

@@ -11,9 +11,10 @@ use greenproof_service::{Courier, Credential, Service, Token};
 use greenproof_web::{Audience, one_time_link};
 use serde_json::json;
 
-use super::serve::{listen, stop_signal};
+use super::serve::listen;
 use crate::{
     Exit,
+    daemon::stop_signal,
     session::{Acting, Session, at_a_terminal},
     ui::{Ui, note, say},
     worker::{self, Workspaces},

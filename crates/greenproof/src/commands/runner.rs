@@ -5,9 +5,9 @@ use greenproof_checkout::credentials;
 use greenproof_core::{job::JobKind, reach::Reach};
 use greenproof_runner::Runner;
 
-use super::serve::{log_to_stderr, stop_signal};
 use crate::{
     Exit,
+    daemon::{log_to_stderr, stop_signal},
     session::{Acting, Session},
     worker::{self, Workspaces},
 };

@@ -6,15 +6,11 @@ use greenproof_runner::Runner;
 use greenproof_server::http::{self, Site};
 use greenproof_service::Courier;
 use greenproof_web::Audience;
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-};
-use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
-use tracing_subscriber::{filter, prelude::*};
+use tokio::net::TcpListener;
 
 use crate::{
     Exit,
+    daemon::{log_to_stderr, stop_signal},
     session::Session,
     ui::note,
     worker::{self, Workspaces},
@@ -43,9 +39,6 @@ pub struct Args {
 const FIRST_OWNER: &str = "Nobody can sign in yet. To make the first owner, run:
   greenproof admin workspace create NAME --repo URL
   greenproof admin user add EMAIL --workspace ID --role owner --password-stdin";
-
-/// Past this many lines that nobody has read, lines are dropped and requests go on.
-const LOG_BACKLOG: usize = 8192;
 
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let site = Site::new(args.public_url.as_deref(), &args.allow_host)?;
@@ -93,30 +86,4 @@ pub async fn listen(address: &str, remedy: &str) -> Result<(TcpListener, SocketA
     let listener = TcpListener::bind(address).await.map_err(refused)?;
     let bound = listener.local_addr().map_err(refused)?;
     Ok((listener, bound))
-}
-
-/// Ends at the first SIGINT or SIGTERM from now on.
-pub fn stop_signal() -> Result<impl Future<Output = ()> + use<>> {
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    })
-}
-
-/// One JSON object a line. Only our own events are written: a library's may quote a request.
-pub fn log_to_stderr() -> Result<WorkerGuard> {
-    let level = match std::env::var("GREENPROOF_LOG").ok().filter(|level| !level.is_empty()) {
-        None => tracing::Level::INFO,
-        Some(level) => level.parse().map_err(|_| {
-            Error::invalid(format!("GREENPROOF_LOG is `{level}`."))
-                .hint("Set it to error, warn, info or debug.")
-        })?,
-    };
-    let (writer, flush) =
-        NonBlockingBuilder::default().buffered_lines_limit(LOG_BACKLOG).finish(std::io::stderr());
-    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
-    let ours = filter::Targets::new().with_target("greenproof", level);
-    tracing_subscriber::registry().with(lines.with_writer(writer)).with(ours).init();
-    Ok(flush)
 }

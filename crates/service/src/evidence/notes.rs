@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use greenproof_api::exchange::SuiteUpload;
-use greenproof_core::{report::Outcome, run::RunKind};
+use greenproof_core::{prose::tail, report::Outcome, run::RunKind};
 use greenproof_store::{ResultRecord, RunHead};
 
 use crate::{call::Call, fault::Result};
@@ -14,8 +14,7 @@ const MOST_OUTPUT: usize = 8 * 1024;
 /// Each suite that printed anything, with the end of that.
 pub(super) fn outputs(suites: &[SuiteUpload]) -> Vec<(String, String)> {
     let end = |SuiteUpload { name, output, .. }: &SuiteUpload| {
-        let start = output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT));
-        (name.clone(), output[start..].to_owned())
+        (name.clone(), tail(output, MOST_OUTPUT).to_owned())
     };
     suites.iter().filter(|suite| !suite.output.is_empty()).map(end).collect()
 }

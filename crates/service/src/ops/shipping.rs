@@ -90,6 +90,7 @@ impl Handle for ShipRelease {
         if let Some(first) = gate.reasons.first().filter(|_| override_reason.is_none()) {
             let more = match gate.reasons.len() - 1 {
                 0 => String::new(),
+                1 => " There is 1 more reason.".to_owned(),
                 count => format!(" There are {count} more reasons."),
             };
             let message = format!(

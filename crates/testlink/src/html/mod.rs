@@ -6,6 +6,7 @@ mod reword;
 
 use std::{borrow::Cow, sync::LazyLock};
 
+use greenproof_core::prose::one_line;
 use greenproof_formats::cases::html_to_text;
 use regex::Regex;
 
@@ -31,7 +32,7 @@ fn pattern(text: &str) -> Regex {
 /// The words, with one space wherever tags or white space part them. Entities stay as they are.
 pub fn shown(html: &str) -> String {
     let text = if html.contains('<') { MARKUP.replace_all(html, " ") } else { html.into() };
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&text)
 }
 
 pub fn decoded(text: &str) -> Cow<'_, str> {

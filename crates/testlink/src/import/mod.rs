@@ -9,6 +9,7 @@ mod plans;
 mod stories;
 
 use greenproof_api::{Client, Context, Error, Limit, Operation, Page, Prose, Result, Title};
+use greenproof_core::prose::one_line;
 use greenproof_core::spec::Folder;
 use serde::Serialize;
 
@@ -137,7 +138,7 @@ impl Workspace<'_> {
 }
 
 fn title(text: &str) -> Result<Title> {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = one_line(text);
     Ok(format!("{:.500}", if text.is_empty() { "Untitled" } else { &text }).parse()?)
 }
 

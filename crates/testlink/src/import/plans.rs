@@ -79,7 +79,7 @@ impl Import<'_> {
                 self.done.plans.created += 1;
                 if from.active == "0" {
                     self.workspace
-                        .send(UpdatePlan { archived: Some(true), ..unchanged(id) })
+                        .send(UpdatePlan { archived: Some(true), ..UpdatePlan::unchanged(id) })
                         .await?;
                 }
                 id
@@ -87,23 +87,9 @@ impl Import<'_> {
         };
         for batch in Vec::from_iter(cases).chunks(MAX_BATCH) {
             self.workspace
-                .send(UpdatePlan { add_cases: Some(batch.into()), ..unchanged(id) })
+                .send(UpdatePlan { add_cases: Some(batch.into()), ..UpdatePlan::unchanged(id) })
                 .await?;
         }
         Ok(())
-    }
-}
-
-fn unchanged(id: PlanId) -> UpdatePlan {
-    UpdatePlan {
-        id,
-        name: None,
-        description: None,
-        cases: None,
-        add_cases: None,
-        remove_cases: None,
-        assignee: None,
-        assign_cases: None,
-        archived: None,
     }
 }

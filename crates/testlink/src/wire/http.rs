@@ -4,7 +4,7 @@ use std::{error::Error as _, time::Duration};
 
 use async_trait::async_trait;
 use reqwest::{StatusCode, header::CONTENT_TYPE, redirect::Policy};
-use url::{Host, Url};
+use url::Url;
 
 use super::{Transport, tls};
 use crate::{Code, Error, Result, Settings};
@@ -54,11 +54,7 @@ impl Http {
             (_, Some(path)) => client.tls_backend_preconfigured(tls::trusting(path)?),
             (_, None) => client,
         };
-        let is_here = match endpoint.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            name => name == Some(Host::Domain("localhost")),
-        };
+        let is_here = endpoint.host_str().is_some_and(greenproof_core::reach::is_loopback);
         let client = if is_here { client.no_proxy() } else { client }.build().map_err(|error| {
             Code::ConfigRequired.because(format!("TLS cannot be set up: {}.", cause(&error)))
         })?;

@@ -194,7 +194,7 @@ async fn change(visit: &Visit, form: &mut Form) -> Done {
         Change::Plan => {
             let add = UpdatePlan {
                 add_cases: Some(update.cases),
-                ..super::plans::unchanged(form.get("value")?)
+                ..UpdatePlan::unchanged(form.get("value")?)
             };
             return visit.done(visit.send(add).await?.id, "The cases were added.");
         }

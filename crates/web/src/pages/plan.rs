@@ -1,6 +1,6 @@
 //! A plan: how far it has come on some code, and who is to check what.
 
-use super::{plans::unchanged, prelude::*};
+use super::prelude::*;
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -141,7 +141,7 @@ async fn edit(visit: &Visit, form: &mut Form) -> Done {
             name,
             description,
             add_cases: Some(form.ids("cases")?),
-            ..unchanged(plan.id)
+            ..UpdatePlan::unchanged(plan.id)
         })
         .await?;
     visit.done(plan.id, "The plan was saved.")
@@ -151,12 +151,12 @@ async fn change(visit: &Visit, form: &mut Form) -> Done {
     let (id, cases) = (visit.id()?, form.ids("cases")?);
     let changed = count(cases.len(), "case");
     let (update, deed) = match form.has("remove") {
-        true => (UpdatePlan { remove_cases: Some(cases), ..unchanged(id) }, "removed"),
+        true => (UpdatePlan { remove_cases: Some(cases), ..UpdatePlan::unchanged(id) }, "removed"),
         false => (
             UpdatePlan {
                 assignee: Some(form.get("assignee")?),
                 assign_cases: Some(cases),
-                ..unchanged(id)
+                ..UpdatePlan::unchanged(id)
             },
             "assigned",
         ),
@@ -167,6 +167,6 @@ async fn change(visit: &Visit, form: &mut Form) -> Done {
 
 async fn archive(visit: &Visit, form: &mut Form) -> Done {
     let (id, archived) = (visit.id()?, form.get("archived")?);
-    visit.send(UpdatePlan { archived: Some(archived), ..unchanged(id) }).await?;
+    visit.send(UpdatePlan { archived: Some(archived), ..UpdatePlan::unchanged(id) }).await?;
     visit.done(id, if archived { "The plan was archived." } else { "The plan was restored." })
 }

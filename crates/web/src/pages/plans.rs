@@ -71,17 +71,3 @@ async fn create(visit: &Visit, form: &mut Form) -> Done {
     let plan = visit.send(create).await?;
     visit.done(plan.id, format!("{} was created, with {}.", plan.id, count(plan.size, "case")))
 }
-
-pub(super) fn unchanged(id: PlanId) -> UpdatePlan {
-    UpdatePlan {
-        id,
-        name: None,
-        description: None,
-        cases: None,
-        add_cases: None,
-        remove_cases: None,
-        assignee: None,
-        assign_cases: None,
-        archived: None,
-    }
-}

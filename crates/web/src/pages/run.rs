@@ -1,5 +1,6 @@
 //! A run: its failures first, then everything else.
 
+use greenproof_core::prose::tail;
 use greenproof_core::{
     report::Outcome,
     run::{RunKind, Shard},
@@ -166,8 +167,7 @@ async fn output(visit: &Visit, id: RunId) -> Result<Markup> {
     Ok(html! {
         @if output.is_empty() { div.card { (aside("None was kept. `greenproof verify` keeps the end of what each suite prints.")) } }
         @for SuiteOutput { suite, text } in &output {
-            @let start = text.ceil_char_boundary(text.len().saturating_sub(OUTPUT_ROOM / output.len()));
-            (card(suite, html! { div.body { (code(&text[start..])) } }))
+            (card(suite, html! { div.body { (code(tail(text, OUTPUT_ROOM / output.len()))) } }))
         }
     })
 }

@@ -7,6 +7,7 @@ use greenproof_core::{
     browser::FilePath,
     id::{GherkinId, JobId, MediaId, RunId},
     job::{JobKind, JobState},
+    prose::{clip, tail},
     report::Summary,
 };
 use greenproof_store::{JobFilter, JobRecord, MediaFilter, MediaRecord, ResultRecord};
@@ -163,10 +164,7 @@ async fn tests(call: &mut Call, run: RunId, most: usize) -> Result<Vec<BrowserTe
         name: seen.key.test.name,
         status: seen.outcome,
         duration_ms,
-        error: seen.message.map(|error| match error.char_indices().nth(most) {
-            Some((end, _)) => format!("{}…", &error[..end]),
-            None => error,
-        }),
+        error: seen.message.map(|error| clip(&error, most)),
     };
     Ok(call.space.results(run).await?.into_iter().map(test).collect())
 }
@@ -174,7 +172,7 @@ async fn tests(call: &mut Call, run: RunId, most: usize) -> Result<Vec<BrowserTe
 /// Its last `most` bytes.
 async fn log(call: &mut Call, run: RunId, most: usize) -> Result<String> {
     let text = call.space.outputs(run).await?.pop().unwrap_or_default().1;
-    Ok(text[text.ceil_char_boundary(text.len().saturating_sub(most))..].to_owned())
+    Ok(tail(&text, most).to_owned())
 }
 
 /// Oldest first.

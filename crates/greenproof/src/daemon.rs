@@ -1,0 +1,37 @@
+//! What a command needs that runs until it is stopped: the signal to stop, and a log.
+
+use greenproof_api::{Error, Result};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use tracing_subscriber::{filter, prelude::*};
+
+use crate::session::variable;
+
+/// Past this many lines that nobody has read, lines are dropped and requests go on.
+const LOG_BACKLOG: usize = 8192;
+
+/// Ends at the first SIGINT or SIGTERM from now on.
+pub fn stop_signal() -> Result<impl Future<Output = ()> + use<>> {
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
+    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
+    Ok(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    })
+}
+
+/// One JSON object a line. Only our own events are written: a library's may quote a request.
+pub fn log_to_stderr() -> Result<WorkerGuard> {
+    let level = match variable("GREENPROOF_LOG") {
+        None => tracing::Level::INFO,
+        Some(level) => level.parse().map_err(|_| {
+            Error::invalid(format!("GREENPROOF_LOG is `{level}`."))
+                .hint("Set it to error, warn, info or debug.")
+        })?,
+    };
+    let (writer, flush) =
+        NonBlockingBuilder::default().buffered_lines_limit(LOG_BACKLOG).finish(std::io::stderr());
+    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
+    let ours = filter::Targets::new().with_target("greenproof", level);
+    tracing_subscriber::registry().with(lines.with_writer(writer)).with(ours).init();
+    Ok(flush)
+}
