@@ -12,8 +12,8 @@ fn main() {
     if !(is("PROFILE", "release") && is("TARGET", usual) && is("HOST", usual)) || has_own_linker {
         return;
     }
-    // Generic code is compiled once in each crate that uses it.
-    println!("cargo::rustc-link-arg-bins=-Wl,--icf=all");
+    // Sets cold code apart. Folding identical functions would scatter what a start runs.
+    println!("cargo::rustc-link-arg-bins=-Wl,-z,keep-text-section-prefix");
     if glibc_minor().is_some_and(|minor| minor >= 36) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
