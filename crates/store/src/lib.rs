@@ -70,7 +70,6 @@ pub use self::{
     plans::{Assignments, PlanRecord},
     product::{AreaRecord, AssessmentRecord, ProductRecord},
     projects::{FileRecord, ProjectRecord},
-    proofs::ProofRecord,
     releases::{ReleaseFilter, ReleaseRecord, ShipmentRecord},
     results::{PastOutcome, ResultRecord},
     reviews::{ReviewFilter, ReviewRecord},

@@ -12,21 +12,10 @@ use greenproof_core::{
 use crate::{
     Result, Space,
     results::test_key,
-    space::OR_IGNORE,
-    sql::{Row, values},
+    runs::is_of,
+    space::{KEYS_A_STATEMENT, OR_IGNORE},
+    sql::{Row, ToSql, values},
 };
-
-/// A failure of a text, and where it was seen.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ProofRecord {
-    pub text: Fingerprint,
-    pub proof: RedProof,
-    pub kind: RunKind,
-    pub recorded_by: RecordedBy,
-    pub tree: TreeId,
-    /// The first run in which it was seen there.
-    pub run: RunId,
-}
 
 impl Space {
     /// Takes each lock with whether its test failed. A test that is locked already stays as it is.
@@ -56,22 +45,36 @@ impl Space {
         self.insert("red_proofs", OR_IGNORE, rows).await
     }
 
-    pub async fn red_proofs(&mut self, texts: &[Fingerprint]) -> Result<Vec<ProofRecord>> {
-        let sql = "SELECT fingerprint, red_proofs.kind AS proof, runs.kind, recorded_by, tree,
-                MIN(run) AS run
-                   FROM red_proofs JOIN runs ON runs.workspace = $1 AND runs.id = run
-                   WHERE red_proofs.workspace = $1 AND fingerprint IN (…) AND tree IS NOT NULL
-            GROUP BY fingerprint, red_proofs.kind, runs.kind, recorded_by, tree";
-        self.all_in(sql, texts, |row| {
-            Ok(ProofRecord {
-                text: row.get("fingerprint")?,
-                proof: row.get("proof")?,
-                kind: row.get("kind")?,
-                recorded_by: row.get("recorded_by")?,
-                tree: row.get("tree")?,
-                run: row.get("run")?,
-            })
-        })
-        .await
+    /// The newest run in which each text failed in this way, of `sources` and on none of `except`.
+    pub async fn red_proofs(
+        &mut self,
+        texts: &[Fingerprint],
+        proof: RedProof,
+        sources: &[(RunKind, RecordedBy)],
+        except: &[TreeId],
+    ) -> Result<Vec<(Fingerprint, RunId)>> {
+        let trees: String = (0..except.len()).map(|n| format!(", ${}", n + 3)).collect();
+        let mut found = Vec::new();
+        for texts in texts.chunks(KEYS_A_STATEMENT) {
+            let rows = (0..texts.len()).map(|n| format!("(${})", n + 3 + except.len()));
+            // Looks from the newest run back, since a test may have failed on thousands of trees.
+            let sql = format!(
+                "WITH wanted (fingerprint) AS (VALUES {})
+                SELECT fingerprint, (SELECT p.run FROM red_proofs p CROSS JOIN runs
+                    WHERE p.workspace = $1 AND p.fingerprint = wanted.fingerprint AND p.kind = $2
+                        AND runs.workspace = $1 AND runs.id = p.run AND {}
+                        AND tree NOT IN (''{trees})
+                    ORDER BY p.run DESC LIMIT 1) AS run
+                FROM wanted",
+                Vec::from_iter(rows).join(","),
+                is_of(sources),
+            );
+            let mut params: Vec<&dyn ToSql> = vec![&proof];
+            params.extend(except.iter().map(|tree| tree as &dyn ToSql));
+            params.extend(texts.iter().map(|text| text as &dyn ToSql));
+            let read = |row: &Row| Ok(Some(row.get("fingerprint")?).zip(row.get("run")?));
+            found.extend(self.all(&sql, &params, read).await?.into_iter().flatten());
+        }
+        Ok(found)
     }
 }

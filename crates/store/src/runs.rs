@@ -222,16 +222,20 @@ impl Space {
 impl Among<'_> {
     /// Looks from the newest run back, so that a long history costs nothing. The branch is `$2`.
     fn newest_in(&self, table: &str, condition: &str) -> String {
-        let sources: String =
-            self.sources.iter().map(|(kind, by)| format!(", '{kind} {by}'")).collect();
+        let is_of_sources = is_of(&self.sources);
         format!(
             "(SELECT t.run FROM {table} t CROSS JOIN runs
                 WHERE t.workspace = $1 AND t.{condition} AND runs.workspace = $1 AND runs.id = t.run
-                    AND tree IS NOT NULL AND ($2 IS NULL OR branch = $2)
-                    AND kind || ' ' || recorded_by IN (''{sources})
+                    AND tree IS NOT NULL AND ($2 IS NULL OR branch = $2) AND {is_of_sources}
                 ORDER BY t.run DESC LIMIT 1)"
         )
     }
+}
+
+/// The condition that a row of `runs` has one of these kinds, with its recorder.
+pub(crate) fn is_of(sources: &[(RunKind, RecordedBy)]) -> String {
+    let sources: String = sources.iter().map(|(kind, by)| format!(", '{kind} {by}'")).collect();
+    format!("runs.kind || ' ' || recorded_by IN (''{sources})")
 }
 
 fn base_columns(base: Option<&BaseRecord>) -> (Option<TreeId>, Option<CommitId>) {

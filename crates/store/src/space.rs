@@ -119,7 +119,7 @@ impl Space {
         read: impl Fn(&Row) -> Result<T> + Send + Sync,
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
-        for keys in keys.chunks(200) {
+        for keys in keys.chunks(KEYS_A_STATEMENT) {
             let places: Vec<_> = (2..keys.len() + 2).map(|n| format!("${n}")).collect();
             let params: Vec<&dyn ToSql> = keys.iter().map(|key| key as &dyn ToSql).collect();
             found.extend(self.all(&sql.replace('…', &places.join(",")), &params, &read).await?);
@@ -143,6 +143,7 @@ impl Space {
     }
 }
 
+pub(crate) const KEYS_A_STATEMENT: usize = 200;
 pub(crate) const OR_IGNORE: &str = "ON CONFLICT DO NOTHING";
 
 fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec<&'a dyn ToSql> {

@@ -19,7 +19,7 @@ use greenproof_core::{
     verdict::{self, Facts, Graded, Rules},
 };
 
-use super::{Subject, Trees, blocking_defects, trees::Tree};
+use super::{Subject, Trees, blocking_defects, latest::sources, trees::Tree};
 use crate::{call::Call, fault::Result};
 
 /// It reads policy, decisions and defects when it is made, so make it after changing those.
@@ -151,7 +151,7 @@ impl Grader {
     }
 
     /// The best proof of each of these texts, and of the texts that they grew from, on other trees,
-    /// with the run that gave it.
+    /// with the newest run that gave it.
     pub async fn red_proofs(
         &self,
         call: &mut Call,
@@ -162,15 +162,12 @@ impl Grader {
         let earlier: Vec<_> = shapes.flat_map(|shape| shape.earlier.iter().copied()).collect();
         texts.extend(earlier);
 
+        let heard = sources(|kind, by| by.is_heard(kind, self.rules.policy.minimum_evidence));
         let mut best = BTreeMap::new();
-        for record in call.space.red_proofs(&Vec::from_iter(texts)).await? {
-            let heard =
-                record.recorded_by.is_heard(record.kind, self.rules.policy.minimum_evidence);
-            if heard && !except.contains(&record.tree) {
-                let found = (record.proof, record.run);
-                let proof = best.entry(record.text).or_insert(found);
-                *proof = found.max(*proof);
-            }
+        for proof in [RedProof::Assertion, RedProof::Load] {
+            let open: Vec<_> = texts.iter().copied().filter(|t| !best.contains_key(t)).collect();
+            let found = call.space.red_proofs(&open, proof, &heard, except).await?;
+            best.extend(found.into_iter().map(|(text, run)| (text, (proof, run))));
         }
         Ok(best)
     }

@@ -38,10 +38,10 @@ impl Grader {
     ) -> Result<Option<RunHead>> {
         let minimum = self.rules.policy.minimum_evidence;
         let mut among =
-            Among { sources: sources(|kind, by| by.is_heard(kind, minimum)), branch: None };
+            Among { sources: passing_sources(|kind, by| by.is_heard(kind, minimum)), branch: None };
         let mut latest = call.space.last_run(subject, cases, &among).await?;
         if latest.is_none() {
-            among.sources = sources(|_, _| true);
+            among.sources = passing_sources(|_, _| true);
             latest = call.space.last_run(subject, cases, &among).await?;
         }
         if branch.is_some() && latest.as_ref().is_some_and(|run| run.branch.as_deref() != branch) {
@@ -66,7 +66,7 @@ impl Grader {
             let cases = cases.iter().filter(|case| case.execution == execution);
             let cases: Vec<_> = cases.map(|case| case.id).collect();
             if !cases.is_empty() {
-                let sources = sources(|kind, by| by.counts(kind, execution, minimum));
+                let sources = passing_sources(|kind, by| by.counts(kind, execution, minimum));
                 run.extend(call.space.cases_run(&cases, &Among { sources, branch: None }).await?);
             }
         }
@@ -74,9 +74,14 @@ impl Grader {
     }
 }
 
-/// The kinds of run that give passes, each with the recorders that are wanted for it.
-fn sources(wanted: impl Fn(RunKind, RecordedBy) -> bool) -> Vec<(RunKind, RecordedBy)> {
-    let kinds = RunKind::ALL.iter().filter(|kind| kind.gives_passes());
-    let all = kinds.flat_map(|&kind| RecordedBy::ALL.iter().map(move |&by| (kind, by)));
+/// The kinds of run, each with the recorders that are wanted for it.
+pub(super) fn sources(wanted: impl Fn(RunKind, RecordedBy) -> bool) -> Vec<(RunKind, RecordedBy)> {
+    let all =
+        RunKind::ALL.iter().flat_map(|&kind| RecordedBy::ALL.iter().map(move |&by| (kind, by)));
     all.filter(|&(kind, by)| wanted(kind, by)).collect()
+}
+
+/// As [`sources`], of the kinds that give passes.
+fn passing_sources(wanted: impl Fn(RunKind, RecordedBy) -> bool) -> Vec<(RunKind, RecordedBy)> {
+    sources(|kind, by| kind.gives_passes() && wanted(kind, by))
 }
