@@ -1,7 +1,10 @@
 //! One job, from its lease to its end. Dropping its task ends the browser.
 
 use std::{
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -34,7 +37,19 @@ pub(crate) async fn hold(
         }
         tasks::carry_out(&runner, &*client, order, &tell).await.unwrap_or_else(Work::Failed)
     };
-    let whole = async { hand_in(&*client, lease, work.await).await };
+    let is_done = AtomicBool::new(false);
+    let whole = async {
+        let work = work.await;
+        is_done.store(true, Relaxed);
+        hand_in(&*client, lease, work).await
+    };
+    let lost = async {
+        keep(&runner, &*client, lease, news).await;
+        // Handing in ends the lease too, and a beat may hear of that first.
+        if is_done.load(Relaxed) {
+            tokio::time::sleep(runner.lease).await;
+        }
+    };
     tokio::select! {
         biased;
         taken = whole => match taken {
@@ -42,7 +57,7 @@ pub(crate) async fn hold(
             Ok(false) => tracing::info!(job, "job ended elsewhere"),
             Err(error) => tracing::warn!(job, cause = error.message, "job was not handed in"),
         },
-        () = keep(&runner, &*client, lease, news) => tracing::info!(job, "job is no longer this runner's"),
+        () = lost => tracing::info!(job, "job is no longer this runner's"),
         _ = stopping.changed() => {}
     }
     if *stopping.borrow() {
@@ -94,5 +109,73 @@ pub(crate) async fn patiently<T, F: Future<Output = Result<T>>>(
             answer => return answer,
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use async_trait::async_trait;
+    use bytes::Bytes;
+    use greenproof_api::{
+        Context,
+        exchange::Exchange,
+        jobs::{JobMessage, Task},
+    };
+    use greenproof_core::{blob::BlobId, id::JobId, reach::Reach};
+    use serde_json::Value;
+    use tokio::sync::Notify;
+
+    use super::*;
+
+    /// A server whose answer to a hand-in is overtaken by its refusal of a beat.
+    #[derive(Default)]
+    struct Overtaken {
+        refused: Notify,
+        was_heard_out: AtomicBool,
+    }
+
+    #[async_trait]
+    impl Client for Overtaken {
+        async fn exchange(&self, message: Exchange, _: &Context) -> Result<Value> {
+            if matches!(message, Exchange::Job(job) if matches!(*job, JobMessage::Beat(_))) {
+                self.refused.notify_one();
+                return Ok(false.into());
+            }
+            self.refused.notified().await;
+            self.was_heard_out.store(true, Relaxed);
+            Ok(true.into())
+        }
+
+        async fn call(&self, _: &str, _: Value, _: &Context) -> Result<Value> {
+            unreachable!()
+        }
+
+        async fn put_blob(&self, _: Bytes, _: &Context) -> Result<BlobId> {
+            unreachable!()
+        }
+
+        async fn get_blob(&self, _: BlobId, _: &Context) -> Result<Bytes> {
+            unreachable!()
+        }
+    }
+
+    #[tokio::test]
+    async fn a_refused_beat_does_not_cut_a_hand_in_short() {
+        let order = Order {
+            // It ends at once, with no browser.
+            lease: Lease { job: JobId(1), attempt: MOST_ATTEMPTS + 1 },
+            site_url: String::new(),
+            allowed_origins: Vec::new(),
+            secrets: Default::default(),
+            files: Default::default(),
+            task: Task::Spec {
+                path: "a.spec.js".parse().unwrap(),
+                spec: "".into(),
+                config: "".into(),
+            },
+        };
+        let (server, (_stop, stopping)) = (Arc::new(Overtaken::default()), watch::channel(false));
+        hold(Runner::of(&[], Reach::Any), server.clone(), order, stopping).await;
+        assert!(server.was_heard_out.load(Relaxed));
     }
 }

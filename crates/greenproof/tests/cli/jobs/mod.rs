@@ -5,13 +5,14 @@ mod flows;
 mod runners;
 
 use std::{
-    io::{BufRead, BufReader, Write},
+    io::{BufRead, BufReader, ErrorKind, Read, Write},
     net::TcpListener,
     sync::{
         Arc, Mutex,
         atomic::{AtomicUsize, Ordering},
     },
     thread,
+    time::Duration,
 };
 
 const PAGE: &str = r#"<!doctype html><html lang="en"><title>Shop</title><link rel="icon" href="data:,">
@@ -61,12 +62,20 @@ impl Site {
         if !lines.any(|line| line.is_empty()) {
             return;
         }
-        let Some(body) = self.body.lock().unwrap().clone() else {
-            self.waiting.fetch_add(1, Ordering::SeqCst);
-            lines.for_each(drop);
-            self.waiting.fetch_sub(1, Ordering::SeqCst);
-            return;
+        self.waiting.fetch_add(1, Ordering::SeqCst);
+        stream.set_read_timeout(Some(Duration::from_millis(20))).unwrap();
+        let body = loop {
+            let body = self.body.lock().unwrap().clone();
+            let is_there = || match (&stream).read(&mut [0; 512]) {
+                Ok(count) => count > 0,
+                Err(error) => error.kind() == ErrorKind::WouldBlock,
+            };
+            if body.is_some() || !is_there() {
+                break body;
+            }
         };
+        self.waiting.fetch_sub(1, Ordering::SeqCst);
+        let Some(body) = body else { return };
         let kind = if body.starts_with('{') { "application/json" } else { "text/html" };
         let length = body.len();
         let _ = write!(

@@ -60,8 +60,11 @@ fn a_runner_that_is_killed_loses_no_job_and_records_none_twice() {
     site.has_waiting(true);
     drop(doomed);
     site.has_waiting(false);
-    site.serve(Some(PAGE));
     let _others = [runner("second.log"), runner("third.log")];
+    let logs = || ["second.log", "third.log"].map(|log| machine.read(log));
+    // While the site is silent no job ends, so neither can take them all.
+    eventually(|| logs().iter().all(|log| log.contains("job taken")).then_some(()));
+    site.serve(Some(PAGE));
 
     for run in &runs {
         let run = get(&format!("/runs/{run}/wait"));
@@ -73,8 +76,7 @@ fn a_runner_that_is_killed_loses_no_job_and_records_none_twice() {
     }
     assert_eq!(agent.call("run.list", json!({}))["items"].as_array().unwrap().len(), 3);
     let logs = eventually(|| {
-        Some(["second.log", "third.log"].map(|log| machine.read(log)))
-            .filter(|logs| logs.concat().matches("job handed in").count() == 3)
+        Some(logs()).filter(|logs| logs.concat().matches("job handed in").count() == 3)
     });
     assert!(
         logs.iter().all(|log| log.contains("job handed in") && !log.contains("grn_")),
