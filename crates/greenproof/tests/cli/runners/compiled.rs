@@ -120,8 +120,9 @@ fn maven() {
     let repository = project.outside("maven-repo");
     Outcome::of(project.command("cp").args(["-rs", "/usr/share/maven-repo"]).arg(&repository))
         .succeeds();
-    project
-        .write(".mvn/maven.config", format!("-o\n-Dmaven.repo.local={}\n", repository.display()));
+    // Debian's Surefire idles for ten seconds after each JVM that it forks.
+    let config = format!("-o\n-DforkCount=0\n-Dmaven.repo.local={}\n", repository.display());
+    project.write(".mvn/maven.config", config);
     project.write("pom.xml", POM);
     MAVEN.play(&project);
 }
