@@ -68,6 +68,7 @@ install_debian_packages() {
   has javac || missing+=(default-jdk-headless)
   has mvn || missing+=(maven)
   has npm || missing+=(npm)
+  has openssl || missing+=(openssl)
   has shellcheck || missing+=(shellcheck)
   has wrk || missing+=(wrk)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)

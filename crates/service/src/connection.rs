@@ -233,12 +233,9 @@ impl Connection {
 
 /// Commits only what succeeds.
 pub(crate) async fn carry_out<R: Handle>(mut call: Call, request: R) -> Result<Done<R::Answer>> {
-    let answer = request.handle(&mut call).await;
-    match answer {
-        Ok(_) => call.space.commit().await?,
-        Err(_) => call.space.rollback().await?,
-    }
-    Ok(Done { answer: answer?, logged: call.logged })
+    let answer = request.handle(&mut call).await?;
+    call.space.commit().await?;
+    Ok(Done { answer, logged: call.logged })
 }
 
 pub(crate) struct Done<T> {

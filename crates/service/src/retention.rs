@@ -98,7 +98,6 @@ impl Service {
             if space.blob_size(file).await?.is_none() {
                 self.blobs.remove(&workspace.space_id, file).await?;
             }
-            space.rollback().await?;
         }
         Ok(())
     }

@@ -92,7 +92,7 @@ impl Accounts {
 
     pub async fn set_password(&mut self, user: u32, hash: &str) -> Result<()> {
         let sql = "UPDATE users SET password = $2 WHERE id = $1";
-        self.0.execute(sql, &[&user, &hash]).await.map(drop)
+        self.0.execute(sql, &[&user, &hash]).await
     }
 
     pub async fn anyone_has_a_password(&mut self) -> Result<bool> {

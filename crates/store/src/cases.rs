@@ -12,6 +12,7 @@ use greenproof_core::{
 use crate::{
     Counter, Result, Space,
     search::search_text,
+    space::batches,
     sql::{Row, values},
 };
 
@@ -103,10 +104,6 @@ impl Space {
             )
         };
         let heads = format!("SELECT t.*, folder {}", from("case_versions"));
-        let found = self.all_in(&heads, ids, case).await?;
-        let mut cases: BTreeMap<_, Case> =
-            found.into_iter().map(|case| ((case.id, case.version), case)).collect();
-
         let lists = [
             ("case_steps", "action", "expected"),
             ("case_tags", "tag", "''"),
@@ -116,6 +113,7 @@ impl Space {
             let columns = format!("case_id, t.version, position, {first} AS one, {second} AS two");
             format!("SELECT '{table}' AS list, {columns} {}", from(table))
         });
+        let lists = lists.join(" UNION ALL ");
         let entry = |row: &Row| {
             let key: (CaseId, u32) = (row.get("case_id")?, row.get("version")?);
             Ok((
@@ -126,7 +124,16 @@ impl Space {
                 row.get("two")?,
             ))
         };
-        let mut entries = self.all_in(&lists.join(" UNION ALL "), ids, entry).await?;
+        let (mut cases, mut entries) = (BTreeMap::new(), Vec::new());
+        for (places, ids) in batches(ids) {
+            let [heads, lists] = [&heads, &lists].map(|sql| sql.replace('…', &places));
+            let [heads, lists] = self.both([&heads, &lists], &ids).await?;
+            for row in &heads {
+                let case = case(row)?;
+                cases.insert((case.id, case.version), case);
+            }
+            entries.extend(lists.iter().map(entry).collect::<Result<Vec<_>>>()?);
+        }
         entries.sort_by_key(|(_, position, ..)| *position);
         for (key, _, list, one, two) in entries {
             cases.entry(key).and_modify(|case| match list.as_str() {
@@ -189,7 +196,7 @@ impl Space {
     pub async fn protect_cases(&mut self, ids: &[CaseId]) -> Result<()> {
         let sql =
             "UPDATE cases SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
-        self.all_in(sql, ids, |_| Ok(())).await.map(drop)
+        self.execute_in(sql, ids).await
     }
 
     /// Whether it or its story has been run, or was written or approved by a person.

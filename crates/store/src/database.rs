@@ -8,19 +8,13 @@ use std::{
     time::Duration,
 };
 
-use sqlx::{Connection, PgConnection, PgPool, pool::PoolOptions, postgres::PgConnectOptions};
-
 use crate::{
     Accounts, Result, Space, WorkspaceKey, migrate,
-    sql::{Transaction, sqlite},
+    sql::{Transaction, boxed, postgres, sqlite},
 };
 
 /// How long a SQLite writer waits: long enough for every other process's import to finish first.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
-/// How long a call waits for a connection to PostgreSQL, which may be down.
-const PATIENCE_WITH_POSTGRES: Duration = Duration::from_secs(15);
-
-const JUST_USED: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub enum Location {
@@ -45,7 +39,7 @@ pub struct Database(Engine);
 #[derive(Debug, Clone)]
 enum Engine {
     Sqlite(Arc<sqlite::Pool>),
-    Postgres(PgPool),
+    Postgres(postgres::Pool),
 }
 
 impl Database {
@@ -54,19 +48,7 @@ impl Database {
         match location {
             Location::Sqlite(path) => Self::open_sqlite(path).await,
             Location::Postgres(url) => {
-                let options: PgConnectOptions = url.parse()?;
-                // A pool would retry a refused connection until its time ran out, and hide the cause.
-                PgConnection::connect_with(&options).await?.close().await?;
-                // A connection that has just answered need not be asked whether it is alive.
-                let pool = PoolOptions::new().test_before_acquire(false).before_acquire(
-                    |connection: &mut PgConnection, used| {
-                        Box::pin(async move {
-                            Ok(used.idle_for < JUST_USED || connection.ping().await.is_ok())
-                        })
-                    },
-                );
-                let pool = pool.acquire_timeout(PATIENCE_WITH_POSTGRES);
-                let database = Self(Engine::Postgres(pool.connect_lazy_with(options)));
+                let database = Self(Engine::Postgres(boxed(postgres::Pool::open(url)).await?));
                 migrate::run(&database).await?;
                 Ok(database)
             }
@@ -117,20 +99,16 @@ impl Database {
     }
 
     async fn begin(&self, access: Access) -> Result<Transaction> {
-        const SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-        Ok(match (&self.0, access) {
-            (Engine::Sqlite(pool), _) => Transaction::Sqlite(pool.begin(access).await?),
-            (Engine::Postgres(pool), Access::Read) => {
-                Transaction::Postgres(pool.begin_with(SNAPSHOT).await?)
-            }
-            (Engine::Postgres(pool), _) => Transaction::Postgres(pool.begin().await?),
+        Ok(match &self.0 {
+            Engine::Sqlite(pool) => Transaction::Sqlite(pool.begin(access).await?),
+            Engine::Postgres(pool) => Transaction::Postgres(boxed(pool.begin(access)).await?),
         })
     }
 
     pub async fn close(&self) {
         match &self.0 {
             Engine::Sqlite(pool) => pool.close(),
-            Engine::Postgres(pool) => pool.close().await,
+            Engine::Postgres(pool) => pool.close(),
         }
     }
 }

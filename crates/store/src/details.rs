@@ -22,7 +22,7 @@ impl Space {
         self.insert("commit_files", OR_IGNORE, files).await?;
         let ids: Vec<_> = commits.iter().map(|commit| &commit.id).collect();
         let sql = "DELETE FROM abandoned_commits WHERE workspace = $1 AND commit_id IN (…)";
-        self.all_in(sql, &ids, |_| Ok(())).await.map(drop)
+        self.execute_in(sql, &ids).await
     }
 
     pub async fn commit_details(

@@ -1,3 +1,5 @@
+use std::{error::Error as _, io};
+
 use rusqlite::ErrorCode::{DatabaseBusy, DatabaseLocked, DiskFull, SystemIoFailure};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -6,15 +8,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
-    #[error("{}", match .0 {
-        sqlx::Error::PoolTimedOut => "PostgreSQL is down, or all connections to it are busy".into(),
-        other => other.to_string(),
-    })]
-    Postgres(#[from] sqlx::Error),
+    #[error("{}", .0.source().map_or(.0.to_string(), |cause| format!("{}: {cause}", .0)))]
+    Postgres(#[from] tokio_postgres::Error),
+    #[error("PostgreSQL does not answer, or all connections to it are busy")]
+    NoConnection,
+    /// It quotes nothing of the URL, which may hold a password.
+    #[error("its URL cannot be used: {0}")]
+    Url(String),
     #[error(transparent)]
     Blobs(#[from] object_store::Error),
     #[error(transparent)]
-    Io(#[from] std::io::Error),
+    Io(#[from] io::Error),
     #[error("its schema is version {found}, and this Greenproof knows only up to {known}")]
     NewerSchema { found: u32, known: u32 },
     #[error("column {column} holds a value that cannot be read: {cause}")]
@@ -40,13 +44,21 @@ impl Error {
                     Some(DatabaseBusy | DatabaseLocked | DiskFull | SystemIoFailure)
                 )
             }
-            Self::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
+            Self::Io(error) => error.kind() == io::ErrorKind::StorageFull,
             Self::Blobs(object_store::Error::Generic { .. }) => true,
-            Self::Postgres(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut) => true,
-            Self::Postgres(sqlx::Error::Database(error)) => error
-                .code()
-                .is_some_and(|code| POSTGRES_BUSY.iter().any(|start| code.starts_with(start))),
+            Self::NoConnection => true,
+            Self::Postgres(error) => match error.code() {
+                Some(code) => POSTGRES_BUSY.iter().any(|start| code.code().starts_with(start)),
+                None => error.is_closed() || error.source().is_some_and(is_of_the_network),
+            },
             _ => false,
         }
     }
+}
+
+/// A refused certificate comes as invalid data, and will be refused again.
+fn is_of_the_network(cause: &(dyn std::error::Error + 'static)) -> bool {
+    cause
+        .downcast_ref::<io::Error>()
+        .is_some_and(|cause| cause.kind() != io::ErrorKind::InvalidData)
 }

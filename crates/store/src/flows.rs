@@ -164,7 +164,7 @@ impl Space {
 
     pub async fn accept_findings(&mut self, job: JobId) -> Result<bool> {
         let sql = "UPDATE flow_results SET accepted = 1 WHERE workspace = $1 AND job = $2";
-        Ok(self.execute(sql, &[&job]).await? == 1)
+        Ok(self.change(sql, &[&job]).await? == 1)
     }
 
     /// That of the newest run of these flows whose code is known.

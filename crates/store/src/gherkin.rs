@@ -52,12 +52,12 @@ impl Space {
     /// The spec of the old text goes with it.
     pub async fn set_gherkin_text(&mut self, id: GherkinId, text: &str) -> Result<()> {
         let sql = "UPDATE gherkin_features SET gherkin = $3, spec = NULL WHERE workspace = $1 AND id = $2";
-        self.execute(sql, &[&id, &text]).await.map(drop)
+        self.execute(sql, &[&id, &text]).await
     }
 
     pub async fn set_spec(&mut self, id: GherkinId, spec: &Option<String>) -> Result<()> {
         let sql = "UPDATE gherkin_features SET spec = $3 WHERE workspace = $1 AND id = $2";
-        self.execute(sql, &[&id, spec]).await.map(drop)
+        self.execute(sql, &[&id, spec]).await
     }
 
     /// Its Gherkin and its spec.
@@ -104,7 +104,7 @@ impl Space {
 
     pub async fn remove_gherkin(&mut self, id: GherkinId) -> Result<()> {
         let sql = "DELETE FROM gherkin_features WHERE workspace = $1 AND id = $2";
-        self.execute(sql, &[&id]).await.map(drop)
+        self.execute(sql, &[&id]).await
     }
 }
 

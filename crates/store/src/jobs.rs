@@ -134,14 +134,14 @@ impl Space {
     pub async fn keep_job(&mut self, id: JobId, attempt: u32, until: Timestamp) -> Result<bool> {
         let sql = "UPDATE jobs SET free_at = $4
                    WHERE workspace = $1 AND id = $2 AND attempts = $3 AND state = 'leased'";
-        Ok(self.execute(sql, &[&id, &attempt, &until]).await? == 1)
+        Ok(self.change(sql, &[&id, &attempt, &until]).await? == 1)
     }
 
     /// Stores how it ended.
     pub async fn end_job(&mut self, job: &JobRecord) -> Result<()> {
         let sql = "UPDATE jobs SET state = $3, finished_at = $4, problem = $5, free_at = NULL
                    WHERE workspace = $1 AND id = $2";
-        self.execute(sql, &[&job.id, &job.state, &job.finished_at, &job.problem]).await.map(drop)
+        self.execute(sql, &[&job.id, &job.state, &job.finished_at, &job.problem]).await
     }
 
     pub async fn count_open_jobs(&mut self) -> Result<u32> {

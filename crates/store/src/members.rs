@@ -46,7 +46,7 @@ impl Space {
 
     pub async fn remove_member(&mut self, user: u32) -> Result<()> {
         let sql = "DELETE FROM members WHERE workspace = $1 AND user_id = $2";
-        self.execute(sql, &[&user]).await.map(drop)
+        self.execute(sql, &[&user]).await
     }
 
     pub async fn add_invitation(&mut self, hash: &str, to: &InvitationRecord) -> Result<()> {

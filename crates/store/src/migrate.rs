@@ -16,9 +16,7 @@ pub(crate) const MIGRATIONS: &[&str] = &[
 
 pub(crate) async fn run(database: &Database) -> Result<()> {
     // Nearly every start finds nothing to do, and should not wait for a writer to find that out.
-    let mut reader = database.begin_globally(Access::Read).await?;
-    let found = version(&mut reader).await;
-    reader.rollback().await?;
+    let found = version(&mut database.begin_globally(Access::Read).await?).await;
     if found.is_ok_and(|found| found as usize == MIGRATIONS.len()) {
         return Ok(());
     }

@@ -80,7 +80,7 @@ impl Space {
     /// Returns whether it was there.
     pub async fn remove_project_file(&mut self, project: u32, path: &FilePath) -> Result<bool> {
         let sql = "DELETE FROM project_files WHERE workspace = $1 AND project = $2 AND path = $3";
-        Ok(self.execute(sql, &[&project, path]).await? == 1)
+        Ok(self.change(sql, &[&project, path]).await? == 1)
     }
 }
 

@@ -41,7 +41,7 @@ impl Space {
     /// Returns the files that nothing refers to any more. They are still in the blob store.
     pub async fn prune(&mut self, runs: &[RunId]) -> Result<Vec<BlobId>> {
         let sql = "DELETE FROM run_outputs WHERE workspace = $1 AND run IN (…)";
-        self.all_in(sql, runs, |_| Ok(())).await?;
+        self.execute_in(sql, runs).await?;
         let sql = format!(
             "DELETE FROM media WHERE workspace = $1 AND run IN (…) AND {ARTIFACT} RETURNING blob_id"
         );

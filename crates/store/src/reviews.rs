@@ -60,7 +60,7 @@ impl Space {
         let ReviewRecord { id, status, decided_at, decided_by, note, .. } = review;
         let sql = "UPDATE reviews SET status = $3, decided_at = $4, decided_by = $5, note = $6
                    WHERE workspace = $1 AND id = $2 AND status = 'pending'";
-        self.execute(sql, &[id, status, decided_at, decided_by, note]).await.map(drop)
+        self.execute(sql, &[id, status, decided_at, decided_by, note]).await
     }
 
     pub async fn reviews(&mut self, filter: &ReviewFilter) -> Result<Vec<ReviewRecord>> {
@@ -129,7 +129,7 @@ impl Space {
 
     pub async fn mark_answered(&mut self, question: u32) -> Result<()> {
         let sql = "UPDATE questions SET answered = 1 WHERE workspace = $1 AND id = $2";
-        self.execute(sql, &[&question]).await.map(drop)
+        self.execute(sql, &[&question]).await
     }
 }
 

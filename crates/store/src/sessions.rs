@@ -15,7 +15,7 @@ impl Accounts {
         let stale = "DELETE FROM sessions WHERE user_id = $1 AND expires_at <= $2";
         self.0.execute(stale, &[&user, &now]).await?;
         let sql = "INSERT INTO sessions VALUES ($1, $2, $3)";
-        self.0.execute(sql, &[&hash, &user, &expires_at]).await.map(drop)
+        self.0.execute(sql, &[&hash, &user, &expires_at]).await
     }
 
     pub async fn session(&mut self, hash: &str, now: Timestamp) -> Result<Option<User>> {
@@ -25,13 +25,13 @@ impl Accounts {
     }
 
     pub async fn end_session(&mut self, hash: &str) -> Result<()> {
-        self.0.execute("DELETE FROM sessions WHERE hash = $1", &[&hash]).await.map(drop)
+        self.0.execute("DELETE FROM sessions WHERE hash = $1", &[&hash]).await
     }
 
     /// All of the user's, but the one whose hash is `kept`.
     pub async fn end_sessions(&mut self, user: u32, kept: &str) -> Result<()> {
         let sql = "DELETE FROM sessions WHERE user_id = $1 AND hash <> $2";
-        self.0.execute(sql, &[&user, &kept]).await.map(drop)
+        self.0.execute(sql, &[&user, &kept]).await
     }
 
     /// Counts one more, and gives the count. The first sets when they are all forgotten.
@@ -49,6 +49,6 @@ impl Accounts {
     }
 
     pub async fn forget_attempts(&mut self, email: &str) -> Result<()> {
-        self.0.execute("DELETE FROM sign_in_attempts WHERE email = $1", &[&email]).await.map(drop)
+        self.0.execute("DELETE FROM sign_in_attempts WHERE email = $1", &[&email]).await
     }
 }

@@ -48,17 +48,13 @@ impl Space {
     /// Waits for the workspace's other writers. On SQLite a writer is alone already.
     pub(crate) async fn lock(&mut self) -> Result<()> {
         if matches!(self.tx, Transaction::Postgres(_)) {
-            self.execute("SELECT id FROM workspaces WHERE id = $1 FOR UPDATE", &[]).await?;
+            self.all("SELECT id FROM workspaces WHERE id = $1 FOR UPDATE", &[], |_| Ok(())).await?;
         }
         Ok(())
     }
 
     pub async fn commit(self) -> Result<()> {
         self.tx.commit().await
-    }
-
-    pub async fn rollback(self) -> Result<()> {
-        self.tx.rollback().await
     }
 
     pub async fn next(&mut self, counter: Counter) -> Result<u32> {
@@ -80,8 +76,22 @@ impl Space {
         Ok(self.value(sql, &[&counter.to_string()]).await?.unwrap_or(0))
     }
 
-    pub(crate) async fn execute(&mut self, sql: &str, params: Params<'_>) -> Result<u64> {
+    pub(crate) async fn execute(&mut self, sql: &str, params: Params<'_>) -> Result<()> {
         self.tx.execute(sql, &scoped(&self.workspace, sql, params)).await
+    }
+
+    /// Runs an `UPDATE` or a `DELETE`, and counts the rows that it found.
+    pub(crate) async fn change(&mut self, sql: &str, params: Params<'_>) -> Result<usize> {
+        Ok(self.all(&format!("{sql} RETURNING workspace"), params, |_| Ok(())).await?.len())
+    }
+
+    /// The rows of two statements that take the same parameters, in one round trip.
+    pub(crate) async fn both(
+        &mut self,
+        sql: [&str; 2],
+        params: Params<'_>,
+    ) -> Result<[Vec<Row>; 2]> {
+        self.tx.fetch_each(sql, &scoped(&self.workspace, sql[0], params)).await
     }
 
     pub(crate) async fn all<T>(
@@ -119,12 +129,18 @@ impl Space {
         read: impl Fn(&Row) -> Result<T> + Send + Sync,
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
-        for keys in keys.chunks(KEYS_A_STATEMENT) {
-            let places: Vec<_> = (2..keys.len() + 2).map(|n| format!("${n}")).collect();
-            let params: Vec<&dyn ToSql> = keys.iter().map(|key| key as &dyn ToSql).collect();
-            found.extend(self.all(&sql.replace('…', &places.join(",")), &params, &read).await?);
+        for (places, params) in batches(keys) {
+            found.extend(self.all(&sql.replace('…', &places), &params, &read).await?);
         }
         Ok(found)
+    }
+
+    /// As [`Self::execute`], with `IN (…)` standing for `keys`.
+    pub(crate) async fn execute_in<K: ToSql>(&mut self, sql: &str, keys: &[K]) -> Result<()> {
+        for (places, params) in batches(keys) {
+            self.execute(&sql.replace('…', &places), &params).await?;
+        }
+        Ok(())
     }
 
     /// Inserts rows that hold every column of `table` after `workspace`, in the table's order.
@@ -145,6 +161,15 @@ impl Space {
 
 pub(crate) const KEYS_A_STATEMENT: usize = 200;
 pub(crate) const OR_IGNORE: &str = "ON CONFLICT DO NOTHING";
+
+/// As many keys as one statement takes, each time with the inside of their `IN (…)`.
+pub(crate) fn batches<K: ToSql>(keys: &[K]) -> Vec<(String, Vec<&dyn ToSql>)> {
+    let batches = keys.chunks(KEYS_A_STATEMENT).map(|keys| {
+        let places: Vec<_> = (2..keys.len() + 2).map(|n| format!("${n}")).collect();
+        (places.join(","), keys.iter().map(|key| key as &dyn ToSql).collect())
+    });
+    batches.collect()
+}
 
 fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec<&'a dyn ToSql> {
     // SQLite would take a missing parameter for null, and an unused one in silence.

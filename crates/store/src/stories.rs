@@ -104,7 +104,7 @@ impl Space {
     pub async fn protect_stories(&mut self, ids: &[StoryId]) -> Result<()> {
         let sql =
             "UPDATE stories SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
-        self.all_in(sql, ids, |_| Ok(())).await.map(drop)
+        self.execute_in(sql, ids).await
     }
 
     /// Keeps what `subject` said, unless an earlier wording of it is kept for `owner`.
@@ -120,7 +120,7 @@ impl Space {
     pub async fn forget_wording(&mut self, owner: SpecRef, subject: SpecRef) -> Result<()> {
         let sql =
             "DELETE FROM protected_wordings WHERE workspace = $1 AND owner = $2 AND subject = $3";
-        self.execute(sql, &[&owner, &subject]).await.map(drop)
+        self.execute(sql, &[&owner, &subject]).await
     }
 
     /// The wordings kept for `owner`, by subject.

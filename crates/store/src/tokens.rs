@@ -73,19 +73,19 @@ impl Space {
 
     pub async fn revoke_token(&mut self, id: u32, now: Timestamp) -> Result<()> {
         let sql = "UPDATE tokens SET revoked_at = $3 WHERE workspace = $1 AND id = $2";
-        self.execute(sql, &[&id, &now]).await.map(drop)
+        self.execute(sql, &[&id, &now]).await
     }
 
-    pub async fn revoke_tokens_of(&mut self, user: u32, now: Timestamp) -> Result<u64> {
+    pub async fn revoke_tokens_of(&mut self, user: u32, now: Timestamp) -> Result<usize> {
         let sql = "UPDATE tokens SET revoked_at = $3
                    WHERE workspace = $1 AND user_id = $2 AND revoked_at IS NULL";
-        self.execute(sql, &[&user, &now]).await
+        self.change(sql, &[&user, &now]).await
     }
 
     pub async fn note_token_use(&mut self, id: u32, at: Timestamp) -> Result<()> {
         let sql = "UPDATE tokens SET last_used_at = $3
                    WHERE workspace = $1 AND id = $2 AND COALESCE(last_used_at, 0) < $3";
-        self.execute(sql, &[&id, &at]).await.map(drop)
+        self.execute(sql, &[&id, &at]).await
     }
 }
 

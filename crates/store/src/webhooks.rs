@@ -69,12 +69,12 @@ impl Space {
     pub async fn set_webhook(&mut self, url: &str, secret: &str) -> Result<()> {
         self.execute("DELETE FROM webhooks WHERE workspace = $1", &[]).await?;
         let sql = "INSERT INTO webhooks (workspace, url, secret) VALUES ($1, $2, $3)";
-        self.execute(sql, &[&url, &secret]).await.map(drop)
+        self.execute(sql, &[&url, &secret]).await
     }
 
     pub async fn remove_webhook(&mut self) -> Result<()> {
         self.execute("DELETE FROM webhook_messages WHERE workspace = $1", &[]).await?;
-        self.execute("DELETE FROM webhooks WHERE workspace = $1", &[]).await.map(drop)
+        self.execute("DELETE FROM webhooks WHERE workspace = $1", &[]).await
     }
 
     pub async fn has_message(&mut self, id: &str) -> Result<bool> {
@@ -85,7 +85,7 @@ impl Space {
     pub async fn add_message(&mut self, message: &MessageRecord) -> Result<()> {
         let MessageRecord { id, event, summary, page, created_at, attempts } = message;
         let sql = "INSERT INTO webhook_messages VALUES ($1, $2, $3, $4, $5, $6, $7, $6)";
-        self.execute(sql, &[id, event, summary, page, created_at, attempts]).await.map(drop)
+        self.execute(sql, &[id, event, summary, page, created_at, attempts]).await
     }
 
     /// Counts an attempt and sets the next, unless another server has taken this one.
@@ -96,7 +96,7 @@ impl Space {
     ) -> Result<bool> {
         let sql = "UPDATE webhook_messages SET attempts = attempts + 1, due_at = $4
                    WHERE workspace = $1 AND id = $2 AND attempts = $3 AND due_at IS NOT NULL";
-        Ok(self.execute(sql, &[&message.id, &message.attempts, &next]).await? == 1)
+        Ok(self.change(sql, &[&message.id, &message.attempts, &next]).await? == 1)
     }
 
     /// Without a problem, the message is done.
@@ -112,6 +112,6 @@ impl Space {
         }
         let sql =
             "UPDATE webhooks SET last_attempt_at = $2, last_problem = $3 WHERE workspace = $1";
-        self.execute(sql, &[&at, problem]).await.map(drop)
+        self.execute(sql, &[&at, problem]).await
     }
 }

@@ -6,23 +6,22 @@ use crate::{Result, Space, sql::values};
 
 impl Space {
     pub async fn policy(&mut self) -> Result<Policy> {
-        let sql = "SELECT pattern FROM exempt_paths WHERE workspace = $1 ORDER BY position";
-        let exempt_paths: Vec<String> = self.all(sql, &[], |row| row.get("pattern")).await?;
-        let policy = self.first("SELECT * FROM policies WHERE workspace = $1", &[], |row| {
-            Ok(Policy {
-                spec_enforcement: row.get("spec_enforcement")?,
-                require_acceptance_criteria: row.get("require_acceptance_criteria")?,
-                require_review: row.get("require_review")?,
-                require_red_proof: row.get("require_red_proof")?,
-                lock_tests: row.get("lock_tests")?,
-                minimum_evidence: row.get("minimum_evidence")?,
-                exempt_paths: exempt_paths.clone(),
-                allow_chores: row.get("allow_chores")?,
-                default_branch: row.get("default_branch")?,
-                retention_days: row.get("retention_days")?,
-            })
-        });
-        Ok(policy.await?.unwrap_or_default())
+        let paths = "SELECT pattern FROM exempt_paths WHERE workspace = $1 ORDER BY position";
+        let [policy, paths] =
+            self.both(["SELECT * FROM policies WHERE workspace = $1", paths], &[]).await?;
+        let Some(row) = policy.first() else { return Ok(Policy::default()) };
+        Ok(Policy {
+            spec_enforcement: row.get("spec_enforcement")?,
+            require_acceptance_criteria: row.get("require_acceptance_criteria")?,
+            require_review: row.get("require_review")?,
+            require_red_proof: row.get("require_red_proof")?,
+            lock_tests: row.get("lock_tests")?,
+            minimum_evidence: row.get("minimum_evidence")?,
+            exempt_paths: paths.iter().map(|row| row.get("pattern")).collect::<Result<_>>()?,
+            allow_chores: row.get("allow_chores")?,
+            default_branch: row.get("default_branch")?,
+            retention_days: row.get("retention_days")?,
+        })
     }
 
     pub async fn set_policy(&mut self, policy: &Policy) -> Result<()> {
@@ -75,7 +74,7 @@ impl Space {
     pub async fn trust_first_config(&mut self, config: Fingerprint) -> Result<()> {
         let sql =
             "UPDATE workspaces SET trusted_config = $2 WHERE id = $1 AND trusted_config IS NULL";
-        self.execute(sql, &[&config]).await.map(drop)
+        self.execute(sql, &[&config]).await
     }
 
     pub async fn quarantine(&mut self, pattern: &str, until: Timestamp) -> Result<()> {
@@ -95,6 +94,6 @@ impl Space {
 
     pub async fn describe(&mut self, name: &str, repository: &Option<String>) -> Result<()> {
         let sql = "UPDATE workspaces SET name = $2, repository = $3 WHERE id = $1";
-        self.execute(sql, &[&name, repository]).await.map(drop)
+        self.execute(sql, &[&name, repository]).await
     }
 }

@@ -1,13 +1,10 @@
 //! The thin layer that runs one SQL text on either database.
 
+pub(crate) mod postgres;
 pub(crate) mod sqlite;
 mod value;
 
-use sqlx::{
-    AssertSqlSafe, Postgres, Row as _,
-    postgres::{PgArguments, PgRow},
-    query::Query,
-};
+use futures_util::future::BoxFuture;
 
 pub(crate) use self::value::{FromSql, Joined, Json, ToSql, Value};
 use crate::{Error, Result};
@@ -17,31 +14,46 @@ pub(crate) type Params<'a> = &'a [&'a dyn ToSql];
 /// Rolls back when it is dropped.
 pub(crate) enum Transaction {
     Sqlite(sqlite::Transaction),
-    Postgres(sqlx::Transaction<'static, Postgres>),
+    Postgres(postgres::Transaction),
 }
 
 pub(crate) enum Row {
     Sqlite(sqlite::Row),
-    Postgres(PgRow),
+    Postgres(postgres::Row),
 }
 
 impl Transaction {
-    pub async fn execute(&mut self, sql: &str, params: Params<'_>) -> Result<u64> {
-        self.execute_values(sql, params.iter().map(|param| param.to_sql()).collect()).await
+    /// PostgreSQL gets it with the next statement that has an answer, which also brings its error.
+    pub async fn execute(&mut self, sql: &str, params: Params<'_>) -> Result<()> {
+        self.execute_values(sql, values_of(params)).await
     }
 
     pub async fn fetch(&mut self, sql: &str, params: Params<'_>) -> Result<Vec<Row>> {
-        let values = params.iter().map(|param| param.to_sql()).collect();
-        Ok(match self {
+        self.fetch_each([sql], params).await.map(|[rows]| rows)
+    }
+
+    /// The rows of statements that take the same parameters, in one round trip.
+    pub async fn fetch_each<const N: usize>(
+        &mut self,
+        statements: [&str; N],
+        params: Params<'_>,
+    ) -> Result<[Vec<Row>; N]> {
+        let mut answers = [const { Vec::new() }; N];
+        match self {
             Self::Sqlite(tx) => {
                 let_others_run().await;
-                tx.fetch(sql, values)?.into_iter().map(Row::Sqlite).collect()
+                for (answer, sql) in answers.iter_mut().zip(statements) {
+                    answer.extend(tx.fetch(sql, values_of(params))?.into_iter().map(Row::Sqlite));
+                }
             }
             Self::Postgres(tx) => {
-                let rows = query(sql, values).fetch_all(&mut **tx).await?;
-                rows.into_iter().map(Row::Postgres).collect()
+                let all = boxed(tx.fetch_each(&statements, values_of(params))).await?;
+                for (answer, rows) in answers.iter_mut().zip(all) {
+                    answer.extend(rows.into_iter().map(Row::Postgres));
+                }
             }
-        })
+        }
+        Ok(answers)
     }
 
     /// Runs `{head} VALUES (…), (…) {tail}` for all `rows`, many to a statement.
@@ -71,13 +83,13 @@ impl Transaction {
         (0..rows).map(|n| format!("({})", row(n).join(","))).collect::<Vec<_>>().join(",")
     }
 
-    async fn execute_values(&mut self, sql: &str, values: Vec<Value>) -> Result<u64> {
+    async fn execute_values(&mut self, sql: &str, values: Vec<Value>) -> Result<()> {
         match self {
             Self::Sqlite(tx) => {
                 let_others_run().await;
-                tx.execute(sql, values)
+                tx.execute(sql, values).map(drop)
             }
-            Self::Postgres(tx) => Ok(query(sql, values).execute(&mut **tx).await?.rows_affected()),
+            Self::Postgres(tx) => boxed(tx.execute(sql, values)).await,
         }
     }
 
@@ -86,7 +98,7 @@ impl Transaction {
     /// Locks are taken in one order: `greenproof`, a workspace's, `greenproof tokens`.
     pub async fn lock(&mut self, name: &str) -> Result<()> {
         if matches!(self, Self::Postgres(_)) {
-            self.execute("SELECT pg_advisory_xact_lock(hashtext($1))", &[&name]).await?;
+            self.fetch("SELECT pg_advisory_xact_lock(hashtext($1))", &[&name]).await?;
         }
         Ok(())
     }
@@ -94,21 +106,14 @@ impl Transaction {
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
         match self {
             Self::Sqlite(tx) => tx.script(sql),
-            Self::Postgres(tx) => Ok(sqlx::raw_sql(sql).execute(&mut **tx).await.map(drop)?),
+            Self::Postgres(tx) => boxed(tx.script(sql)).await,
         }
     }
 
     pub async fn commit(self) -> Result<()> {
         match self {
             Self::Sqlite(tx) => tx.commit().await,
-            Self::Postgres(tx) => Ok(tx.commit().await?),
-        }
-    }
-
-    pub async fn rollback(self) -> Result<()> {
-        match self {
-            Self::Sqlite(_) => Ok(()),
-            Self::Postgres(tx) => Ok(tx.rollback().await?),
+            Self::Postgres(tx) => boxed(tx.commit()).await,
         }
     }
 }
@@ -118,12 +123,13 @@ async fn let_others_run() {
     tokio::task::coop::consume_budget().await;
 }
 
-fn query(sql: &str, values: Vec<Value>) -> Query<'static, Postgres, PgArguments> {
-    // Statements are put together from this crate's literals and placeholders alone.
-    values.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, value| match value {
-        Value::Integer(number) => query.bind(number),
-        Value::Text(text) => query.bind(text),
-    })
+/// Or the driver's state would be part of every handler's future, on SQLite too.
+pub(crate) fn boxed<'a, T>(future: impl Future<Output = T> + Send + 'a) -> BoxFuture<'a, T> {
+    Box::pin(future)
+}
+
+fn values_of(params: Params<'_>) -> Vec<Value> {
+    params.iter().map(|param| param.to_sql()).collect()
 }
 
 impl Row {
@@ -133,11 +139,10 @@ impl Row {
 
     /// `null` says which type is wanted.
     pub fn value(&self, column: &str, null: Value) -> Result<Value> {
-        Ok(match (self, null) {
-            (Self::Sqlite(row), null) => row.get(column, null)?,
-            (Self::Postgres(row), Value::Integer(_)) => Value::Integer(row.try_get(column)?),
-            (Self::Postgres(row), Value::Text(_)) => Value::Text(row.try_get(column)?),
-        })
+        match self {
+            Self::Sqlite(row) => row.get(column, null),
+            Self::Postgres(row) => row.get(column, null),
+        }
     }
 }
 

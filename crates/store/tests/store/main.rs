@@ -4,6 +4,7 @@
 
 mod databases;
 mod migrations;
+mod tls;
 mod transactions;
 
 use greenproof_core::Timestamp;

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use greenproof_core::{id::FeatureId, spec::Feature, text::Text};
 use greenproof_store::{Access, Counter, Database, Space};
 use tokio::task::JoinSet;
@@ -110,4 +112,41 @@ async fn a_connection_that_postgresql_ends_is_a_passing_fault() {
     assert!(accounts.workspace("sp_1").await.unwrap_err().is_passing());
     drop(accounts);
     add_workspace(&database, "sp_1").await;
+}
+
+#[tokio::test]
+async fn a_write_that_fails_is_reported_and_takes_its_transaction_with_it() {
+    for place in both() {
+        let database = Database::open(&place.location).await.unwrap();
+        let key = add_workspace(&database, "sp_1").await;
+        let mut space = database.space(key, Access::Write).await.unwrap();
+        let written = async move {
+            space.put_feature(&feature(1, "Cart")).await?;
+            space
+                .put_feature(&Feature { parent: Some(FeatureId(9)), ..feature(2, "Orphan") })
+                .await?;
+            space.put_feature(&feature(3, "Search")).await?;
+            space.commit().await
+        };
+        let error = written.await.unwrap_err().to_string().to_lowercase();
+        assert!(error.contains("foreign key"), "{error}");
+        assert_eq!(features(&mut database.space(key, Access::Read).await.unwrap()).await, []);
+    }
+}
+
+#[tokio::test]
+async fn a_writer_that_gives_up_waiting_holds_up_no_reader() {
+    let place = both().last().unwrap();
+    let database = Database::open(&place.location).await.unwrap();
+    let key = add_workspace(&database, "sp_1").await;
+    let writer = database.space(key, Access::Write).await.unwrap();
+    for _ in 0..3 {
+        let waiting = database.space(key, Access::Write);
+        assert!(tokio::time::timeout(Duration::from_millis(100), waiting).await.is_err());
+    }
+    for _ in 0..20 {
+        assert_eq!(features(&mut database.space(key, Access::Read).await.unwrap()).await, []);
+    }
+    drop(writer);
+    database.space(key, Access::Write).await.unwrap().commit().await.unwrap();
 }
