@@ -37,6 +37,14 @@ class Project:
             sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         return took
 
+    def peak_mib(self, *command: str | Path) -> float:
+        """The most memory that a command holds. It must succeed."""
+        process = subprocess.Popen(command, cwd=self.root, env=self.env, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        assert process.returncode == 0, command
+        return usage.ru_maxrss / 1024
+
     def greenproof(self, *args: str | Path) -> float:
         return self.run(self.program, *args)
 

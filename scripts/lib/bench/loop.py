@@ -83,8 +83,11 @@ def import_results(project: Project) -> bool:
         lambda: project.run(sys.executable, "-c", parse, file),
         lambda: project.run(sys.executable, "-c", load, file),
     )
+    peak = project.peak_mib(project.program, "results", "import", file)
+    peers_peak = project.peak_mib(sys.executable, "-c", load, file)
     figures = (
-        f"{ours:.2f} s; junitparser {peer:.2f} s, of which {loading:.2f} s to load the file; "
+        f"{ours:.2f} s and {peak:.0f} MiB; junitparser {peer:.2f} s, "
+        f"of which {loading:.2f} s and {peers_peak:.0f} MiB to load the file; "
         f"ratios {ours / peer:.2f} and {ours / loading:.2f} (at most 2)"
     )
     return report("import", figures, ours <= 2 * loading)
