@@ -1,11 +1,11 @@
 //! What scripts are written against. A change to a snapshot may add, and must not take away.
 //! The operations' schemas are in the `api` crate's snapshot.
 
-use std::fmt::Write;
+use std::{fmt::Write, fs::File};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Outcome, Project, Server};
+use crate::support::{Outcome, PROGRAM, Project, Server};
 
 #[test]
 fn help() {
@@ -42,6 +42,35 @@ fn routes() {
         }
     }
     insta::assert_snapshot!(all);
+}
+
+#[test]
+fn testlink_tools() {
+    let client = json!({ "name": "t", "version": "1" });
+    let hello =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+    let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello });
+    let list = json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/list" });
+    let project = Project::without_git();
+    project.write("requests", format!("{hello}\n{list}\n"));
+    let requests = File::open(project.root.join("requests")).unwrap();
+    let served = Outcome::of(project.command(PROGRAM).arg("testlink").stdin(requests)).succeeds();
+    let answer: Value = serde_json::from_str(served.stdout.lines().nth(1).unwrap()).unwrap();
+    let mut all = String::new();
+    for tool in answer["result"]["tools"].as_array().unwrap() {
+        let schema = &tool["inputSchema"];
+        writeln!(all, "{} requires {}", tool["name"], schema["required"]).unwrap();
+        for (name, argument) in schema["properties"].as_object().into_iter().flatten() {
+            writeln!(all, "  {name} {}", without_prose(argument)).unwrap();
+        }
+    }
+    insta::assert_snapshot!(all);
+}
+
+fn without_prose(schema: &Value) -> Value {
+    let Some(keywords) = schema.as_object() else { return schema.clone() };
+    let kept = keywords.iter().filter(|(name, value)| *name != "description" || !value.is_string());
+    kept.map(|(name, value)| (name.clone(), without_prose(value))).collect()
 }
 
 #[test]
