@@ -26,6 +26,8 @@ struct Shipped {
     last_at: Option<Timestamp>,
     /// Their code, and the code that their stories were compared with.
     trees: BTreeSet<TreeId>,
+    /// Those of their flows, which have no tree.
+    runs: BTreeSet<RunId>,
 }
 
 impl Service {
@@ -74,8 +76,8 @@ impl Service {
             let Some((last, _)) = old.last().filter(|_| days > 0) else { return Ok(()) };
             after = *last;
 
-            let is_free = |tree: &Option<TreeId>| !tree.iter().any(|id| shipped.trees.contains(id));
-            let runs = Vec::from_iter(old.iter().filter(|(_, t)| is_free(t)).map(|(run, _)| *run));
+            let free = old.iter().filter(|(run, tree)| !shipped.rests_on(*run, tree.as_ref()));
+            let runs = Vec::from_iter(free.map(|(run, _)| *run));
             if runs.is_empty() {
                 continue;
             }
@@ -104,19 +106,25 @@ impl Service {
 }
 
 impl Shipped {
+    fn rests_on(&self, run: RunId, tree: Option<&TreeId>) -> bool {
+        self.runs.contains(&run) || tree.is_some_and(|tree| self.trees.contains(tree))
+    }
+
     async fn update(&mut self, space: &mut Space) -> Result<()> {
         let last_at = space.last_shipment().await?.map(|shipment| shipment.at);
         if last_at == self.last_at {
             return Ok(());
         }
         let mut trees = Vec::from_iter(space.first_base().await?.map(|base| base.tree));
+        let mut runs = BTreeSet::new();
         for shipment in space.shipments().await? {
-            let verdicts = attestation::frozen(&shipment.statement)?.verdicts;
-            trees.extend(verdicts.into_iter().filter_map(|verdict| verdict.base));
+            let frozen = attestation::frozen(&shipment.statement)?;
+            trees.extend(frozen.verdicts.into_iter().filter_map(|verdict| verdict.base));
+            runs.extend(frozen.gate.flows.iter().filter_map(|flow| flow.run));
             trees.push(shipment.tree);
         }
         let alike = space.trees_alike(&trees).await?;
-        *self = Self { last_at, trees: trees.into_iter().chain(alike).collect() };
+        *self = Self { last_at, trees: trees.into_iter().chain(alike).collect(), runs };
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use greenproof_api::{Client, exchange::RunUpload};
+use greenproof_api::{Client, Role, exchange::RunUpload};
 use greenproof_core::{Timestamp, run::RunKind};
 use serde_json::{Value, json};
 
@@ -73,5 +73,26 @@ fn only_what_is_old_and_carries_no_release_is_pruned() {
         shop.runtime.block_on(get).unwrap_err();
         let stored = std::fs::read_dir(shop.folder().join("blobs").join(&shop.space_id));
         assert_eq!(stored.unwrap().count(), 4);
+    }
+}
+
+#[test]
+fn the_run_of_a_shipped_flow_keeps_its_files() {
+    for shop in shops() {
+        let (token, head) = (shop.api_flow(), root());
+        let trigger = json!({ "kind": "api_test", "trigger_token": token, "commit": head.id });
+        for run in 1..=2 {
+            shop.agent.call("trigger_run", trigger.clone());
+            shop.token(Role::Runner).works(found(&[]));
+            shop.agent.call("media.upload", json!({ "name": "a", "content": "cmVk", "run": run }));
+        }
+        shop.agent.announce(&[&head]);
+        shop.agent.call("release.create", json!({ "name": "1.0", "flows": ["FL-1"] }));
+        shop.agent.call("release.ship", json!({ "release": "R-1", "commit": head.id }));
+        shop.person.call("policy.update", json!({ "retentionDays": 30 }));
+
+        assert_eq!(prune_after(&shop, 31), json!({ "runs": 1, "files": 0 }));
+        let files = |run| each(&shop.agent.call("media.list", json!({ "run": run })), "id").len();
+        assert_eq!([1, 2].map(files), [0, 1]);
     }
 }
