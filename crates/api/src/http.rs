@@ -24,7 +24,7 @@ pub const TREE: &str = "x-greenproof-tree";
 pub const RUN: &str = "x-greenproof-run";
 pub const AGENT: &str = "x-greenproof-agent";
 
-/// How many bytes the arguments of an operation may take on `/api/v1/call`.
+/// How many bytes the arguments of an operation may take, in `greenproof call` and over HTTP.
 pub fn limit_of(operation: &str) -> usize {
     match operation {
         _ if operation == ImportRun::INFO.name => MAX_REPORT,

@@ -93,9 +93,9 @@ fn read_lines(text: &str, mappings: &[Mapping]) -> Result<Drafts, FileError> {
 /// Reads the text if it is XML or JSON.
 fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
     if let Some(name) = xml::root_name(text) {
-        let reader = match name {
-            "testsuite" | "testcases" | "testplan" => testlink::read,
-            "suite" | "sections" => testrail::read,
+        let (reader, case): (fn(&xml::Element) -> _, _) = match name {
+            "testsuite" | "testcases" | "testplan" => (testlink::read, "<testcase "),
+            "suite" | "sections" => (testrail::read, "<case>"),
             // `<Draft> Shop` may be the title above a table.
             _ if !text.trim_end().ends_with('>') => return Ok(None),
             _ => {
@@ -103,6 +103,7 @@ fn read_document(text: &str) -> Result<Option<Drafts>, FileError> {
                 return Err(FileError::new(cause, "Export a suite from TestLink or TestRail."));
             }
         };
+        draft::check_count(text.matches(case).count())?;
         let hint = "Export it again, or mend that line.";
         if let Some(line) = xml::stray_cdata_end(text) {
             let cause = format!("a text in line {line} holds ]]>, which the export did not escape");
@@ -178,6 +179,7 @@ impl FileError {
     }
 
     fn unwritten(cause: impl std::fmt::Display) -> Self {
-        Self::new(format!("the cases cannot be written: {cause}"), "Choose another format.")
+        let cause = format!("the cases cannot be written: {cause}");
+        Self::new(cause.trim_end_matches('.'), "Choose another format.")
     }
 }

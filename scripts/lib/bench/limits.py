@@ -64,6 +64,15 @@ def inputs(folder: Path) -> Iterator[tuple[str, list[str | Path], Path]]:
     yield "1,000,001 cases", cases, none
     written(file, "<testcases>", "<a/>", 5_000_001, "</testcases>")
     yield "5,000,001 elements", cases, none
+    written(file, '{"cases": [', '{"title": "Pay"},', 1_000_000, '{"title": "Pay"}]}')
+    yield "1,000,001 cases in JSON", cases, none
+    yield "17 MB of arguments", ["call", "case.create_batch", "-"], file
+    written(file, "<testcases>", '<testcase name="Pay"/>', 1_000_001, "</testcases>")
+    yield "1,000,001 cases in XML", cases, none
+    written(file, "Feature: a\n", "Scenario: b\nGiven c\n", 1_000_001)
+    yield "1,000,001 scenarios", cases, none
+    written(file, "Title\n", "x" * 100, 200_000)
+    yield "a title of 20 MB", cases, none
     outline = f"Feature: a\nScenario: b\nGiven {'x' * 50_000}\nExamples:\n"
     written(file, outline, "|n|\n", 50_000)
     yield "an outline that expands to 2.5 GB", cases, none
@@ -118,4 +127,5 @@ def judge(what: str, code: str, seconds: float, peak_kib: int) -> bool:
     figures = (
         f"{what:34}{code} in {seconds:.2f} s and {peak_kib / 1024:.0f} MiB (at most 1 and 256)"
     )
+    assert code in ("too_large", "invalid_request"), figures
     return report("limits", figures, seconds <= 1 and peak_kib <= 256 * 1024)

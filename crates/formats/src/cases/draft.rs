@@ -192,6 +192,14 @@ impl Drafts {
     }
 }
 
+/// For a reader that can count its cases before it builds them.
+pub(super) fn check_count(cases: usize) -> Result<(), FileError> {
+    if cases > MAX_CASES {
+        return Err(FileError::too_large(format_args!("it holds over {MAX_CASES} cases")));
+    }
+    Ok(())
+}
+
 impl Distinct {
     fn add(&mut self, text: &str) {
         if !self.seen.contains(text) {

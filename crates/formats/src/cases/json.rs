@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use super::{
     FileError,
-    draft::{Draft, Drafts},
+    draft::{self, Draft, Drafts},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +22,12 @@ struct File {
     cases: Vec<Entry>,
     #[serde(flatten, skip_serializing)]
     rest: BTreeMap<String, IgnoredAny>,
+}
+
+/// A [`File`] that takes no memory.
+#[derive(Deserialize)]
+struct Skimmed {
+    cases: Vec<IgnoredAny>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,11 +54,15 @@ pub(super) fn opens(text: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Drafts, FileError> {
-    let file = if text.trim_start().starts_with('[') {
-        serde_json::from_str(text).map(of)
+    let is_list = text.trim_start().starts_with('[');
+    let skimmed = if is_list {
+        serde_json::from_str(text).map(|cases| Skimmed { cases })
     } else {
         serde_json::from_str(text)
     };
+    draft::check_count(skimmed.map_or(0, |file: Skimmed| file.cases.len()))?;
+    let file =
+        if is_list { serde_json::from_str(text).map(of) } else { serde_json::from_str(text) };
     let file: File = file.map_err(|error| {
         let cause = crate::report::text::gist(&error.to_string());
         let hint = "Give it the shape of a JSON export: {\"cases\": [{\"title\": \"…\"}]}.";

@@ -11,6 +11,8 @@ use crate::report::text;
 
 /// A line, cell or tag takes far more memory than its text does.
 const MAX_PARTS: usize = 5_000_000;
+/// Counted together, since a row of examples becomes a scenario.
+const MAX_SCENARIOS_AND_ROWS: usize = 1_000_000;
 
 /// Each way to open a doc string, and how it is written inside one.
 const FENCES: [(&str, &str); 2] = [("\"\"\"", r#"\"\"\""#), ("```", r"\`\`\`")];
@@ -39,7 +41,8 @@ pub(super) fn language(text: &str) -> Option<(usize, &str)> {
 }
 
 pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
-    if text.bytes().filter(|byte| matches!(byte, b'\n' | b'|' | b'@')).count() > MAX_PARTS {
+    let parts = text.bytes().filter(|byte| matches!(byte, b'\n' | b'|' | b'@')).count();
+    if parts > MAX_PARTS {
         let cause = format!("the feature has over {MAX_PARTS} lines, cells and tags");
         return Err(SyntaxError::new(1, 1, cause));
     }
@@ -49,6 +52,9 @@ pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
     });
     let named = named.transpose()?;
     let dialect = named.as_ref().unwrap_or(&ENGLISH);
+    if parts > MAX_SCENARIOS_AND_ROWS {
+        check_count(text, dialect)?;
+    }
     let mut parser = Parser::default();
     let mut number = 0;
     for line in text.lines() {
@@ -63,6 +69,17 @@ pub(super) fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
         None => "the text ends after a tag".into(),
     };
     Err(SyntaxError::new(number + 1, 1, cause))
+}
+
+/// Refuses too many scenarios before any is built.
+fn check_count(text: &str, dialect: &Dialect) -> Result<(), SyntaxError> {
+    let mut counted = text.lines().map(str::trim_start).zip(1..).filter(|(line, _)| {
+        line.starts_with('|') || matches!(dialect.heading(line), Some((Heading::Scenario, _)))
+    });
+    counted.nth(MAX_SCENARIOS_AND_ROWS).map_or(Ok(()), |(_, number)| {
+        let cause = format!("the feature has over {MAX_SCENARIOS_AND_ROWS} scenarios and rows");
+        Err(SyntaxError::new(number, 1, cause))
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -101,3 +101,19 @@ fn too_many_cases_or_elements_are_refused() {
         assert!(read(file.as_bytes(), &[]).unwrap_err().is_too_large());
     }
 }
+
+#[test]
+fn cases_are_counted_before_any_is_read() {
+    // Each has another fault, which reading it would find first.
+    for (head, case, tail) in [
+        ("[{}", ",{}", "]"),
+        ("{\"cases\": [{}", ",{}", "]}"),
+        ("<testcases>", "<testcase />", "</suite>"),
+        ("<suite>", "<case>", "</suite>"),
+        ("Feature: a\nFeature: b\n", "Scenario:\n", ""),
+    ] {
+        let file = format!("{head}{}{tail}", case.repeat(1_000_001));
+        let error = read(file.as_bytes(), &[]).unwrap_err().to_string();
+        assert!(error.contains("over 1000000 "), "{case}: {error}");
+    }
+}

@@ -1,5 +1,4 @@
-use greenproof_api::{Error, ErrorCode, Result, catalogue};
-use greenproof_formats::report::MAX_BYTES;
+use greenproof_api::{Error, ErrorCode, Result, catalogue, http::limit_of};
 
 use crate::{
     Exit, input,
@@ -23,7 +22,7 @@ pub struct Args {
 pub async fn run(args: Args, session: &Session) -> Result<Exit> {
     let info = catalogue::find(&args.operation)?.info;
     let text = if args.arguments == "-" {
-        input::read_text("-".as_ref(), MAX_BYTES)?
+        input::read_text("-".as_ref(), limit_of(info.name) as u64)?
     } else {
         args.arguments
     };

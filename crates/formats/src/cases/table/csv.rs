@@ -21,6 +21,9 @@ const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// A cell takes far more memory than its text does.
 const MAX_CELLS: usize = 10_000_000;
 
+/// The header is looked for within so many, once for each separator.
+const HEAD_BYTES: usize = 1 << 20;
+
 /// Ends the text. A cell that holds it was opened by a quote that nothing closed.
 const END: &str = "\0";
 
@@ -87,6 +90,7 @@ fn check_size(
 
 /// The separator is the one with which a row names the most known columns.
 fn find_header(text: &str, mappings: &[Mapping]) -> Result<(u8, Columns), FileError> {
+    let text = &text[..text.floor_char_boundary(HEAD_BYTES)];
     let heads: [Vec<_>; 4] =
         SEPARATORS.map(|separator| Records::new(text, separator).take(HEAD_ROWS).collect());
     let found = heads.iter().zip(SEPARATORS).rev().filter_map(|(head, separator)| {
