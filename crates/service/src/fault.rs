@@ -82,9 +82,8 @@ pub(crate) fn unopened(location: &Location, error: &greenproof_store::Error) -> 
         // Never the URL, which may hold a password.
         Location::Postgres(_) => ("on PostgreSQL".to_owned(), "Check GREENPROOF_DATABASE_URL."),
     };
-    let newer = matches!(error, greenproof_store::Error::NewerSchema { .. });
     let mut refusal =
         ErrorCode::Unavailable.because(format!("The database {place} cannot be opened: {error}."));
     refusal.retryable = error.is_passing();
-    refusal.hint(if newer { "Upgrade Greenproof." } else { hint })
+    refusal.hint(error.advice().unwrap_or(hint))
 }

@@ -15,6 +15,8 @@ pub enum Error {
     /// It quotes nothing of the URL, which may hold a password.
     #[error("its URL cannot be used: {0}")]
     Url(String),
+    #[error("its encoding is {0}, and must be UTF8")]
+    Encoding(String),
     #[error(transparent)]
     Blobs(#[from] object_store::Error),
     #[error(transparent)]
@@ -30,6 +32,21 @@ pub enum Error {
 impl Error {
     pub(crate) fn unreadable(column: &str, cause: impl Into<String>) -> Self {
         Self::Unreadable { column: column.to_owned(), cause: cause.into() }
+    }
+
+    /// The next step after this kept a database from opening, if it tells more than where to look.
+    pub fn advice(&self) -> Option<&'static str> {
+        match self {
+            Self::NewerSchema { .. } => Some("Upgrade Greenproof."),
+            Self::Encoding(_) => {
+                Some("Make one with CREATE DATABASE … ENCODING 'UTF8' TEMPLATE template0.")
+            }
+            Self::Postgres(_) if self.to_string().contains("invalid peer certificate") => Some(
+                "Check sslmode and sslrootcert. PostgreSQL's certificate must be X.509 version 3, \
+                 and not itself an authority.",
+            ),
+            _ => None,
+        }
     }
 
     /// Whether the same call may succeed later.

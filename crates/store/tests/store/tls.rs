@@ -8,7 +8,8 @@ use std::{
 use greenproof_store::{Database, Location};
 
 const SERVER: &str = r#"source scripts/lib/postgres.sh; cd "$postgres_folder"
-    psql -q "$GREENPROOF_TEST_POSTGRES" -c 'CREATE USER carded SUPERUSER'
+    psql -q "$GREENPROOF_TEST_POSTGRES" -c 'CREATE USER carded SUPERUSER' \
+      -c "CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0"
     certify() {
       openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" \
         -keyout "$1.key" -out "$1.crt" "${@:2}" 2>/dev/null
@@ -33,6 +34,7 @@ async fn the_url_says_whom_to_trust() {
         url.rsplit_once(':').unwrap().0.rsplit_once(':').unwrap().1.split_once('@').unwrap();
     let (by_name, carded) =
         (url.replace(place, "localhost"), url.replace("greenproof:", "carded:"));
+    let latin = format!("{}/latin", url.rsplit_once('/').unwrap().0);
 
     for (url, parameters, refusal) in [
         (url, "", None),
@@ -46,6 +48,7 @@ async fn the_url_says_whom_to_trust() {
         (url, "sslmode=require&sslrootcert=~/theirs.crt", Some("UnknownIssuer")),
         (&by_name, "sslmode=verify-full&sslrootcert=~/ours.crt", Some("not valid for name")),
         (url, "sslmode=verify-full&sslrootcert=~/none.crt", Some("sslrootcert: ")),
+        (&latin, "", Some("its encoding is LATIN1")),
         (url, "sslmode=verify", Some("sslmode must be")),
         (url, "ssl_mode=require", Some("unknown option `ssl_mode`")),
     ] {
@@ -56,6 +59,7 @@ async fn the_url_says_whom_to_trust() {
                 let text = error.to_string();
                 assert!(text.contains(cause) && !text.contains(password), "{parameters}: {text}");
                 assert!(!error.is_passing(), "{parameters}");
+                assert!(cause != "UnknownIssuer" || error.advice().is_some());
             }
             (other, _) => panic!("{parameters}: {other:?}"),
         }

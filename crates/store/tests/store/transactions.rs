@@ -135,6 +135,21 @@ async fn a_write_that_fails_is_reported_and_takes_its_transaction_with_it() {
 }
 
 #[tokio::test]
+async fn postgres_acknowledges_no_write_that_it_drops() {
+    let place = both().last().unwrap();
+    let database = Database::open(&place.location).await.unwrap();
+    let key = add_workspace(&database, "sp_1").await;
+    let mut reader = database.space(key, Access::Read).await.unwrap();
+    reader.put_feature(&feature(1, "Cart")).await.unwrap_err();
+
+    let mut space = database.space(key, Access::Write).await.unwrap();
+    let orphan = Feature { parent: Some(FeatureId(9)), ..feature(2, "Orphan") };
+    space.put_feature(&orphan).await.unwrap();
+    space.next(Counter::Feature).await.unwrap_err();
+    space.commit().await.unwrap_err();
+}
+
+#[tokio::test]
 async fn a_writer_that_gives_up_waiting_holds_up_no_reader() {
     let place = both().last().unwrap();
     let database = Database::open(&place.location).await.unwrap();

@@ -42,6 +42,12 @@ impl Address {
                 None => rest.extend(["&", pair]),
             }
         }
+        for name in OF_TLS {
+            let set = std::env::var(format!("PG{}", name.to_uppercase())).ok();
+            if let Some(value) = set.filter(|value| !value.is_empty()) {
+                given.entry(name).or_insert(value);
+            }
+        }
         let mut config: Config = rest.parse()?;
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);

@@ -23,6 +23,8 @@ pub(crate) struct Transaction {
     waiting: Vec<(Statement, Vec<Value>)>,
     /// The call was dropped if this is still set between two statements.
     awaits_answer: bool,
+    /// PostgreSQL would answer its `COMMIT` with a rollback, and no error.
+    has_failed: bool,
 }
 
 pub(crate) struct Row(tokio_postgres::Row);
@@ -34,12 +36,13 @@ impl Transaction {
             access,
             waiting: Vec::new(),
             awaits_answer: false,
+            has_failed: false,
         };
         let sql = match access {
             Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
             Access::Write | Access::Aside => "BEGIN ISOLATION LEVEL READ COMMITTED",
         };
-        tx.execute(sql, Vec::new()).await?;
+        tx.queue(sql, Vec::new()).await?;
         Ok(tx)
     }
 
@@ -49,7 +52,10 @@ impl Transaction {
             Value::Text(Some(text)) => text.len(),
             _ => 0,
         });
-        if self.waiting.len() >= MOST_WAITING || bytes.sum::<usize>() >= MOST_BYTES_WAITING {
+        let is_full =
+            self.waiting.len() >= MOST_WAITING || bytes.sum::<usize>() >= MOST_BYTES_WAITING;
+        // A reader sends no `COMMIT`, with which PostgreSQL's refusal of a write could come.
+        if is_full || self.access == Access::Read {
             self.send().await?;
         }
         Ok(())
@@ -70,7 +76,9 @@ impl Transaction {
 
     pub async fn commit(mut self) -> Result<()> {
         if self.access != Access::Read {
-            // After a statement that failed, PostgreSQL takes this for a rollback.
+            if self.has_failed {
+                return Err(std::io::Error::other("a statement before the commit failed").into());
+            }
             self.fetch_each(&["COMMIT"], Vec::new()).await?;
             self.connection()?.in_transaction = false;
         }
@@ -79,9 +87,10 @@ impl Transaction {
 
     async fn queue(&mut self, sql: &str, values: Vec<Value>) -> Result<()> {
         self.awaits_answer = true;
-        let statement = self.connection()?.statement(sql, &values).await?;
+        let statement = self.connection()?.statement(sql, &values).await;
         self.awaits_answer = false;
-        self.waiting.push((statement, values));
+        self.has_failed |= statement.is_err();
+        self.waiting.push((statement?, values));
         Ok(())
     }
 
@@ -99,6 +108,7 @@ impl Transaction {
         }));
         let answers = answers.await;
         self.awaits_answer = false;
+        self.has_failed |= answers.iter().any(Result::is_err);
         answers.into_iter().collect()
     }
 

@@ -30,8 +30,11 @@ impl Pool {
     pub async fn open(url: &str) -> Result<Self> {
         let pool = managed::Pool::builder(Address::parse(url)?).max_size(CONNECTIONS).build();
         let pool = Self(pool.map_err(std::io::Error::other)?);
-        drop(pool.lend().await?);
-        Ok(pool)
+        let setting = pool.lend().await?.client.query_one("SHOW server_encoding", &[]).await?;
+        match setting.try_get(0)? {
+            "UTF8" => Ok(pool),
+            other => Err(Error::Encoding(other.to_owned())),
+        }
     }
 
     pub async fn begin(&self, access: Access) -> Result<Transaction> {
