@@ -67,6 +67,8 @@ pub(super) fn joined(pieces: &[Piece]) -> String {
     // The last word while nothing that shows has followed it, and the place for a space after it.
     let mut touching: Option<(&Piece, usize)> = None;
     let mut lost_a_word = false;
+    // The place of the space after the last word. It goes if the rest of its line was deleted.
+    let mut trailing = None;
     for piece in remaining(pieces) {
         match &piece.kind {
             Kind::Deleted => {
@@ -83,11 +85,18 @@ pub(super) fn joined(pieces: &[Piece]) -> String {
                         html.insert(place, ' ');
                     }
                 }
-                (touching, lost_a_word) = (Some((piece, html.len() + piece.text.len())), false);
+                touching = Some((piece, html.len() + piece.text.len()));
+                (lost_a_word, trailing) = (false, None);
             }
-            Kind::Space => touching = None,
-            Kind::Opens(name) if name == "img" => touching = None,
-            _ if piece.breaks() => touching = None,
+            Kind::Space => {
+                let follows_word = touching.take().is_some() && !lost_a_word;
+                trailing = (follows_word && piece.text == " ").then_some(html.len());
+            }
+            Kind::Opens(name) if name == "img" => (touching, trailing) = (None, None),
+            _ if piece.breaks() => {
+                touching = None;
+                trailing.take().filter(|_| lost_a_word).map(|place| html.remove(place));
+            }
             Kind::Closes(_) => {
                 if let Some((_, place)) = touching.as_mut().filter(|it| it.1 == html.len()) {
                     *place += piece.text.len();
@@ -97,6 +106,7 @@ pub(super) fn joined(pieces: &[Piece]) -> String {
         }
         html += &piece.text;
     }
+    trailing.filter(|_| lost_a_word).map(|place| html.remove(place));
     html
 }
 

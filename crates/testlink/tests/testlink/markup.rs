@@ -115,6 +115,8 @@ async fn an_edit_glues_no_words_together_and_parts_none_that_it_leaves() {
     check(&[
         ("Press<b> the </b>key", "Press key", "Press key", ""),
         ("one<p>two</p>three", "one three", "one three", ""),
+        ("It shows the form.", "It shows", "It shows", ""),
+        ("<p>It shows <b>it</b></p><p>Go</p>", "It shows\nGo", "<p>It shows</p><p>Go</p>", ""),
         ("Note<b>: read</b>", "Note read", "Note <b>read</b>", ""),
         ("<b>Save</b>.", "Save it", "<b>Save</b> it", ""),
         ("(<b>Save</b>)", "( Quit )", "(<b>Quit</b>)", ""),
