@@ -100,13 +100,15 @@ fn an_import() {
         let (mut runs, mut sheets, mut other_usual) = (0, 0, None);
         while killer.left > 0 {
             round += 1;
+            let rows: String = (0..SIZE).map(|n| format!("Case {n} of {round}\n")).collect();
+            project.write("cases.csv", format!("Title\n{rows}"));
+            let before = state(&project);
             if round % 2 == 0 {
                 runs += u64::from(killer.run(&project, &["results", "import", "report.tap"]));
             } else {
-                let rows: String = (0..SIZE).map(|n| format!("Case {n} of {round}\n")).collect();
-                project.write("cases.csv", format!("Title\n{rows}"));
                 sheets += u64::from(killer.run(&project, &["cases", "import", "cases.csv"]));
             }
+            assert_eq!(state(&project), before);
             std::mem::swap(&mut killer.usual, &mut other_usual);
             let cases = count("cases") - 1;
             assert!(count("runs") >= runs && cases >= sheets * SIZE as u64);
@@ -177,7 +179,9 @@ fn shipping() {
             let release = json!({ "name": "Next", "stories": ["US-1"] });
             let id = project.call("release.create", release)["id"].take();
             let ship = ["release", "ship", id.as_str().unwrap()];
+            let before = state(&project);
             let ended = killer.run(&project, &ship);
+            assert_eq!(state(&project), before);
 
             let again = project.run(&ship);
             if ended || again.code != 0 {
