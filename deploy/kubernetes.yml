@@ -25,6 +25,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: greenproof
+          # Put your registry in front, as in ghcr.io/OWNER/greenproof.
           image: greenproof:0.1.0
           args:
             - serve

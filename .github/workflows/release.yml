@@ -38,6 +38,10 @@ jobs:
           persist-credentials: false
       - name: The tag names the version
         run: test "$GITHUB_REF_NAME" = "v$(cargo pkgid --package greenproof | sed 's/.*[#@]//')"
+      - name: Each crate builds from its package
+        run: |
+          rustup toolchain install "$RUST" --profile minimal
+          cargo "+$RUST" package --workspace --locked
       - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
         with:
           environment-name: tools
