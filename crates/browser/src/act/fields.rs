@@ -111,9 +111,16 @@ impl Actor {
             self.files.iter().find(|path| *path == file || **path == format!("Features{ending}"));
         let mut paths = self.files.iter().filter(|path| path.ends_with(&ending));
         let Some(path) = exact.or(paths.next().filter(|_| paths.next().is_none())) else {
-            let known: Vec<_> = self.files.iter().take(20).collect();
-            let message =
-                format!("The project has no one file {file:?} under Features/. It has {known:?}.");
+            let message = match Vec::from_iter(self.files.iter().take(20)).as_slice() {
+                [] => format!(
+                    "The project has no file {file:?}. Add it under Features/, as with `greenproof browser files put`."
+                ),
+                known => {
+                    format!(
+                        "The project has no one file {file:?} under Features/. It has {known:?}."
+                    )
+                }
+            };
             return Err(StepError::Unresolved(message));
         };
         let (locator, path) = (&field.locator, js::string(path));
