@@ -125,8 +125,8 @@ impl Space {
             ))
         };
         let (mut cases, mut entries) = (BTreeMap::new(), Vec::new());
-        for (places, ids) in batches(ids) {
-            let [heads, lists] = [&heads, &lists].map(|sql| sql.replace('…', &places));
+        for ids in batches(ids) {
+            let [heads, lists] = [&heads, &lists].map(|sql| self.keyed(sql, ids.len()));
             let [heads, lists] = self.both([&heads, &lists], &ids).await?;
             for row in &heads {
                 let case = case(row)?;

@@ -60,10 +60,10 @@ impl Space {
             // Looks from the newest run back, since a test may have failed on thousands of trees.
             let sql = format!(
                 "WITH wanted (fingerprint) AS (VALUES {})
-                SELECT fingerprint, (SELECT p.run FROM red_proofs p CROSS JOIN runs
+                SELECT fingerprint, (SELECT p.run FROM red_proofs p
                     WHERE p.workspace = $1 AND p.fingerprint = wanted.fingerprint AND p.kind = $2
-                        AND runs.workspace = $1 AND runs.id = p.run AND {}
-                        AND tree NOT IN (''{trees})
+                        AND (SELECT tree FROM runs WHERE runs.workspace = $1 AND runs.id = p.run
+                            AND {}) NOT IN (''{trees})
                     ORDER BY p.run DESC LIMIT 1) AS run
                 FROM wanted",
                 Vec::from_iter(rows).join(","),

@@ -1,6 +1,6 @@
 //! The results of runs, and their links to cases.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Display};
 
 use greenproof_core::{
     id::{CaseId, RunId},
@@ -11,7 +11,7 @@ use greenproof_core::{
 use crate::{
     Result, Space,
     space::listed,
-    sql::{Params, Row, Value, values},
+    sql::{Row, Value, values},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,14 +70,21 @@ impl Space {
     }
 
     pub async fn results(&mut self, run: RunId) -> Result<Vec<ResultRecord>> {
-        self.select_results("", &[&run]).await
+        let results = self.all(&of_run("results", "$2", ""), &[&run], result).await?;
+        Ok(with_links(results, self.links_of(run).await?))
     }
 
     /// Only those that link to a case.
     pub async fn linked_results(&mut self, run: RunId) -> Result<Vec<ResultRecord>> {
-        let linked =
-            "AND position IN (SELECT position FROM links WHERE workspace = $1 AND run = $2)";
-        self.select_results(linked, &[&run]).await
+        // Not a join: PostgreSQL takes a new run for one of a single result, and would compare
+        // every result with every link.
+        let links = self.links_of(run).await?;
+        let mut positions = Vec::from_iter(links.iter().map(|(position, _)| *position));
+        positions.dedup();
+        let sql = of_run("results", run.0, "AND position IN (…)");
+        let mut results = self.all_in(&sql, &positions, result).await?;
+        results.sort_by_key(|result| result.position);
+        Ok(with_links(results, links))
     }
 
     pub async fn page_of_results(
@@ -89,11 +96,15 @@ impl Space {
     ) -> Result<Vec<ResultRecord>> {
         // Word for word as in the index of failures, or that would not be used.
         let failed = if failures_only { "AND outcome IN ('failed', 'errored')" } else { "" };
-        let page = format!(
-            "AND position IN (SELECT position FROM results
-                WHERE workspace = $1 AND run = $2 AND position > $3 {failed} ORDER BY position LIMIT $4)"
-        );
-        self.select_results(&page, &[&run, &after, &limit]).await
+        let sql = of_run("results", "$2", &format!("AND position > $3 {failed}")) + " LIMIT $4";
+        let results = self.all(&sql, &[&run, &after, &limit], result).await?;
+        let positions = Vec::from_iter(results.iter().map(|result| result.position));
+        let sql = of_run("links", run.0, "AND position IN (…)");
+        Ok(with_links(results, self.all_in(&sql, &positions, placed_link).await?))
+    }
+
+    async fn links_of(&mut self, run: RunId) -> Result<Vec<(u32, Link)>> {
+        self.all(&of_run("links", "$2", ""), &[&run], placed_link).await
     }
 
     /// These runs' results for these cases, in order, each with its links to these cases only.
@@ -129,26 +140,6 @@ impl Space {
         self.all(&sql, &[&case, &before.0, &before.1, &limit], linked_result).await
     }
 
-    async fn select_results(
-        &mut self,
-        condition: &str,
-        params: Params<'_>,
-    ) -> Result<Vec<ResultRecord>> {
-        let from = |table| {
-            format!(
-                "SELECT * FROM {table} WHERE workspace = $1 AND run = $2 {condition} ORDER BY position"
-            )
-        };
-        let mut results = self.all(&from("results"), params, result).await?;
-        let link = |row: &Row| Ok((row.get::<u32>("position")?, link(row)?));
-        for (position, link) in self.all(&from("links"), params, link).await? {
-            if let Ok(index) = results.binary_search_by_key(&position, |result| result.position) {
-                results[index].observation.links.push(link);
-            }
-        }
-        Ok(results)
-    }
-
     /// Every outcome that these cases' tests have had on some tree.
     pub async fn outcomes_of(&mut self, cases: &[CaseId]) -> Result<Vec<PastOutcome>> {
         let sql = "SELECT DISTINCT runs.id, kind, recorded_by, outcome FROM links
@@ -164,6 +155,21 @@ impl Space {
     }
 }
 
+fn of_run(table: &str, run: impl Display, condition: &str) -> String {
+    format!(
+        "SELECT * FROM {table} WHERE workspace = $1 AND run = {run} {condition} ORDER BY position"
+    )
+}
+
+fn with_links(mut results: Vec<ResultRecord>, links: Vec<(u32, Link)>) -> Vec<ResultRecord> {
+    for (position, link) in links {
+        if let Ok(index) = results.binary_search_by_key(&position, |result| result.position) {
+            results[index].observation.links.push(link);
+        }
+    }
+    results
+}
+
 pub(crate) fn test_key(row: &Row) -> Result<TestKey> {
     let test =
         TestName { file: row.get("file")?, class: row.get("class")?, name: row.get("name")? };
@@ -172,6 +178,10 @@ pub(crate) fn test_key(row: &Row) -> Result<TestKey> {
 
 fn link(row: &Row) -> Result<Link> {
     Ok(Link { case: row.get("case_id")?, version: row.get("case_version")? })
+}
+
+fn placed_link(row: &Row) -> Result<(u32, Link)> {
+    Ok((row.get("position")?, link(row)?))
 }
 
 fn linked_result(row: &Row) -> Result<(RunId, ResultRecord)> {

@@ -11,8 +11,7 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
-    space::listed,
-    sql::{Row, values},
+    sql::{Json, Row, values},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -163,13 +162,13 @@ impl Space {
     ) -> Result<Option<RunHead>> {
         let sql = format!(
             "SELECT * FROM runs WHERE workspace = $1 AND id = (SELECT MAX(run) FROM (
-                SELECT {} AS run FROM cases WHERE workspace = $1 AND id IN ({})
-                UNION ALL SELECT {}) AS newest)",
-            among.newest_in("links", "case_id = cases.id"),
-            listed(cases.iter().map(|case| case.0)),
+                SELECT {} AS run FROM {} UNION ALL SELECT {}) AS newest)",
+            among.newest_in("links", "case_id = given.id"),
+            self.given(4),
             among.newest_in("run_subjects", "subject = $3"),
         );
-        self.first(&sql, &[&among.branch.map(String::from), &subject], head).await
+        self.first(&sql, &[&among.branch.map(String::from), &subject, &Json(ids(cases))], head)
+            .await
     }
 
     pub async fn last_runs(&mut self, subject: SpecRef, cases: &[CaseId]) -> Result<Vec<LastRun>> {
@@ -202,11 +201,12 @@ impl Space {
     /// Those of `cases` that have a result.
     pub async fn cases_run(&mut self, cases: &[CaseId], among: &Among<'_>) -> Result<Vec<CaseId>> {
         let sql = format!(
-            "SELECT id FROM cases WHERE workspace = $1 AND id IN ({}) AND {} IS NOT NULL",
-            listed(cases.iter().map(|case| case.0)),
-            among.newest_in("links", "case_id = cases.id"),
+            "SELECT id FROM {} WHERE {} IS NOT NULL",
+            self.given(3),
+            among.newest_in("links", "case_id = given.id"),
         );
-        self.all(&sql, &[&among.branch.map(String::from)], |row| row.get("id")).await
+        self.all(&sql, &[&among.branch.map(String::from), &Json(ids(cases))], |row| row.get("id"))
+            .await
     }
 
     /// The last run before `run` that ran tests on the same tree, variant and shard.
@@ -223,10 +223,11 @@ impl Among<'_> {
     /// Looks from the newest run back, so that a long history costs nothing. The branch is `$2`.
     fn newest_in(&self, table: &str, condition: &str) -> String {
         let is_of_sources = is_of(&self.sources);
+        // Not a join, which PostgreSQL might begin by reading every run.
         format!(
-            "(SELECT t.run FROM {table} t CROSS JOIN runs
-                WHERE t.workspace = $1 AND t.{condition} AND runs.workspace = $1 AND runs.id = t.run
-                    AND tree IS NOT NULL AND ($2 IS NULL OR branch = $2) AND {is_of_sources}
+            "(SELECT t.run FROM {table} t WHERE t.workspace = $1 AND t.{condition}
+                AND (SELECT tree FROM runs WHERE runs.workspace = $1 AND runs.id = t.run
+                    AND ($2 IS NULL OR branch = $2) AND {is_of_sources}) IS NOT NULL
                 ORDER BY t.run DESC LIMIT 1)"
         )
     }
@@ -245,6 +246,10 @@ fn base_columns(base: Option<&BaseRecord>) -> (Option<TreeId>, Option<CommitId>)
 fn base(row: &Row) -> Result<Option<BaseRecord>> {
     let (tree, commit): (Option<TreeId>, _) = (row.get("base_tree")?, row.get("base_commit")?);
     Ok(tree.map(|tree| BaseRecord { tree, commit }))
+}
+
+fn ids(cases: &[CaseId]) -> Vec<u32> {
+    cases.iter().map(|case| case.0).collect()
 }
 
 pub(crate) fn head(row: &Row) -> Result<RunHead> {

@@ -121,7 +121,8 @@ impl Space {
         self.first(sql, params, |row| row.get("value")).await
     }
 
-    /// As [`Self::all`], with `IN (…)` standing for `keys`. Rows are ordered only among those of one key.
+    /// As [`Self::all`], with `IN (…)` standing for `keys`. `ORDER BY`, `DISTINCT` and `LIMIT` hold
+    /// only among the rows of one key.
     pub(crate) async fn all_in<K: ToSql, T>(
         &mut self,
         sql: &str,
@@ -129,18 +130,43 @@ impl Space {
         read: impl Fn(&Row) -> Result<T> + Send + Sync,
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
-        for (places, params) in batches(keys) {
-            found.extend(self.all(&sql.replace('…', &places), &params, &read).await?);
+        for params in batches(keys) {
+            found.extend(self.all(&self.keyed(sql, params.len()), &params, &read).await?);
         }
         Ok(found)
     }
 
     /// As [`Self::execute`], with `IN (…)` standing for `keys`.
     pub(crate) async fn execute_in<K: ToSql>(&mut self, sql: &str, keys: &[K]) -> Result<()> {
-        for (places, params) in batches(keys) {
-            self.execute(&sql.replace('…', &places), &params).await?;
+        for params in batches(keys) {
+            self.execute(&self.keyed(sql, params.len()), &params).await?;
         }
         Ok(())
+    }
+
+    /// The statement with places for so many keys in its `IN (…)`.
+    pub(crate) fn keyed(&self, sql: &str, keys: usize) -> String {
+        let places = Vec::from_iter((2..keys + 2).map(|n| format!("${n}")));
+        if keys == 1 || matches!(self.tx, Transaction::Sqlite(_)) || !sql.starts_with("SELECT") {
+            return sql.replace('…', &places.join(","));
+        }
+        // PostgreSQL expects a workspace of average size, and would sooner read all of it than look
+        // up each key. `OFFSET 0` keeps it from turning the lookups back into a join.
+        format!(
+            "SELECT found.* FROM (SELECT DISTINCT * FROM (VALUES ({})) v ORDER BY 1) given (wanted),
+             LATERAL ({} OFFSET 0) found",
+            places.join("),("),
+            sql.replace('…', "given.wanted"),
+        )
+    }
+
+    /// A table `given`, whose `id`s are the numbers of the JSON list in parameter `n`.
+    pub(crate) fn given(&self, n: usize) -> String {
+        let each = match self.tx {
+            Transaction::Sqlite(_) => format!("json_each(${n})"),
+            Transaction::Postgres(_) => format!("json_array_elements_text(CAST(${n} AS JSON))"),
+        };
+        format!("(SELECT CAST(value AS BIGINT) AS id FROM {each}) given")
     }
 
     /// Inserts rows that hold every column of `table` after `workspace`, in the table's order.
@@ -162,13 +188,10 @@ impl Space {
 pub(crate) const KEYS_A_STATEMENT: usize = 200;
 pub(crate) const OR_IGNORE: &str = "ON CONFLICT DO NOTHING";
 
-/// As many keys as one statement takes, each time with the inside of their `IN (…)`.
-pub(crate) fn batches<K: ToSql>(keys: &[K]) -> Vec<(String, Vec<&dyn ToSql>)> {
-    let batches = keys.chunks(KEYS_A_STATEMENT).map(|keys| {
-        let places: Vec<_> = (2..keys.len() + 2).map(|n| format!("${n}")).collect();
-        (places.join(","), keys.iter().map(|key| key as &dyn ToSql).collect())
-    });
-    batches.collect()
+/// As many keys as one statement takes.
+pub(crate) fn batches<K: ToSql>(keys: &[K]) -> Vec<Vec<&dyn ToSql>> {
+    let batches = keys.chunks(KEYS_A_STATEMENT);
+    batches.map(|keys| keys.iter().map(|key| key as &dyn ToSql).collect()).collect()
 }
 
 fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec<&'a dyn ToSql> {

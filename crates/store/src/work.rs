@@ -1,5 +1,7 @@
 //! What each user works on, on each branch.
 
+use std::collections::BTreeMap;
+
 use greenproof_core::{Timestamp, git::CommitId, id::SpecRef};
 
 use crate::{
@@ -57,10 +59,11 @@ impl Space {
         self.first(sql, &[&actor, &branch, &now], work).await
     }
 
-    /// All work there has been on any of these.
+    /// All work there has been on any of these, oldest first.
     pub async fn work_on(&mut self, subjects: &[SpecRef]) -> Result<Vec<WorkRecord>> {
-        let sql = "SELECT * FROM work_items WHERE workspace = $1 AND subject IN (…) ORDER BY id";
-        self.all_in(sql, subjects, work).await
+        let sql = "SELECT * FROM work_items WHERE workspace = $1 AND subject IN (…)";
+        let numbered = |row: &Row| Ok((row.get::<u32>("id")?, work(row)?));
+        Ok(BTreeMap::from_iter(self.all_in(sql, subjects, numbered).await?).into_values().collect())
     }
 
     /// The work that was started in this period.

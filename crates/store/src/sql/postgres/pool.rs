@@ -11,6 +11,12 @@ use crate::{Access, Error, Result, sql::Value};
 
 const CONNECTIONS: usize = 10;
 const STATEMENTS_A_CONNECTION: usize = 200;
+/// Every query is written for SQLite's kind of plan: nested lookups by index. Left to itself,
+/// PostgreSQL takes a new run for an empty one and a large workspace for an average one, and reads
+/// either whole.
+const SETTINGS: &str = "SET plan_cache_mode = force_generic_plan; SET jit = off;
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_material = off;
+    SET enable_hashjoin = off; SET enable_mergejoin = off; SET max_parallel_workers_per_gather = 0";
 /// How long a call waits for a connection.
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -67,7 +73,9 @@ impl managed::Manager for Address {
 
     async fn create(&self) -> Result<Connection, Self::Error> {
         let statements = LruCache::new(STATEMENTS_A_CONNECTION);
-        Ok(Connection { client: self.connect().await?, in_transaction: false, statements })
+        let client = self.connect().await?;
+        client.batch_execute(SETTINGS).await?;
+        Ok(Connection { client, in_transaction: false, statements })
     }
 
     async fn recycle(&self, old: &mut Connection, _: &Metrics) -> RecycleResult<Self::Error> {
