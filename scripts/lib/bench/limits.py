@@ -120,12 +120,13 @@ def refused_by_server(project: Project) -> Iterator[bool]:
             answer = subprocess.run(command, check=False, capture_output=True).stdout
             took, status = time.perf_counter() - started, Path(f"/proc/{server.pid}/status")
             peak = int(status.read_text().split("VmHWM:")[1].split()[0])
-            yield judge(what, json.loads(answer)["error"], took, peak)
+            # The server may close the connection before curl looks for the answer.
+            yield judge(what, json.loads(answer)["error"] if answer else "no answer", took, peak)
 
 
 def judge(what: str, code: str, seconds: float, peak_kib: int) -> bool:
     figures = (
         f"{what:34}{code} in {seconds:.2f} s and {peak_kib / 1024:.0f} MiB (at most 1 and 256)"
     )
-    assert code in ("too_large", "invalid_request"), figures
-    return report("limits", figures, seconds <= 1 and peak_kib <= 256 * 1024)
+    is_refusal = code in ("too_large", "invalid_request")
+    return report("limits", figures, is_refusal and seconds <= 1 and peak_kib <= 256 * 1024)
