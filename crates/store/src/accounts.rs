@@ -10,7 +10,7 @@ use crate::{
 pub struct Accounts(pub(crate) Transaction);
 
 /// A workspace's row. Users know it by its `space_id`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkspaceKey(pub(crate) u32);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,7 +32,7 @@ const WORKSPACES: &str = "SELECT id AS workspace, space_id, name, repository FRO
 impl Accounts {
     /// Goes on within one workspace, in the same transaction, to read or to fill a new workspace.
     pub fn enter(self, workspace: WorkspaceKey) -> Space {
-        Space::new(self.0, workspace)
+        Space::new(self.0, workspace, None)
     }
 
     /// As [`Self::enter`], after waiting for the workspace's other writers.

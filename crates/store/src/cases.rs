@@ -11,9 +11,9 @@ use greenproof_core::{
 
 use crate::{
     Counter, Result, Space,
+    keys::batches,
     search::search_text,
-    space::batches,
-    sql::{Row, values},
+    sql::{Params, Row, values},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,6 +22,10 @@ pub struct Authorship {
     pub by: String,
     pub agent: Option<String>,
 }
+
+/// Whether `v` is of the version that its case had at revision `$2`.
+const IS_VERSION_AT: &str = "v.version = (SELECT MAX(version) FROM case_versions
+    WHERE workspace = $1 AND case_id = v.case_id AND revision <= $2)";
 
 impl Space {
     /// Stores each as a new version, and makes it the current one.
@@ -81,7 +85,7 @@ impl Space {
 
     /// The current versions of those that exist, by id.
     pub async fn cases(&mut self, ids: &[CaseId]) -> Result<Vec<Case>> {
-        self.versions_where("cases.id IN (…) AND t.version = cases.version", ids).await
+        self.versions_where("cases.id IN (…) AND t.version = cases.version", &[], ids).await
     }
 
     /// The case's newest versions before `before`, newest first. Each has today's folder.
@@ -92,11 +96,17 @@ impl Space {
         limit: u32,
     ) -> Result<Vec<Case>> {
         let (first, last) = (before.saturating_sub(limit), before.saturating_sub(1));
-        let condition = format!("cases.id IN (…) AND t.version BETWEEN {first} AND {last}");
-        Ok(self.versions_where(&condition, &[id]).await?.into_iter().rev().collect())
+        let condition = "cases.id IN (…) AND t.version BETWEEN $2 AND $3";
+        let versions = self.versions_where(condition, &[&first, &last], &[id]).await?;
+        Ok(versions.into_iter().rev().collect())
     }
 
-    async fn versions_where(&mut self, condition: &str, ids: &[CaseId]) -> Result<Vec<Case>> {
+    async fn versions_where(
+        &mut self,
+        condition: &str,
+        params: Params<'_>,
+        ids: &[CaseId],
+    ) -> Result<Vec<Case>> {
         let from = |table: &str| {
             format!(
                 "FROM cases JOIN {table} t ON t.workspace = cases.workspace AND t.case_id = cases.id
@@ -126,8 +136,9 @@ impl Space {
         };
         let (mut cases, mut entries) = (BTreeMap::new(), Vec::new());
         for ids in batches(ids) {
-            let [heads, lists] = [&heads, &lists].map(|sql| self.keyed(sql, ids.len()));
-            let [heads, lists] = self.both([&heads, &lists], &ids).await?;
+            let [heads, lists] =
+                [&heads, &lists].map(|sql| self.for_each_of(&ids, params.len() + 2, sql));
+            let [heads, lists] = self.both([&heads, &lists], &[params, &[&ids]].concat()).await?;
             for row in &heads {
                 let case = case(row)?;
                 cases.insert((case.id, case.version), case);
@@ -174,10 +185,9 @@ impl Space {
     ) -> Result<Vec<(Link, Option<StoryId>, bool)>> {
         let sql = format!(
             "SELECT case_id, version, story, archived FROM case_versions v
-             WHERE workspace = $1 AND case_id IN (…) AND {}",
-            is_version_at(revision)
+             WHERE workspace = $1 AND case_id IN (…) AND {IS_VERSION_AT}"
         );
-        self.all_in(&sql, ids, |row| {
+        self.all_in(&sql, &[&revision], ids, |row| {
             let link = Link { case: row.get("case_id")?, version: row.get("version")? };
             Ok((link, row.get("story")?, row.get("archived")?))
         })
@@ -187,16 +197,15 @@ impl Space {
     /// Every case's `testIds` as of `revision`.
     pub async fn test_ids_at(&mut self, revision: u32) -> Result<Vec<(CaseId, String)>> {
         let sql = format!(
-            "SELECT case_id, pattern FROM case_test_ids v WHERE workspace = $1 AND {}",
-            is_version_at(revision)
+            "SELECT case_id, pattern FROM case_test_ids v WHERE workspace = $1 AND {IS_VERSION_AT}"
         );
-        self.all(&sql, &[], |row| Ok((row.get("case_id")?, row.get("pattern")?))).await
+        self.all(&sql, &[&revision], |row| Ok((row.get("case_id")?, row.get("pattern")?))).await
     }
 
     pub async fn protect_cases(&mut self, ids: &[CaseId]) -> Result<()> {
         let sql =
             "UPDATE cases SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
-        self.execute_in(sql, ids).await
+        self.execute_in(sql, &[], ids).await
     }
 
     /// Whether it or its story has been run, or was written or approved by a person.
@@ -206,13 +215,6 @@ impl Space {
                    WHERE cases.workspace = $1 AND cases.id = $2";
         Ok(self.value(sql, &[&id]).await?.unwrap_or(false))
     }
-}
-
-fn is_version_at(revision: u32) -> String {
-    format!(
-        "v.version = (SELECT MAX(version) FROM case_versions
-                      WHERE workspace = $1 AND case_id = v.case_id AND revision <= {revision})"
-    )
 }
 
 fn case(row: &Row) -> Result<Case> {

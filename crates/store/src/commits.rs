@@ -25,7 +25,7 @@ impl Space {
         let mentioned = Vec::from_iter(BTreeSet::from_iter(all.keys().chain(parents).cloned()));
         let sql = "SELECT id FROM commits WHERE workspace = $1 AND id IN (…)";
         let stored: BTreeSet<CommitId> =
-            self.all_in(sql, &mentioned, |row| row.get("id")).await?.into_iter().collect();
+            self.all_in(sql, &[], &mentioned, |row| row.get("id")).await?.into_iter().collect();
         let unstored = mentioned.into_iter().filter(|id| !stored.contains(id));
         let (mut to_place, awaited): (Vec<_>, Vec<_>) =
             unstored.partition(|id| all.contains_key(id));
@@ -65,7 +65,7 @@ impl Space {
     async fn children_of_late(&mut self, new: &[CommitId]) -> Result<Vec<Known>> {
         let sql = "DELETE FROM awaited_commits WHERE workspace = $1 AND id IN (…) RETURNING id";
         let mut moved: BTreeSet<CommitId> =
-            self.all_in(sql, new, |row| row.get("id")).await?.into_iter().collect();
+            self.all_in(sql, &[], new, |row| row.get("id")).await?.into_iter().collect();
         if moved.is_empty() {
             return Ok(Vec::new());
         }
@@ -77,7 +77,8 @@ impl Space {
     }
 
     pub async fn commits(&mut self, ids: &[CommitId]) -> Result<Vec<Known>> {
-        self.all_in("SELECT * FROM commits WHERE workspace = $1 AND id IN (…)", ids, known).await
+        self.all_in("SELECT * FROM commits WHERE workspace = $1 AND id IN (…)", &[], ids, known)
+            .await
     }
 
     pub async fn place_of(&mut self, id: &CommitId) -> Result<Option<u32>> {
@@ -97,13 +98,13 @@ impl Space {
         let sql = "SELECT c.* FROM commit_refs r CROSS JOIN commits c
             WHERE r.workspace = $1 AND r.subject IN (…) AND c.workspace = $1 AND c.id = r.commit_id";
         let placed = |row: &Row| Ok((row.get("place")?, known(row)?));
-        Ok(self.all_in(sql, subjects, placed).await?.into_iter().collect())
+        Ok(self.all_in(sql, &[], subjects, placed).await?.into_iter().collect())
     }
 
     pub async fn commits_reverting(&mut self, ids: &[CommitId]) -> Result<Vec<Known>> {
         let sql =
             "SELECT * FROM commits WHERE workspace = $1 AND reverts IS NOT NULL AND reverts IN (…)";
-        self.all_in(sql, ids, known).await
+        self.all_in(sql, &[], ids, known).await
     }
 
     /// Two at most. `start` is hexadecimal digits in lower case.

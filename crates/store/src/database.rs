@@ -11,9 +11,10 @@ use std::{
 use crate::{
     Accounts, Result, Space, WorkspaceKey, migrate,
     sql::{Transaction, boxed, postgres, sqlite},
+    turns::Turns,
 };
 
-/// How long a SQLite writer waits: long enough for every other process's import to finish first.
+/// How long a writer waits: long enough for every other writer's import to finish first.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
@@ -39,7 +40,7 @@ pub struct Database(Engine);
 #[derive(Debug, Clone)]
 enum Engine {
     Sqlite(Arc<sqlite::Pool>),
-    Postgres(postgres::Pool),
+    Postgres(postgres::Pool, Arc<Turns>),
 }
 
 impl Database {
@@ -48,7 +49,8 @@ impl Database {
         match location {
             Location::Sqlite(path) => Self::open_sqlite(path).await,
             Location::Postgres(url) => {
-                let database = Self(Engine::Postgres(boxed(postgres::Pool::open(url)).await?));
+                let pool = boxed(postgres::Pool::open(url)).await?;
+                let database = Self(Engine::Postgres(pool, Arc::default()));
                 migrate::run(&database).await?;
                 Ok(database)
             }
@@ -78,7 +80,13 @@ impl Database {
     }
 
     pub async fn space(&self, workspace: WorkspaceKey, access: Access) -> Result<Space> {
-        let mut space = Space::new(self.begin(access).await?, workspace);
+        let turn = match (&self.0, access) {
+            (Engine::Postgres(_, turns), Access::Write) => {
+                Some(boxed(turns.wait(workspace)).await?)
+            }
+            _ => None,
+        };
+        let mut space = Space::new(self.begin(access).await?, workspace, turn);
         if access == Access::Write {
             space.lock().await?;
         }
@@ -101,14 +109,14 @@ impl Database {
     async fn begin(&self, access: Access) -> Result<Transaction> {
         Ok(match &self.0 {
             Engine::Sqlite(pool) => Transaction::Sqlite(pool.begin(access).await?),
-            Engine::Postgres(pool) => Transaction::Postgres(boxed(pool.begin(access)).await?),
+            Engine::Postgres(pool, _) => Transaction::Postgres(boxed(pool.begin(access)).await?),
         })
     }
 
     pub async fn close(&self) {
         match &self.0 {
             Engine::Sqlite(pool) => pool.close(),
-            Engine::Postgres(pool) => pool.close(),
+            Engine::Postgres(pool, _) => pool.close(),
         }
     }
 }

@@ -90,7 +90,8 @@ impl Space {
         let ids: Vec<DefectId> = defects.keys().copied().collect();
         let sql =
             "SELECT * FROM defect_cases WHERE workspace = $1 AND defect IN (…) ORDER BY case_id";
-        let links = self.all_in(sql, &ids, |row| Ok((row.get("defect")?, row.get("case_id")?)));
+        let links =
+            self.all_in(sql, &[], &ids, |row| Ok((row.get("defect")?, row.get("case_id")?)));
         for (id, case) in links.await? {
             defects.entry(id).and_modify(|defect| defect.standing.cases.push(case));
         }

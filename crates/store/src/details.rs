@@ -20,9 +20,9 @@ impl Space {
             files.extend(paths.iter().enumerate().map(|(i, path)| values![id, i, path]));
         }
         self.insert("commit_files", OR_IGNORE, files).await?;
-        let ids: Vec<_> = commits.iter().map(|commit| &commit.id).collect();
+        let ids: Vec<_> = commits.iter().map(|commit| commit.id.clone()).collect();
         let sql = "DELETE FROM abandoned_commits WHERE workspace = $1 AND commit_id IN (…)";
-        self.execute_in(sql, &ids).await
+        self.execute_in(sql, &[], &ids).await
     }
 
     pub async fn commit_details(
@@ -34,11 +34,11 @@ impl Space {
             let (id, at): (CommitId, _) = (row.get("commit_id")?, row.get("committed_at")?);
             Ok((id.clone(), CommitDetails { id, at, files: Vec::new() }))
         };
-        let mut commits = BTreeMap::from_iter(self.all_in(sql, ids, head).await?);
+        let mut commits = BTreeMap::from_iter(self.all_in(sql, &[], ids, head).await?);
         let sql = "SELECT * FROM commit_files WHERE workspace = $1 AND commit_id IN (…)
                    ORDER BY commit_id, position";
         let file = |row: &Row| Ok((row.get("commit_id")?, row.get("path")?));
-        for (id, path) in self.all_in(sql, ids, file).await? {
+        for (id, path) in self.all_in(sql, &[], ids, file).await? {
             commits.entry(id).and_modify(|commit| commit.files.push(path));
         }
         Ok(commits)
@@ -65,6 +65,6 @@ impl Space {
     /// Those of these that were abandoned.
     pub async fn abandoned_commits(&mut self, ids: &[CommitId]) -> Result<Vec<CommitId>> {
         let sql = "SELECT * FROM abandoned_commits WHERE workspace = $1 AND commit_id IN (…)";
-        self.all_in(sql, ids, |row| row.get("commit_id")).await
+        self.all_in(sql, &[], ids, |row| row.get("commit_id")).await
     }
 }

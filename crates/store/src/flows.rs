@@ -12,7 +12,8 @@ use crate::{
     Accounts, JobRecord, Result, Space, Workspace,
     accounts::workspace,
     jobs::job,
-    space::{listed, paged},
+    keys::Keys,
+    space::paged,
     sql::{Json, Row, values},
 };
 
@@ -170,11 +171,11 @@ impl Space {
     /// That of the newest run of these flows whose code is known.
     pub async fn newest_flow_tree(&mut self, flows: &[FlowId]) -> Result<Option<TreeId>> {
         let sql = format!(
-            "SELECT {TREE} AS value FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject IN ({})
+            "SELECT {TREE} AS value FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject {}
                  AND state = 'done' AND {TREE} IS NOT NULL ORDER BY id DESC LIMIT 1",
-            listed(flows.iter().map(|flow| flow.0))
+            self.among(&Keys(flows), 2)
         );
-        self.value(&sql, &[]).await
+        self.value(&sql, &[&Keys(flows)]).await
     }
 
     /// The last run of this version that was carried out on one of `trees`.
@@ -184,12 +185,12 @@ impl Space {
         trees: &[TreeId],
     ) -> Result<Option<JobRecord>> {
         let sql = format!(
-            "SELECT * FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject = {}
-                 AND revision = {} AND state = 'done' AND {TREE} IN (…)
-             ORDER BY id DESC LIMIT 1",
-            flow.id.0, flow.version
+            "SELECT * FROM jobs WHERE workspace = $1 AND kind = 'flow' AND subject = $2
+                 AND revision = $3 AND state = 'done' AND {TREE} IN (…)
+             ORDER BY id DESC LIMIT 1"
         );
-        Ok(self.all_in(&sql, trees, job).await?.into_iter().max_by_key(|job| job.id))
+        let jobs = self.all_in(&sql, &[&flow.id, &flow.version], trees, job).await?;
+        Ok(jobs.into_iter().max_by_key(|job| job.id))
     }
 }
 

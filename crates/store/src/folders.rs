@@ -52,7 +52,7 @@ impl Space {
         self.insert("folders", add, rows.collect::<Vec<_>>()).await?;
         changes.retain(|_, change| *change < 0);
         let sql = "DELETE FROM folders WHERE workspace = $1 AND cases = 0 AND path IN (…)";
-        self.execute_in(sql, &Vec::from_iter(changes.into_keys())).await?;
+        self.execute_in(sql, &[], &Vec::from_iter(changes.into_keys())).await?;
         self.index_cases(old, new).await
     }
 }

@@ -9,7 +9,8 @@ use crate::{Result, Space, sql::values};
 impl Space {
     pub async fn cases_from(&mut self, origins: &[String]) -> Result<HashMap<String, CaseId>> {
         let sql = "SELECT * FROM case_origins WHERE workspace = $1 AND origin IN (…)";
-        let found = self.all_in(sql, origins, |row| Ok((row.get("origin")?, row.get("case_id")?)));
+        let found =
+            self.all_in(sql, &[], origins, |row| Ok((row.get("origin")?, row.get("case_id")?)));
         Ok(HashMap::from_iter(found.await?))
     }
 

@@ -11,10 +11,11 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
+    keys::Keys,
     results::test_key,
     runs::is_of,
-    space::{KEYS_A_STATEMENT, OR_IGNORE},
-    sql::{Row, ToSql, values},
+    space::OR_IGNORE,
+    sql::{Row, values},
 };
 
 impl Space {
@@ -32,7 +33,7 @@ impl Space {
             let (case, run, text) = (row.get("case_id")?, row.get("run")?, row.get("fingerprint")?);
             Ok((Lock { case, run, key: test_key(row)?, text }, row.get("failed")?))
         };
-        self.all_in("SELECT * FROM locks WHERE workspace = $1 AND case_id IN (…)", cases, read)
+        self.all_in("SELECT * FROM locks WHERE workspace = $1 AND case_id IN (…)", &[], cases, read)
             .await
     }
 
@@ -53,28 +54,23 @@ impl Space {
         sources: &[(RunKind, RecordedBy)],
         except: &[TreeId],
     ) -> Result<Vec<(Fingerprint, RunId)>> {
-        let trees: String = (0..except.len()).map(|n| format!(", ${}", n + 3)).collect();
-        let mut found = Vec::new();
-        for texts in texts.chunks(KEYS_A_STATEMENT) {
-            let rows = (0..texts.len()).map(|n| format!("(${})", n + 3 + except.len()));
-            // Looks from the newest run back, since a test may have failed on thousands of trees.
-            let sql = format!(
-                "WITH wanted (fingerprint) AS (VALUES {})
-                SELECT fingerprint, (SELECT p.run FROM red_proofs p
-                    WHERE p.workspace = $1 AND p.fingerprint = wanted.fingerprint AND p.kind = $2
-                        AND (SELECT tree FROM runs WHERE runs.workspace = $1 AND runs.id = p.run
-                            AND {}) NOT IN (''{trees})
-                    ORDER BY p.run DESC LIMIT 1) AS run
-                FROM wanted",
-                Vec::from_iter(rows).join(","),
-                is_of(sources),
-            );
-            let mut params: Vec<&dyn ToSql> = vec![&proof];
-            params.extend(except.iter().map(|tree| tree as &dyn ToSql));
-            params.extend(texts.iter().map(|text| text as &dyn ToSql));
-            let read = |row: &Row| Ok(Some(row.get("fingerprint")?).zip(row.get("run")?));
-            found.extend(self.all(&sql, &params, read).await?.into_iter().flatten());
+        if texts.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(found)
+        let (texts, except) = (Keys(texts), Keys(except));
+        // Looks from the newest run back, since a test may have failed on thousands of trees.
+        let sql = format!(
+            "SELECT given.id, (SELECT p.run FROM red_proofs p
+                WHERE p.workspace = $1 AND p.fingerprint = given.id AND p.kind = $2
+                    AND (SELECT tree FROM runs WHERE runs.workspace = $1 AND runs.id = p.run
+                        AND {} AND NOT tree {}) IS NOT NULL
+                ORDER BY p.run DESC LIMIT 1) AS run
+            FROM {}",
+            is_of(sources),
+            self.among(&except, 3),
+            self.given(&texts, 4),
+        );
+        let read = |row: &Row| Ok(Some(row.get("id")?).zip(row.get("run")?));
+        Ok(self.all(&sql, &[&proof, &except, &texts], read).await?.into_iter().flatten().collect())
     }
 }

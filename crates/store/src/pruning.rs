@@ -41,14 +41,14 @@ impl Space {
     /// Returns the files that nothing refers to any more. They are still in the blob store.
     pub async fn prune(&mut self, runs: &[RunId]) -> Result<Vec<BlobId>> {
         let sql = "DELETE FROM run_outputs WHERE workspace = $1 AND run IN (…)";
-        self.execute_in(sql, runs).await?;
+        self.execute_in(sql, &[], runs).await?;
         let sql = format!(
             "DELETE FROM media WHERE workspace = $1 AND run IN (…) AND {ARTIFACT} RETURNING blob_id"
         );
-        let files: Vec<BlobId> = self.all_in(&sql, runs, |row| row.get("blob_id")).await?;
+        let files: Vec<BlobId> = self.all_in(&sql, &[], runs, |row| row.get("blob_id")).await?;
         let sql = "DELETE FROM blobs WHERE workspace = $1 AND id IN (…)
             AND NOT EXISTS (SELECT 1 FROM media WHERE workspace = $1 AND blob_id = blobs.id)
             RETURNING id";
-        self.all_in(sql, &files, |row| row.get("id")).await
+        self.all_in(sql, &[], &files, |row| row.get("id")).await
     }
 }

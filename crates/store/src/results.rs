@@ -1,6 +1,6 @@
 //! The results of runs, and their links to cases.
 
-use std::{collections::BTreeMap, fmt::Display};
+use std::collections::BTreeMap;
 
 use greenproof_core::{
     id::{CaseId, RunId},
@@ -10,7 +10,7 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
-    space::listed,
+    keys::Keys,
     sql::{Row, Value, values},
 };
 
@@ -70,7 +70,7 @@ impl Space {
     }
 
     pub async fn results(&mut self, run: RunId) -> Result<Vec<ResultRecord>> {
-        let results = self.all(&of_run("results", "$2", ""), &[&run], result).await?;
+        let results = self.all(&of_run("results", ""), &[&run], result).await?;
         Ok(with_links(results, self.links_of(run).await?))
     }
 
@@ -81,8 +81,8 @@ impl Space {
         let links = self.links_of(run).await?;
         let mut positions = Vec::from_iter(links.iter().map(|(position, _)| *position));
         positions.dedup();
-        let sql = of_run("results", run.0, "AND position IN (…)");
-        let mut results = self.all_in(&sql, &positions, result).await?;
+        let sql = of_run("results", "AND position IN (…)");
+        let mut results = self.all_in(&sql, &[&run], &positions, result).await?;
         results.sort_by_key(|result| result.position);
         Ok(with_links(results, links))
     }
@@ -96,15 +96,15 @@ impl Space {
     ) -> Result<Vec<ResultRecord>> {
         // Word for word as in the index of failures, or that would not be used.
         let failed = if failures_only { "AND outcome IN ('failed', 'errored')" } else { "" };
-        let sql = of_run("results", "$2", &format!("AND position > $3 {failed}")) + " LIMIT $4";
+        let sql = of_run("results", &format!("AND position > $3 {failed}")) + " LIMIT $4";
         let results = self.all(&sql, &[&run, &after, &limit], result).await?;
         let positions = Vec::from_iter(results.iter().map(|result| result.position));
-        let sql = of_run("links", run.0, "AND position IN (…)");
-        Ok(with_links(results, self.all_in(&sql, &positions, placed_link).await?))
+        let sql = of_run("links", "AND position IN (…)");
+        Ok(with_links(results, self.all_in(&sql, &[&run], &positions, placed_link).await?))
     }
 
     async fn links_of(&mut self, run: RunId) -> Result<Vec<(u32, Link)>> {
-        self.all(&of_run("links", "$2", ""), &[&run], placed_link).await
+        self.all(&of_run("links", ""), &[&run], placed_link).await
     }
 
     /// These runs' results for these cases, in order, each with its links to these cases only.
@@ -113,12 +113,10 @@ impl Space {
         runs: &[RunId],
         cases: &[CaseId],
     ) -> Result<Vec<(RunId, ResultRecord)>> {
-        let sql = format!(
-            "{LINKED} AND case_id IN (…) AND links.run IN ({})",
-            listed(runs.iter().map(|run| run.0))
-        );
+        let runs = Keys(runs);
+        let sql = format!("{LINKED} AND case_id IN (…) AND links.run {}", self.among(&runs, 2));
         let mut results = BTreeMap::<_, ResultRecord>::new();
-        for (run, result) in self.all_in(&sql, cases, linked_result).await? {
+        for (run, result) in self.all_in(&sql, &[&runs], cases, linked_result).await? {
             let links = result.observation.links.clone();
             let entry = results.entry((run, result.position));
             entry.and_modify(|known| known.observation.links.extend(links)).or_insert(result);
@@ -147,7 +145,7 @@ impl Space {
                    JOIN results ON results.workspace = $1 AND results.run = links.run
                        AND results.position = links.position
                    WHERE links.workspace = $1 AND case_id IN (…) AND tree IS NOT NULL";
-        self.all_in(sql, cases, |row| {
+        self.all_in(sql, &[], cases, |row| {
             let (kind, recorded_by) = (row.get("kind")?, row.get("recorded_by")?);
             Ok(PastOutcome { run: row.get("id")?, kind, recorded_by, outcome: row.get("outcome")? })
         })
@@ -155,10 +153,8 @@ impl Space {
     }
 }
 
-fn of_run(table: &str, run: impl Display, condition: &str) -> String {
-    format!(
-        "SELECT * FROM {table} WHERE workspace = $1 AND run = {run} {condition} ORDER BY position"
-    )
+fn of_run(table: &str, condition: &str) -> String {
+    format!("SELECT * FROM {table} WHERE workspace = $1 AND run = $2 {condition} ORDER BY position")
 }
 
 fn with_links(mut results: Vec<ResultRecord>, links: Vec<(u32, Link)>) -> Vec<ResultRecord> {

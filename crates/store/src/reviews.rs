@@ -80,7 +80,7 @@ impl Space {
         let ids: Vec<ReviewId> = reviews.keys().copied().collect();
         let sql = "SELECT * FROM review_items WHERE workspace = $1 AND review IN (…)";
         let read = |row: &Row| Ok((row.get("review")?, item(row)?, row.get("message")?));
-        for (id, item, message) in self.all_in(sql, &ids, read).await? {
+        for (id, item, message) in self.all_in(sql, &[], &ids, read).await? {
             reviews.entry(id).and_modify(|review| drop(review.items.insert(item, message)));
         }
         Ok(in_order(reviews, *newest_first))
@@ -122,7 +122,7 @@ impl Space {
     pub async fn open_questions_on(&mut self, subjects: &[SpecRef]) -> Result<Vec<Question>> {
         let sql =
             "SELECT * FROM questions WHERE workspace = $1 AND answered = 0 AND subject IN (…)";
-        let mut questions = self.all_in(sql, subjects, question).await?;
+        let mut questions = self.all_in(sql, &[], subjects, question).await?;
         questions.sort_by_key(|question| question.number);
         Ok(questions)
     }

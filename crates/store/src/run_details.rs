@@ -9,9 +9,10 @@ use greenproof_core::{
 
 use crate::{
     Result, RunHead, Space,
+    keys::Keys,
     runs::head,
-    space::{listed, paged},
-    sql::{Joined, Row, values},
+    space::{if_given, paged},
+    sql::{FromSql, Joined, Row, ToSql, values},
     tallies::summary,
 };
 
@@ -51,10 +52,9 @@ pub struct RunFilter {
 impl Space {
     /// Newest first.
     pub async fn run_digests(&mut self, filter: &RunFilter) -> Result<Vec<RunDigest>> {
-        let mut conditions = Vec::new();
-        if let Some(ids) = &filter.ids {
-            conditions.push(format!("runs.id IN ({})", listed(ids.iter().map(|id| id.0))));
-        }
+        let ids = filter.ids.as_deref().map(Keys);
+        let among = ids.as_ref().map(|ids| self.among(ids, 4)).unwrap_or_default();
+        let mut conditions = vec![if_given(&ids, 4, &format!("runs.id {among}"))];
         // Spelled so, it matches the index of runs by hand.
         if let Some([kind]) = filter.kinds.as_deref() {
             conditions.push(format!("kind = '{kind}'"));
@@ -79,7 +79,9 @@ impl Space {
             ORDER BY page.id DESC",
             conditions.join(" AND ")
         );
-        self.all(&sql, &[&filter.before, &filter.limit.unwrap_or(u32::MAX)], digest).await
+        let (limit, ids) =
+            (filter.limit.unwrap_or(u32::MAX), ids.map_or(String::NULL, |ids| ids.to_sql()));
+        self.all(&sql, &[&filter.before, &limit, &ids], digest).await
     }
 
     pub async fn put_checklist(&mut self, run: RunId, checklist: &Checklist) -> Result<()> {

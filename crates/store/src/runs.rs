@@ -11,7 +11,8 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
-    sql::{Json, Row, values},
+    keys::Keys,
+    sql::{Row, values},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -102,7 +103,7 @@ impl Space {
     /// Oldest first.
     pub async fn runs_on(&mut self, trees: &[TreeId]) -> Result<Vec<RunHead>> {
         let runs = self
-            .all_in("SELECT * FROM runs WHERE workspace = $1 AND tree IN (…)", trees, head)
+            .all_in("SELECT * FROM runs WHERE workspace = $1 AND tree IN (…)", &[], trees, head)
             .await?;
         self.with_suites(runs).await
     }
@@ -121,7 +122,7 @@ impl Space {
             };
             Ok((row.get("run")?, suite))
         };
-        for (id, suite) in self.all_in(sql, &ids, suite).await? {
+        for (id, suite) in self.all_in(sql, &[], &ids, suite).await? {
             runs.entry(id).and_modify(|run| run.suites.push(suite));
         }
         Ok(runs.into_values().collect())
@@ -164,11 +165,10 @@ impl Space {
             "SELECT * FROM runs WHERE workspace = $1 AND id = (SELECT MAX(run) FROM (
                 SELECT {} AS run FROM {} UNION ALL SELECT {}) AS newest)",
             among.newest_in("links", "case_id = given.id"),
-            self.given(4),
+            self.given(&Keys(cases), 4),
             among.newest_in("run_subjects", "subject = $3"),
         );
-        self.first(&sql, &[&among.branch.map(String::from), &subject, &Json(ids(cases))], head)
-            .await
+        self.first(&sql, &[&among.branch.map(String::from), &subject, &Keys(cases)], head).await
     }
 
     pub async fn last_runs(&mut self, subject: SpecRef, cases: &[CaseId]) -> Result<Vec<LastRun>> {
@@ -193,7 +193,7 @@ impl Space {
         let named = grouped("CAST(NULL AS BIGINT)", "run_subjects", "subject = $2");
         let mut runs = self.all(&named, &[&subject], read).await?;
         runs.extend(
-            self.all_in(&grouped("case_id", "links", "case_id IN (…)"), cases, read).await?,
+            self.all_in(&grouped("case_id", "links", "case_id IN (…)"), &[], cases, read).await?,
         );
         Ok(runs)
     }
@@ -202,11 +202,10 @@ impl Space {
     pub async fn cases_run(&mut self, cases: &[CaseId], among: &Among<'_>) -> Result<Vec<CaseId>> {
         let sql = format!(
             "SELECT id FROM {} WHERE {} IS NOT NULL",
-            self.given(3),
+            self.given(&Keys(cases), 3),
             among.newest_in("links", "case_id = given.id"),
         );
-        self.all(&sql, &[&among.branch.map(String::from), &Json(ids(cases))], |row| row.get("id"))
-            .await
+        self.all(&sql, &[&among.branch.map(String::from), &Keys(cases)], |row| row.get("id")).await
     }
 
     /// The last run before `run` that ran tests on the same tree, variant and shard.
@@ -246,10 +245,6 @@ fn base_columns(base: Option<&BaseRecord>) -> (Option<TreeId>, Option<CommitId>)
 fn base(row: &Row) -> Result<Option<BaseRecord>> {
     let (tree, commit): (Option<TreeId>, _) = (row.get("base_tree")?, row.get("base_commit")?);
     Ok(tree.map(|tree| BaseRecord { tree, commit }))
-}
-
-fn ids(cases: &[CaseId]) -> Vec<u32> {
-    cases.iter().map(|case| case.0).collect()
 }
 
 pub(crate) fn head(row: &Row) -> Result<RunHead> {

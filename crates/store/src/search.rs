@@ -14,7 +14,8 @@ use greenproof_core::{
 
 use crate::{
     Result, Space,
-    space::{OR_IGNORE, listed},
+    keys::Keys,
+    space::OR_IGNORE,
     sql::{ToSql, values},
 };
 
@@ -87,10 +88,10 @@ impl Space {
         for terms in conditions {
             let sql = format!(
                 "SELECT COUNT(*) AS value FROM (SELECT 1 FROM case_terms
-                    WHERE workspace = $1 AND term IN ({}) LIMIT {COMMON}) AS counted",
-                listed(terms.iter().copied())
+                    WHERE workspace = $1 AND term {} LIMIT {COMMON}) AS counted",
+                self.among(&Keys(&terms), 2)
             );
-            ranked.push((self.value::<u32>(&sql, &[]).await?, terms.len(), terms));
+            ranked.push((self.value::<u32>(&sql, &[&Keys(&terms)]).await?, terms.len(), terms));
         }
         Ok(ranked.into_iter().min().map(|(.., terms)| terms))
     }
@@ -146,11 +147,9 @@ impl Space {
         let mut gone = BTreeMap::<CaseId, Vec<Term>>::new();
         had.difference(&has).for_each(|&(term, case)| gone.entry(case).or_default().push(term));
         for (case, terms) in gone {
-            let sql = format!(
-                "DELETE FROM case_terms WHERE workspace = $1 AND case_id = $2 AND term IN ({})",
-                listed(terms)
-            );
-            self.execute(&sql, &[&case]).await?;
+            let sql =
+                "DELETE FROM case_terms WHERE workspace = $1 AND case_id = $2 AND term IN (…)";
+            self.execute_in(sql, &[&case], &terms).await?;
         }
         let rows: Vec<_> = has.difference(&had).map(|(term, case)| values![term, case]).collect();
         self.insert("case_terms", "", rows).await?;

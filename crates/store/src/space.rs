@@ -1,8 +1,11 @@
 //! A transaction within one workspace.
 
+use std::collections::BTreeMap;
+
 use crate::{
-    Result, WorkspaceKey,
+    Error, Result, WorkspaceKey,
     sql::{FromSql, Params, Row, ToSql, Transaction, Value},
+    turns::Turn,
 };
 
 /// In its statements `$1` is the workspace, and the given parameters begin at `$2`.
@@ -10,6 +13,9 @@ use crate::{
 pub struct Space {
     pub(crate) tx: Transaction,
     workspace: WorkspaceKey,
+    /// As read with PostgreSQL's lock, which keeps them true. Each would otherwise cost a round trip.
+    counters: Option<BTreeMap<String, u32>>,
+    _turn: Option<Turn>,
 }
 
 greenproof_core::keyword! {
@@ -41,14 +47,19 @@ greenproof_core::keyword! {
 }
 
 impl Space {
-    pub(crate) fn new(tx: Transaction, workspace: WorkspaceKey) -> Self {
-        Self { tx, workspace }
+    pub(crate) fn new(tx: Transaction, workspace: WorkspaceKey, turn: Option<Turn>) -> Self {
+        Self { tx, workspace, counters: None, _turn: turn }
     }
 
     /// Waits for the workspace's other writers. On SQLite a writer is alone already.
     pub(crate) async fn lock(&mut self) -> Result<()> {
         if matches!(self.tx, Transaction::Postgres(_)) {
-            self.all("SELECT id FROM workspaces WHERE id = $1 FOR UPDATE", &[], |_| Ok(())).await?;
+            let lock = "SELECT id FROM workspaces WHERE id = $1 FOR UPDATE";
+            let [_, rows] = self
+                .both([lock, "SELECT name, value FROM counters WHERE workspace = $1"], &[])
+                .await?;
+            let counters = rows.iter().map(|row| Ok((row.get("name")?, row.get("value")?)));
+            self.counters = Some(counters.collect::<Result<_>>()?);
         }
         Ok(())
     }
@@ -61,19 +72,28 @@ impl Space {
         self.reserve(counter, 1).await
     }
 
-    /// Takes `count` numbers, and returns the first.
+    /// Takes `count` numbers, and returns the first. Only for a writer that has waited for the others.
     pub async fn reserve(&mut self, counter: Counter, count: u32) -> Result<u32> {
+        let (name, before) = (counter.to_string(), self.last(counter).await?);
+        let used_up = || Error::unreadable("value", format!("no {name} numbers are left"));
+        let last = before.checked_add(count).ok_or_else(used_up)?;
         let sql = "INSERT INTO counters VALUES ($1, $2, $3)
-                   ON CONFLICT (workspace, name) DO UPDATE SET value = counters.value + $3
-                   RETURNING value";
-        let last: Option<u32> = self.value(sql, &[&counter.to_string(), &count]).await?;
-        Ok(last.unwrap_or(count) + 1 - count)
+                   ON CONFLICT (workspace, name) DO UPDATE SET value = excluded.value";
+        self.execute(sql, &[&name, &last]).await?;
+        if let Some(counters) = &mut self.counters {
+            counters.insert(name, last);
+        }
+        Ok(before.saturating_add(1))
     }
 
     /// The last number that was taken, or 0.
     pub async fn last(&mut self, counter: Counter) -> Result<u32> {
         let sql = "SELECT value FROM counters WHERE workspace = $1 AND name = $2";
-        Ok(self.value(sql, &[&counter.to_string()]).await?.unwrap_or(0))
+        let last = match &self.counters {
+            Some(counters) => counters.get(&counter.to_string()).copied(),
+            None => self.value(sql, &[&counter.to_string()]).await?,
+        };
+        Ok(last.unwrap_or(0))
     }
 
     pub(crate) async fn execute(&mut self, sql: &str, params: Params<'_>) -> Result<()> {
@@ -121,54 +141,6 @@ impl Space {
         self.first(sql, params, |row| row.get("value")).await
     }
 
-    /// As [`Self::all`], with `IN (…)` standing for `keys`. `ORDER BY`, `DISTINCT` and `LIMIT` hold
-    /// only among the rows of one key.
-    pub(crate) async fn all_in<K: ToSql, T>(
-        &mut self,
-        sql: &str,
-        keys: &[K],
-        read: impl Fn(&Row) -> Result<T> + Send + Sync,
-    ) -> Result<Vec<T>> {
-        let mut found = Vec::new();
-        for params in batches(keys) {
-            found.extend(self.all(&self.keyed(sql, params.len()), &params, &read).await?);
-        }
-        Ok(found)
-    }
-
-    /// As [`Self::execute`], with `IN (…)` standing for `keys`.
-    pub(crate) async fn execute_in<K: ToSql>(&mut self, sql: &str, keys: &[K]) -> Result<()> {
-        for params in batches(keys) {
-            self.execute(&self.keyed(sql, params.len()), &params).await?;
-        }
-        Ok(())
-    }
-
-    /// The statement with places for so many keys in its `IN (…)`.
-    pub(crate) fn keyed(&self, sql: &str, keys: usize) -> String {
-        let places = Vec::from_iter((2..keys + 2).map(|n| format!("${n}")));
-        if keys == 1 || matches!(self.tx, Transaction::Sqlite(_)) || !sql.starts_with("SELECT") {
-            return sql.replace('…', &places.join(","));
-        }
-        // PostgreSQL expects a workspace of average size, and would sooner read all of it than look
-        // up each key. `OFFSET 0` keeps it from turning the lookups back into a join.
-        format!(
-            "SELECT found.* FROM (SELECT DISTINCT * FROM (VALUES ({})) v ORDER BY 1) given (wanted),
-             LATERAL ({} OFFSET 0) found",
-            places.join("),("),
-            sql.replace('…', "given.wanted"),
-        )
-    }
-
-    /// A table `given`, whose `id`s are the numbers of the JSON list in parameter `n`.
-    pub(crate) fn given(&self, n: usize) -> String {
-        let each = match self.tx {
-            Transaction::Sqlite(_) => format!("json_each(${n})"),
-            Transaction::Postgres(_) => format!("json_array_elements_text(CAST(${n} AS JSON))"),
-        };
-        format!("(SELECT CAST(value AS BIGINT) AS id FROM {each}) given")
-    }
-
     /// Inserts rows that hold every column of `table` after `workspace`, in the table's order.
     pub(crate) async fn insert(
         &mut self,
@@ -185,26 +157,13 @@ impl Space {
     }
 }
 
-pub(crate) const KEYS_A_STATEMENT: usize = 200;
 pub(crate) const OR_IGNORE: &str = "ON CONFLICT DO NOTHING";
-
-/// As many keys as one statement takes.
-pub(crate) fn batches<K: ToSql>(keys: &[K]) -> Vec<Vec<&dyn ToSql>> {
-    let batches = keys.chunks(KEYS_A_STATEMENT);
-    batches.map(|keys| keys.iter().map(|key| key as &dyn ToSql).collect()).collect()
-}
 
 fn scoped<'a>(workspace: &'a WorkspaceKey, sql: &str, params: Params<'a>) -> Vec<&'a dyn ToSql> {
     // SQLite would take a missing parameter for null, and an unused one in silence.
     let uses = |n: usize| sql.contains(&format!("${n}"));
     debug_assert!(uses(1) && uses(params.len() + 1) && !uses(params.len() + 2), "{sql}");
     std::iter::once(workspace as &dyn ToSql).chain(params.iter().copied()).collect()
-}
-
-/// Numbers as the inside of `IN (…)`, for a statement that has other parameters too.
-pub(crate) fn listed<N: Into<i64>>(numbers: impl IntoIterator<Item = N>) -> String {
-    let numbers: Vec<_> = numbers.into_iter().map(|number| number.into().to_string()).collect();
-    if numbers.is_empty() { "NULL".to_owned() } else { numbers.join(",") }
 }
 
 /// `condition` on parameter `n` if that is given. Unlike `$n IS NULL OR …`, this can use an index.
@@ -219,9 +178,6 @@ pub(crate) fn paged<T>(cursor: &Option<T>, n: usize, newest_first: bool) -> Stri
     format!("{beyond} ORDER BY id {order} LIMIT ${}", n + 1)
 }
 
-pub(crate) fn in_order<K, T>(
-    by_id: std::collections::BTreeMap<K, T>,
-    newest_first: bool,
-) -> Vec<T> {
+pub(crate) fn in_order<K, T>(by_id: BTreeMap<K, T>, newest_first: bool) -> Vec<T> {
     if newest_first { by_id.into_values().rev().collect() } else { by_id.into_values().collect() }
 }

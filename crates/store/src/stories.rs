@@ -104,7 +104,7 @@ impl Space {
     pub async fn protect_stories(&mut self, ids: &[StoryId]) -> Result<()> {
         let sql =
             "UPDATE stories SET protected = 1 WHERE workspace = $1 AND protected = 0 AND id IN (…)";
-        self.execute_in(sql, ids).await
+        self.execute_in(sql, &[], ids).await
     }
 
     /// Keeps what `subject` said, unless an earlier wording of it is kept for `owner`.
@@ -140,7 +140,7 @@ impl Space {
     ) -> Result<BTreeMap<SpecRef, Fingerprint>> {
         let sql = "SELECT * FROM protected_wordings WHERE workspace = $1 AND subject IN (…) ORDER BY owner";
         let read = |row: &Row| Ok((row.get("subject")?, row.get("fingerprint")?));
-        Ok(BTreeMap::from_iter(self.all_in(sql, subjects, read).await?))
+        Ok(BTreeMap::from_iter(self.all_in(sql, &[], subjects, read).await?))
     }
 
     /// The wordings kept of `subject`, by owner.

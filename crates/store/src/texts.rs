@@ -14,7 +14,7 @@ impl Space {
     pub async fn add_texts(&mut self, texts: &[Text]) -> Result<()> {
         let keys: Vec<_> = texts.iter().map(|text| text.fingerprint).collect();
         let sql = "SELECT fingerprint FROM texts WHERE workspace = $1 AND fingerprint IN (…)";
-        let stored = self.all_in(sql, &keys, |row| row.get("fingerprint")).await?;
+        let stored = self.all_in(sql, &[], &keys, |row| row.get("fingerprint")).await?;
         let mut known = BTreeSet::<Fingerprint>::from_iter(stored);
 
         let (mut rows, mut parts) = (Vec::new(), Vec::new());
@@ -43,14 +43,14 @@ impl Space {
                 (row.get::<Joined<_>>("earlier")?.0, row.get("checks_nothing")?);
             Ok((row.get("fingerprint")?, Shape { earlier, checks_nothing, parts: Vec::new() }))
         };
-        let mut shapes = BTreeMap::from_iter(self.all_in(sql, texts, shape).await?);
+        let mut shapes = BTreeMap::from_iter(self.all_in(sql, &[], texts, shape).await?);
 
         let sql = "SELECT * FROM text_parts WHERE workspace = $1 AND whole IN (…) ORDER BY whole, position";
         let part = |row: &Row| {
             let (name, reach) = (row.get("name")?, row.get("reach")?);
             Ok((row.get("whole")?, Part { name, fingerprint: row.get("fingerprint")?, reach }))
         };
-        for (whole, part) in self.all_in(sql, texts, part).await? {
+        for (whole, part) in self.all_in(sql, &[], texts, part).await? {
             shapes.entry(whole).and_modify(|shape| shape.parts.push(part));
         }
         Ok(shapes)
@@ -63,7 +63,7 @@ impl Space {
         let sql =
             "SELECT fingerprint, source FROM texts WHERE workspace = $1 AND fingerprint IN (…)";
         let found =
-            self.all_in(sql, texts, |row| Ok((row.get("fingerprint")?, row.get("source")?)));
+            self.all_in(sql, &[], texts, |row| Ok((row.get("fingerprint")?, row.get("source")?)));
         Ok(BTreeMap::from_iter(found.await?))
     }
 }

@@ -35,6 +35,6 @@ impl Space {
     pub async fn trees_alike(&mut self, trees: &[TreeId]) -> Result<Vec<TreeId>> {
         let sql = "SELECT tree FROM trees WHERE workspace = $1
                    AND code IN (SELECT code FROM trees WHERE workspace = $1 AND tree IN (…))";
-        self.all_in(sql, trees, |row| row.get("tree")).await
+        self.all_in(sql, &[], trees, |row| row.get("tree")).await
     }
 }

@@ -63,7 +63,9 @@ impl Space {
     pub async fn work_on(&mut self, subjects: &[SpecRef]) -> Result<Vec<WorkRecord>> {
         let sql = "SELECT * FROM work_items WHERE workspace = $1 AND subject IN (…)";
         let numbered = |row: &Row| Ok((row.get::<u32>("id")?, work(row)?));
-        Ok(BTreeMap::from_iter(self.all_in(sql, subjects, numbered).await?).into_values().collect())
+        Ok(BTreeMap::from_iter(self.all_in(sql, &[], subjects, numbered).await?)
+            .into_values()
+            .collect())
     }
 
     /// The work that was started in this period.

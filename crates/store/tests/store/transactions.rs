@@ -145,7 +145,7 @@ async fn postgres_acknowledges_no_write_that_it_drops() {
     let mut space = database.space(key, Access::Write).await.unwrap();
     let orphan = Feature { parent: Some(FeatureId(9)), ..feature(2, "Orphan") };
     space.put_feature(&orphan).await.unwrap();
-    space.next(Counter::Feature).await.unwrap_err();
+    space.policy().await.unwrap_err();
     space.commit().await.unwrap_err();
 }
 
@@ -164,4 +164,30 @@ async fn a_writer_that_gives_up_waiting_holds_up_no_reader() {
     }
     drop(writer);
     database.space(key, Access::Write).await.unwrap().commit().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_crowd_of_writers_holds_up_neither_readers_nor_other_workspaces() {
+    let place = both().last().unwrap();
+    let database = Database::open(&place.location).await.unwrap();
+    let (key, other) =
+        (add_workspace(&database, "sp_1").await, add_workspace(&database, "sp_2").await);
+    let first = database.space(key, Access::Write).await.unwrap();
+    let mut crowd = JoinSet::new();
+    for _ in 0..30 {
+        let database = database.clone();
+        crowd.spawn(async move {
+            let mut space = database.space(key, Access::Write).await.unwrap();
+            let number = space.next(Counter::Run).await.unwrap();
+            space.commit().await.unwrap();
+            number
+        });
+    }
+    tokio::task::yield_now().await;
+    assert_eq!(features(&mut database.space(key, Access::Read).await.unwrap()).await, []);
+    database.space(other, Access::Write).await.unwrap().commit().await.unwrap();
+    drop(first);
+    let mut numbers = crowd.join_all().await;
+    numbers.sort();
+    assert_eq!(numbers, Vec::from_iter(1..=30));
 }
