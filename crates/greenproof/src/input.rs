@@ -1,29 +1,53 @@
 //! Files that are named on the command line.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::{self, Read, Seek},
+    path::Path,
+};
 
 use greenproof_api::{Error, ErrorCode, Result};
+use tempfile::SpooledTempFile;
+
+/// Beyond this, a stream that may yet pass its limit waits on disk.
+const STREAM_IN_MEMORY: usize = 16 << 20;
 
 /// Reads a file, or standard input for `-`, and refuses one of more than `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display();
-    let unreadable =
-        |error| Error::invalid(format!("{name} cannot be read: {error}.")).hint("Check the path.");
-    let too_large = || {
-        let message = format!("{name} is larger than the limit of {} MiB.", limit >> 20);
-        ErrorCode::TooLarge.because(message).hint("Split it into several.")
-    };
-    let mut bytes = Vec::new();
-    if path.as_os_str() == "-" {
-        std::io::stdin().take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    } else {
-        let file = File::open(path).map_err(unreadable)?;
-        if file.metadata().map_err(unreadable)?.len() > limit {
-            return Err(too_large());
+    match within(path, limit) {
+        Ok(Some(bytes)) => Ok(bytes),
+        Ok(None) => {
+            let message = format!("{name} is larger than the limit of {} MiB.", limit >> 20);
+            Err(ErrorCode::TooLarge.because(message).hint("Split it into several."))
         }
-        file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        Err(error) => {
+            Err(Error::invalid(format!("{name} cannot be read: {error}.")).hint("Check the path."))
+        }
     }
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn within(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    if path.as_os_str() == "-" {
+        return stream_within(io::stdin(), limit);
+    }
+    match std::fs::metadata(path)? {
+        pipe if !pipe.is_file() => stream_within(File::open(path)?, limit),
+        file if file.len() > limit => Ok(None),
+        _ => std::fs::read(path).map(Some),
+    }
+}
+
+fn stream_within(stream: impl Read, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let mut held = SpooledTempFile::new(STREAM_IN_MEMORY);
+    let mut stream = io::BufReader::with_capacity(1 << 16, stream.take(limit + 1));
+    if io::copy(&mut stream, &mut held)? > limit {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    held.rewind()?;
+    held.read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
 }
 
 /// As [`read`], without a byte order mark.

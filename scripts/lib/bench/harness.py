@@ -11,6 +11,13 @@ from pathlib import Path
 
 
 @dataclass
+class Ended:
+    code: int
+    output: bytes
+    peak_mib: float
+
+
+@dataclass
 class Project:
     """A git repository with a workspace of its own."""
 
@@ -37,13 +44,27 @@ class Project:
             sys.exit(f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         return took
 
-    def peak_mib(self, *command: str | Path) -> float:
-        """The most memory that a command holds. It must succeed."""
-        process = subprocess.Popen(command, cwd=self.root, env=self.env, stdout=subprocess.DEVNULL)
+    def watch(self, *command: str | Path, stdin: Path = Path(os.devnull)) -> Ended:
+        with stdin.open() as given:
+            process = subprocess.Popen(
+                command,
+                cwd=self.root,
+                env=self.env,
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        assert process.stdout
+        output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        assert process.returncode == 0, command
-        return usage.ru_maxrss / 1024
+        return Ended(process.returncode, output, usage.ru_maxrss / 1024)
+
+    def peak_mib(self, *command: str | Path) -> float:
+        """The most memory that a command holds. It must succeed."""
+        ended = self.watch(*command)
+        assert ended.code == 0, command
+        return ended.peak_mib
 
     def greenproof(self, *args: str | Path) -> float:
         return self.run(self.program, *args)

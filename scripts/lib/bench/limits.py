@@ -52,6 +52,7 @@ def inputs(folder: Path) -> Iterator[tuple[str, list[str | Path], Path]]:
     sparse(file, "<testsuite>", 257 * MIB)
     yield "a report of 257 MiB", results, none
     yield "cases of 257 MiB", cases, none
+    yield "an endless report on standard input", ["results", "import", "-"], Path("/dev/zero")
     written(file, "", "<testsuite>", 100_000)
     yield "XML 100,000 deep", results, none
     written(file, '{"results":', "[", 100_000)
@@ -83,50 +84,36 @@ def inputs(folder: Path) -> Iterator[tuple[str, list[str | Path], Path]]:
 
 
 def refused(project: Project, what: str, args: list[str | Path], stdin: Path) -> bool:
-    command, started = [project.program, "--json", *args], time.perf_counter()
-    with stdin.open() as given:
-        process = subprocess.Popen(
-            command,
-            cwd=project.root,
-            env=project.env,
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-    assert process.stdout
-    answer = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 2, f"{what}: {answer[:500]!r}"
-    code = json.loads(answer)["error"]
-    return judge(what, code, time.perf_counter() - started, usage.ru_maxrss)
+    started = time.perf_counter()
+    ended = project.watch(project.program, "--json", *args, stdin=stdin)
+    assert ended.code == 2, f"{what}: {ended.output[:500]!r}"
+    code = json.loads(ended.output)["error"]
+    return judge(what, code, time.perf_counter() - started, ended.peak_mib)
 
 
 def refused_by_server(project: Project) -> Iterator[bool]:
-    """Only the report states its length. Of the others, the server finds out by reading."""
+    """Of a body that is sent in chunks, the server finds out the length by reading."""
     with serving(project) as server:
         file = sparse(project.root.parent / "input", "{", 1024 * MIB)
-        for what, path in [
-            ("an MCP message of 1 GiB", "mcp"),
-            ("an artifact of 1 GiB", "blobs"),
-            ("a report of 1 GiB, by HTTP", "call/run.import"),
+        for what, path, chunked in [
+            ("an MCP message of 1 GiB", "mcp", True),
+            ("an artifact of 1 GiB", "blobs", True),
+            ("a report of 1 GiB, by HTTP", "call/run.import", False),
+            ("a report of 1 GiB, in chunks", "call/run.import", True),
         ]:
             headers = [f"Authorization: Bearer {server.token}", "Content-Type: application/json"]
-            headers += ["Transfer-Encoding: chunked"] * (path != "call/run.import")
+            headers += ["Transfer-Encoding: chunked"] * chunked
             command = ["curl", "--silent", "--noproxy", "*", "--request", "POST"]
             command += ["--upload-file", str(file), f"{server.url}/api/v1/{path}"]
             command += [part for header in headers for part in ("--header", header)]
             started = time.perf_counter()
             answer = subprocess.run(command, check=False, capture_output=True).stdout
             took, status = time.perf_counter() - started, Path(f"/proc/{server.pid}/status")
-            peak = int(status.read_text().split("VmHWM:")[1].split()[0])
-            # The server may close the connection before curl looks for the answer.
+            peak = int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
             yield judge(what, json.loads(answer)["error"] if answer else "no answer", took, peak)
 
 
-def judge(what: str, code: str, seconds: float, peak_kib: int) -> bool:
-    figures = (
-        f"{what:34}{code} in {seconds:.2f} s and {peak_kib / 1024:.0f} MiB (at most 1 and 256)"
-    )
+def judge(what: str, code: str, seconds: float, peak_mib: float) -> bool:
+    figures = f"{what:37}{code} in {seconds:.2f} s and {peak_mib:.0f} MiB (at most 1 and 256)"
     is_refusal = code in ("too_large", "invalid_request")
-    return report("limits", figures, is_refusal and seconds <= 1 and peak_kib <= 256 * 1024)
+    return report("limits", figures, is_refusal and seconds <= 1 and peak_mib <= 256)

@@ -1,48 +1,76 @@
 //! Request bodies, within a limit.
 
-use std::time::Duration;
+use std::{
+    io::{Read, Seek, Write},
+    time::Duration,
+};
 
-use axum::body::{Body, HttpBody};
-use bytes::{Bytes, BytesMut};
+use axum::body::{Body, BodyDataStream, HttpBody};
+use bytes::Bytes;
 use futures_util::StreamExt;
 use greenproof_api::{Error, ErrorCode, Result, http::too_large};
 use serde::de::DeserializeOwned;
+use tempfile::{SpooledData, SpooledTempFile};
+use tokio::time::timeout;
 
 /// Up to this, reading a body costs less than checking the credential a second time.
 const SMALL: u64 = 64 << 10;
+/// Beyond this, a body that may yet pass its limit waits on disk.
+const UNSTATED_IN_MEMORY: u64 = 16 << 20;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const LINGER: Duration = Duration::from_secs(2);
 
 /// A body whose stated length, if it has one, is within the limit. Nothing of it is read yet.
 pub(super) struct Limited {
-    body: Body,
+    /// `None` once it has been read.
+    unread: Option<BodyDataStream>,
+    length: Option<u64>,
     limit: usize,
 }
 
 impl Limited {
     pub fn new(body: Body, limit: usize) -> Result<Self> {
-        if body.size_hint().lower() > limit as u64 {
+        let length = body.size_hint().exact();
+        let body = Self { unread: Some(body.into_data_stream()), length, limit };
+        if length.is_some_and(|length| length > limit as u64) {
             return Err(too_large("The request", limit));
         }
-        Ok(Self { body, limit })
+        Ok(body)
     }
 
     pub fn is_small(&self) -> bool {
-        self.body.size_hint().upper().is_some_and(|length| length <= SMALL)
+        self.length.is_some_and(|length| length <= SMALL)
     }
 
-    pub async fn bytes(self) -> Result<Bytes> {
+    pub async fn bytes(mut self) -> Result<Bytes> {
         let broke_off = || Error::invalid("The request broke off before its end.");
-        let (mut chunks, mut whole) = (self.body.into_data_stream(), BytesMut::new());
-        while let Some(chunk) =
-            tokio::time::timeout(LONGEST_PAUSE, chunks.next()).await.map_err(|_| broke_off())?
-        {
-            let chunk = chunk.map_err(|_| broke_off())?;
-            if whole.len() + chunk.len() > self.limit {
-                return Err(too_large("The request", self.limit));
+        let no_room = |error| {
+            tracing::error!(%error, "a request cannot be kept in the temporary folder");
+            ErrorCode::Unavailable.because("The server has no room for the request.")
+        };
+        let mut whole = SpooledTempFile::new(self.length.unwrap_or(UNSTATED_IN_MEMORY) as usize);
+        let mut size = 0;
+        while let Some(chunks) = &mut self.unread {
+            match timeout(LONGEST_PAUSE, chunks.next()).await.map_err(|_| broke_off())? {
+                Some(chunk) => {
+                    let chunk = chunk.map_err(|_| broke_off())?;
+                    size += chunk.len();
+                    if size > self.limit {
+                        return Err(too_large("The request", self.limit));
+                    }
+                    whole.write_all(&chunk).map_err(no_room)?;
+                }
+                None => self.unread = None,
             }
-            whole.extend_from_slice(&chunk);
         }
-        Ok(whole.freeze())
+        match whole.into_inner() {
+            SpooledData::InMemory(bytes) => Ok(bytes.into_inner().into()),
+            SpooledData::OnDisk(mut file) => {
+                let mut bytes = Vec::with_capacity(size);
+                file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(no_room)?;
+                Ok(bytes.into())
+            }
+        }
     }
 
     /// No body stands for an empty object.
@@ -59,5 +87,16 @@ impl Limited {
                 }
             }
         })
+    }
+}
+
+/// A connection that closes with bytes unread is reset, and a client that is still sending would
+/// lose the refusal.
+impl Drop for Limited {
+    fn drop(&mut self) {
+        if let Some(mut chunks) = self.unread.take() {
+            let discard = async move { while let Some(Ok(_)) = chunks.next().await {} };
+            tokio::spawn(timeout(LINGER, discard));
+        }
     }
 }

@@ -62,3 +62,17 @@ fn one_bad_file_stores_nothing() {
     project.run(&["results", "import", "--json", "../huge.xml"]).exits(2).says("too_large");
     project.run(&["call", "run.get", r#"{"id": 1}"#]).exits(2);
 }
+
+#[test]
+fn a_long_report_is_read_from_standard_input_and_an_endless_one_is_refused() {
+    let project = Project::shop();
+    let import = |file: &std::path::Path| {
+        let mut command = project.command(env!("CARGO_BIN_EXE_greenproof"));
+        command.args(["results", "import", "--json", "-"]);
+        crate::support::Outcome::of(command.stdin(std::fs::File::open(file).unwrap()))
+    };
+    let file = project.outside("report.xml");
+    std::fs::write(&file, PASSING.replace("><", &format!(">{}<", " ".repeat(9 << 20)))).unwrap();
+    assert_eq!(import(&file).succeeds().json()["summary"]["passed"], 1);
+    import("/dev/zero".as_ref()).exits(2).says("too_large");
+}

@@ -70,3 +70,24 @@ fn a_body_past_its_limit_is_refused_though_none_of_it_was_sent() {
     let nested = (0..129).fold(json!(1), |inner, _| json!([inner]));
     assert_eq!(agent.outcome("case.get", json!({ "id": nested })), "too_large");
 }
+
+#[test]
+fn a_client_that_sends_all_before_it_listens_hears_the_answer() {
+    let server = Server::start();
+    let token = server.token(&server.workspace("Shop"), "agent");
+    let status_in_chunks = |route: &str, token: &str, mib: usize| {
+        let mut stream = TcpStream::connect(server.address()).unwrap();
+        let head = format!(
+            "POST /api/v1/{route} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\
+             Content-Type: application/json\r\nTransfer-Encoding: chunked\r\n\r\n"
+        );
+        let chunk = format!("100000\r\n{}\r\n", " ".repeat(1 << 20));
+        stream
+            .write_all([head, chunk.repeat(mib), "0\r\n\r\n".into()].concat().as_bytes())
+            .unwrap();
+        BufReader::new(stream).lines().next().unwrap().unwrap()[9..12].to_owned()
+    };
+    assert_eq!(status_in_chunks("call/case.get", &token, 20), "413");
+    assert_eq!(status_in_chunks("blobs", "grn_unknown", 20), "401");
+    assert_eq!(status_in_chunks("blobs", &token, 20), "200");
+}
