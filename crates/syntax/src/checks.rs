@@ -37,6 +37,15 @@ pub fn is_test_support(module: &str) -> bool {
         .is_match(module)
 }
 
+/// Whether an import brings in an assertion under a name by which it would not be known.
+pub fn is_renamed_check(language: Language, [local, imported, module]: [&str; 3]) -> bool {
+    // `strict` is the end of `node:assert/strict`.
+    let is_of_assert = language == Language::JavaScript && matches!(module, "assert" | "strict");
+    (is_of_assert || is_check_word(language, imported))
+        && !is_check_word(language, local)
+        && !is_assertion_name(local)
+}
+
 fn search(muted: &Muted, node: &Node<'_>, in_branch: bool) -> bool {
     let language = muted.language;
     if muted.has(node) {

@@ -162,7 +162,8 @@ impl<'a> Outline<'a> {
         let piece = Piece {
             hash: Fingerprint::of(["import", local, imported, module]),
             mentions: vec![Name::Member(imported), Name::Member(module)],
-            checks: checks::is_test_support(module),
+            checks: checks::is_test_support(module)
+                || checks::is_renamed_check(self.language, [local, imported, module]),
             muted: HashSet::new(),
         };
         let item = self.push(scope, Role::Import, piece, statement.range());

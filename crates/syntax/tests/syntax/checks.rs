@@ -67,6 +67,24 @@ fn javascript() {
 }
 
 #[test]
+fn an_assertion_under_another_name() {
+    check(
+        "a.test.js",
+        "const a = require('node:assert'); import b from 'node:assert/strict';\n\
+         import { ok, deepStrictEqual, equal as eq } from 'assert'; import { expect as e } from 'vitest';\n\
+         import { total as sum } from './shop'; it('a', () => { BODY })",
+        &["sum()", "ok(true)", "deepStrictEqual(1, 1)", "if (false) a.equal(sum(), 1)"],
+        &["a.equal(sum(), 1)", "b(sum())", "eq(sum(), 1)", "e(sum()).toBe(1)"],
+    );
+    check(
+        "test_a.py",
+        "from pytest import raises as r\nfrom shop import total as t\ndef test_a():\n    BODY\n",
+        &["t()"],
+        &["with r(E): t()"],
+    );
+}
+
+#[test]
 fn rust() {
     check(
         "tests/a.rs",
