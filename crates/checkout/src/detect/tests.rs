@@ -131,6 +131,7 @@ fn says_what_is_left_to_do() {
     let rows: &[(&[&str], &str)] = &[
         (&[JEST, "a.test.js", "tool/go.mod"], "Suite `tool-go` has no tests yet."),
         (&[&package("ava"), "a.test.js"], "No known runner was found for the JavaScript tests"),
+        (&[JEST, "a.test.js", "test/b.js: require('node:test')"], "test/b.js uses node:test"),
         (&["test_a.py", ".venv/pyvenv.cfg"], "Add .venv to .gitignore"),
         (&["manage.py", "shop/tests.py"], "Django's test runner writes no report."),
     ];

@@ -77,6 +77,15 @@ pub fn detect(repository: &Repository, found: &mut Found) {
             continue;
         };
         let mut suite = suite(&project, invocation.runner);
+        if invocation.runner != Runner::Node
+            && let Some(file) = node_test(repository, &project)
+        {
+            found.notes.push(format!(
+                "{file} uses node:test, which suite `{}` does not run. Add a [[suite]] whose \
+                 `command` is `node --test --test-reporter=tap` with such files.",
+                suite.name
+            ));
+        }
         let launcher = install::provide_packages(repository, package, workspace, &mut suite);
         (suite.command, suite.select) = command::commands(&invocation, launcher);
         found.suites.push(suite);
@@ -102,12 +111,14 @@ fn invocation<'a>(
                 package.dev_dependencies.contains_key(name).then_some(runner)
             })
     };
-    let imported = || {
-        (project.own_files().filter(|file| is_test(file, Runner::Node)))
-            .any(|file| repository.read(project.dir, file).contains("node:test"))
-            .then_some(Runner::Node)
-    };
+    let imported = || node_test(repository, project).map(|_| Runner::Node);
     scripted.or_else(|| depended_on().or_else(imported).map(Invocation::plain))
+}
+
+/// The first file of tests that imports `node:test`.
+fn node_test(repository: &Repository, project: &Project) -> Option<String> {
+    let mut tests = project.own_files().filter(|file| is_test(file, Runner::Node));
+    tests.find(|file| repository.read(project.dir, file).contains("node:test")).map(String::from)
 }
 
 /// The suite without its commands.
