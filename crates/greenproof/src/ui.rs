@@ -3,7 +3,7 @@
 use std::{fmt, io::Write};
 
 use anstyle::{AnsiColor, Style};
-use greenproof_api::Error;
+use greenproof_api::{Error, catalogue};
 use serde::Serialize;
 
 /// Prints one line of anything that can be shown to standard output.
@@ -40,6 +40,12 @@ impl Ui {
         note!(bad("error: "), &error.message);
         if let Some(hint) = &error.hint {
             note!(strong("hint: "), hint);
+            // The service writes its hints for agents, who call operations by name.
+            let mut words = hint.split_whitespace().map(|word| word.trim_end_matches(['.', ',']));
+            let is_operation = |word: &&str| catalogue::ALL.iter().any(|e| e.info.name == *word);
+            if let (Some(name), None) = (words.find(is_operation), words.find(is_operation)) {
+                note!(faint(format!("In a shell that is `greenproof call {name}`.")));
+            }
         }
     }
 }

@@ -91,3 +91,9 @@ fn users_text_cannot_steer_the_terminal() {
     project.run(&["status"]).succeeds().says("\u{1b}[1m").says("Hidden\u{fffd}[8m\u{fffd}");
     assert!(!project.with_env("NO_COLOR", "1").run(&["status"]).stdout.contains('\u{1b}'));
 }
+
+#[test]
+fn a_hint_that_names_an_operation_says_how_a_shell_calls_it() {
+    let project = Project::shop();
+    project.run(&["verify", "US-9"]).exits(2).says("`greenproof call feature.list`");
+}
