@@ -1,7 +1,5 @@
 //! Cases and their immutable versions.
 
-use std::collections::BTreeMap;
-
 use greenproof_core::{
     Timestamp,
     id::{CaseId, StoryId},
@@ -11,9 +9,8 @@ use greenproof_core::{
 
 use crate::{
     Counter, Result, Space,
-    keys::batches,
     search::search_text,
-    sql::{Params, Row, values},
+    sql::{Json, Params, Row, values},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -107,53 +104,22 @@ impl Space {
         params: Params<'_>,
         ids: &[CaseId],
     ) -> Result<Vec<Case>> {
-        let from = |table: &str| {
-            format!(
-                "FROM cases JOIN {table} t ON t.workspace = cases.workspace AND t.case_id = cases.id
-                WHERE cases.workspace = $1 AND {condition}"
-            )
+        let list = |table: &str, columns: &[&str]| {
+            let own = "workspace = $1 AND case_id = t.case_id AND version = t.version";
+            self.tx.json_list(columns, &format!("FROM {table} WHERE {own} ORDER BY position"))
         };
-        let heads = format!("SELECT t.*, folder {}", from("case_versions"));
-        let lists = [
-            ("case_steps", "action", "expected"),
-            ("case_tags", "tag", "''"),
-            ("case_test_ids", "pattern", "''"),
-        ];
-        let lists = lists.map(|(table, first, second)| {
-            let columns = format!("case_id, t.version, position, {first} AS one, {second} AS two");
-            format!("SELECT '{table}' AS list, {columns} {}", from(table))
-        });
-        let lists = lists.join(" UNION ALL ");
-        let entry = |row: &Row| {
-            let key: (CaseId, u32) = (row.get("case_id")?, row.get("version")?);
-            Ok((
-                key,
-                row.get::<u32>("position")?,
-                row.get::<String>("list")?,
-                row.get("one")?,
-                row.get("two")?,
-            ))
-        };
-        let (mut cases, mut entries) = (BTreeMap::new(), Vec::new());
-        for ids in batches(ids) {
-            let [heads, lists] =
-                [&heads, &lists].map(|sql| self.for_each_of(&ids, params.len() + 2, sql));
-            let [heads, lists] = self.both([&heads, &lists], &[params, &[&ids]].concat()).await?;
-            for row in &heads {
-                let case = case(row)?;
-                cases.insert((case.id, case.version), case);
-            }
-            entries.extend(lists.iter().map(entry).collect::<Result<Vec<_>>>()?);
-        }
-        entries.sort_by_key(|(_, position, ..)| *position);
-        for (key, _, list, one, two) in entries {
-            cases.entry(key).and_modify(|case| match list.as_str() {
-                "case_steps" => case.steps.push(Step { action: one, expected: two }),
-                "case_tags" => case.tags.push(one),
-                _ => case.test_ids.push(one),
-            });
-        }
-        Ok(cases.into_values().collect())
+        let sql = format!(
+            "SELECT t.*, folder, {} AS steps, {} AS tags, {} AS test_ids
+             FROM cases JOIN case_versions t ON t.workspace = $1 AND t.case_id = cases.id
+             WHERE cases.workspace = $1 AND {condition}",
+            list("case_steps", &["action", "expected"]),
+            list("case_tags", &["tag"]),
+            list("case_test_ids", &["pattern"]),
+        );
+        let mut cases = self.all_in(&sql, params, ids, case).await?;
+        cases.sort_by_key(|case| (case.id, case.version));
+        cases.dedup_by_key(|case| (case.id, case.version));
+        Ok(cases)
     }
 
     /// Who made each version of the case, from the first on, as the activity log has it.
@@ -218,6 +184,7 @@ impl Space {
 }
 
 fn case(row: &Row) -> Result<Case> {
+    let Json::<Vec<(String, String)>>(steps) = row.get("steps")?;
     Ok(Case {
         id: row.get("case_id")?,
         version: row.get("version")?,
@@ -225,11 +192,11 @@ fn case(row: &Row) -> Result<Case> {
         folder: row.get("folder")?,
         title: row.get("title")?,
         preconditions: row.get("preconditions")?,
-        steps: Vec::new(),
+        steps: steps.into_iter().map(|(action, expected)| Step { action, expected }).collect(),
         execution: row.get("execution")?,
         priority: row.get("priority")?,
-        tags: Vec::new(),
-        test_ids: Vec::new(),
+        tags: row.get::<Json<_>>("tags")?.0,
+        test_ids: row.get::<Json<_>>("test_ids")?.0,
         archived: row.get("archived")?,
         by_person: row.get("by_person")?,
     })

@@ -27,7 +27,7 @@ impl<K: Key> ToSql for Keys<'_, K> {
     }
 }
 
-pub(crate) fn batches<K>(keys: &[K]) -> impl Iterator<Item = Keys<'_, K>> {
+fn batches<K>(keys: &[K]) -> impl Iterator<Item = Keys<'_, K>> {
     keys.chunks(KEYS_A_STATEMENT).map(Keys)
 }
 
@@ -64,7 +64,7 @@ impl Space {
     }
 
     /// The statement, with the keys of parameter `n` in place of its `IN (…)`.
-    pub(crate) fn for_each_of<K: Key>(&self, keys: &Keys<K>, n: usize, sql: &str) -> String {
+    fn for_each_of<K: Key>(&self, keys: &Keys<K>, n: usize, sql: &str) -> String {
         let is_postgres = matches!(self.tx, Transaction::Postgres(_));
         if keys.0.len() == 1 || !is_postgres || !sql.starts_with("SELECT") {
             return sql.replace("IN (…)", &self.among(keys, n));

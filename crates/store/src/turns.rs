@@ -1,6 +1,7 @@
 //! Where one process's writers of a workspace wait, before they take a connection to PostgreSQL.
 //!
 //! At the workspace's lock each would hold a connection, and leave none to readers or other workspaces.
+//! One at a time also reuses one connection, which is faster than having the next wait at the lock.
 
 use std::{
     collections::HashMap,
@@ -10,9 +11,6 @@ use std::{
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{Error, Result, WorkspaceKey, database::PATIENCE};
-
-/// One writes, and the next is at the lock already.
-const ADMITTED: usize = 2;
 
 #[derive(Debug, Default)]
 pub(crate) struct Turns(Mutex<HashMap<WorkspaceKey, Weak<Semaphore>>>);
@@ -29,7 +27,7 @@ impl Turns {
         let mut lines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         lines.get(&workspace).and_then(Weak::upgrade).unwrap_or_else(|| {
             lines.retain(|_, line| line.strong_count() > 0);
-            let line = Arc::new(Semaphore::new(ADMITTED));
+            let line = Arc::new(Semaphore::new(1));
             lines.insert(workspace, Arc::downgrade(&line));
             line
         })

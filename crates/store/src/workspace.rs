@@ -2,26 +2,17 @@
 
 use greenproof_core::{Timestamp, policy::Policy, text::Fingerprint};
 
-use crate::{Result, Space, sql::values};
+use crate::{
+    Result, Space,
+    sql::{Json, Row, values},
+};
 
 impl Space {
     pub async fn policy(&mut self) -> Result<Policy> {
-        let paths = "SELECT pattern FROM exempt_paths WHERE workspace = $1 ORDER BY position";
-        let [policy, paths] =
-            self.both(["SELECT * FROM policies WHERE workspace = $1", paths], &[]).await?;
-        let Some(row) = policy.first() else { return Ok(Policy::default()) };
-        Ok(Policy {
-            spec_enforcement: row.get("spec_enforcement")?,
-            require_acceptance_criteria: row.get("require_acceptance_criteria")?,
-            require_review: row.get("require_review")?,
-            require_red_proof: row.get("require_red_proof")?,
-            lock_tests: row.get("lock_tests")?,
-            minimum_evidence: row.get("minimum_evidence")?,
-            exempt_paths: paths.iter().map(|row| row.get("pattern")).collect::<Result<_>>()?,
-            allow_chores: row.get("allow_chores")?,
-            default_branch: row.get("default_branch")?,
-            retention_days: row.get("retention_days")?,
-        })
+        let paths = "FROM exempt_paths WHERE workspace = $1 ORDER BY position";
+        let paths = self.tx.json_list(&["pattern"], paths);
+        let sql = format!("SELECT *, {paths} AS exempt_paths FROM policies WHERE workspace = $1");
+        Ok(self.first(&sql, &[], policy).await?.unwrap_or_default())
     }
 
     pub async fn set_policy(&mut self, policy: &Policy) -> Result<()> {
@@ -96,4 +87,19 @@ impl Space {
         let sql = "UPDATE workspaces SET name = $2, repository = $3 WHERE id = $1";
         self.execute(sql, &[&name, repository]).await
     }
+}
+
+fn policy(row: &Row) -> Result<Policy> {
+    Ok(Policy {
+        spec_enforcement: row.get("spec_enforcement")?,
+        require_acceptance_criteria: row.get("require_acceptance_criteria")?,
+        require_review: row.get("require_review")?,
+        require_red_proof: row.get("require_red_proof")?,
+        lock_tests: row.get("lock_tests")?,
+        minimum_evidence: row.get("minimum_evidence")?,
+        exempt_paths: row.get::<Json<_>>("exempt_paths")?.0,
+        allow_chores: row.get("allow_chores")?,
+        default_branch: row.get("default_branch")?,
+        retention_days: row.get("retention_days")?,
+    })
 }

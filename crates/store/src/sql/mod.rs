@@ -76,6 +76,25 @@ impl Transaction {
         }
     }
 
+    /// An expression for the rows of `SELECT {columns} {from}` as a JSON list, in their order. A
+    /// row of several columns is a list itself.
+    pub fn json_list(&self, columns: &[&str], from: &str) -> String {
+        let row = |list: &str| match columns {
+            [only] => (*only).to_owned(),
+            _ => format!("{list}({})", columns.join(", ")),
+        };
+        match self {
+            Self::Sqlite(_) => format!(
+                "(SELECT json_group_array({}) FROM (SELECT {} {from}))",
+                row("json_array"),
+                columns.join(", ")
+            ),
+            Self::Postgres(_) => {
+                format!("CAST(to_json(ARRAY(SELECT {} {from})) AS TEXT)", row("json_build_array"))
+            }
+        }
+    }
+
     fn placeholders(&self, rows: usize, width: usize) -> String {
         // SQLite takes `$n` too, but looks each one up by name in a list of all the others.
         let place = |n| if matches!(self, Self::Sqlite(_)) { "?".into() } else { format!("${n}") };

@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use deadpool::managed::{self, Metrics, PoolError, RecycleError, RecycleResult};
+use deadpool::managed::{self, Metrics, PoolError, QueueMode, RecycleError, RecycleResult};
 use hashlink::LruCache;
 use tokio_postgres::{Client, Statement, types::Type};
 
@@ -34,7 +34,11 @@ pub(super) struct Connection {
 
 impl Pool {
     pub async fn open(url: &str) -> Result<Self> {
-        let pool = managed::Pool::builder(Address::parse(url)?).max_size(CONNECTIONS).build();
+        // The connection that was used last has its statements prepared, and its caches warm.
+        let pool = managed::Pool::builder(Address::parse(url)?)
+            .queue_mode(QueueMode::Lifo)
+            .max_size(CONNECTIONS)
+            .build();
         let pool = Self(pool.map_err(std::io::Error::other)?);
         let setting = pool.lend().await?.client.query_one("SHOW server_encoding", &[]).await?;
         match setting.try_get(0)? {
