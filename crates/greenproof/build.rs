@@ -1,10 +1,19 @@
-//! Has the linker shrink what each start must map: a process is charged for those pages.
+//! Tells the linker how much stack the program needs, and how to lay it out.
 
 use std::{env, process::Command};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let is = |name, value: &str| env::var(name).is_ok_and(|own| own == value);
+    if is("CARGO_CFG_TARGET_OS", "windows") {
+        // The main thread gets the 8 MiB that it has on Unix, and not one.
+        let option = if is("CARGO_CFG_TARGET_ENV", "msvc") { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={option}{}", 8 << 20);
+    }
+    shrink_start();
+}
+
+/// A process is charged for the pages of the program that it maps.
+fn shrink_start() {
     // Only here is the linker known to be lld, and the C library known to be this machine's.
     let usual = "x86_64-unknown-linux-gnu";
     let has_own_linker =
@@ -17,6 +26,10 @@ fn main() {
     if glibc_minor().is_some_and(|minor| minor >= 36) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
+}
+
+fn is(name: &str, value: &str) -> bool {
+    env::var(name).is_ok_and(|own| own == value)
 }
 
 fn glibc_minor() -> Option<u32> {

@@ -2,6 +2,7 @@
 
 use std::{process::Stdio, time::Duration};
 
+use greenproof_platform::process::Group;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -12,7 +13,7 @@ use crate::{
     Error,
     folder::Folder,
     js::{self, Locator},
-    process::{Group, keep_tail},
+    process::keep_tail,
     secrets::Secrets,
 };
 

@@ -2,10 +2,10 @@
 
 use std::{
     env, fs,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::{Path, PathBuf},
+    path::{Component, MAIN_SEPARATOR, Path, PathBuf},
 };
 
+use greenproof_platform::{files, paths};
 use serde::Serialize;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -23,7 +23,7 @@ const SCRIPTS: [(&str, &str); 6] = [
 ];
 
 /// All of our environment that a spec or configuration sees, in either letter case.
-const INHERITED: [&str; 12] = [
+const INHERITED: [&str; 16] = [
     "PATH",
     "HOME",
     "LANG",
@@ -36,6 +36,11 @@ const INHERITED: [&str; 12] = [
     "NODE_EXTRA_CA_CERTS",
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
+    // Windows needs these.
+    "LOCALAPPDATA",
+    "PATHEXT",
+    "SYSTEMROOT",
+    "USERPROFILE",
 ];
 
 /// `Settings` in browser.ts.
@@ -69,15 +74,13 @@ impl Folder {
         if let Some(path) = config.as_ref().filter(|path| !site.files.contains_key(*path)) {
             return Err(Error::Invalid(format!("The project has no file {path}.")));
         }
-        let private = fs::Permissions::from_mode(0o700);
-        let removal =
-            tempfile::Builder::new().prefix("greenproof").permissions(private).tempdir()?;
-        let root = removal.path().canonicalize()?;
+        let removal = files::private_temp_folder(&env::temp_dir())?;
+        let root = paths::real(removal.path())?;
         let folder = Self { root, node: toolchain.node.clone(), _removal: removal };
         for name in [".greenproof", "tmp", "Configurations"] {
             fs::create_dir(folder.root.join(name))?;
         }
-        symlink(&toolchain.node_modules, folder.root.join("node_modules"))?;
+        files::link(&toolchain.node_modules, &folder.root.join("node_modules"))?;
         // Or Node would go by a package.json above the folder.
         fs::write(folder.root.join("package.json"), "{}")?;
         for (name, script) in SCRIPTS {
@@ -109,7 +112,9 @@ impl Folder {
     /// Writes a file of the project.
     pub(crate) fn write(&self, path: &str, content: &str) -> Result<(), Error> {
         let inside = path.strip_prefix("Features/").or(path.strip_prefix("Configurations/"));
-        if inside.is_none_or(|rest| rest.split('/').any(|part| matches!(part, "" | "." | ".."))) {
+        let is_name =
+            |part: &str| Path::new(part).components().eq([Component::Normal(part.as_ref())]);
+        if inside.is_none_or(|rest| !rest.split('/').all(is_name)) {
             let message = format!("{path:?} is not a file under Features/ or Configurations/.");
             return Err(Error::Invalid(message));
         }
@@ -125,12 +130,12 @@ impl Folder {
         let mut command = Command::new(&self.node);
         command.current_dir(&self.root).env_clear().envs(inherited).envs(secrets.variables());
         // A browser that is killed leaves its profile behind.
-        command.env("TMPDIR", self.root.join("tmp"));
+        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.root.join("tmp"))));
         command
     }
 
     /// Names files as the project does.
     pub(crate) fn relative(&self, text: &str) -> String {
-        text.replace(&format!("{}/", self.root.display()), "")
+        text.replace(&format!("{}{MAIN_SEPARATOR}", self.root.display()), "")
     }
 }

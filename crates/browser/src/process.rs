@@ -1,53 +1,19 @@
-//! Starts programs so that nothing of them outlives their job, or this process.
+//! Runs a program for what it prints.
 
 use std::{
     io,
-    os::unix::process::CommandExt,
     process::{ExitStatus, Stdio},
     time::Duration,
 };
 
-use nix::{
-    sys::signal::{Signal, killpg},
-    unistd::Pid,
-};
+use greenproof_platform::process::{self, Group};
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
-    net::unix::pipe,
-    process::{Child, Command},
+    process::Command,
 };
 
 /// How much of the end of a program's output is kept.
 const TAIL_BYTES: usize = 256 * 1024;
-
-/// A process group that is killed on drop.
-///
-/// Its leader is a shell that waits on a pipe from us, and kills the group when that closes. So
-/// the group also ends when we are killed, even if Node is stuck in a loop.
-pub(crate) struct Group(std::process::Child);
-
-impl Group {
-    pub(crate) fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
-        let leader = std::process::Command::new("/bin/sh")
-            .args(["-c", "read -r line; kill -s KILL 0"])
-            .env_clear()
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let group = Self(leader);
-        let child = command.process_group(group.0.id().cast_signed()).spawn()?;
-        Ok((group, child))
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let _ = killpg(Pid::from_raw(self.0.id().cast_signed()), Signal::SIGKILL);
-        let _ = self.0.wait();
-    }
-}
 
 /// Runs a program to its end, and gives the end of what it printed.
 pub(crate) async fn finish(mut command: Command) -> io::Result<(ExitStatus, String)> {
@@ -57,7 +23,7 @@ pub(crate) async fn finish(mut command: Command) -> io::Result<(ExitStatus, Stri
     // It holds the pipe open.
     drop(command);
     let mut output = Vec::new();
-    let reading = keep_tail(pipe::Receiver::from_owned_fd(reader.into())?, &mut output);
+    let reading = keep_tail(process::reader(reader)?, &mut output);
     let mut reading = Box::pin(reading);
     let status = tokio::select! {
         () = &mut reading => child.wait().await?,

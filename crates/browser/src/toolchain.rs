@@ -4,7 +4,6 @@ use std::{
     env,
     fs::{self, File, TryLockError},
     io,
-    os::unix::fs::PermissionsExt,
     path::{self, Path, PathBuf},
     time::Duration,
 };
@@ -18,7 +17,7 @@ use crate::process;
 const PACKAGE: &str = include_str!("../npm/package.json");
 const LOCK: &str = include_str!("../npm/package-lock.json");
 const OLDEST_NODE: u32 = 20;
-const BROWSERS: [&str; 7] = [
+const BROWSERS: [&str; 8] = [
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -26,6 +25,7 @@ const BROWSERS: [&str; 7] = [
     "chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 ];
 
 /// What browser work needs, found and installed.
@@ -105,13 +105,7 @@ fn chromium() -> Result<PathBuf, Missing> {
 }
 
 fn find(program: &str) -> Option<PathBuf> {
-    let places = if program.contains('/') {
-        vec![PathBuf::from(program)]
-    } else {
-        env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).collect()
-    };
-    let runs = |file: fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
-    path::absolute(places.into_iter().find(|place| place.metadata().is_ok_and(runs))?).ok()
+    path::absolute(which::which(program).ok()?).ok()
 }
 
 async fn install(folder: &Path, progress: &(dyn Fn(&str) + Sync)) -> Result<(), Missing> {

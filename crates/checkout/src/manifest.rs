@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use greenproof_api::{Error, Result};
 use greenproof_core::product::{self, Document};
+use greenproof_platform::paths;
 use md5::{Digest, Md5};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -23,17 +24,16 @@ pub struct Manifest {
 impl Manifest {
     /// Of the files below `dir`, without hidden ones and without following links.
     pub fn of(root: &Path, dir: &Path) -> Result<Self> {
-        let root = root.canonicalize().map_err(|error| {
+        let root = paths::real(root).map_err(|error| {
             Error::invalid(format!("{} cannot be read: {error}.", root.display()))
         })?;
-        let folder = root.join(dir).canonicalize().ok();
+        let folder = paths::real(root.join(dir)).ok();
         let Some(folder) = folder.filter(|folder| folder.is_dir() && folder.starts_with(&root))
         else {
             let message = format!("{} has no folder {}.", root.display(), dir.display());
             return Err(Error::invalid(message).hint("Name the documents' folder with --dir."));
         };
-        let from_root =
-            |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
+        let from_root = |path: &Path| paths::slashed(path.strip_prefix(&root).unwrap_or(path));
         let walk = WalkDir::new(&folder).min_depth(1).into_iter();
         let mut files = Vec::new();
         for entry in

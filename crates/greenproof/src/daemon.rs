@@ -1,7 +1,7 @@
 //! What a command needs that runs until it is stopped: the signal to stop, and a log.
 
 use greenproof_api::{Error, Result};
-use tokio::signal::unix::{SignalKind, signal};
+use greenproof_platform::signals;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{filter, prelude::*};
 
@@ -10,13 +10,9 @@ use crate::session::variable;
 /// Past this many lines that nobody has read, lines are dropped and requests go on.
 const LOG_BACKLOG: usize = 8192;
 
-/// Ends at the first SIGINT or SIGTERM from now on.
-pub fn stop_signal() -> Result<impl Future<Output = ()> + use<>> {
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    })
+/// Ends when the process is first told to stop from now on.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    signals::stop().map_err(Error::internal)
 }
 
 /// One JSON object a line. Only our own events are written: a library's may quote a request.

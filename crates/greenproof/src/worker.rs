@@ -2,7 +2,6 @@
 
 use std::{
     fs::File,
-    os::unix::process::CommandExt,
     process::{Command, Stdio},
     sync::Arc,
 };
@@ -10,6 +9,7 @@ use std::{
 use async_trait::async_trait;
 use greenproof_api::{Client, Error, Result};
 use greenproof_core::{Keyword, job::JobKind, reach::Reach};
+use greenproof_platform::process::detach;
 use greenproof_runner::{Runner, Source};
 use greenproof_service::{Credential, Service};
 
@@ -64,7 +64,7 @@ pub async fn summon(session: &Session, space_id: &str, is_new: bool) -> Result<(
         return Ok(());
     }
     let mut command = Command::new(std::env::current_exe().map_err(Error::internal)?);
-    command.args(["runner", "--workspace", space_id]).process_group(0);
+    detach(command.args(["runner", "--workspace", space_id]));
     let worker = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let mut worker = worker.map_err(Error::internal)?;
     // An MCP server lives for days, and would collect dead children.

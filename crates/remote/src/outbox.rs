@@ -3,9 +3,8 @@
 //! A file holds a line with the call's context, then the request's body.
 
 use std::{
-    fs::{self, DirBuilder},
+    fs,
     io::{self, Write},
-    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
@@ -17,6 +16,7 @@ use greenproof_api::{
     http::MAX_EVIDENCE,
 };
 use greenproof_core::blob::BlobId;
+use greenproof_platform::files;
 use serde_json::Value;
 
 use crate::{encode, server::Line};
@@ -130,7 +130,7 @@ impl Outbox {
     }
 
     fn keep(&self, key: &str, context: &Context, body: &[u8]) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        files::create_private_folder(&self.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         writeln!(file, "{}", serde_json::to_string(context)?)?;
         file.write_all(body)?;

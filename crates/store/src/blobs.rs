@@ -1,8 +1,6 @@
 //! Files, in a folder or in S3, at `{spaceId}/{sha256}`.
 
 use std::{
-    fs::DirBuilder,
-    os::unix::fs::DirBuilderExt,
     path::PathBuf,
     sync::{Arc, OnceLock},
     time::Duration,
@@ -10,6 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use greenproof_core::blob::BlobId;
+use greenproof_platform::files;
 use object_store::{
     ObjectStore, ObjectStoreExt, RetryConfig,
     aws::{AmazonS3Builder, AmazonS3ConfigKey},
@@ -101,7 +100,7 @@ impl Blobs {
         }
         let store: Arc<dyn ObjectStore> = match &self.location {
             BlobLocation::Folder(folder) => {
-                DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+                files::create_private_folder(folder)?;
                 Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true))
             }
             BlobLocation::S3 { bucket, prefix } => {

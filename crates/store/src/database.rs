@@ -1,12 +1,12 @@
 //! Opening a database, and beginning transactions on it.
 
 use std::{
-    fs::{DirBuilder, OpenOptions},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
+
+use greenproof_platform::files;
 
 use crate::{
     Accounts, Result, Space, WorkspaceKey, migrate,
@@ -60,10 +60,10 @@ impl Database {
     async fn open_sqlite(path: &Path) -> Result<Self> {
         // It holds the signing key, so only its owner may read it.
         if let Some(folder) = path.parent() {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            files::create_private_folder(folder)?;
         }
         let private =
-            |path: &Path| OpenOptions::new().append(true).create(true).mode(0o600).open(path);
+            |path: &Path| files::private_file().write(true).create(true).truncate(false).open(path);
 
         // Switching a new file to WAL fails at once, without waiting, if another process is doing so.
         let turn = private(&path.with_extension("lock"))?;

@@ -2,12 +2,13 @@
 
 use std::{
     collections::HashMap,
-    fs::{self, File},
+    fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write},
     path::Path,
 };
 
 use greenproof_core::Timestamp;
+use greenproof_platform::files;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -80,15 +81,8 @@ impl Row {
 
 fn append(path: &Path, line: &str) -> io::Result<()> {
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let (mut folders, mut options) = (fs::DirBuilder::new(), File::options());
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folders.mode(0o700);
-        options.mode(0o600);
-    }
-    folders.recursive(true).create(folder)?;
-    let mut file = options.read(true).append(true).create(true).open(path)?;
+    files::create_private_folder(folder)?;
+    let mut file = files::private_file().read(true).append(true).create(true).open(path)?;
     // Each MCP client has a server of its own, and they share the file.
     file.lock()?;
     let is_new = file.metadata()?.len() == 0;
@@ -101,8 +95,8 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
     let gap = if last == [b'\n'] { "" } else { "\n" };
     file.write_all(format!("{gap}{line}").as_bytes())?;
     file.sync_all()?;
-    if is_new && cfg!(unix) {
-        File::open(folder)?.sync_all()?;
+    if is_new {
+        files::sync_folder(folder)?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::{fs, io, path::PathBuf, sync::LazyLock};
 
 use greenproof_core::report::Outcome;
+use greenproof_platform::paths;
 use regex::Regex;
 use serde::Deserialize;
 
@@ -112,9 +113,7 @@ impl Attempt {
     /// A spec can attach any file of the machine. Only those in its folder are taken.
     fn file(&self, name: &str, folder: &Folder) -> Option<PathBuf> {
         let attachment = self.attachments.iter().rfind(|attachment| attachment.name == name)?;
-        attachment
-            .path
-            .canonicalize()
+        paths::real(&attachment.path)
             .ok()
             .filter(|file| file.starts_with(folder.root()) && file.is_file())
     }

@@ -18,6 +18,7 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+pub(crate) use python::PYTHON;
 use repository::{Project, Repository};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -8,6 +8,11 @@ use super::harness::support_files;
 use super::repository::{Project, Repository, TEST_FOLDERS, ancestors, file_name, join, quote};
 use super::{Found, Suite};
 
+/// Windows has no `python3`, but for one that opens its store.
+pub(crate) const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+/// From the top of a virtual environment.
+const VENV_PYTHON: &str = if cfg!(windows) { "Scripts/python" } else { "bin/python" };
+
 const MANIFESTS: &[&str] =
     &["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
 
@@ -76,7 +81,7 @@ fn add_suite(repository: &Repository, project: &Project, others: &[&str], found:
         }
         // The `.gitignore` keeps the folder through the cleaning of the checkout.
         let install = format!(
-            "({python} -m pytest --version || (python3 -m pip install --target {PRIVATE_PYTEST} \
+            "({python} -m pytest --version || ({PYTHON} -m pip install --target {PRIVATE_PYTEST} \
              pytest && echo \"*\" >{PRIVATE_PYTEST}/.gitignore))"
         );
         suite.setup = Some(suite.setup.map_or(install.clone(), |s| format!("{s} && {install}")));
@@ -125,10 +130,10 @@ fn interpreter(repository: &Repository, dir: &str, suite: &mut Suite) -> String 
         suite.env.insert("POETRY_VIRTUALENVS_IN_PROJECT".into(), "true".into());
         return format!("{poetry} run python");
     }
-    let Some((home, name)) = venv else { return "python3".into() };
+    let Some((home, name)) = venv else { return PYTHON.into() };
     suite.link.push(join(home, name));
     let up = "../".repeat(ancestors(dir).count() - ancestors(home).count());
-    format!("{up}{name}/bin/python")
+    format!("{up}{name}/{VENV_PYTHON}")
 }
 
 /// The folder, at or above `dir`, that holds a virtual environment, and the environment's name.

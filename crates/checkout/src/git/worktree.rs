@@ -7,6 +7,7 @@ use std::{
 
 use greenproof_api::Result;
 use greenproof_core::run::CONFIG_FILE;
+use greenproof_platform::paths;
 
 use super::Git;
 
@@ -41,7 +42,7 @@ impl Worktree {
     /// Whether both are of one repository.
     pub(crate) fn is_beside(&self, other: &Self) -> bool {
         let common = |Self { git_dir, .. }: &Self| {
-            git_dir.join(line(&git_dir.join("commondir")).unwrap_or_default()).canonicalize().ok()
+            paths::real(git_dir.join(line(&git_dir.join("commondir")).unwrap_or_default())).ok()
         };
         self == other || common(self) == common(other)
     }

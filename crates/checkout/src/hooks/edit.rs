@@ -2,6 +2,7 @@
 
 use greenproof_api::{Result, ops::WorkStatus};
 use greenproof_core::policy::Policy;
+use greenproof_platform::paths;
 
 use super::{Memo, Request, guard, way_forward};
 use crate::{Worktree, config::Config, facts::Exemption};
@@ -25,7 +26,7 @@ impl Edit {
             if !own.any(|own| own.is_beside(&worktree)) {
                 continue;
             }
-            let path = file.strip_prefix(&worktree.root).unwrap_or(&file).display().to_string();
+            let path = paths::slashed(file.strip_prefix(&worktree.root).unwrap_or(&file));
             match edits.iter_mut().find(|edit| edit.worktree == worktree) {
                 Some(edit) => edit.files.push(path),
                 None => edits.push(Self {

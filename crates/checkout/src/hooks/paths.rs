@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use greenproof_platform::paths;
+
 #[derive(Debug)]
 pub(super) struct Places {
     /// Where the agent works. Relative paths start at the first.
@@ -16,7 +18,7 @@ impl Places {
         let (mut folders, mut windows) = (Vec::new(), None);
         for name in named {
             windows = windows.or(windows_names(name));
-            folders.extend(Path::new(name).canonicalize().ok());
+            folders.extend(paths::real(name).ok());
         }
         folders.push(here.to_owned());
         // The agent's shell may have left the project.
@@ -34,6 +36,7 @@ impl Places {
         let path = path.strip_prefix("file://").unwrap_or(path);
         let from_folder: PathBuf = match windows_names(path) {
             None => path.replace('\\', "/").into(),
+            Some(_) if cfg!(windows) && Path::new(path).is_absolute() => path.into(),
             Some(file) => {
                 let folder = self.windows.as_ref()?;
                 let same = |(a, b): &(&String, &String)| a.to_lowercase() == b.to_lowercase();
@@ -54,9 +57,9 @@ fn windows_names(path: &str) -> Option<Vec<String>> {
     is_absolute.then(|| names.map(String::from).collect())
 }
 
-/// As `canonicalize`, for a file that need not exist yet.
+/// As [`paths::real`], for a file that need not exist yet.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let existing = |part: &Path| Some((part.canonicalize().ok()?, path.strip_prefix(part).ok()?));
+    let existing = |part: &Path| Some((paths::real(part).ok()?, path.strip_prefix(part).ok()?));
     let Some((mut resolved, rest)) = path.ancestors().find_map(existing) else {
         return path.to_owned();
     };

@@ -1,13 +1,16 @@
 //! Changes to files, worked out in full before the first is made.
 
 use std::{
-    fs::{self, Permissions},
+    fs,
     io::{self, Write},
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 use greenproof_api::Result;
+use greenproof_platform::{
+    files::{self, is_executable},
+    paths,
+};
 
 use super::part::{Cause, Part};
 use crate::{Worktree, file_error, hooks::resolve};
@@ -96,7 +99,7 @@ impl Changes {
 
     /// From the root, if it is below that.
     pub fn name(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+        paths::slashed(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     pub fn notes(&self) -> impl Iterator<Item = String> {
@@ -109,7 +112,7 @@ impl Change {
         let Some(text) = &self.after else {
             return fs::remove_file(&self.path).map_err(file_error(&self.path));
         };
-        let mode = fs::metadata(&self.path).map_or(0o644, |file| file.permissions().mode());
+        let mode = files::mode(&self.path).unwrap_or(0o644);
         write(&self.path, text, if self.executable { mode | 0o111 } else { mode })
     }
 }
@@ -134,7 +137,7 @@ pub(super) fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(drafts)?;
         file.write_all(text.as_bytes())?;
-        file.as_file().set_permissions(Permissions::from_mode(mode))?;
+        files::set_mode(file.as_file(), mode)?;
         file.as_file().sync_all()?;
         io::Result::Ok(file.persist(path).map(drop)?)
     };
@@ -142,8 +145,4 @@ pub(super) fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
     let by_git = Worktree::around(folder).map(|worktree| write_from(&worktree.git_dir));
     // git's folder may be on another file system.
     by_git.filter(io::Result::is_ok).unwrap_or_else(|| write_from(folder)).map_err(file_error(path))
-}
-
-pub(super) fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
 }

@@ -1,18 +1,13 @@
 //! What `greenproof doctor` can find out without the workspace. A part is in order if `init` would
 //! leave it as it is.
 
-use std::{env, fs, os::unix::fs::PermissionsExt};
-
 use greenproof_api::{Error, Result};
 use greenproof_core::run::CONFIG_FILE;
+use greenproof_platform::files;
 use serde::Serialize;
 
 use super::{
-    Choice,
-    changes::{Changes, is_executable},
-    git_hooks::GitHooks,
-    read_config,
-    record::Record,
+    Choice, changes::Changes, git_hooks::GitHooks, read_config, record::Record,
     token_file::TokenFile,
 };
 use crate::{Repository, config::Suite};
@@ -115,7 +110,8 @@ fn privacy(file: &TokenFile) -> Result<String> {
     file.check_untracked()?;
     file.check_ignored()?;
     let path = file.path.display().to_string();
-    if fs::metadata(&file.path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0) {
+    let Some(mode) = files::mode(&file.path) else { return Ok("git ignores it.".into()) };
+    if mode & 0o077 != 0 {
         let quoted = shlex::try_quote(&path).unwrap_or_default();
         let error = Error::invalid(format!("Other users can read {path}."));
         return Err(error.hint(format!("Run `chmod 600 {quoted}`.")));
@@ -169,8 +165,6 @@ fn check_suite(repository: &Repository, suite: &Suite, files: &[String]) -> Find
 
 /// npx adds its folders for this one command, and a coding agent will not have them.
 pub(super) fn on_path(program: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut folders =
-        env::split_paths(&path).filter(|folder| !folder.ends_with("node_modules/.bin"));
-    folders.any(|folder| is_executable(&folder.join(program)))
+    let mut places = which::which_all(program).into_iter().flatten();
+    places.any(|place| !place.with_file_name("").ends_with("node_modules/.bin"))
 }

@@ -2,14 +2,14 @@
 
 use std::{
     env, fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
 use greenproof_api::Result;
+use greenproof_platform::files::{self, is_executable};
 
 use super::{
-    changes::{Changes, is_executable},
+    changes::Changes,
     part::{BEGIN, Part},
 };
 use crate::{Repository, file_error};
@@ -131,7 +131,7 @@ impl<'a> GitHooks<'a> {
             let above = self.folder.parent().unwrap_or(&self.folder);
             let target = Path::new("..").join(aside.strip_prefix(above).unwrap_or(&aside));
             fs::create_dir_all(link.with_file_name(""))
-                .and_then(|()| symlink(target, &link))
+                .and_then(|()| files::link(&target, &link))
                 .and_then(|()| fs::rename(&path, aside))
                 .map_err(file_error(&path))?;
         }

@@ -2,12 +2,12 @@
 
 use std::{
     env,
-    ffi::{OsStr, OsString},
-    os::unix::ffi::OsStrExt,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
 use greenproof_core::run::Shard;
+use greenproof_platform::{paths, process};
 use tokio::process::Command;
 
 use super::Sandbox;
@@ -18,7 +18,7 @@ const SEARCH_PATHS: [&str; 2] = ["PYTHONPATH", "NODE_PATH"];
 
 impl Sandbox {
     pub(super) fn shell(&self, suite: &Suite, script: &str, shard: Shard) -> Command {
-        let mut command = Command::new("sh");
+        let mut command = process::shell();
         command.arg("-c").arg(script).current_dir(self.root.join(&suite.dir.0));
 
         for (name, value) in env::vars_os() {
@@ -36,8 +36,8 @@ impl Sandbox {
             }
         }
         command
-            .env("GREENPROOF_REPORTS", self.beside("reports"))
-            .env("GREENPROOF_CHECKOUT", &self.root);
+            .env("GREENPROOF_REPORTS", paths::slashed(&self.beside("reports")))
+            .env("GREENPROOF_CHECKOUT", paths::slashed(&self.root));
         if shard != Shard::WHOLE {
             command.env("GREENPROOF_SHARD", shard.to_string());
         }
@@ -46,12 +46,16 @@ impl Sandbox {
 
     /// The suite's folders, else the user's, with all that lie in the repository moved to the checkout.
     pub(super) fn search_path(&self, suite: &Suite, name: &str) -> Vec<PathBuf> {
-        let list = suite.env.get(name).map(OsString::from).or_else(|| env::var_os(name));
+        let folders: Vec<_> = match suite.env.get(name) {
+            // The file is shared, so its separator is the same on every system.
+            Some(list) => list.split(':').map(PathBuf::from).collect(),
+            None => env::var_os(name).iter().flat_map(env::split_paths).collect(),
+        };
         let moved = |folder: PathBuf| {
             let relative: &Path = folder.strip_prefix(&self.repository.root).unwrap_or(&folder);
             self.root.join(relative).components().collect()
         };
-        list.iter().flat_map(env::split_paths).map(moved).collect()
+        folders.into_iter().map(moved).collect()
     }
 }
 
@@ -60,7 +64,7 @@ fn is_withheld(name: &OsStr, value: &OsStr) -> bool {
     const OWN: [&str; 5] = ["TOKEN", "URL", "DATABASE_URL", "BLOB_URL", "SHARD"];
     let name = name.to_string_lossy();
     name.strip_prefix("GREENPROOF_").is_some_and(|rest| OWN.contains(&rest))
-        || value.as_bytes().starts_with(b"grn_")
+        || value.as_encoded_bytes().starts_with(b"grn_")
         || Git::REDIRECTIONS.contains(&&*name)
         // Cargo would take the user's build of the same package for the checkout's.
         || name == "CARGO_TARGET_DIR"

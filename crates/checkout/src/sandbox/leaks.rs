@@ -6,8 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use greenproof_platform::{files, paths};
+
 use super::Sandbox;
-use crate::{config::Suite, credentials, git::Listing};
+use crate::{config::Suite, credentials, detect::PYTHON, git::Listing};
 
 /// A clause that names the leak and its remedy.
 type Leak = String;
@@ -22,8 +24,8 @@ impl Sandbox {
     ) -> Result<(), Leak> {
         let clone = &self.repository.root;
         let source_at = |path: &Path| {
-            let real = path.canonicalize().ok()?;
-            let inside = real.strip_prefix(clone).ok()?.to_str()?.to_owned();
+            let real = paths::real(path).ok()?;
+            let inside = paths::slashed(real.strip_prefix(clone).ok()?);
             (inside.is_empty() || current.has(&inside)).then_some(inside)
         };
 
@@ -70,9 +72,11 @@ impl Sandbox {
             .flatten();
         let words = scripts
             .chain(suite.env.values())
-            .flat_map(|text| text.split([' ', ':', '=', '"', '\'', ';']));
+            .flat_map(|text| text.split([' ', '=', '"', '\'', ';']))
+            // A colon parts the folders of a list, or follows the letter of a drive.
+            .flat_map(|word| word.split(':').chain([word]));
         if let Some(word) = words
-            .filter(|word| word.starts_with('/'))
+            .filter(|word| Path::new(word).is_absolute())
             .find(|word| source_at(Path::new(word)).is_some())
         {
             return Err(format!(
@@ -84,7 +88,7 @@ impl Sandbox {
 
     /// Whether a package is really a folder of this or the main worktree, as a workspace's packages are.
     fn leads_to_sources(&self, package: &Path) -> bool {
-        let Ok(real) = package.canonicalize() else { return false };
+        let Ok(real) = paths::real(package) else { return false };
         let inside = real
             .strip_prefix(&self.repository.root)
             .or(real.strip_prefix(self.repository.main_root()));
@@ -106,14 +110,9 @@ impl Sandbox {
         let mut homes: Vec<_> = suite.link.iter().map(|link| self.root.join(&link.0)).collect();
         homes.retain(|home| home.join("pyvenv.cfg").exists());
         if homes.is_empty() {
-            let bins =
-                env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
-            homes.extend(
-                bins.iter()
-                    .find(|bin| bin.join("python3").exists())
-                    .and_then(|bin| bin.parent())
-                    .map(PathBuf::from),
-            );
+            let python = which::which(PYTHON).unwrap_or_default();
+            // It is in the installation's `bin` or `Scripts`, or on Windows at its top.
+            homes.extend(python.ancestors().skip(1).take(2).map(PathBuf::from));
             homes.extend(env::home_dir().map(|home| home.join(".local")));
         }
         for (file, path) in homes.iter().flat_map(|home| editable_paths(home)) {
@@ -132,7 +131,7 @@ impl Sandbox {
                     "the editable install {} leads back to the sources in your clone. Add \
                      env = {{ PYTHONPATH = \"{}\" }} to the suite",
                     file.display(),
-                    folder.unwrap_or(Path::new(".")).display()
+                    paths::slashed(folder.unwrap_or(Path::new(".")))
                 ));
             }
         }
@@ -159,16 +158,17 @@ fn packages(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// The absolute paths that a Python installation's editable installs name, each with its file.
 fn editable_paths(home: &Path) -> Vec<(PathBuf, PathBuf)> {
-    let files = children(&home.join("lib")).filter(|lib| name_of(lib).starts_with("python"));
+    let versions = children(&home.join("lib")).filter(|lib| name_of(lib).starts_with("python"));
+    let libraries = versions.chain(cfg!(windows).then(|| home.join("Lib")));
     let mut found = Vec::new();
-    for file in files.flat_map(|lib| children(&lib.join("site-packages"))) {
+    for file in libraries.flat_map(|lib| children(&lib.join("site-packages"))) {
         let name = name_of(&file);
         if name.ends_with(".pth") || (name.contains("editable") && name.ends_with(".py")) {
             let text = fs::read_to_string(&file).unwrap_or_default();
             let lines = text.lines().filter(|line| !line.starts_with("NAMESPACES"));
             let paths = lines
                 .flat_map(|line| line.split(['\'', '"']))
-                .filter(|piece| piece.starts_with('/'));
+                .filter(|piece| Path::new(piece).is_absolute());
             found.extend(paths.map(|path| (file.clone(), PathBuf::from(path))));
         }
     }
@@ -178,9 +178,8 @@ fn editable_paths(home: &Path) -> Vec<(PathBuf, PathBuf)> {
 fn place_link(target: &Path, place: &Path) -> std::io::Result<()> {
     match fs::symlink_metadata(place) {
         Ok(_) if fs::read_link(place).is_ok_and(|old| old == target) => return Ok(()),
-        Ok(old) if old.is_dir() => fs::remove_dir_all(place)?,
-        Ok(_) => fs::remove_file(place)?,
+        Ok(_) => fs::remove_file(place).or_else(|_| fs::remove_dir_all(place))?,
         Err(_) => place.parent().map_or(Ok(()), fs::create_dir_all)?,
     }
-    std::os::unix::fs::symlink(target, place)
+    files::link(target, place)
 }

@@ -2,7 +2,6 @@
 
 mod environment;
 mod leaks;
-mod process;
 mod reports;
 mod setup;
 mod suite;
@@ -10,12 +9,12 @@ mod suite;
 use std::{
     fs::{self, File, TryLockError},
     io,
-    os::unix::{ffi::OsStrExt, fs::DirBuilderExt},
     path::{Path, PathBuf},
 };
 
 use greenproof_api::{Error, Result};
 use greenproof_core::{git::CommitId, text::Fingerprint};
+use greenproof_platform::{files, paths};
 
 pub(crate) use self::suite::{Execution, Job};
 use crate::{
@@ -41,12 +40,13 @@ impl Sandbox {
         home: &Path,
         waiting: impl FnOnce(),
     ) -> Result<Self> {
-        let id =
-            hex::encode(&Fingerprint::of([repository.root.as_os_str().as_bytes()]).as_ref()[..8]);
+        let id = hex::encode(
+            &Fingerprint::of([repository.root.as_os_str().as_encoded_bytes()]).as_ref()[..8],
+        );
         let folder = home.join("checkouts").join(id);
         let open = || {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-            io::Result::Ok((File::create(folder.join("lock"))?, folder.canonicalize()?))
+            files::create_private_folder(&folder)?;
+            io::Result::Ok((File::create(folder.join("lock"))?, paths::real(&folder)?))
         };
         let (lock, real_folder) = open().map_err(file_error(&folder))?;
         if real_folder.starts_with(&repository.root) && !is_ignored(repository, &real_folder)? {
@@ -115,7 +115,7 @@ impl Sandbox {
                 .run()
                 .unwrap_or_default();
             fields(&changed)
-                .for_each(|path| drop_bytecode(&self.root.join(std::ffi::OsStr::from_bytes(path))));
+                .for_each(|path| drop_bytecode(&self.root.join(paths::from_bytes(path))));
         }
         git().args(["read-tree", "--reset", "-u", tree]).run()?;
         git().args(["clean", "-ffdq"]).run()?;
@@ -142,7 +142,7 @@ impl Sandbox {
         fs::create_dir_all(own.join("info"))?;
         fs::write(
             own.join("objects/info/alternates"),
-            self.repository.objects.as_os_str().as_bytes(),
+            self.repository.objects.as_os_str().as_encoded_bytes(),
         )?;
         fs::write(
             own.join("HEAD"),
@@ -191,7 +191,9 @@ fn drop_bytecode(source: &Path) {
         return;
     };
     let cached = fs::read_dir(source.with_file_name("__pycache__")).into_iter().flatten().flatten();
-    for file in cached.filter(|file| file.file_name().as_bytes().starts_with(stem.as_bytes())) {
+    for file in cached
+        .filter(|file| file.file_name().as_encoded_bytes().starts_with(stem.as_encoded_bytes()))
+    {
         let _ = fs::remove_file(file.path());
     }
 }

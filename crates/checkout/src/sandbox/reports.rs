@@ -8,6 +8,7 @@ use std::{
 
 use greenproof_core::report::Report;
 use greenproof_formats::report::{self, MAX_BYTES, ReadError};
+use greenproof_platform::paths;
 use walkdir::WalkDir;
 
 use super::Sandbox;
@@ -76,13 +77,13 @@ impl Sandbox {
                 .take_while(|name| !name.contains(['*', '?', '[', '{']) && *name != "..");
             let start = self.root.join(plain.filter(|name| !name.is_empty()).collect::<PathBuf>());
             // Behind a link lie the user's own files, which are neither deleted nor believed.
-            if start.canonicalize().is_ok_and(|real| real.starts_with(&self.root)) {
+            if paths::real(&start).is_ok_and(|real| real.starts_with(&self.root)) {
                 found.extend(files_below(&start, |name| name != ".git" && name != "node_modules"));
             }
         }
         found.retain(|file| {
             file.strip_prefix(&self.root)
-                .is_ok_and(|path| suite.reports.matches(&path.to_string_lossy()))
+                .is_ok_and(|path| suite.reports.matches(&paths::slashed(path)))
         });
         found.sort();
         found.dedup();
@@ -91,9 +92,13 @@ impl Sandbox {
 
     /// A test must be called the same on every machine.
     fn make_paths_relative(&self, suite: &Suite, report: &mut Report) {
-        let prefixes = [self.root.join(&suite.dir.0), self.root.clone()];
-        let prefixes =
-            prefixes.map(|folder| format!("{}/", folder.to_string_lossy().trim_end_matches('/')));
+        let spellings = |folder: PathBuf| {
+            let folder = folder.components().collect::<PathBuf>().join("");
+            [folder.display().to_string(), paths::slashed(&folder)]
+        };
+        let mut prefixes =
+            [self.root.join(&suite.dir.0), self.root.clone()].map(spellings).concat();
+        prefixes.dedup();
         for result in &mut report.results {
             let test = &mut result.test;
             for text in [&mut test.file, &mut test.class, &mut test.name]
@@ -106,6 +111,7 @@ impl Sandbox {
                     }
                 }
             }
+            test.file = paths::slashed(Path::new(&test.file));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Remembers what a suite's `setup` was run for and what it made, so that it runs only when needed.
 
-use std::{collections::BTreeSet, ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::PathBuf};
+use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use greenproof_api::Result;
 use greenproof_core::text::Fingerprint;
+use greenproof_platform::paths;
 use greenproof_syntax::is_manifest;
 
 use super::Sandbox;
@@ -39,7 +40,7 @@ impl Sandbox {
         let remembered = fs::read(&stamp).unwrap_or_default();
         let mut remembered = fields(&remembered);
         // Checking out a tree removes whatever that tree does not ignore.
-        let stays = |path| self.root.join(OsStr::from_bytes(path)).symlink_metadata().is_ok();
+        let stays = |path| self.root.join(paths::from_bytes(path)).symlink_metadata().is_ok();
         if remembered.next() == Some(state.as_bytes()) && remembered.all(stays) {
             return Ok(None);
         }

@@ -4,12 +4,16 @@ use std::{
     fs,
     io::{self, Read, Seek},
     path::Path,
+    process::{ExitStatus, Stdio},
+    time::Duration,
 };
 
 use greenproof_api::Result;
 use greenproof_core::{report::Report, run::Shard};
+use greenproof_platform::process::Family;
+use tokio::process::Command;
 
-use super::{Sandbox, process, reports::Unread};
+use super::{Sandbox, reports::Unread};
 use crate::{config::Suite, file_error, git::Listing};
 
 #[derive(Clone, Copy)]
@@ -55,7 +59,7 @@ impl Sandbox {
 
         self.clear_reports(suite).map_err(file_error(&self.root))?;
         if let Some(setup) = self.begin_setup(suite, listing)? {
-            let running = process::run(self.shell(suite, setup.script, shard), &log, limit);
+            let running = run(self.shell(suite, setup.script, shard), &log, limit);
             match running.await.map_err(file_error(&log))? {
                 Some(status) if status.success() => self.finish_setup(setup)?,
                 Some(status) => {
@@ -66,9 +70,8 @@ impl Sandbox {
             self.clear_reports(suite).map_err(file_error(&self.root))?;
         }
 
-        let status = process::run(self.shell(suite, script, shard), &log, limit)
-            .await
-            .map_err(file_error(&log))?;
+        let status =
+            run(self.shell(suite, script, shard), &log, limit).await.map_err(file_error(&log))?;
         let read = self.read_reports(suite, &log);
         // Finding no tests, nextest exits with 4 and pytest with 5.
         let found_no_tests = matches!(read, Err(Unread::NoTests))
@@ -98,6 +101,16 @@ impl Sandbox {
             output,
         })
     }
+}
+
+/// Runs `command` with its output and errors in `log`. None if it ran out of time.
+/// Nothing of it outlives the future.
+async fn run(mut command: Command, log: &Path, limit: Duration) -> io::Result<Option<ExitStatus>> {
+    // A file and not a pipe, which a leftover process would hold open.
+    let output = fs::File::create(log)?;
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+    let mut family = Family::spawn(&mut command)?;
+    tokio::time::timeout(limit, family.wait()).await.ok().transpose()
 }
 
 /// The last lines of a log.

@@ -1,6 +1,6 @@
 //! Commands that run only some of a suite's tests.
 
-use std::{borrow::Cow, collections::BTreeSet};
+use std::{borrow::Cow, collections::BTreeSet, path::Path};
 
 use greenproof_core::report::TestResult;
 
@@ -107,7 +107,11 @@ impl Selection {
 
 fn assignment(name: &str, value: &str) -> String {
     let from_root = |folder: &str| {
-        if folder.starts_with('/') { quote(folder) } else { format!("\"$PWD\"/{}", quote(folder)) }
+        if Path::new(folder).is_absolute() {
+            quote(folder)
+        } else {
+            format!("\"$PWD\"/{}", quote(folder))
+        }
     };
     match name {
         "PYTHONPATH" | "NODE_PATH" => {

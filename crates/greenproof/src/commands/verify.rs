@@ -17,8 +17,8 @@ use greenproof_core::{
     run::Shard,
     verdict::{Grade, Verdict},
 };
+use greenproof_platform::signals;
 use serde::Serialize;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     Exit,
@@ -199,15 +199,9 @@ async fn run_tests(
 }
 
 async fn interruption() -> Error {
-    let kinds = [
-        SignalKind::interrupt(),
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-        SignalKind::quit(),
-    ];
-    let [Ok(mut a), Ok(mut b), Ok(mut c), Ok(mut d)] = kinds.map(signal) else {
-        return Error::internal("signals cannot be watched");
-    };
-    tokio::select! { _ = a.recv() => {}, _ = b.recv() => {}, _ = c.recv() => {}, _ = d.recv() => {} }
+    match signals::interruption() {
+        Ok(signal) => signal.await,
+        Err(error) => return Error::internal(error),
+    }
     Error::invalid("Interrupted. The tests were stopped, and this run was not recorded.")
 }

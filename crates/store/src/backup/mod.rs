@@ -4,15 +4,12 @@
 mod copy;
 mod schema;
 
-use std::{
-    fs::{File, Permissions},
-    os::unix::fs::PermissionsExt,
-    path::Path,
-};
+use std::{fs::File, path::Path};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use greenproof_core::blob::BlobId;
-use tempfile::{TempDir, TempPath};
+use greenproof_platform::files::private_temp_folder;
+use tempfile::TempPath;
 
 use self::copy::Copy;
 use crate::{Access, Accounts, Blobs, Database, Error, Location, Result, Workspace};
@@ -43,7 +40,8 @@ impl Database {
         let Some(workspaces) = choose(&mut source, only).await? else {
             return Ok(Outcome::NoSuchWorkspace);
         };
-        let folder = private_folder(std::path::absolute(file)?.parent().unwrap_or(file))?;
+        // It holds the signing key and the hashes of passwords.
+        let folder = private_temp_folder(std::path::absolute(file)?.parent().unwrap_or(file))?;
         let draft = folder.path().join("backup.db");
         let backup = Self::open(&Location::Sqlite(draft.clone())).await?;
         let mut target = backup.accounts(Access::Write).await?;
@@ -76,7 +74,7 @@ impl Database {
         target.finish().await?;
         backup.close().await;
 
-        File::open(&draft)?.sync_all()?;
+        File::options().write(true).open(&draft)?.sync_all()?;
         TempPath::try_from_path(draft)?.persist_noclobber(file).map_err(|failed| failed.error)?;
         Ok(Outcome::Copied { workspaces, missing_files, key_left_out: false })
     }
@@ -84,7 +82,7 @@ impl Database {
     /// Adds the backup's workspaces, or the one, beside those that are here: all of them or none.
     pub async fn restore(&self, blobs: &Blobs, file: &Path, only: Option<&str>) -> Result<Outcome> {
         // Opening migrates, and the user's file must stay as it is.
-        let folder = private_folder(&std::env::temp_dir())?;
+        let folder = private_temp_folder(&std::env::temp_dir())?;
         let draft = folder.path().join("backup.db");
         std::io::copy(&mut File::open(file)?, &mut File::create(&draft)?)?;
         let probe =
@@ -153,9 +151,4 @@ async fn restore_files(
         }
     }
     Ok(missing)
-}
-
-/// A backup holds the signing key and the hashes of passwords.
-fn private_folder(within: &Path) -> Result<TempDir> {
-    Ok(tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(within)?)
 }

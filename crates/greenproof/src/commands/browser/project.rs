@@ -1,6 +1,6 @@
+use console::Term;
 use greenproof_api::{Error, Prose, Result, Secret, Title, ops::*};
 use greenproof_core::browser::{Model, Provider};
-use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 
 use crate::{
     session::{Acting, Session, at_a_terminal},
@@ -83,16 +83,12 @@ pub async fn set_secret(name: &str, session: &Session, ui: Ui) -> Result<()> {
 /// Not an argument, which the shell's history and the list of processes would show.
 fn typed_unseen(prompt: &str) -> Result<Secret> {
     at_a_terminal()?;
-    let (input, mut line) = (std::io::stdin(), String::new());
-    let before = tcgetattr(&input).map_err(Error::internal)?;
-    let mut silent = before.clone();
-    silent.local_flags.remove(LocalFlags::ECHO);
-    tcsetattr(&input, SetArg::TCSANOW, &silent).map_err(Error::internal)?;
+    let terminal = [Term::stderr(), Term::stdout()].into_iter().find(Term::is_term);
+    let terminal = terminal.ok_or_else(|| {
+        Error::invalid("A secret cannot be asked for while all output is redirected.")
+    })?;
     note!(prompt, " (not shown as you type):");
-    let read = input.read_line(&mut line);
-    tcsetattr(&input, SetArg::TCSANOW, &before).map_err(Error::internal)?;
-    read.map_err(Error::internal)?;
-    Ok(Secret(line.trim_end_matches(['\r', '\n']).to_owned()))
+    terminal.read_secure_line().map(Secret).map_err(Error::internal)
 }
 
 fn show(Project { id, name, site_url, allowed_origins, secrets, model }: &Project) {

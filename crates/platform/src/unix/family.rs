@@ -1,10 +1,9 @@
-//! Runs a shell command so that nothing of it outlives the run.
+//! A user's command and all that it starts, which get time to clean up when they have to end.
 
 use std::{
-    fs::{self, File},
-    io,
+    fs, io,
     path::Path,
-    process::{ExitStatus, Stdio},
+    process::ExitStatus,
     time::{Duration, Instant},
 };
 
@@ -14,48 +13,16 @@ use nix::{
 };
 use tokio::process::{Child, Command};
 
+use super::process::watchdog;
+
 /// Marks every descendant, also one that leaves the process group as a daemon does.
 const MARKER: &str = "GREENPROOF_PROCESS";
 /// How long processes get to clean up after being asked to end.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Runs `command` with its output and errors in `log`. None if it ran out of time.
-/// Dropping the future ends the processes too.
-pub(super) async fn run(
-    mut command: Command,
-    log: &Path,
-    limit: Duration,
-) -> io::Result<Option<ExitStatus>> {
-    let id = format!("{:016x}", getrandom::u64().map_err(io::Error::other)?);
-    // A file and not a pipe, which a leftover process would hold open.
-    let output = File::create(log)?;
-    command
-        .env(MARKER, &id)
-        .process_group(0)
-        .stdin(Stdio::null())
-        .stdout(output.try_clone()?)
-        .stderr(output);
-
-    let child = command.spawn()?;
-    let group = child.id().map(|id| Pid::from_raw(id.cast_signed()));
-    let mut family = Family { child, group, marker: format!("{MARKER}={id}"), watchdog: None };
-    family.watchdog = group.map(watchdog).transpose()?;
-    tokio::time::timeout(limit, family.child.wait()).await.ok().transpose()
-}
-
-/// A shell that kills the group when its pipe from us closes, which is when we are killed.
-fn watchdog(group: Pid) -> io::Result<Child> {
-    Command::new("/bin/sh")
-        .args(["-c", &format!("read -r line; kill -s KILL -- -{group}")])
-        .env_clear()
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-}
-
-struct Family {
+/// They end on drop.
+#[derive(Debug)]
+pub struct Family {
     child: Child,
     group: Option<Pid>,
     marker: String,
@@ -63,6 +30,21 @@ struct Family {
 }
 
 impl Family {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let id = format!("{:016x}", getrandom::u64().map_err(io::Error::other)?);
+        let child = command.env(MARKER, &id).process_group(0).spawn()?;
+        let group = child.id().map(|id| Pid::from_raw(id.cast_signed()));
+        let mut family = Self { child, group, marker: format!("{MARKER}={id}"), watchdog: None };
+        let watch = |group| Command::from(watchdog(&format!("-{group}"))).spawn();
+        family.watchdog = group.map(watch).transpose()?;
+        Ok(family)
+    }
+
+    /// For the command itself.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.child.wait().await
+    }
+
     /// Returns whether any process was there to get the signal.
     fn signal(&mut self, signal: Option<Signal>) -> bool {
         // Until it is reaped, the shell counts as a member of its group.
@@ -77,7 +59,8 @@ impl Family {
         fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
             let pid = entry.file_name().to_str()?.parse().ok()?;
             let environment = fs::read(entry.path().join("environ")).ok()?;
-            crate::git::fields(&environment)
+            environment
+                .split(|byte| *byte == 0)
                 .any(|variable| variable == self.marker.as_bytes())
                 .then(|| Pid::from_raw(pid))
         })

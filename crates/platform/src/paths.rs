@@ -1,0 +1,13 @@
+//! Paths as git and shells write them.
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+/// Without links or dots. On Windows also without the `\\?\` that git and Node do not understand.
+pub use dunce::canonicalize as real;
+
+pub use crate::system::path_from_bytes as from_bytes;
+
+/// With `/` between its names. On Unix a backslash is part of a name, and stays.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}

@@ -1,0 +1,46 @@
+//! Who may read and run a file, and links.
+
+use std::{
+    fs::{self, DirBuilder, File, OpenOptions, Permissions},
+    io,
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink},
+    path::Path,
+};
+
+use tempfile::TempDir;
+
+/// Makes it and those above it, if they are missing, for their owner alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn private_temp_folder(within: &Path) -> io::Result<TempDir> {
+    let private = Permissions::from_mode(0o700);
+    tempfile::Builder::new().prefix("greenproof").permissions(private).tempdir_in(within)
+}
+
+/// Options with which a new file is its owner's alone.
+pub fn private_file() -> OpenOptions {
+    File::options().mode(0o600).clone()
+}
+
+pub fn mode(path: &Path) -> Option<u32> {
+    Some(fs::metadata(path).ok()?.permissions().mode())
+}
+
+pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && mode(path).is_some_and(|mode| mode & 0o100 != 0)
+}
+
+pub fn link(target: &Path, place: &Path) -> io::Result<()> {
+    symlink(target, place)
+}
+
+/// So that the name of a new file in it survives a crash.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}

@@ -1,0 +1,62 @@
+//! Starts programs so that nothing of them outlives their job, or this process.
+
+use std::{
+    io::{self, PipeReader},
+    os::unix::process::CommandExt,
+    process::Stdio,
+};
+
+use nix::{
+    sys::signal::{Signal, killpg},
+    unistd::Pid,
+};
+use tokio::{
+    io::AsyncRead,
+    net::unix::pipe,
+    process::{Child, Command},
+};
+
+pub use super::family::Family;
+
+/// A process group that is killed on drop.
+///
+/// Its leader is a watchdog. So the group also ends when we are killed, even if it is stuck in a loop.
+#[derive(Debug)]
+pub struct Group(std::process::Child);
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
+        let group = Self(watchdog("0").spawn()?);
+        let child = command.process_group(group.0.id().cast_signed()).spawn()?;
+        Ok((group, child))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = killpg(Pid::from_raw(self.0.id().cast_signed()), Signal::SIGKILL);
+        let _ = self.0.wait();
+    }
+}
+
+/// A shell that kills `target` when its pipe from us closes, which is when we are killed.
+pub(super) fn watchdog(target: &str) -> std::process::Command {
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", &format!("read -r line; kill -s KILL -- {target}")]).env_clear();
+    shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell
+}
+
+/// A POSIX shell.
+pub fn shell() -> Command {
+    Command::new("sh")
+}
+
+/// Keeps the terminal's Ctrl-C from it.
+pub fn detach(command: &mut std::process::Command) {
+    command.process_group(0);
+}
+
+pub fn reader(pipe: PipeReader) -> io::Result<impl AsyncRead + Unpin> {
+    pipe::Receiver::from_owned_fd(pipe.into())
+}

@@ -1,0 +1,28 @@
+//! The ways in which a process is told to end. Each future ends at the first from now on.
+
+use std::{future::poll_fn, io, task::Poll};
+
+use tokio::signal::unix::{SignalKind, signal};
+
+/// SIGINT or SIGTERM.
+pub fn stop() -> io::Result<impl Future<Output = ()>> {
+    any(vec![SignalKind::interrupt(), SignalKind::terminate()])
+}
+
+/// Also SIGQUIT, and the loss of the terminal.
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
+    any(vec![
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+        SignalKind::quit(),
+    ])
+}
+
+fn any(kinds: Vec<SignalKind>) -> io::Result<impl Future<Output = ()>> {
+    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
+    Ok(poll_fn(move |context| {
+        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
+        if has_come { Poll::Ready(()) } else { Poll::Pending }
+    }))
+}

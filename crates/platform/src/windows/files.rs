@@ -1,0 +1,49 @@
+//! Files have no modes here. A new one has the access rules of its folder, and a user's profile,
+//! which holds the data folder and the temporary one, is closed to other users.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io,
+    os::windows::fs::symlink_file,
+    path::Path,
+};
+
+use tempfile::TempDir;
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
+
+pub fn private_temp_folder(within: &Path) -> io::Result<TempDir> {
+    TempDir::with_prefix_in("greenproof", within)
+}
+
+pub fn private_file() -> OpenOptions {
+    File::options()
+}
+
+pub fn mode(_: &Path) -> Option<u32> {
+    None
+}
+
+pub fn set_mode(_: &File, _: u32) -> io::Result<()> {
+    Ok(())
+}
+
+/// git runs any file that is named as a hook.
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file()
+}
+
+/// A folder gets a junction, since only a user in Developer Mode may make a symbolic link.
+pub fn link(target: &Path, place: &Path) -> io::Result<()> {
+    match target.is_absolute() && target.is_dir() {
+        true => junction::create(target, place),
+        false => symlink_file(target, place),
+    }
+}
+
+/// NTFS journals the names in a folder.
+pub fn sync_folder(_: &Path) -> io::Result<()> {
+    Ok(())
+}

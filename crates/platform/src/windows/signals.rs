@@ -1,0 +1,15 @@
+//! The ways in which a process is told to end. Each future ends at the first from now on.
+
+use std::io;
+
+use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+
+pub use self::stop as interruption;
+
+/// Ctrl-C, Ctrl-Break, or the closing of the console.
+pub fn stop() -> io::Result<impl Future<Output = ()>> {
+    let (mut cancel, mut pause, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
+    Ok(async move {
+        tokio::select! { _ = cancel.recv() => {}, _ = pause.recv() => {}, _ = close.recv() => {} }
+    })
+}
