@@ -68,6 +68,7 @@ jobs:
           - { platform: linux-arm64, runner: ubuntu-24.04-arm, files: "*linux*" }
           - { platform: darwin-x64, runner: macos-15-intel, files: "*darwin*" }
           - { platform: darwin-arm64, runner: macos-15, files: "*darwin*" }
+          - { platform: win32-x64, runner: windows-2025, files: "*win32*" }
     runs-on: ${{ matrix.runner }}
     permissions:
       contents: read
@@ -82,9 +83,12 @@ jobs:
           docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/source" --workdir /source
           "rust:$RUST-bookworm" cargo build --release --locked
       - name: Build
-        if: runner.os == 'macOS'
+        if: runner.os != 'Linux'
         run: cargo build --release --locked
-      - run: scripts/package target/release/greenproof
+      - run: scripts/package "target/release/greenproof$SUFFIX"
+        env:
+          SUFFIX: ${{ runner.os == 'Windows' && '.exe' || '' }}
+          PYTHONUTF8: 1
       - run: scripts/check-packages
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
@@ -197,7 +201,7 @@ jobs:
       - name: Publish the binaries, and then the package that depends on them
         run: |
           version=${GITHUB_REF_NAME#v}
-          for name in greenproof-{linux,darwin}-{x64,arm64} greenproof; do
+          for name in greenproof-{linux,darwin}-{x64,arm64} greenproof-win32-x64 greenproof; do
             # A second attempt goes on where the first one stopped.
             npm view "$name@$version" version > /dev/null 2>&1 ||
               npm publish "./$name-$version.tgz" --provenance --access public --tag "$CHANNEL"

@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env sh
 # The command of the npm package. It becomes the binary of this platform's package, so signals,
 # streams and the exit code are the binary's own, and a hook does not wait for Node to start.
 set -eu
@@ -9,8 +9,10 @@ case $(uname -sm) in
   # npm picks by Node's architecture, which under Rosetta need not be this shell's.
   'Darwin arm64') platforms='darwin-arm64 darwin-x64' ;;
   'Darwin x86_64') platforms='darwin-x64 darwin-arm64' ;;
+  # Git for Windows' sh, which adds the `.exe` itself.
+  MINGW*x86_64 | MSYS*x86_64) platforms=win32-x64 ;;
   *)
-    echo "greenproof has no binary for $(uname -sm). It runs on Linux and macOS, x64 and arm64." >&2
+    echo "greenproof has no binary for $(uname -sm). It runs on Linux, macOS and Windows." >&2
     exit 2
     ;;
 esac

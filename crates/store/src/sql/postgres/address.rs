@@ -63,7 +63,7 @@ impl Address {
                 return Err(Error::Url(format!("sslmode must be {modes}")));
             }
         };
-        let is_socket = config.get_hosts().iter().any(|host| matches!(host, Host::Unix(_)));
+        let is_socket = config.get_hosts().iter().any(|host| !matches!(host, Host::Tcp(_)));
         let mode = if is_socket { SslMode::Disable } else { mode };
         config.ssl_mode(mode);
         let tls = (mode != SslMode::Disable).then(|| tls(verifies, &given)).transpose()?;
