@@ -127,10 +127,11 @@ fn spellings(value: &str) -> String {
         } else {
             format!(r"\\*{}", regex::escape(&c.to_string()))
         };
-        let entity = if "&<>\"'".contains(c) { "&#?[a-z0-9]{2,4};|" } else { "" };
+        let entity = if "&<>\"'".contains(c) { "&[a-z]{2,4};|" } else { "" };
+        let numbered = format!("&#0*{0};|&#x0*{0:x};", u32::from(c));
         let units: String =
             c.encode_utf16(&mut [0; 2]).iter().map(|u| format!(r"\\+u{u:04x}")).collect();
-        format!("(?:{entity}(?i:{bytes}|{units})|{itself})")
+        format!("(?:{entity}(?i:{bytes}|{units}|{numbered})|{itself})")
     };
     let encoded = regex::escape(&BASE64_STANDARD_NO_PAD.encode(value));
     format!("{}|{encoded}", value.chars().map(one).collect::<String>())
@@ -144,5 +145,12 @@ mod tests {
     fn a_secret_is_hidden_in_json_escapes_and_base64() {
         let secrets = Secrets::new(&[("PIN".into(), "wörd".into())].into()).unwrap();
         assert_eq!(secrets.hide(r"w\u00f6rd d8O2cmQ="), "{{PIN}} {{PIN}}=");
+    }
+
+    #[test]
+    fn a_secret_is_hidden_however_html_escapes_it() {
+        let secrets = Secrets::new(&[("PIN".into(), "it's/ok".into())].into()).unwrap();
+        let page = "it&#039;s/ok it&apos;s&#47;ok it&#x27;s&#x2F;ok";
+        assert_eq!(secrets.hide(page), "{{PIN}} {{PIN}} {{PIN}}");
     }
 }

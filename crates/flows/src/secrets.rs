@@ -100,6 +100,7 @@ fn after_escape(text: &str, wanted: char) -> Option<&str> {
         '<' => "&lt;",
         '>' => "&gt;",
         '"' => "&quot;",
+        '\'' => "&apos;",
         _ => "",
     };
     let code = u32::from(wanted);
@@ -109,10 +110,23 @@ fn after_escape(text: &str, wanted: char) -> Option<&str> {
         wanted.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect(),
         wanted.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
         format!("&#{code};"),
+        format!("&#{code:03};"),
         format!("&#x{code:x};"),
     ];
     spellings.iter().filter(|spelling| !spelling.is_empty()).find_map(|spelling| {
         let (start, rest) = text.split_at_checked(spelling.len())?;
         start.eq_ignore_ascii_case(spelling).then_some(rest)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_hidden_however_html_escapes_it() {
+        let secrets = Secrets::new(&[("PIN".into(), "it's/ok".into())].into());
+        let page = "it&#039;s/ok it&apos;s&#47;ok it&#x27;s&#x2F;ok";
+        assert_eq!(secrets.hide(page, 100), "{{PIN}} {{PIN}} {{PIN}}");
+    }
 }

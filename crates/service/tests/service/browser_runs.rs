@@ -3,7 +3,7 @@
 use std::thread;
 
 use greenproof_api::{Client, ErrorCode, Role, jobs::Take};
-use greenproof_core::run::RunKind;
+use greenproof_core::{run::RunKind, text::Text};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -207,5 +207,19 @@ fn runners_that_ask_at_once_get_different_jobs() {
         });
         jobs.sort_unstable();
         assert_eq!(jobs, Vec::from_iter(2..26));
+    }
+}
+
+#[test]
+fn a_job_whose_files_cannot_be_read_is_not_queued() {
+    for shop in shops() {
+        let runner = shop.generated(CART);
+        let mut forged = run(RunKind::Verify, "US-1", "green", &[passes("tc_1")]);
+        forged.texts.push(Text { source: "other".into(), ..Text::verbatim("// Mine".into()) });
+        shop.agent.submit(forged).unwrap();
+        let file = json!({ "path": "Configurations/data.txt", "content": "// Mine" });
+        shop.person.call("write_file", file);
+        shop.agent.is_refused("internal", "run_feature", json!({ "feature": "1" }));
+        assert!(runner.take_for(600).is_none());
     }
 }
