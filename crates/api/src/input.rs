@@ -10,13 +10,15 @@ use crate::{Error, ErrorCode, Operation, Result};
 
 pub const MAX_BATCH: usize = 1000;
 const MAX_NESTING: usize = 128;
+/// The arguments that hold a user's own JSON, in which null is a value.
+const DATA: [&str; 2] = ["body", "json"];
 
 pub fn parse_input<O: Operation>(mut input: Value) -> Result<O> {
     let name = O::INFO.name;
     if !input.is_object() {
         return Err(Error::invalid(format!("The arguments of {name} must be a JSON object.")));
     }
-    tidy(&mut input, "", 0)?;
+    tidy(&mut input, "", 0, false)?;
     serde_path_to_error::deserialize(input).map_err(|error| {
         let cause = error.inner().to_string().replace(" field `", " argument `");
         let message = match error.path().to_string().as_str() {
@@ -31,7 +33,7 @@ pub fn parse_input<O: Operation>(mut input: Value) -> Result<O> {
 }
 
 /// Applies the limits that hold for every argument. Drops nulls, which models send for "not given".
-fn tidy(value: &mut Value, argument: &str, depth: usize) -> Result<()> {
+fn tidy(value: &mut Value, argument: &str, depth: usize, is_data: bool) -> Result<()> {
     let too_large =
         |what: String| Err(ErrorCode::TooLarge.because(format!("`{argument}` {what}.")));
     match value {
@@ -41,11 +43,13 @@ fn tidy(value: &mut Value, argument: &str, depth: usize) -> Result<()> {
                 .map_err(|error| error.hint("Send them in several calls."))
         }
         Value::Array(items) => {
-            items.iter_mut().try_for_each(|item| tidy(item, argument, depth + 1))
+            items.iter_mut().try_for_each(|item| tidy(item, argument, depth + 1, is_data))
         }
         Value::Object(fields) => {
-            fields.retain(|_, value| !value.is_null());
-            fields.iter_mut().try_for_each(|(name, value)| tidy(value, name, depth + 1))
+            fields.retain(|_, value| is_data || !value.is_null());
+            fields.iter_mut().try_for_each(|(name, value)| {
+                tidy(value, name, depth + 1, is_data || DATA.contains(&name.as_str()))
+            })
         }
         Value::String(text) if text.contains('\0') => {
             Err(Error::invalid(format!("`{argument}` holds a NUL character.")).hint("Remove it."))

@@ -156,3 +156,20 @@ fn a_release_waits_for_its_flows_to_pass_on_its_commit() {
         assert_eq!(agent.gate("R-1", &head), "empty_release release_changed");
     }
 }
+
+#[test]
+fn a_null_in_a_body_or_an_expectation_is_a_value() {
+    for shop in shops() {
+        let (body, expect) = (
+            json!({ "coupon": null }),
+            json!({ "json": { "$.error": null, "$.a": { "b": null } } }),
+        );
+        let step =
+            json!({ "name": null, "method": "POST", "path": "/", "body": body, "expect": expect });
+        let flow = json!({ "kind": "api_test", "name": "Orders", "baseUrl": "http://shop.test", "steps": [step] });
+        let token = shop.person.call("flow.save", flow)["trigger_token"].take();
+        stranger(&shop).call("trigger_run", trigger(&token));
+        let task = json!(shop.token(Role::Runner).take().task).to_string();
+        assert!(task.contains(&body.to_string()) && task.contains(&expect.to_string()), "{task}");
+    }
+}
