@@ -124,6 +124,28 @@ fn a_workspace_moves_in_beside_another_whose_numbers_it_shared() {
 }
 
 #[test]
+fn an_open_job_stays_that_of_whoever_started_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (local, [file, again]) =
+        (shops().next().unwrap(), ["a", "b"].map(|n| folder.path().join(n)));
+    local.generated(CART);
+    local.agent.call("run_feature", json!({ "feature": "1" }));
+    local.runtime.block_on(local.service.back_up(&file, None)).unwrap();
+
+    for Installation { runtime, service, .. } in &Vec::from_iter(installations()) {
+        let create = service.create_local_workspace("Bank".parse().unwrap(), "bob@example.com");
+        runtime.block_on(create).unwrap();
+        runtime.block_on(service.restore(&file, None)).unwrap();
+        runtime.block_on(service.back_up(&again, None)).unwrap();
+        let jobs = &dump(&again)["jobs"];
+        assert!(
+            jobs.len() == 2 && jobs.iter().all(|job| job.contains(&"user-2".to_owned().into()))
+        );
+        fs::remove_file(&again).unwrap();
+    }
+}
+
+#[test]
 fn a_file_that_is_no_whole_backup_changes_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let (shop, file) = (shops().next().unwrap(), folder.path().join("shop.backup"));

@@ -173,7 +173,7 @@ impl Numbers {
                 (_, "user_id", Value::Integer(user)) => {
                     *user = user.and_then(|old| self.users.get(&old)).map(|&new| new.into());
                 }
-                ("work_items" | "runs", "actor", Value::Text(Some(actor))) => {
+                ("work_items" | "runs" | "jobs", "actor", Value::Text(Some(actor))) => {
                     *actor = self.actor(actor);
                 }
                 _ => {}
