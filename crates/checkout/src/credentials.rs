@@ -31,8 +31,12 @@ pub struct Credentials {
 
 impl Credentials {
     pub fn is_local(&self) -> bool {
-        self.url.trim().eq_ignore_ascii_case(LOCAL)
+        is_local(&self.url)
     }
+}
+
+pub fn is_local(url: &str) -> bool {
+    url.trim().eq_ignore_ascii_case(LOCAL)
 }
 
 /// Where a token was found.

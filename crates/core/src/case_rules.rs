@@ -119,11 +119,7 @@ fn substance(case: &Case) -> Vec<String> {
 
 /// Without what a reader overlooks: letter case, spacing, and a full stop at the end.
 fn plain(text: &str) -> String {
-    text.trim_end_matches(['.', ' '])
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .to_lowercase()
+    crate::prose::one_line(text.trim_end_matches(['.', ' '])).to_lowercase()
 }
 
 fn is_vague(text: &str) -> bool {

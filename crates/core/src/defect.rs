@@ -49,8 +49,10 @@ impl DefectStatus {
 }
 
 impl Standing {
+    pub const BLOCKING: [Level; 2] = [Level::Critical, Level::High];
+
     pub fn blocks(&self) -> bool {
-        self.status.is_active() && self.severity <= Level::High
+        self.status.is_active() && Self::BLOCKING.contains(&self.severity)
     }
 
     /// Whether an agent's change to `new` waits for a person: closing, downgrading or relinking a

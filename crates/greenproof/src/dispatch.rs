@@ -61,7 +61,7 @@ impl Session {
             Ok(credentials) => Some(credentials.url),
             Err(_) => self.flags.url.clone().or_else(|| variable("GREENPROOF_URL")),
         };
-        if let Some(url) = url.filter(|url| !url.trim().eq_ignore_ascii_case(credentials::LOCAL)) {
+        if let Some(url) = url.filter(|url| !credentials::is_local(url)) {
             return Server::at(&url)?.call_flow(info.name, input, &self.context).await;
         }
 

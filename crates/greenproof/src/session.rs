@@ -13,6 +13,7 @@ use greenproof_checkout::{
     Link, Repository,
     credentials::{self, Credentials, Settings},
 };
+use greenproof_core::git::CommitId;
 use greenproof_remote::{Notice, Outbox, Remote, Server};
 use greenproof_service::{BlobLocation, Connection, Credential, Location, Service, Token};
 use tokio::sync::{Mutex, OnceCell};
@@ -59,6 +60,11 @@ impl Session {
 
     pub fn repository(&self) -> Result<Repository> {
         Repository::discover(&self.folder)
+    }
+
+    /// A whole id needs no repository.
+    pub fn commit(&self, name: &str) -> Result<CommitId> {
+        name.parse().or_else(|_| self.repository()?.commit(name))
     }
 
     /// The data folder.

@@ -1,5 +1,6 @@
 //! An entry, and the layout of its file.
 
+use greenproof_core::prose::one_line;
 use greenproof_core::quality::EntryKind;
 
 /// Its prose is plain text, with code between backticks.
@@ -52,10 +53,10 @@ impl Entry {
             title,
             keywords: field("keywords:")?.split(',').map(str::trim).collect(),
             symptoms: field("symptoms:").unwrap_or("").trim(),
-            summary: unwrapped(summary),
-            when: unwrapped(section("Use when").or(section("Signs"))?),
-            costs: list("Costs").map(unwrapped).collect(),
-            steps: list("What to do").map(unwrapped).collect(),
+            summary: one_line(summary),
+            when: one_line(section("Use when").or(section("Signs"))?),
+            costs: list("Costs").map(one_line).collect(),
+            steps: list("What to do").map(one_line).collect(),
             example: Example { language, code },
             related: list("Related").map(target).collect::<Option<_>>()?,
             markdown,
@@ -71,8 +72,4 @@ fn first_line(text: &str) -> (&str, &str) {
 
 fn items(list: &str) -> impl Iterator<Item = &str> {
     list.trim_start_matches("- ").split("\n- ")
-}
-
-fn unwrapped(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

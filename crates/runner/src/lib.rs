@@ -93,14 +93,18 @@ impl Runner {
         ended
     }
 
+    /// A workspace that fails does not keep the others waiting.
     async fn take(&self, source: &impl Source) -> Result<Option<(Arc<dyn Client>, Order)>> {
+        let mut nothing = Ok(None);
         for client in source.clients(&self.kinds).await? {
             let take = Take { kinds: self.kinds.clone(), lease_seconds: self.lease_seconds() };
-            if let Some(order) = client.take_job(take).await? {
-                return Ok(Some((client, order)));
+            match client.take_job(take).await {
+                Ok(Some(order)) => return Ok(Some((client, order))),
+                Ok(None) => {}
+                Err(error) => nothing = Err(error),
             }
         }
-        Ok(None)
+        nothing
     }
 
     fn lease_seconds(&self) -> u32 {

@@ -1,4 +1,4 @@
-//! The operations over MCP and HTTP. This is the only crate that knows MCP.
+//! The operations over MCP and HTTP.
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 

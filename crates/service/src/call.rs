@@ -128,6 +128,17 @@ impl Call {
         }
     }
 
+    /// As [`Self::cases`], and none may be archived.
+    pub async fn live_cases(&mut self, ids: &[CaseId]) -> Result<Vec<Case>> {
+        let cases = self.cases(ids).await?;
+        match cases.iter().find(|case| case.archived) {
+            Some(case) => {
+                refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out.")
+            }
+            None => Ok(cases),
+        }
+    }
+
     pub async fn defect(&mut self, id: DefectId) -> Result<Defect> {
         let filter = DefectFilter { id: Some(id), ..DefectFilter::default() };
         found(self.space.defects(&filter).await?.pop(), id, "defect.list")

@@ -12,7 +12,7 @@ use greenproof_core::{
     id::{JobId, RunId},
     job::{JobKind, JobState},
 };
-use greenproof_store::{Access, Counter, JobFiles, JobFilter, JobRecord};
+use greenproof_store::{Access, Counter, JobFiles, JobRecord};
 
 use crate::{
     Service,
@@ -68,6 +68,8 @@ pub(crate) async fn new(
 pub(crate) async fn start(call: &mut Call, job: &JobRecord, files: JobFiles) -> Result<()> {
     call.space.add_job(job).await?;
     call.space.add_job_files(job.id, files).await?;
+    // A job whose files cannot be read could never be taken, and would hold up those behind it.
+    call.space.job_files(job.id).await?;
     match job.run {
         Some(run) => call.log(format!("run {run}"), format!("Started: {}", job.name)).await,
         None => Ok(()),
@@ -173,12 +175,7 @@ impl Handle for CancelRun {
 }
 
 pub(crate) async fn of_run(call: &mut Call, run: RunId) -> Result<JobRecord> {
-    let filter = JobFilter { run: Some(run), ..JobFilter::default() };
-    found(
-        call.space.jobs(&filter, 1).await?.pop(),
-        format!("run {run} of a spec or flow"),
-        "list_runs",
-    )
+    found(call.space.job_of_run(run).await?, format!("run {run} of a spec or flow"), "list_runs")
 }
 
 /// Its runner hears of it at the next beat.

@@ -13,7 +13,7 @@ use greenproof_core::{
     id::{JobId, MediaId, RunId},
     job::JobKind,
 };
-use greenproof_store::{Access, JobFilter, JobRecord, MediaRecord, Workspace};
+use greenproof_store::{Access, JobRecord, MediaRecord, Workspace};
 use hmac::Mac;
 
 use crate::{
@@ -106,8 +106,7 @@ impl Service {
         opens: impl Fn(&JobRecord, &MediaRecord) -> bool,
     ) -> Result<SharedFile> {
         let mut call = self.anonymous(workspace, "", Access::Read, &Context::default()).await?;
-        let job =
-            call.space.jobs(&JobFilter { run: Some(run), ..JobFilter::default() }, 1).await?.pop();
+        let job = call.space.job_of_run(run).await?;
         let files = artifacts(&mut call, run).await?;
         call.space.commit().await?;
         let file = job.and_then(|job| files.into_iter().find(|file| opens(&job, file)));

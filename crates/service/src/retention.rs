@@ -45,16 +45,17 @@ impl Service {
         self.prune_as_of(crate::now()).await
     }
 
+    /// A workspace that fails does not stop the others. The first error is given at the end.
     pub async fn prune_as_of(&self, now: Timestamp) -> Result<Pruned, Error> {
         let all = async {
             let mut accounts = self.database.accounts(Access::Read).await?;
             let workspaces = accounts.with_retention().await?;
             accounts.finish().await?;
-            let mut pruned = Pruned::default();
+            let (mut pruned, mut outcome) = (Pruned::default(), Ok(()));
             for workspace in workspaces {
-                self.prune_workspace(workspace, now, &mut pruned).await?;
+                outcome = outcome.and(self.prune_workspace(workspace, now, &mut pruned).await);
             }
-            Result::<_>::Ok(pruned)
+            outcome.map(|()| pruned)
         };
         Ok(all.await?)
     }

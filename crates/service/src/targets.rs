@@ -7,7 +7,7 @@ use reqwest::{Client, redirect::Policy};
 use url::Url;
 
 /// It reaches the URL's host only at the addresses that were checked, so that a name cannot change
-/// its meaning in between. It follows no redirect.
+/// its meaning in between, unless the operator's proxy resolves it again. It follows no redirect.
 pub(crate) async fn client_for(url: &str, reach: Reach) -> Result<Client, String> {
     let url = Url::parse(url).map_err(|_| "The address is no URL.")?;
     let (host, port) =

@@ -1,6 +1,6 @@
 //! Defects, and the changes to them that wait for a person.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt::Display};
 
 use greenproof_core::{
     Keyword,
@@ -76,7 +76,11 @@ impl Space {
             filter
                 .active
                 .map_or("1 = 1".into(), |active| format!("status IN ({})", statuses(active))),
-            if filter.blocking { "severity IN ('critical', 'high')" } else { "1 = 1" }.into(),
+            if filter.blocking {
+                format!("severity IN ({})", listed(&Standing::BLOCKING))
+            } else {
+                "1 = 1".into()
+            },
             paged(after, 8, *newest_first),
         ];
         let sql =
@@ -120,8 +124,11 @@ impl Space {
 
 /// The active statuses, or the others, as the inside of `IN (…)`.
 fn statuses(active: bool) -> String {
-    let wanted = DefectStatus::ALL.iter().filter(|status| status.is_active() == active);
-    wanted.map(|status| format!("'{status}'")).collect::<Vec<_>>().join(",")
+    listed(DefectStatus::ALL.iter().filter(|status| status.is_active() == active))
+}
+
+fn listed(keywords: impl IntoIterator<Item = impl Display>) -> String {
+    keywords.into_iter().map(|keyword| format!("'{keyword}'")).collect::<Vec<_>>().join(",")
 }
 
 fn defect(row: &Row) -> Result<Defect> {

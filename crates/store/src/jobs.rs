@@ -90,6 +90,10 @@ impl Space {
         self.insert("jobs", "", [row]).await
     }
 
+    pub async fn job_of_run(&mut self, run: RunId) -> Result<Option<JobRecord>> {
+        Ok(self.jobs(&JobFilter { run: Some(run), ..JobFilter::default() }, 1).await?.pop())
+    }
+
     /// Newest first.
     pub async fn jobs(&mut self, filter: &JobFilter, limit: u32) -> Result<Vec<JobRecord>> {
         let JobFilter { id, run, kind, project, subject, before } = filter;

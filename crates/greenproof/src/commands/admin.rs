@@ -5,6 +5,7 @@ use greenproof_api::{
     ops::{CreateToken, ListTokens, RevokeToken, TokenDetail, UpdateGuidance},
     prompts::PromptName,
 };
+use greenproof_checkout::credentials::is_local;
 use greenproof_core::Timestamp;
 use greenproof_service::{Copied, Credential, Pruned, WorkspaceSummary};
 use serde_json::{Map, Value, json};
@@ -134,7 +135,7 @@ pub enum Guidance {
 }
 
 pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
-    if session.flags.url.as_ref().is_some_and(|url| !url.eq_ignore_ascii_case("local")) {
+    if session.flags.url.as_ref().is_some_and(|url| !is_local(url)) {
         return Err(Error::invalid(
             "`admin` works on this machine's database, and takes no --url.",
         )
@@ -216,6 +217,7 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
                 .send(UpdateGuidance { text: text.parse()?, prompt }, &session.context)
                 .await?;
             ui.answer(&set, |set| match set.text.is_empty() {
+                true if prompt.is_some() => say!("The prompt has no guidance now."),
                 true => say!("The workspace has no guidance now."),
                 false => say!("Agents get the guidance from their next session on."),
             });

@@ -4,7 +4,7 @@ use greenproof_api::{
 };
 use greenproof_checkout::{
     Repository,
-    credentials::{Credentials, LOCAL},
+    credentials::{Credentials, LOCAL, is_local},
     init::{Agent, Choice, Outcome, Setup},
 };
 use greenproof_service::{Credential, Token};
@@ -106,7 +106,7 @@ async fn credentials(
             let message = format!("This repository belongs to the team workspace {pin}.");
             return Err(ErrorCode::WrongWorkspace.because(message).hint(join));
         }
-        (None, None) if !url.eq_ignore_ascii_case(LOCAL) => {
+        (None, None) if !is_local(&url) => {
             return Err(Error::invalid("Joining a server's workspace takes a token.").hint(join));
         }
         (None, None) => {

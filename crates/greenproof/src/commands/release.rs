@@ -44,9 +44,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
-    let resolve = |name: &str| -> Result<CommitId> {
-        name.parse().or_else(|_| session.repository()?.commit(name))
-    };
+    let resolve = |name: &str| session.commit(name);
     match command {
         Command::Gate { release, commit } => {
             gate(release, commit.as_deref().map(resolve).transpose()?, session, ui).await

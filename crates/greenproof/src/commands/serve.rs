@@ -31,7 +31,7 @@ pub struct Args {
     /// Generate and run browser tests here too. Their configurations are code that any member or agent can write
     #[arg(long)]
     run_specs: bool,
-    /// Let flows and webhooks go to private addresses. A server that only this machine reaches always may
+    /// Let flows and webhooks go to private addresses. A server on loopback without --public-url always may
     #[arg(long)]
     allow_private_targets: bool,
 }

@@ -12,7 +12,7 @@ use crate::{
 pub fn run(session: &Session, ui: Ui) -> Result<Exit> {
     let known = credentials::resolve(&session.flags, &session.folder).ok().map(|known| known.url);
     let url = session.flags.url.clone().or(known).or_else(|| std::env::var("GREENPROOF_URL").ok());
-    let server = url.filter(|url| !url.is_empty() && !url.eq_ignore_ascii_case(credentials::LOCAL));
+    let server = url.filter(|url| !url.is_empty() && !credentials::is_local(url));
     let server = server.map(|url| Server::at(&url)).transpose()?;
     let address = server.as_ref().map_or("https://YOUR-SERVER", Server::address);
 

@@ -35,8 +35,7 @@ pub struct Args {
 
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let Args { kind, wait, gate, .. } = args;
-    let commit =
-        args.commit.map(|name| name.parse().or_else(|_| session.repository()?.commit(&name)));
+    let commit = args.commit.map(|name| session.commit(&name));
     let trigger_token = Secret(args.trigger_token);
     let mut status = session
         .send(TriggerRun {

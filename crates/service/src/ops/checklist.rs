@@ -27,14 +27,7 @@ impl Handle for CreateRun {
     type Answer = Run;
 
     async fn handle(self, call: &mut Call) -> Result<Run> {
-        let mut cases = call.cases(&self.cases.unwrap_or_default()).await?;
-        if let Some(case) = cases.iter().find(|case| case.archived) {
-            return refuse(
-                ErrorCode::Conflict,
-                format!("{} is archived.", case.id),
-                "Leave it out.",
-            );
-        }
+        let mut cases = call.live_cases(&self.cases.unwrap_or_default()).await?;
         if let Some(story) = self.story {
             call.story(story).await?;
             let own = call.space.cases_of(story).await?;

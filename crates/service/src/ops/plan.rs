@@ -195,12 +195,7 @@ pub(super) async fn left_to_check(
 }
 
 async fn active_cases(call: &mut Call, ids: &[CaseId]) -> Result<Vec<CaseId>> {
-    match call.cases(ids).await?.iter().find(|case| case.archived) {
-        Some(case) => {
-            refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out.")
-        }
-        None => Ok(ids.to_vec()),
-    }
+    call.live_cases(ids).await.map(|_| ids.to_vec())
 }
 
 fn check_holds(plan: PlanId, cases: &Assignments, case: CaseId) -> Result<()> {

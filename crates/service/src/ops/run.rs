@@ -85,15 +85,12 @@ pub(super) fn is_own_statement(call: &Call, run: &RunHead) -> bool {
 
 /// The cases for which results may be stated.
 pub(crate) async fn stated_cases(call: &mut Call, ids: &[CaseId]) -> Result<Vec<Case>> {
-    let cases = call.cases(ids).await?;
+    let cases = call.live_cases(ids).await?;
     if cases.is_empty() || cases.len() < ids.len() {
         return Err(Error::invalid(
             "`results` must hold one result for each case, and at least one.",
         )
         .into());
-    }
-    if let Some(case) = cases.iter().find(|case| case.archived) {
-        return refuse(ErrorCode::Conflict, format!("{} is archived.", case.id), "Leave it out.");
     }
     Ok(cases)
 }

@@ -1,14 +1,8 @@
-use greenproof_api::{
-    Page,
-    ops::{CoverageGap, CoverageGaps, UnprovenCase, VerifyStory},
-};
-use greenproof_core::{
-    id::StoryId,
-    verdict::{CaseStatus, CaseVerdict, Grade, Verdict},
-};
+use greenproof_api::ops::VerifyStory;
+use greenproof_core::verdict::Verdict;
 
 use crate::{
-    call::{Call, Handle, cursor},
+    call::{Call, Handle},
     fault::Result,
     grading::{Grader, Subject},
 };
@@ -22,44 +16,4 @@ impl Handle for VerifyStory {
         let mut grader = Grader::new(call).await?;
         Ok(grader.grade_and_settle(call, &subject, tree.as_ref()).await?.verdict)
     }
-}
-
-impl Handle for CoverageGaps {
-    type Answer = Page<CoverageGap>;
-
-    async fn handle(self, call: &mut Call) -> Result<Page<CoverageGap>> {
-        let (limit, mut after) =
-            (self.limit.unwrap_or_default(), cursor(self.cursor)?.unwrap_or(StoryId(0)));
-        let tree = self.tree.or_else(|| call.context.tree.clone());
-        let mut grader = Grader::new(call).await?;
-
-        let mut gaps = Vec::new();
-        while gaps.len() <= limit.get() {
-            let stories = match self.story {
-                Some(story) if story > after => vec![call.story(story).await?],
-                Some(story) => call.story(story).await.map(|_| Vec::new())?,
-                None => call.space.stories(None, after, limit.and_one()).await?,
-            };
-            let Some(last) = stories.last() else { break };
-            after = last.id;
-            for story in stories.into_iter().filter(|story| !story.shipped && !story.retired) {
-                let id = story.id;
-                let subject = Subject::of_story(call, story).await?;
-                let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
-                if verdict.verdict != Grade::Pass {
-                    gaps.push(gap(id, subject.title, verdict));
-                }
-            }
-        }
-        Ok(Page::of(gaps, limit, |gap| gap.story))
-    }
-}
-
-fn gap(story: StoryId, title: String, verdict: Verdict) -> CoverageGap {
-    let mut reasons: Vec<_> = verdict.reasons.iter().map(|reason| reason.code).collect();
-    reasons.dedup();
-    let unproven = verdict.cases.into_iter().filter(|case| case.status != CaseStatus::Passed);
-    let cases =
-        unproven.map(|CaseVerdict { id, title, status, .. }| UnprovenCase { id, title, status });
-    CoverageGap { story, title, verdict: verdict.verdict, reasons, cases: cases.collect() }
 }

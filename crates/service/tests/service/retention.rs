@@ -96,3 +96,22 @@ fn the_run_of_a_shipped_flow_keeps_its_files() {
         assert_eq!([1, 2].map(files), [0, 1]);
     }
 }
+
+#[test]
+fn a_workspace_that_cannot_be_pruned_does_not_stop_the_next() {
+    for shop in shops() {
+        let next = shop.neighbour();
+        let [_, old] = [&shop, &next].map(|shop| {
+            shop.agent.story(1);
+            shop.person.call("policy.update", json!({ "retentionDays": 1 }));
+            store(shop, run(RunKind::Verify, "US-1", "tried", &[passes("tc_1")]), "dHJpZWQ=")
+        });
+        let files = shop.folder().join("blobs").join(&shop.space_id);
+        std::fs::remove_dir_all(&files).unwrap();
+        std::fs::write(&files, "no folder").unwrap();
+
+        let later = Timestamp::from_millis(i64::MAX / 2);
+        shop.runtime.block_on(shop.service.prune_as_of(later)).unwrap_err();
+        assert!(!has_all(&next, &old));
+    }
+}

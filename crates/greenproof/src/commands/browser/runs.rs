@@ -60,10 +60,7 @@ pub enum Command {
 
 pub async fn start(args: Start, session: &Session, ui: Ui) -> Result<Exit> {
     let Start { feature, wait, config, site_url, .. } = args;
-    let commit = args
-        .commit
-        .map(|name| name.parse().or_else(|_| session.repository()?.commit(&name)))
-        .transpose()?;
+    let commit = args.commit.map(|name| session.commit(&name)).transpose()?;
     let (is_one, project) = (feature.is_some(), None);
     let suite = match feature.map(Name) {
         Some(feature) => {

@@ -3,6 +3,7 @@
 mod browser;
 mod flows;
 mod runners;
+mod sources;
 
 use std::{
     io::{BufRead, BufReader, ErrorKind, Read, Write},

@@ -122,8 +122,7 @@ async fn job(call: &mut Call, project: Option<Title>, run: RunId) -> Result<JobR
         Some(_) => Some(call.project(project).await?.id),
         None => None,
     };
-    let filter = JobFilter { run: Some(run), ..JobFilter::default() };
-    let job = call.space.jobs(&filter, 1).await?.pop();
+    let job = call.space.job_of_run(run).await?;
     let job =
         job.filter(|job| job.kind == JobKind::Spec && project.is_none_or(|id| id == job.project));
     found(job, format!("browser run {run} of this project"), "list_runs")

@@ -1,0 +1,43 @@
+//! A runner that serves several workspaces.
+
+use std::{future::pending, sync::Arc};
+
+use async_trait::async_trait;
+use greenproof_api::{Client, Context, Result};
+use greenproof_core::{job::JobKind, reach::Reach};
+use greenproof_runner::{Runner, Source};
+use greenproof_service::{BlobLocation, Credential, Location, Service};
+use serde_json::json;
+
+struct Several(Vec<Arc<dyn Client>>);
+
+#[async_trait]
+impl Source for Several {
+    async fn clients(&self, _: &[JobKind]) -> Result<Vec<Arc<dyn Client>>> {
+        Ok(self.0.clone())
+    }
+}
+
+#[tokio::test]
+async fn a_workspace_that_fails_does_not_hold_up_the_next() {
+    let (folder, context) = (tempfile::tempdir().unwrap(), Context::default());
+    let (database, blobs) = (folder.path().join("db"), folder.path().join("blobs"));
+    let service = Service::open(&Location::Sqlite(database), BlobLocation::Folder(blobs)).await;
+    let service = service.unwrap();
+    let shop = service.create_local_workspace("Shop".parse().unwrap(), "ada@example.com").await;
+    let shop = shop.unwrap();
+    let person = service.connect(Credential::LocalPerson(shop.token));
+    // The runner refuses this address without calling it, which ends the job at once.
+    let flow = json!({ "kind": "api_test", "name": "Orders", "baseUrl": "http://127.0.0.1:9", "steps": [{ "path": "/" }] });
+    let token = person.call("flow.save", flow, &context).await.unwrap()["trigger_token"].take();
+    let trigger = json!({ "kind": "api_test", "trigger_token": token });
+    service.connect_anonymously().call("trigger_run", trigger, &context).await.unwrap();
+
+    let worker = |space_id| Arc::new(service.connect(Credential::Worker(space_id))) as _;
+    let source = Several(vec![worker("gone".into()), worker(shop.space_id)]);
+    let runner =
+        Runner { slots: 1, ends_when_idle: true, ..Runner::of(&[JobKind::Flow], Reach::Public) };
+    runner.work(source, pending()).await.unwrap_err();
+    let runs = person.call("run.list", json!({}), &context).await.unwrap();
+    assert_eq!(runs["items"].as_array().unwrap().len(), 1);
+}

@@ -1,0 +1,50 @@
+use greenproof_api::{
+    ErrorCode,
+    ops::{GetGuidance, Guidance, UpdateGuidance},
+};
+
+use crate::{
+    call::{Call, Handle},
+    fault::{Result, refuse},
+};
+
+/// Clients cut what a hook adds to the context at about 10,000 characters.
+const MAX_GUIDANCE: usize = 8_000;
+
+impl Handle for UpdateGuidance {
+    type Answer = Guidance;
+
+    async fn handle(self, call: &mut Call) -> Result<Guidance> {
+        let text = String::from(self.text).replace("\r\n", "\n");
+        let length = text.chars().count();
+        if length > MAX_GUIDANCE {
+            return refuse(
+                ErrorCode::TooLarge,
+                format!("The guidance has {length} characters, and the limit is {MAX_GUIDANCE}."),
+                "Keep the details in the repository, and name their file in the guidance.",
+            );
+        }
+        if text != (GetGuidance { prompt: self.prompt }).handle(call).await?.text {
+            match self.prompt {
+                Some(prompt) => call.space.set_prompt_guidance(&prompt.to_string(), &text).await?,
+                None => call.space.set_guidance(&text).await?,
+            }
+            let subject =
+                self.prompt.map_or("guidance".into(), |prompt| format!("prompt {prompt}"));
+            call.log(subject, if text.is_empty() { "Removed" } else { &text }).await?;
+        }
+        Ok(Guidance { text })
+    }
+}
+
+impl Handle for GetGuidance {
+    type Answer = Guidance;
+
+    async fn handle(self, call: &mut Call) -> Result<Guidance> {
+        let text = match self.prompt {
+            Some(prompt) => call.space.prompt_guidance(&prompt.to_string()).await?,
+            None => call.space.guidance().await?,
+        };
+        Ok(Guidance { text })
+    }
+}
