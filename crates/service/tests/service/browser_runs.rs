@@ -217,7 +217,7 @@ fn a_job_whose_files_cannot_be_read_is_not_queued() {
         let mut forged = run(RunKind::Verify, "US-1", "green", &[passes("tc_1")]);
         forged.texts.push(Text { source: "other".into(), ..Text::verbatim("// Mine".into()) });
         shop.agent.submit(forged).unwrap();
-        let file = json!({ "path": "Configurations/data.txt", "content": "// Mine" });
+        let file = json!({ "path": "Configurations/Default.config.js", "content": "// Mine" });
         shop.person.call("write_file", file);
         shop.agent.is_refused("internal", "run_feature", json!({ "feature": "1" }));
         assert!(runner.take_for(600).is_none());

@@ -169,7 +169,7 @@ fn a_null_in_a_body_or_an_expectation_is_a_value() {
         let flow = json!({ "kind": "api_test", "name": "Orders", "baseUrl": "http://shop.test", "steps": [step] });
         let token = shop.person.call("flow.save", flow)["trigger_token"].take();
         stranger(&shop).call("trigger_run", trigger(&token));
-        let task = json!(shop.token(Role::Runner).take().task).to_string();
-        assert!(task.contains(&body.to_string()) && task.contains(&expect.to_string()), "{task}");
+        let step = &json!(shop.token(Role::Runner).take().task)["flow"]["steps"][0];
+        assert_eq!((&step["body"], &step["expect"]), (&body, &expect));
     }
 }

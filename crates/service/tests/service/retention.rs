@@ -110,7 +110,7 @@ fn a_workspace_that_cannot_be_pruned_does_not_stop_the_next() {
         std::fs::remove_dir_all(&files).unwrap();
         std::fs::write(&files, "no folder").unwrap();
 
-        let later = Timestamp::from_millis(i64::MAX / 2);
+        let later = Timestamp::from_millis(jiff::Timestamp::MAX.as_millisecond() / 2);
         shop.runtime.block_on(shop.service.prune_as_of(later)).unwrap_err();
         assert!(!has_all(&next, &old));
     }
