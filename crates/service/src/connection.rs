@@ -1,6 +1,9 @@
 //! The one way in: authenticate, check the pin and the role, parse, handle, commit.
 
-use std::time::{Duration, Instant};
+use std::{
+    pin::Pin,
+    time::{Duration, Instant},
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -53,7 +56,7 @@ impl Client for Connection {
         macro_rules! dispatch {
             ($($operation:ty),+) => {$(
                 if name == <$operation>::INFO.name {
-                    return Box::pin(self.operate::<$operation>(input, context)).await;
+                    return boxed(|| self.operate::<$operation>(input, context)).await;
                 }
             )+};
         }
@@ -229,6 +232,12 @@ impl Connection {
         });
         Ok(done?.answer)
     }
+}
+
+/// Builds the future in a frame of its own. Unoptimised, the caller's would otherwise have room for
+/// that of every operation, which is nearly all of a thread's stack.
+fn boxed<F: Future>(build: impl FnOnce() -> F) -> Pin<Box<F>> {
+    Box::pin(build())
 }
 
 /// Commits only what succeeds.
