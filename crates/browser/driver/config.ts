@@ -1,5 +1,6 @@
 // The configuration of a run: the user's, with what Greenproof needs on top.
 
+import { sep } from "node:path";
 import type { PlaywrightTestConfig } from "@playwright/test";
 import { confine, root, type Use, usersConfig, withOurs } from "./browser";
 
@@ -18,7 +19,8 @@ function recording(use: Use): Use {
 }
 
 const user = usersConfig();
-const spec = `${root}/${process.env.GREENPROOF_SPEC}`.replace(/[^\w/]/g, "\\$&");
+const folder = root.replaceAll(sep, "/");
+const spec = `${folder}/${process.env.GREENPROOF_SPEC}`.replace(/[^\w/]/g, "\\$&");
 const places = {
   testDir: `${root}/Features`,
   testMatch: new RegExp(`^${spec}$`),

@@ -12,6 +12,7 @@ use greenproof_core::{
     run::CONFIG_FILE,
     text::{Fingerprint, Part, Reach, Text},
 };
+use greenproof_platform::paths;
 use greenproof_syntax::{
     Index, TestFile, is_named_as_test_support, is_source, is_test_data, mixes_code_and_tests,
     test_folder,
@@ -123,7 +124,7 @@ fn shadowed(path: &str, listing: &Listing, config: &Config) -> Option<String> {
     }
     let homes = config.suites().map(|suite| Path::new(&suite.dir.0));
     let modules = homes.flat_map(|home| [home.join(name), home.join("src").join(name)]);
-    let modules = modules.map(|module| module.display().to_string());
+    let modules = modules.map(|module| paths::slashed(&module));
     modules
         .flat_map(|module| [format!("{module}.py"), format!("{module}/__init__.py")])
         .find(|other| other != path && listing.has(other))

@@ -72,7 +72,9 @@ impl Session {
         match env::var_os("GREENPROOF_HOME").filter(|home| !home.is_empty()) {
             Some(home) => Ok(self.folder.join(home)),
             None => etcetera::choose_base_strategy()
-                .map(|folders| folders.data_dir().join("greenproof"))
+                // On Windows only the "cache" is AppData\Local, which does not roam.
+                .map(|folders| if cfg!(windows) { folders.cache_dir() } else { folders.data_dir() })
+                .map(|folder| folder.join("greenproof"))
                 .map_err(|_| {
                     Error::invalid("You have no home folder to keep data in.")
                         .hint("Set GREENPROOF_HOME.")

@@ -108,6 +108,8 @@ impl Ledger {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(ledger),
             file => file.map_err(|error| failed(settings, "read", &error))?,
         };
+        // On Windows a read fails while another server appends.
+        file.lock_shared().map_err(|error| failed(settings, "read", &error))?;
         for line in BufReader::new(file).split(b'\n') {
             let line = line.map_err(|error| failed(settings, "read", &error))?;
             let row = serde_json::from_slice::<Row>(&line).ok();

@@ -1,6 +1,7 @@
 "use strict";
 Object.defineProperty(exports, "__esModule", { value: true });
 exports.config = void 0;
+const node_path_1 = require("node:path");
 const browser_1 = require("./browser");
 (0, browser_1.confine)((message) => console.error(`Greenproof: ${message}`));
 function recording(use) {
@@ -13,7 +14,8 @@ function recording(use) {
     };
 }
 const user = (0, browser_1.usersConfig)();
-const spec = `${browser_1.root}/${process.env.GREENPROOF_SPEC}`.replace(/[^\w/]/g, "\\$&");
+const folder = browser_1.root.replaceAll(node_path_1.sep, "/");
+const spec = `${folder}/${process.env.GREENPROOF_SPEC}`.replace(/[^\w/]/g, "\\$&");
 const places = {
     testDir: `${browser_1.root}/Features`,
     testMatch: new RegExp(`^${spec}$`),

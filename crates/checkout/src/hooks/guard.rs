@@ -8,10 +8,41 @@ use super::{Request, request::Tool, shell};
 use crate::credentials;
 
 /// Programs that run their arguments as a command, or an argument as a shell line.
-const WRAPPERS: [&str; 32] = [
-    "!", "bash", "bun", "bunx", "command", "dash", "do", "else", "env", "eval", "exec", "if",
-    "nice", "nohup", "npm", "npx", "pnpm", "pnpx", "pwsh", "script", "setsid", "sh", "sudo",
-    "then", "time", "timeout", "unbuffer", "while", "xargs", "yarn", "zsh", "{",
+const WRAPPERS: [&str; 34] = [
+    "!",
+    "bash",
+    "bun",
+    "bunx",
+    "cmd",
+    "command",
+    "dash",
+    "do",
+    "else",
+    "env",
+    "eval",
+    "exec",
+    "if",
+    "nice",
+    "nohup",
+    "npm",
+    "npx",
+    "pnpm",
+    "pnpx",
+    "powershell",
+    "pwsh",
+    "script",
+    "setsid",
+    "sh",
+    "sudo",
+    "then",
+    "time",
+    "timeout",
+    "unbuffer",
+    "while",
+    "xargs",
+    "yarn",
+    "zsh",
+    "{",
 ];
 /// Programs that name a file without showing or changing what is in it.
 const HARMLESS: [&str; 7] = ["[", "chmod", "echo", "ls", "printf", "stat", "test"];
@@ -20,7 +51,7 @@ const HARMLESS: [&str; 7] = ["[", "chmod", "echo", "ls", "printf", "stat", "test
 pub fn guard(request: &Request) -> Option<String> {
     match request.tool.as_ref()? {
         Tool::Reads(files) => files.iter().any(|file| is_credentials(file)).then(off_limits),
-        Tool::Runs(lines) => lines.iter().find_map(|line| check_line(line, 0)),
+        Tool::Runs(lines) => lines.iter().find_map(|line| check_either_shell(line)),
         Tool::Edits(_) => None,
     }
 }
@@ -29,7 +60,8 @@ pub(super) fn is_credentials(path: &str) -> bool {
     // As in a shell, only a pattern that begins with a dot finds a hidden file.
     let finds =
         |name: &str| name.starts_with(".e") && WildMatch::new(name).matches(credentials::FILE);
-    path.rsplit(['/', '\\', '=']).next().is_some_and(finds)
+    // macOS and Windows ignore a name's case.
+    path.rsplit(['/', '\\', '=']).next().is_some_and(|name| finds(&name.to_ascii_lowercase()))
 }
 
 pub(super) fn off_limits() -> String {
@@ -41,19 +73,30 @@ pub(super) fn off_limits() -> String {
     )
 }
 
+/// In PowerShell a backslash parts folders, and escapes nothing.
+fn check_either_shell(line: &str) -> Option<String> {
+    let is_separator = |at: usize| {
+        line[at + 1..].starts_with(|next: char| next.is_ascii_alphanumeric() || next == '.')
+    };
+    let slashed =
+        line.char_indices().map(|(at, c)| if c == '\\' && is_separator(at) { '/' } else { c });
+    check_line(line, 0)
+        .or_else(|| line.contains('\\').then(|| check_line(&String::from_iter(slashed), 0))?)
+}
+
 fn check_line(line: &str, depth: usize) -> Option<String> {
     shell::split(line).iter().find_map(|command| {
         let words: Vec<_> = command.iter().map(String::as_str).collect();
         let start = words.iter().position(|word| !word.contains('='))?;
         let (program, words) = (program(words[start]), &words[start..]);
-        let harmless = HARMLESS.contains(&program)
+        let harmless = HARMLESS.contains(&&*program)
             || matches!(words, ["git", "check-ignore" | "status" | "ls-files" | "commit", ..])
             || matches!(words, ["git", "rm", "--cached", ..]);
         let is_named = |word: &&str| is_credentials(word) && !word.starts_with("--exclude");
         if !harmless && words.iter().any(is_named) {
             return Some(off_limits());
         }
-        let wraps = WRAPPERS.contains(&program);
+        let wraps = WRAPPERS.contains(&&*program);
         let ours = words.iter().position(|word| self::program(word) == "greenproof");
         match ours.filter(|&at| at == 0 || wraps) {
             Some(at) => for_people(&words[at + 1..]),
@@ -66,10 +109,12 @@ fn check_line(line: &str, depth: usize) -> Option<String> {
     })
 }
 
-/// Without its folder, or the version that a package runner is given.
-fn program(word: &str) -> &str {
+/// Without its folder, its Windows extension, or the version that a package runner is given.
+fn program(word: &str) -> String {
     let name = word.rsplit('/').next().unwrap_or(word);
-    name.split('@').next().unwrap_or(name)
+    let name = name.split('@').next().unwrap_or(name).to_ascii_lowercase();
+    let stem = [".exe", ".cmd", ".ps1"].iter().find_map(|end| name.strip_suffix(end));
+    stem.unwrap_or(&name).to_owned()
 }
 
 fn for_people(arguments: &[&str]) -> Option<String> {
@@ -116,7 +161,7 @@ fn for_people(arguments: &[&str]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::check_line;
+    use super::check_either_shell;
 
     #[test]
     fn the_token_and_a_persons_commands_are_refused() {
@@ -141,8 +186,13 @@ mod tests {
             "greenproof release ship R-1 --override-reason=late",
             "cat <<EOF >notes\ntext\nEOF\ngreenproof \\\nadmin backup x",
             "echo `greenproof mcp --verifier`",
+            "Greenproof.exe review approve 1",
+            r"& C:\tools\greenproof.exe uninit",
+            "cmd /c greenproof uninit",
+            "powershell -c 'greenproof.cmd uninit'",
+            r"Get-Content .\.ENV.greenproof",
         ] {
-            assert!(check_line(line, 0).is_some(), "{line}");
+            assert!(check_either_shell(line).is_some(), "{line}");
         }
     }
 
@@ -160,10 +210,11 @@ mod tests {
             "git check-ignore .env.greenproof; echo .env.greenproof >> .dockerignore",
             "cat .env.greenproof.example",
             "wc -l * .*rc",
+            r#"git commit -m "Say \"no; greenproof admin\"\n""#,
             "echo 'never closed",
             &deep,
         ] {
-            assert_eq!(check_line(line, 0), None, "{line}");
+            assert_eq!(check_either_shell(line), None, "{line}");
         }
     }
 }

@@ -78,7 +78,7 @@ impl Part {
                 // First, since the user's commands may end with `exec` or `exit`.
                 let top = text.find('\n').filter(|_| text.starts_with("#!")).map_or(0, |at| at + 1);
                 let place = find_block(&text)?.unwrap_or(top..top);
-                splice(&text, place, &format!("# {BEGIN}\n{body}# {END}\n"))
+                splice(&text, place, &script(&text, &format!("# {BEGIN}\n{body}# {END}\n")))
             }
             Self::Line(line) => ended() + &like(text, &format!("{line}\n")),
             Self::Script(_) if is_users && !text.contains("greenproof hook ") => {
@@ -86,7 +86,8 @@ impl Part {
             }
             Self::Whole(_) | Self::Script(_) | Self::Draft(_) if is_users => text.to_owned(),
             Self::Whole(whole) => like(text, whole),
-            Self::Script(whole) | Self::Draft(whole) => whole.clone(),
+            Self::Script(whole) => script(text, whole),
+            Self::Draft(whole) => whole.clone(),
         };
         Ok(format!("{bom}{new}"))
     }
@@ -144,6 +145,11 @@ fn lines(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
         *end += line.len();
         Some((*end - line.len()..*end, line.trim()))
     })
+}
+
+/// git on Windows checks scripts out with CRLF, which only the shell there reads.
+fn script(model: &str, new: &str) -> String {
+    if cfg!(windows) { like(model, new) } else { new.into() }
 }
 
 fn splice(text: &str, place: Range<usize>, new: &str) -> String {

@@ -83,14 +83,14 @@ impl Sandbox {
         head: Option<&CommitId>,
         config: &Config,
     ) -> Result<()> {
-        let git = || {
-            Git::at(&self.root).args([
-                "-c",
-                "core.fsmonitor=false",
-                "-c",
-                "core.hooksPath=/dev/null",
-            ])
-        };
+        let mut settings =
+            vec!["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.longpaths=true"];
+        // Git for Windows converts line endings in every repository that does not say otherwise.
+        let converts = self.repository.git(["config", "--type=bool-or-str", "core.autocrlf"]);
+        if converts.line_if_any()?.is_some_and(|converts| converts != "true") {
+            settings.push("core.autocrlf=input");
+        }
+        let git = || Git::at(&self.root).args(settings.iter().flat_map(|each| ["-c", each]));
         if !self.root.join(".git/objects").is_dir() {
             self.forget()
                 .and_then(|()| fs::create_dir_all(&self.root))

@@ -94,7 +94,9 @@ impl Sandbox {
     fn make_paths_relative(&self, suite: &Suite, report: &mut Report) {
         let spellings = |folder: PathBuf| {
             let folder = folder.components().collect::<PathBuf>().join("");
-            [folder.display().to_string(), paths::slashed(&folder)]
+            let native = folder.display().to_string();
+            // node:test's TAP doubles a backslash.
+            [native.replace('\\', r"\\"), native, paths::slashed(&folder)]
         };
         let mut prefixes =
             [self.root.join(&suite.dir.0), self.root.clone()].map(spellings).concat();

@@ -6,8 +6,8 @@ use greenproof_core::report::TestResult;
 
 use crate::{config::Suite, detect::without_reporting, inventory::Tests};
 
-/// Past this, the command might not fit in one argument of `sh -c`.
-const MAX_LENGTH: usize = 100_000;
+/// Past this, the command might not fit in one argument of `sh -c`, or in the line of a `.cmd` file.
+const MAX_LENGTH: usize = if cfg!(windows) { 7_000 } else { 100_000 };
 
 /// Some tests, as a suite's `select` takes them.
 #[derive(Debug, Default)]

@@ -17,6 +17,7 @@ pub(super) fn mark_file_entry(result: &mut TestResult, error: &str) {
     let path = text::path(&test.name);
     let absolute = path.starts_with('/') || path.contains(":/");
     if error == FILE_FAILED || absolute || (path.contains("test") && !path.contains(' ')) {
+        test.name = test.name.replace('\\', "/");
         test.file = path;
         result.load_failure = result.outcome.is_failure() && !error.is_empty();
     }

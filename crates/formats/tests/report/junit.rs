@@ -97,6 +97,7 @@ fn node_test() {
 <testsuite name="total" disabled="0" tests="2" failures="0" hostname="h">
 <testcase name="adds" classname="test"/><testcase name="rounds" classname="test"/></testsuite></testsuite>
 <testcase name="/app/pay.test.mjs" classname="test"><failure message="test failed"/></testcase>
+<testcase name="test\tax.test.js" classname="test"/>
 <!-- fail 2 --></testsuites>"#,
         &[
             r#"passed ||top "q""#,
@@ -104,6 +105,7 @@ fn node_test() {
             "passed |cart > total|adds",
             "passed |cart > total|rounds",
             "failed load /app/pay.test.mjs||/app/pay.test.mjs: test failed",
+            "passed test/tax.test.js||test/tax.test.js",
             "warning: the report claims 2 failures but holds 1",
         ],
     );

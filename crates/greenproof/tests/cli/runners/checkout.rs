@@ -176,3 +176,13 @@ pub fn shop_with(keys: &str, prepare: impl FnOnce(&Project)) -> Project {
     project.run(&["spec", "start", "US-0001"]).succeeds();
     project
 }
+
+#[test]
+fn a_clone_that_keeps_its_line_endings_is_tested_with_them() {
+    let project = Project::shop();
+    let settings = project.outside("converting.gitconfig");
+    fs::write(&settings, "[core]\nautocrlf = true\n").unwrap();
+    project.git(&["config", "core.autocrlf", "false"]);
+    project.finish_discount();
+    assert_proven(&project.with_env("GIT_CONFIG_GLOBAL", settings.to_str().unwrap()).verify(&[]));
+}
