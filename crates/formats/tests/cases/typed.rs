@@ -19,6 +19,7 @@ fn however_a_table_is_saved_it_gives_the_same_cases() {
         "\u{feff}title;steps\r\nPay;Open, look\r\nLeave;Quit\r\n",
         "TITLE\tSTEPS\rPay\tOpen, look\rLeave\tQuit",
         "| Title | Steps |\n|---|:--|\n| Pay | Open, look |\n| Leave | Quit |",
+        "```csv\nTitle,Steps\nPay,\"Open, look\"\nLeave,Quit\n```\n",
         "\n\n,Steps ,Title:,\n,,,\n,\"Open, look\", Pay ,\n\n,Steps,Title:,\n,Quit,Leave,,\n",
     ] {
         check(file, &["|Pay; Open, look", "|Leave; Quit"]);

@@ -46,7 +46,15 @@ pub(super) fn read(
     {
         body = rest;
     }
-    for row in &rows[..columns.header] {
+    // One that was copied from a chat may stand in a code fence.
+    let is_fence = |row: &Row| matches!(&row.cells[..], [(_, cell)] if cell.starts_with("```"));
+    if let [rest @ .., last] = body
+        && is_fence(&rows[0])
+        && is_fence(last)
+    {
+        body = rest;
+    }
+    for row in rows[..columns.header].iter().filter(|row| !is_fence(row)) {
         drafts.warn(&format!("Not read: {}, above the header.", table.place(row)));
     }
     let mut groups: Vec<Vec<&Row>> = Vec::new();
