@@ -144,6 +144,6 @@ fn show(Answer { identity, outcome, spec_enforcement }: &Answer) {
             "Next, start your coding agent here and ask it for a change. It writes the story and its"
         );
         say!("tests, and `greenproof verify` says whether it is done. Commit these files, except");
-        say!(".env.greenproof, once it has verified its first story.");
+        say!(".env.greenproof, with that story at the latest.");
     }
 }

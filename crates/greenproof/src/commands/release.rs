@@ -58,7 +58,12 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
             {
                 // That the gate holds is an answer, with reasons to show.
                 Err(error) if error.error == ErrorCode::PolicyRefused => {
-                    gate(release, commit, session, ui).await.map(|_| Exit::No)
+                    gate(release, commit, session, ui).await?;
+                    if !ui.json && working_tree_would_ship(release, session).await {
+                        say!("The working tree would ship, and the commit is not the same code.");
+                        say!("Commit all that `git status` lists, new files too, and ship that.");
+                    }
+                    Ok(Exit::No)
                 }
                 shipped => {
                     ui.answer(&shipped?, |release| {
@@ -108,4 +113,9 @@ async fn gate(
     let gate = session.send(GateRelease { release, tree: None, commit }).await?;
     ui.answer(&gate, show::gate);
     Ok((gate.decision == GateDecision::Ship).into())
+}
+
+async fn working_tree_would_ship(release: ReleaseId, session: &Session) -> bool {
+    let gate = session.send(GateRelease { release, tree: None, commit: None });
+    session.repository().is_ok() && gate.await.is_ok_and(|gate| gate.decision == GateDecision::Ship)
 }

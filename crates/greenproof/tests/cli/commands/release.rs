@@ -24,7 +24,7 @@ fn a_working_tree_can_be_asked_about_but_only_a_commit_ships() {
     let project = ready();
     assert_eq!(gate(&project, "r-1")["decision"], "ship");
     project.run(&["release", "gate", "R-1", "--commit", "HEAD"]).exits(1);
-    project.run(&["release", "ship", "R-1"]).exits(1).says("hold");
+    project.run(&["release", "ship", "R-1"]).exits(1).says("hold").says("new files too");
     project.run(&["release", "attestation", "R-1"]).exits(2).says("has not shipped");
 
     let commit = project.commit("Discount");
