@@ -55,6 +55,7 @@ pub struct Export {
     /// csv, xlsx, json, testlink or gherkin
     #[arg(long, value_name = "F")]
     format: CaseFormat,
+    /// Write to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Only this story's

@@ -74,10 +74,20 @@ fn without_prose(schema: &Value) -> Value {
 }
 
 #[test]
-fn bash_completes_a_command() {
+fn bash_completes_commands_and_fixed_values() {
     let script = r#"eval "$(greenproof completions bash)"
-        COMP_WORDS=(greenproof release sh) COMP_CWORD=2
-        _greenproof greenproof sh release; echo "${COMPREPLY[@]}""#;
-    let completed = Outcome::of(Project::without_git().command("bash").args(["-c", script]));
-    assert_eq!(completed.succeeds().stdout, "ship\n");
+        COMP_WORDS=(greenproof "$@") COMP_CWORD=$#
+        _greenproof greenproof "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}""#;
+    for (typed, offered) in [
+        ("release sh", "ship\n"),
+        ("cases export --format g", "gherkin\n"),
+        ("init --agents cl", "claude cline\n"),
+        ("mcp --toolsets p", "product\n"),
+        ("call userstory.cr", "userstory.create\n"),
+    ] {
+        let project = Project::without_git();
+        let mut bash = project.command("bash");
+        let completed = Outcome::of(bash.args(["-c", script, "bash"]).args(typed.split(' ')));
+        assert_eq!(completed.succeeds().stdout, offered);
+    }
 }
