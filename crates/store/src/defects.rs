@@ -77,7 +77,7 @@ impl Space {
                 .active
                 .map_or("1 = 1".into(), |active| format!("status IN ({})", statuses(active))),
             if filter.blocking {
-                format!("severity IN ({})", listed(&Standing::BLOCKING))
+                format!("severity IN ({})", listed(Standing::BLOCKING))
             } else {
                 "1 = 1".into()
             },
