@@ -1,6 +1,6 @@
 //! Whether a client that searches the tools by words finds the right one first. The requests are
 //! model-written. Run with `--no-capture` for the figures and the misses. The bounds lie just
-//! under the figures of docs/testlink.md: they catch a decline.
+//! under the figures of docs/tool-search.md: they catch a decline.
 
 #[path = "../../../knowledge/src/words.rs"]
 mod words;
