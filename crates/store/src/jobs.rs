@@ -44,7 +44,6 @@ pub struct JobRecord {
 
 #[derive(Debug, Clone, Default)]
 pub struct JobFilter {
-    pub id: Option<JobId>,
     pub run: Option<RunId>,
     pub kind: Option<JobKind>,
     pub project: Option<u32>,
@@ -96,18 +95,23 @@ impl Space {
 
     /// Newest first.
     pub async fn jobs(&mut self, filter: &JobFilter, limit: u32) -> Result<Vec<JobRecord>> {
-        let JobFilter { id, run, kind, project, subject, before } = filter;
+        let JobFilter { run, kind, project, subject, before } = filter;
+        // Given `subject = $5`, PostgreSQL may read every job by id, if most have one subject.
+        let by_subject = "subject >= $5 AND (subject, id) < ($5, $6)
+            ORDER BY subject DESC, id DESC LIMIT $7";
+        let (page, before) = match subject {
+            Some(_) => (by_subject.to_owned(), before.or(Some(JobId(u32::MAX)))),
+            None => (format!("$5 IS NULL AND {}", paged(before, 6, true)), *before),
+        };
         let conditions = [
-            if_given(id, 2, "id = $2"),
-            if_given(run, 3, "run = $3"),
-            if_given(kind, 4, "kind = $4"),
-            if_given(project, 5, "project = $5"),
-            if_given(subject, 6, "subject = $6"),
-            paged(before, 7, true),
+            if_given(run, 2, "run = $2"),
+            if_given(kind, 3, "kind = $3"),
+            if_given(project, 4, "project = $4"),
+            page,
         ];
         let sql =
             format!("SELECT * FROM jobs WHERE workspace = $1 AND {}", conditions.join(" AND "));
-        self.all(&sql, &[id, run, kind, project, subject, before, &limit], job).await
+        self.all(&sql, &[run, kind, project, subject, &before, &limit], job).await
     }
 
     pub async fn job(&mut self, id: JobId) -> Result<Option<JobRecord>> {
