@@ -1,6 +1,6 @@
 //! What is noted of a run for people, and decides no verdict.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use greenproof_api::exchange::SuiteUpload;
 use greenproof_core::{prose::tail, report::Outcome, run::RunKind};
@@ -36,7 +36,7 @@ pub(super) async fn note_flakes(
 
     if let Some(previous) = call.space.previous_attempt(run).await? {
         let failures = call.space.page_of_results(previous, true, 0, u32::MAX).await?;
-        let had_failed: BTreeSet<_> =
+        let had_failed: HashSet<_> =
             failures.iter().filter(failed).map(|r| &r.observation.key).collect();
         let was_failing = |result: &&ResultRecord| had_failed.contains(&result.observation.key);
         flakes.extend(results.iter().filter(passed).filter(was_failing));
@@ -46,7 +46,7 @@ pub(super) async fn note_flakes(
             results.iter().filter(failed).filter(|result| !was_failing(result)).collect();
         if !new.is_empty() {
             let all = call.space.results(previous).await?;
-            let had_passed: BTreeSet<_> =
+            let had_passed: HashSet<_> =
                 all.iter().filter(passed).map(|r| &r.observation.key).collect();
             flakes.extend(
                 new.into_iter().filter(|result| had_passed.contains(&result.observation.key)),
