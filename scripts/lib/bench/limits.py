@@ -63,6 +63,8 @@ def inputs(folder: Path) -> Iterator[tuple[str, list[str | Path], Path]]:
     yield "100,000 columns", cases, none
     written(file, "Title\n", "Pay\n", 1_000_001)
     yield "1,000,001 cases", cases, none
+    written(file, "Title,Preconditions\n", f"Pay,{'Open the cart and pay. ' * 8}\n", 1_000_001)
+    yield "1,000,001 cases in 189 MB", cases, none
     written(file, "<testcases>", "<a/>", 5_000_001, "</testcases>")
     yield "5,000,001 elements", cases, none
     written(file, '{"cases": [', '{"title": "Pay"},', 1_000_000, '{"title": "Pay"}]}')
@@ -74,6 +76,8 @@ def inputs(folder: Path) -> Iterator[tuple[str, list[str | Path], Path]]:
     yield "1,000,001 scenarios", cases, none
     written(file, "Title\n", "x" * 100, 200_000)
     yield "a title of 20 MB", cases, none
+    written(file, "Title\n", "x" * 100, 2_000_000)
+    yield "a title of 200 MB", cases, none
     outline = f"Feature: a\nScenario: b\nGiven {'x' * 50_000}\nExamples:\n"
     written(file, outline, "|n|\n", 50_000)
     yield "an outline that expands to 2.5 GB", cases, none

@@ -25,12 +25,16 @@ PAGES = """
 LISTS = """
     feature.list userstory.list case.search folder.list run.list defect.list plan.list release.list
     review.list commit.list activity.list activity.sessions coverage.gaps regression.flaky media.list
+    case.validate metric.list exploration.list flow.list list_features list_files
 """
 READS: list[tuple[str, dict[str, object]]] = [
     *((operation, {}) for operation in LISTS.split()),
     ("case.results", {"id": "TC-1"}),
     ("case.history", {"id": "TC-1"}),
     ("run.get", {"id": 1}),
+    ("plan.get", {"id": "TP-1"}),
+    ("exploration.get", {"id": 1}),
+    ("flow.history", {"id": "FL-1"}),
     ("pdlc.verify", {"story": "US-1"}),
 ]
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Iterable
 
 from bench.served import EMAIL, Site
@@ -43,7 +44,24 @@ def fill(site: Site, cases: int) -> None:
         site.call("release.create", name=f"1.{n}", stories=members)
         site.call("plan.create", name=f"Plan {n}", story=f"US-{n}")
     site.call("regression.set_baseline")
+    add_side_records(site, stories // 10)
     add_history(site, stories, tree)
+
+
+def add_side_records(site: Site, count: int) -> None:
+    """Metrics, explorations, Gherkin features and flows. The first flow runs against the server."""
+    own = f"http://{site.connection.host}:{site.connection.port}"
+    flow = {"kind": "api_test", "baseUrl": own, "steps": [{"path": "/healthz"}]}
+    for n in range(1, count + 1):
+        site.as_owner("metric.define", name=f"Metric {n}")
+        site.as_owner("metric.record", name=f"Metric {n}", value=n)
+        site.as_owner("exploration.start", charter=f"Charter {n}")
+        site.as_owner("exploration.observe", id=1, kind="note", title=f"Note {n}")
+        gherkin = f'Feature: Page {n}\nScenario: It opens\nGiven I open "/"\n'
+        site.as_owner("create_feature", gherkin=gherkin, story=f"US-{n * 10}")
+        site.as_owner("flow.save", name=f"Flow {n}", **flow)
+        slug = json.loads(site.as_owner("flow.run", id="FL-1"))["share_slug"]
+    site.as_owner("get_run_status", kind="api_test", share_slug=slug, wait_seconds=90)
 
 
 def add_history(site: Site, stories: int, tree: str) -> None:
