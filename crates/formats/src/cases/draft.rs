@@ -59,6 +59,8 @@ impl Draft {
         if title.is_empty() {
             return Err("it has no title".into());
         }
+        // Before it is folded and hashed.
+        check_length("its title", &title, MAX_TITLE)?;
         let folder = self.folder.map(|path| text::name(&path).parse::<Folder>());
         let folder = folder.transpose().map_err(|error| error.0)?;
         let key = match (self.id, self.key.as_deref().map(text::name)) {
@@ -85,13 +87,16 @@ impl Draft {
             tags: self.tags.as_deref().map(imported::distinct),
             test_ids: self.test_ids.as_deref().map(imported::distinct),
         };
-        let long =
-            texts(&case).find(|(_, text, max)| text.len() > *max && text.chars().count() > *max);
-        match long {
-            Some((what, _, max)) => Err(format!("{what} is longer than {max} characters")),
-            None => Ok(case),
-        }
+        texts(&case).try_for_each(|(what, text, max)| check_length(what, text, max))?;
+        Ok(case)
     }
+}
+
+fn check_length(what: &str, text: &str, max: usize) -> Result<(), String> {
+    if text.len() > max && text.chars().nth(max).is_some() {
+        return Err(format!("{what} is longer than {max} characters"));
+    }
+    Ok(())
 }
 
 /// The same for names that differ only in letter case, spacing or how an accent is stored.

@@ -11,7 +11,8 @@ use super::{draft, imported::append};
 
 /// Only the letters and digits, in lower case.
 pub(super) fn bare(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    // No known word is that long, and a cell may be.
+    text.chars().filter(|c| c.is_alphanumeric()).take(100).flat_map(char::to_lowercase).collect()
 }
 
 /// A bare number is not known: 1 is the highest in Jira and the lowest in TestLink.
