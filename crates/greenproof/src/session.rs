@@ -16,6 +16,7 @@ use greenproof_checkout::{
 use greenproof_core::git::CommitId;
 use greenproof_remote::{Notice, Outbox, Remote, Server};
 use greenproof_service::{BlobLocation, Connection, Credential, Location, Service, Token};
+use serde_json::Value;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::ui::note;
@@ -177,7 +178,10 @@ impl Session {
     }
 
     pub async fn send_as<O: Operation>(&self, acting: Acting, input: O) -> Result<O::Output> {
-        let input = serde_json::to_value(input).map_err(Error::internal)?;
+        self.send_json::<O>(acting, serde_json::to_value(input).map_err(Error::internal)?).await
+    }
+
+    pub async fn send_json<O: Operation>(&self, acting: Acting, input: Value) -> Result<O::Output> {
         let answer = self.call(acting, O::INFO.name, input, &self.context).await?;
         serde_json::from_value(answer).map_err(Error::internal)
     }

@@ -63,8 +63,11 @@ def inputs(folder: Path) -> Iterator[tuple[str, list[str | Path], Path]]:
     yield "100,000 columns", cases, none
     written(file, "Title\n", "Pay\n", 1_000_001)
     yield "1,000,001 cases", cases, none
-    written(file, "Title,Preconditions\n", f"Pay,{'Open the cart and pay. ' * 8}\n", 1_000_001)
+    row = f"Pay,{'Open the cart and pay. ' * 8}"
+    written(file, "Title,Preconditions\n", f"{row}\n", 1_000_001)
     yield "1,000,001 cases in 189 MB", cases, none
+    written(file, "Title,Preconditions\r\n", f"{row}\r\n", 1_000_001)
+    yield "the same with CRLF", cases, none
     written(file, "<testcases>", "<a/>", 5_000_001, "</testcases>")
     yield "5,000,001 elements", cases, none
     written(file, '{"cases": [', '{"title": "Pay"},', 1_000_000, '{"title": "Pay"}]}')

@@ -1,7 +1,9 @@
 use greenproof_core::{
     id::{CaseId, PlanId, StoryId},
+    prose::escaping_adds,
     spec::{CaseFormat, Folder},
 };
+use serde_json::{Value, json};
 
 use crate::{
     Title,
@@ -91,9 +93,30 @@ answers! {
 }
 
 impl ImportCases {
-    pub fn of(file: &[u8]) -> Self {
-        Self { base64: Some(crate::to_base64(file)), ..Self::default() }
+    /// Takes the file as text if it can, which copies nothing. A request has room for base64.
+    pub fn of(file: Vec<u8>) -> Self {
+        let encoded =
+            |bytes: &[u8]| Self { base64: Some(crate::to_base64(bytes)), ..Self::default() };
+        match String::from_utf8(file) {
+            Ok(text) if suits_json(&text) => Self { content: Some(text), ..Self::default() },
+            Ok(text) => encoded(text.as_bytes()),
+            Err(error) => encoded(error.as_bytes()),
+        }
     }
+
+    /// Moves the file into the arguments, where serialising would copy it.
+    pub fn into_arguments(mut self) -> Value {
+        let (content, base64) = (self.content.take(), self.base64.take());
+        let mut arguments = json!(self);
+        arguments["content"] = content.into();
+        arguments["base64"] = base64.into();
+        arguments
+    }
+}
+
+/// Whether an argument may hold the text, and escapes add no more to it than base64 would.
+fn suits_json(text: &str) -> bool {
+    !text.contains('\0') && escaping_adds(text) <= text.len() / 3
 }
 
 impl CaseFile {

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod case_file;
 mod prompts;
 mod reference;
 

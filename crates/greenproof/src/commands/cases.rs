@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::{
     Exit, input,
-    session::Session,
+    session::{Acting, Session},
     ui::{Ui, faint, note, say, wary},
 };
 
@@ -83,9 +83,10 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
 async fn import(args: Import, session: &Session, ui: Ui) -> Result<()> {
     let Import { file, dry_run, map, story, folder, source, overwrite } = args;
     let (dry_run, map, overwrite) = (Some(dry_run), Some(map), Some(overwrite));
-    let content = ImportCases::of(&input::read(&file, MAX_BYTES)?);
+    let content = ImportCases::of(input::read(&file, MAX_BYTES)?);
     let import = ImportCases { dry_run, map, story, folder, source, overwrite, ..content };
-    ui.answer(&session.send(import).await?, show);
+    let answer = session.send_json::<ImportCases>(Acting::AsToken, import.into_arguments()).await?;
+    ui.answer(&answer, show);
     Ok(())
 }
 

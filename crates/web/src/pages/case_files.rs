@@ -97,7 +97,7 @@ async fn import(visit: &Visit, form: &mut Form) -> Done {
         folder: form.optional("folder")?,
         source: form.optional("source")?,
         overwrite: Some(form.has("overwrite")),
-        ..ImportCases::of(&file.content)
+        ..ImportCases::of(file.content.to_vec())
     };
     // The outcome is too long for a notice, and sending the form again does no harm.
     Ok(draw(visit, form, Some(&visit.send(import).await?)).await?)
