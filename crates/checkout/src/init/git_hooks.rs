@@ -1,7 +1,7 @@
 //! Puts our commands where git will run them, beside whatever runs there already.
 
 use std::{
-    env, fs,
+    env, fs, io,
     path::{Path, PathBuf},
 };
 
@@ -80,7 +80,7 @@ impl<'a> GitHooks<'a> {
                 path.set_extension("legacy");
             }
             if fs::symlink_metadata(&path).is_ok() && !self.takes_commands(&path) {
-                if path.extension().is_some() || fs::symlink_metadata(self.aside(hook)).is_ok() {
+                if path.extension().is_some() || self.is_aside(hook) {
                     let cause = "it is no shell script, and cannot be moved aside".to_owned();
                     changes.refused.push((changes.name(&path), cause));
                     continue;
@@ -117,11 +117,26 @@ impl<'a> GitHooks<'a> {
         self.folder.join(format!("{hook}.{ASIDE}"))
     }
 
+    fn is_aside(&self, hook: &str) -> bool {
+        fs::symlink_metadata(self.aside(hook)).is_ok()
+    }
+
     /// A hook that was moved aside is run through this, which keeps its name and its depth. Many
     /// find their task by the one, and the repository by the other.
     fn link(&self, hook: &str) -> PathBuf {
         let name = self.folder.file_name().unwrap_or_default().display();
         self.folder.with_file_name(format!("{name}.{ASIDE}")).join(hook)
+    }
+
+    /// A link is dead once its hook has moved back, or if we were killed before the hook moved.
+    fn remove_dead_link(&self, hook: &str) -> io::Result<()> {
+        let link = self.link(hook);
+        if link.is_symlink() && !self.is_aside(hook) {
+            fs::remove_file(&link)?;
+        }
+        // It stays while it holds a link.
+        let _ = fs::remove_dir(link.with_file_name(""));
+        Ok(())
     }
 
     /// What has to happen before the planned files are written.
@@ -130,7 +145,8 @@ impl<'a> GitHooks<'a> {
             let (path, aside, link) = (self.folder.join(hook), self.aside(hook), self.link(hook));
             let above = self.folder.parent().unwrap_or(&self.folder);
             let target = Path::new("..").join(aside.strip_prefix(above).unwrap_or(&aside));
-            fs::create_dir_all(link.with_file_name(""))
+            self.remove_dead_link(hook)
+                .and_then(|()| fs::create_dir_all(link.with_file_name("")))
                 .and_then(|()| files::link(&target, &link))
                 .and_then(|()| fs::rename(&path, aside))
                 .map_err(file_error(&path))?;
@@ -151,14 +167,11 @@ impl<'a> GitHooks<'a> {
     /// Undoes [`Self::make_room`], once our files are gone.
     pub fn restore(&self) -> Result<()> {
         for hook in HOOKS {
-            let (path, link) = (self.folder.join(hook), self.link(hook));
-            if link.is_symlink() && !path.exists() {
-                fs::rename(self.aside(hook), &path)
-                    .and_then(|()| fs::remove_file(&link))
-                    .map_err(file_error(&path))?;
-                // It stays while it holds the other hook's link.
-                let _ = fs::remove_dir(link.with_file_name(""));
+            let path = self.folder.join(hook);
+            if self.link(hook).is_symlink() && self.is_aside(hook) && !path.exists() {
+                fs::rename(self.aside(hook), &path).map_err(file_error(&path))?;
             }
+            self.remove_dead_link(hook).map_err(file_error(&path))?;
         }
         self.repository.git(["config", "--local", "--unset", PROGRAM_KEY]).line_if_any().map(drop)
     }

@@ -50,6 +50,29 @@ fn a_hook_in_another_language_which_can_still_refuse() {
     assert_eq!(project.read(".git/hooks/commit-msg"), hook);
 }
 
+/// Moving a hook aside takes a link, a rename and our own hook. Moving it back undoes those.
+#[test]
+fn a_hook_whose_move_was_cut_short() {
+    let hook = "#!/usr/bin/env python3\nopen('../ran', 'a').write('own\\n')\n";
+    for (is_renamed, next) in [(false, "init"), (false, "uninit"), (true, "init"), (true, "uninit")]
+    {
+        let project = Project::shop();
+        let name = if is_renamed { "commit-msg.before-greenproof" } else { "commit-msg" };
+        project.script(&format!(".git/hooks/{name}"), hook);
+        let links = project.root.join(".git/hooks.before-greenproof");
+        fs::create_dir(&links).unwrap();
+        symlink("../hooks/commit-msg.before-greenproof", links.join("commit-msg")).unwrap();
+
+        match next {
+            "init" => both_run(&project),
+            _ => drop(project.run(&[next]).succeeds()),
+        }
+
+        assert_eq!(project.read(".git/hooks/commit-msg"), hook, "{name}, then {next}");
+        assert!(!links.exists(), "{name}, then {next}");
+    }
+}
+
 #[test]
 fn a_linked_hook_that_goes_by_its_name() {
     let project = Project::shop();
