@@ -89,7 +89,7 @@ fn imported(visit: &Visit, outcome: &ImportedCases) -> Markup {
 }
 
 async fn import(visit: &Visit, form: &mut Form) -> Done {
-    let file = form.files.first().ok_or_else(|| Error::invalid("Choose a file."))?;
+    let file = form.files.drain(..).next().ok_or_else(|| Error::invalid("Choose a file."))?;
     let import = ImportCases {
         dry_run: Some(form.has("dry_run")),
         map: Some(form.list("map", &['\n'])?),
@@ -97,7 +97,7 @@ async fn import(visit: &Visit, form: &mut Form) -> Done {
         folder: form.optional("folder")?,
         source: form.optional("source")?,
         overwrite: Some(form.has("overwrite")),
-        ..ImportCases::of(file.content.to_vec())
+        ..ImportCases::of(file.content.into())
     };
     // The outcome is too long for a notice, and sending the form again does no harm.
     Ok(draw(visit, form, Some(&visit.send(import).await?)).await?)
