@@ -121,3 +121,17 @@ fn unknown(name: &str) -> Error {
         .because(format!("There is no operation `{shown}`."))
         .hint(format!("Choose from: {}.", names.join(", ")))
 }
+
+/// `text` with each operation that it names spelt as its MCP tool is.
+pub fn with_tool_names(text: &str) -> String {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_');
+    let mut spelt = String::new();
+    for piece in text.split_inclusive(|c| !is_in_name(c)) {
+        let word = piece.trim_end_matches(|c| !is_in_name(c) || c == '.');
+        match ALL.iter().find(|entry| entry.info.name == word) {
+            Some(entry) => spelt.extend([&entry.tool_name(), &piece[word.len()..]]),
+            None => spelt += piece,
+        }
+    }
+    spelt
+}

@@ -2,6 +2,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use greenproof_core::{
     blob::BlobId,
+    evidence::KnownBase,
     git::{CommitId, TreeId},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -27,6 +28,10 @@ pub trait Client: Send + Sync {
         typed(self.exchange(Exchange::Brief, &Context::default()).await?)
     }
 
+    async fn rules(&self) -> Result<WorkspaceRules> {
+        typed(self.exchange(Exchange::Rules, &Context::default()).await?)
+    }
+
     async fn announce(&self, facts: CloneFacts) -> Result<()> {
         typed(self.exchange(Exchange::Announce(facts), &Context::default()).await?)
     }
@@ -35,7 +40,7 @@ pub trait Client: Send + Sync {
         typed(self.exchange(Exchange::Plan(request), context).await?)
     }
 
-    async fn inspect_base(&self, question: BaseQuestion) -> Result<BaseAnswer> {
+    async fn inspect_base(&self, question: BaseQuestion) -> Result<KnownBase> {
         typed(self.exchange(Exchange::Inspect(question), &Context::default()).await?)
     }
 

@@ -4,9 +4,16 @@
 use greenproof_core::{
     git::{CommitId, TreeId},
     id::{CaseId, ReleaseId, RunId, SpecRef},
+    lock::LockedText,
     policy::Policy,
     report::{Outcome, Summary, TestResult},
-    run::{Harness, RunKind, Shard, TestKey},
+    review::ApprovedEdit,
+    rules::{RULES_VERSION, Rules},
+    run::{
+        self, Harness, Location, Observation, RedProof, RunKind, Shard, SuiteRun, TestKey,
+        UnrunTest,
+    },
+    sources::Sources,
     text::{Fingerprint, Text},
     trace::{CommitDetails, DiffFacts, Untraced},
 };
@@ -23,6 +30,7 @@ pub(crate) use messages;
 messages! {
     pub enum Exchange {
         Brief,
+        Rules,
         Announce(CloneFacts),
         Plan(PlanRequest),
         Inspect(BaseQuestion),
@@ -42,6 +50,14 @@ messages! {
         pub policy: Policy,
         /// What the next release is compared with. There is none before the first `verify`.
         pub baseline: Option<Base>,
+    }
+
+    /// What `check` needs in order to follow a workspace's policy and honour its approvals.
+    #[derive(Default)]
+    pub struct WorkspaceRules {
+        pub rules: Rules,
+        /// The shapes of the texts that people have decided on.
+        pub sources: Sources,
     }
 
     /// The code before some work.
@@ -89,6 +105,7 @@ messages! {
         /// Stands for the case versions of this moment.
         pub revision: u32,
         pub subjects: Vec<PlannedSubject>,
+        pub approved_edits: Vec<ApprovedEdit>,
     }
 
     pub struct PlannedSubject {
@@ -99,6 +116,10 @@ messages! {
         /// Where its work began, and its earlier bases. None stands for no commit at all.
         pub beginnings: Vec<Option<CommitId>>,
         pub shipped: bool,
+        /// Oldest first.
+        pub locks: Vec<LockedText>,
+        /// Nobody named it, and its work is on another branch. It counts if its tests are here.
+        pub only_if_present: bool,
     }
 
     pub struct PlannedCase {
@@ -110,21 +131,6 @@ messages! {
         pub tree: TreeId,
         pub variant: String,
         pub shard: Shard,
-        /// Tests that fail now.
-        pub failing: Vec<TestKey>,
-        /// Texts that want a red proof.
-        pub texts: Vec<Fingerprint>,
-    }
-
-    pub struct BaseAnswer {
-        /// Nothing more needs to run on it: it has a whole run, or a person waived that.
-        pub settled: bool,
-        /// The suites that have run whole on it, for the shard and variant.
-        pub suites: Vec<String>,
-        /// Those of `failing` that passed on it.
-        pub passed: Vec<TestKey>,
-        /// Those of `texts` that have no red proof and were never tried on it.
-        pub untried: Vec<Fingerprint>,
     }
 
     pub struct RunUpload {
@@ -144,6 +150,16 @@ messages! {
         /// Every text that the results and the harness refer to.
         pub texts: Vec<Text>,
         pub warnings: Vec<String>,
+        #[serde(default = "first_rules_version")]
+        pub rules_version: u32,
+        /// Where its tests or its harness came from, if that is not `tree`.
+        #[serde(default)]
+        pub tests_tree: Option<TreeId>,
+        #[serde(default)]
+        pub unrun_tests: Vec<UnrunTest>,
+        /// The texts of its failed tests that the base lacks.
+        #[serde(default)]
+        pub new_failing_texts: Vec<Fingerprint>,
     }
 
     #[derive(Default)]
@@ -161,6 +177,8 @@ messages! {
     pub struct ResultUpload {
         pub result: TestResult,
         pub text: Option<Fingerprint>,
+        #[serde(default)]
+        pub location: Option<Location>,
         pub reproduce: Option<String>,
         /// It did not load, and names something that the tree lacks.
         pub names_what_is_lacking: bool,
@@ -223,13 +241,48 @@ impl RunUpload {
             harness: Harness::new(),
             texts: Vec::new(),
             warnings: Vec::new(),
+            rules_version: RULES_VERSION,
+            tests_tree: None,
+            unrun_tests: Vec::new(),
+            new_failing_texts: Vec::new(),
         }
+    }
+}
+
+/// An upload that waited in an outbox may be older than this field.
+fn first_rules_version() -> u32 {
+    1
+}
+
+impl SuiteUpload {
+    pub fn outline(&self) -> SuiteRun {
+        SuiteRun { name: self.name.clone(), ran: self.ran, problem: self.problem.clone() }
+    }
+}
+
+impl ResultUpload {
+    /// The result without its links, and what it would prove on any other tree.
+    pub fn into_observation(self, suite: &str) -> (Observation, RedProof) {
+        let Self { result, text, location, reproduce, names_what_is_lacking } = self;
+        let observation = Observation {
+            key: TestKey::new(suite, result.test),
+            outcome: result.outcome,
+            flaky: result.flaky,
+            load_failure: result.load_failure,
+            message: result.message,
+            reproduce,
+            text,
+            location,
+            links: Vec::new(),
+        };
+        let proof = run::red_proof(&observation, names_what_is_lacking);
+        (observation, proof)
     }
 }
 
 impl From<TestResult> for ResultUpload {
     fn from(result: TestResult) -> Self {
-        Self { result, text: None, reproduce: None, names_what_is_lacking: false }
+        Self { result, text: None, location: None, reproduce: None, names_what_is_lacking: false }
     }
 }
 

@@ -21,6 +21,9 @@ pub(crate) struct Config {
     pub space: Option<String>,
     #[serde(default)]
     pub harness: Globs,
+    /// The rules read these from the file's text, as a part of the harness.
+    #[serde(default, rename = "known_failures")]
+    _known_failures: Vec<String>,
     #[serde(default, rename = "suite")]
     suites: Vec<Spanned<Suite>>,
 }
@@ -117,6 +120,10 @@ impl Config {
 
     pub fn suites(&self) -> impl Iterator<Item = &Suite> {
         self.suites.iter().map(Spanned::get_ref)
+    }
+
+    pub fn suite(&self, name: &str) -> Option<&Suite> {
+        self.suites().find(|suite| suite.name == name)
     }
 
     /// Whether a change to this file matters whatever `exemptPaths` say.

@@ -15,6 +15,7 @@ use greenproof_core::{
     run::CONFIG_FILE,
     trace::DiffFacts,
 };
+use greenproof_syntax::{is_manifest, only_version_differs};
 
 use crate::{
     config::Config,
@@ -114,9 +115,11 @@ pub(crate) fn uploads(
         let reverted: BTreeSet<_> = reverts.values().cloned().collect();
 
         for (Commit { id, parents, .. }, raw) in read {
+            let paths = changes.get(&id).into_iter().flatten();
+            let code: Vec<&String> = paths.filter(|path| !exemption.covers(path)).collect();
             let exempt = parents.len() < 2
                 && !cut.contains(&id)
-                && changes.get(&id).into_iter().flatten().all(|path| exemption.covers(path));
+                && (code.is_empty() || only_sets_the_version(repository, &id, &code));
             let diff = DiffFacts {
                 exempt_under: exempt.then_some(exemption.id),
                 clean_merge: clean_merges.contains(&id),
@@ -127,6 +130,20 @@ pub(crate) fn uploads(
         ids = reverted.into_iter().filter(|id| !uploads.contains_key(id)).collect();
     }
     Ok(uploads.into_values().collect())
+}
+
+/// Whether all that the commit does to these files is what `npm version` would.
+fn only_sets_the_version(repository: &Repository, commit: &CommitId, paths: &[&String]) -> bool {
+    if !paths.iter().all(|path| is_manifest(path) && !path.contains('\n')) {
+        return false;
+    }
+    let sides = |path| [format!("{commit}^:{path}"), format!("{commit}:{path}")];
+    let names: Vec<String> = paths.iter().flat_map(sides).collect();
+    // It fails for a file that the commit adds or deletes.
+    repository.read_objects(names.iter().map(String::as_str)).is_ok_and(|contents| {
+        let mut files = paths.iter().zip(contents.chunks(2));
+        files.all(|(path, sides)| only_version_differs(path, &sides[0], &sides[1]))
+    })
 }
 
 /// Each with its raw object.

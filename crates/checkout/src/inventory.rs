@@ -1,6 +1,7 @@
 //! The tests and harness files of a tree, with their texts.
 
 mod cache;
+mod inferred;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
@@ -9,15 +10,17 @@ use std::{
 
 use greenproof_api::Result;
 use greenproof_core::{
-    run::CONFIG_FILE,
+    change::thresholds_entry,
+    run::{CONFIG_FILE, Harness, Location, RepoPath},
     text::{Fingerprint, Part, Reach, Text},
 };
 use greenproof_platform::paths;
 use greenproof_syntax::{
-    Index, TestFile, is_named_as_test_support, is_source, is_test_data, mixes_code_and_tests,
-    test_folder,
+    Definition, Index, TestFile, is_named_as_test_support, is_source, is_test_data,
+    may_hold_thresholds, mixes_code_and_tests, test_folder,
 };
 
+use self::cache::HarnessKind;
 pub(crate) use self::cache::ParseCache;
 use crate::{
     config::{Config, Suite},
@@ -27,7 +30,12 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Inventory {
     suites: HashMap<String, Tests>,
+    /// By path, or by [`thresholds_entry`].
     pub harness: BTreeMap<String, Text>,
+    /// The harness files that are so only because a test or a command names them.
+    pub inferred: BTreeSet<String>,
+    /// The files that hold tests.
+    pub test_files: HashSet<String>,
 }
 
 /// One suite's test files.
@@ -87,17 +95,57 @@ impl Inventory {
             path == CONFIG_FILE || config.harness.matches(path) || supports_tests(path)
         };
         let wanted: Vec<_> = files().filter(|(path, _)| is_harness(path)).collect();
-        let mut harness = cache.harness(repository, &wanted)?;
+        let mut harness = cache.harness(repository, &wanted, HarnessKind::Any)?;
         for (path, text) in &mut harness {
             if let Some(module) = shadowed(path, listing, config) {
                 mark_as_shadowing(text, &module);
             }
         }
-        Ok(Self { suites, harness })
+
+        let mut inferred = BTreeSet::new();
+        let named_data = inferred::named_data(suites.values(), listing);
+        let scripts = inferred::called_scripts(config, listing);
+        for (paths, kind) in [(named_data, HarnessKind::Data), (scripts, HarnessKind::Any)] {
+            let is_new = |path: &str| !is_harness(path) && !with_tests.contains(path);
+            let paths = paths.into_iter().filter(|path| is_new(path));
+            let wanted: Vec<_> =
+                paths.filter_map(|path| listing.files.get_key_value(path)).collect();
+            let texts = cache.harness(repository, &wanted, kind)?;
+            inferred.extend(texts.keys().cloned());
+            harness.extend(texts);
+        }
+        let settings: Vec<_> = files().filter(|(path, _)| may_hold_thresholds(path)).collect();
+        for (path, text) in cache.harness(repository, &settings, HarnessKind::Thresholds)? {
+            harness.insert(thresholds_entry(&path), text);
+        }
+        let test_files = with_tests.into_iter().map(String::from).collect();
+        Ok(Self { suites, harness, inferred, test_files })
+    }
+
+    pub fn harness_fingerprints(&self) -> Harness {
+        self.harness.iter().map(|(path, text)| (path.clone(), text.fingerprint)).collect()
+    }
+
+    /// Whether it is a Rust module that only tests see.
+    pub fn is_test_module(&self, path: &str) -> bool {
+        self.suites.values().flat_map(|tests| &tests.modules).any(|(module, _)| module == path)
     }
 
     pub fn tests(&self, suite: &Suite) -> Option<&Tests> {
         self.suites.get(&suite.name)
+    }
+}
+
+impl Tests {
+    /// Every test with its file, and what stands in for each file's unknown tests.
+    pub fn definitions(&self) -> impl Iterator<Item = (&TestFile, &Definition)> {
+        self.index.files().iter().flat_map(|file| {
+            file.tests().iter().chain([file.whole()]).map(move |test| (file, test))
+        })
+    }
+
+    pub fn location(&self, file: &str, line: Option<u32>) -> Option<Location> {
+        Some(Location { file: RepoPath::new(self.paths.get(file)?), line })
     }
 }
 
@@ -135,6 +183,7 @@ fn mark_as_shadowing(text: &mut Text, module: &str) {
     let name = format!("(in place of {module})");
     text.fingerprint = Fingerprint::of([text.fingerprint.as_ref(), name.as_bytes()]);
     text.source.insert_str(0, &format!("# Tests import this file in place of {module}.\n"));
+    text.shape.details.get_or_insert_default().interventions.insert(name.clone());
     text.shape.parts.push(Part { fingerprint: Fingerprint::of([&name]), name, reach: Reach::Acts });
 }
 

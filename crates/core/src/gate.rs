@@ -1,21 +1,26 @@
-//! The release gate: a pure function of the stories' verdicts and what happened since the last release.
+//! The release gate: the check of everything since the last release, plus the release's stories.
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    change::{ChangeRuns, grade_change},
     defect::Defect,
     evidence::Evidence,
+    findings::{Approval, Audience, Code, Finding, Findings, Grade, NextStep, Reason, Subject},
     git::{CommitId, TreeId},
     id::{CaseId, FlowId, PlanId, ReleaseId, RunId, SpecRef, StoryId},
-    review::Item,
+    lock::Locks,
+    review::ReviewItem,
+    rules::Rules,
+    run::RedProof,
+    sources::Sources,
     spec::StoryKind,
     text::Fingerprint,
     trace::Untraced,
-    verdict::{
-        Approval, CaseStatus, Code, Grade, Graded, GradedPlan, Reason, Rules, Undecided,
-        compare::Comparison, findings::Findings, open_defect,
-    },
+    verdict::{CaseStatus, Graded, GradedPlan, open_defect},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -26,6 +31,8 @@ pub struct Gate {
     /// The commit up to which the history was checked.
     pub commit: Option<CommitId>,
     pub reasons: Vec<Reason>,
+    #[serde(default)]
+    pub notes: Vec<Reason>,
     /// The release's stories, and those that its commits name.
     pub stories: Vec<GateStory>,
     #[serde(default)]
@@ -83,6 +90,7 @@ pub struct GateFacts<'a> {
     pub evidence: Option<&'a Evidence>,
     /// The last shipped tree or, before the first release, the workspace's first base.
     pub baseline: Option<&'a Evidence>,
+    pub red_proofs: &'a BTreeMap<Fingerprint, RedProof>,
     pub commit: Option<CommitId>,
     pub untraced: Vec<Untraced>,
     pub missing_commits: Vec<CommitId>,
@@ -105,116 +113,168 @@ pub enum Part {
     Flow(FlowId),
 }
 
-pub fn decide(facts: &GateFacts, rules: &Rules) -> (Gate, Undecided) {
+/// All that stands in the way of the release.
+pub fn decide(facts: &GateFacts, sources: &Sources, rules: &Rules) -> Findings {
     let release = facts.release;
-    let mut findings = Findings::new(&rules.ledger);
+    let mut findings = Findings::default();
     if facts.empty {
-        findings.raise(Code::EmptyRelease.because(release, format!("{release} has no stories.")));
+        let message = format!("{release} has no stories.");
+        findings.raise(Finding::new(
+            Code::EmptyRelease,
+            Subject::Release(release),
+            message,
+            NextStep::AddStories,
+        ));
     }
-    for Graded { verdict, undecided } in facts.stories {
-        findings.take_over(&verdict.reasons, &verdict.approvals, undecided);
+    let stories = facts.stories.iter().map(|story| (&story.findings, story.verdict.base.is_some()));
+    for (part, has_base) in stories.chain(facts.plans.iter().map(|plan| (&plan.findings, false))) {
+        findings.merge(part);
+        // Without a base, a part cannot tell an old failure from a new one. The gate can.
+        if !has_base && facts.baseline.is_some() {
+            let is_red_test = |reason: &Finding| {
+                reason.code == Code::Failed && matches!(reason.subject, Subject::Test(_))
+            };
+            findings
+                .reasons
+                .retain(|reason| !(is_red_test(reason) && part.reasons.contains(reason)));
+        }
     }
-    for GradedPlan { verdict, approvals, undecided } in facts.plans {
-        findings.take_over(&verdict.reasons, approvals, undecided);
+    for flow in &facts.flows {
+        check_flow(flow, &mut findings);
     }
-    facts.flows.iter().filter_map(flow_fault).for_each(|reason| findings.raise(reason));
-    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
-    for Removal { what, revision } in &facts.removals {
-        let (subject, from) = match what {
-            Part::Story(story) => (story.to_string(), release.to_string()),
-            Part::Plan(plan) => (plan.to_string(), release.to_string()),
-            Part::Flow(flow) => (flow.to_string(), release.to_string()),
-            Part::Case(plan, case) => (case.to_string(), format!("{plan}, a plan of {release}")),
-        };
-        let state = Fingerprint::of([release.to_string(), revision.to_string()]);
-        let message = format!("An agent removed {subject} from {from}.");
-        findings.ask(Item::at(Code::ReleaseChanged, subject, state), message);
+    for defect in &facts.blocking_defects {
+        findings.raise(open_defect(defect));
     }
-    check_suites(facts, rules, &mut findings);
+    for removal in &facts.removals {
+        check_removal(release, removal, rules, &mut findings);
+    }
+    check_suites(facts, sources, rules, &mut findings);
     check_history(facts, rules, &mut findings);
-
-    let summary = |Graded { verdict, .. }: &Graded| GateStory {
-        story: verdict.story,
-        kind: verdict.kind,
-        verdict: verdict.verdict,
-        digest: verdict.digest.clone(),
-    };
-    let mut stories: Vec<_> = facts.stories.iter().map(summary).collect();
-    stories.sort_by_key(|story| story.story);
-    let summary = |GradedPlan { verdict, .. }: &GradedPlan| GatePlan {
-        plan: verdict.plan,
-        verdict: verdict.verdict,
-        cases: verdict.cases.len() as u32,
-        passed: verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed).count()
-            as u32,
-    };
-    let mut plans: Vec<_> = facts.plans.iter().map(summary).collect();
-    plans.sort_by_key(|plan| plan.plan);
-    let gate = Gate {
-        decision: if findings.reasons.is_empty() { GateDecision::Ship } else { GateDecision::Hold },
-        release,
-        tree: facts.evidence.map(|evidence| evidence.tree.clone()),
-        commit: facts.commit.clone(),
-        reasons: findings.reasons.into_iter().collect(),
-        stories,
-        plans,
-        flows: facts.flows.clone(),
-        approvals: findings.approvals.into_iter().collect(),
-    };
-    (gate, findings.undecided)
+    findings
 }
 
-fn flow_fault(GateFlow { flow, name, run, failed, regressed }: &GateFlow) -> Option<Reason> {
+impl Gate {
+    pub fn new(facts: &GateFacts, findings: &Findings, audience: &Audience) -> Self {
+        let mut stories = Vec::new();
+        for Graded { verdict, .. } in facts.stories {
+            let (story, kind, digest) = (verdict.story, verdict.kind, verdict.digest.clone());
+            stories.push(GateStory { story, kind, verdict: verdict.verdict, digest });
+        }
+        stories.sort_by_key(|story| story.story);
+        let mut plans = Vec::new();
+        for GradedPlan { verdict, .. } in facts.plans {
+            let passed = verdict.cases.iter().filter(|case| case.status == CaseStatus::Passed);
+            let (cases, passed) = (verdict.cases.len() as u32, passed.count() as u32);
+            plans.push(GatePlan { plan: verdict.plan, verdict: verdict.verdict, cases, passed });
+        }
+        plans.sort_by_key(|plan| plan.plan);
+        Self {
+            decision: if findings.reasons.is_empty() {
+                GateDecision::Ship
+            } else {
+                GateDecision::Hold
+            },
+            release: facts.release,
+            tree: facts.evidence.map(|evidence| evidence.tree.clone()),
+            commit: facts.commit.clone(),
+            reasons: findings.reasons_for(audience),
+            notes: findings.notes_for(audience),
+            stories,
+            plans,
+            flows: facts.flows.clone(),
+            approvals: findings.approvals.iter().cloned().collect(),
+        }
+    }
+}
+
+fn check_flow(GateFlow { flow, name, run, failed, regressed }: &GateFlow, findings: &mut Findings) {
     let (code, message) = match run {
         Some(run) if *failed == 0 && *regressed => {
             (Code::Regression, format!("The flow {flow} ({name}) found a new issue in run {run}."))
         }
-        Some(_) if *failed == 0 => return None,
+        Some(_) if *failed == 0 => return,
         Some(run) => (Code::Failed, format!("The flow {flow} ({name}) failed in run {run}.")),
         None => (Code::NotRun, format!("The flow {flow} ({name}) has not run on this code.")),
     };
-    let next = "With its site running this commit, start it by `greenproof trigger` or in the web app. A person can accept a new issue there.";
-    Some(code.because(flow, message).then(next))
+    findings.raise(Finding::new(code, Subject::Flow(*flow), message, NextStep::RunFlow));
 }
 
-fn check_suites(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {
-    let Some(baseline) = facts.baseline else { return };
-    let minimum = rules.policy.minimum_evidence;
-    let now = facts.evidence.map(|evidence| evidence.suites(minimum)).unwrap_or_default();
-    if now.last_run.is_none() {
-        // Stories of manual cases pass without a run, but the older tests must still be run.
-        if findings.reasons.iter().all(|reason| reason.code.grade() != Grade::Incomplete) {
-            let release = facts.release;
-            let reason = Code::NotRun.because(release, "The suites have not run on this code.");
-            findings.raise(reason.then(format!("Run `greenproof verify --release {release}`.")));
+fn check_removal(release: ReleaseId, removal: &Removal, rules: &Rules, findings: &mut Findings) {
+    let (subject, from) = match removal.what {
+        Part::Story(story) => (Subject::Spec(story.into()), release.to_string()),
+        Part::Plan(plan) => (Subject::Plan(plan), release.to_string()),
+        Part::Flow(flow) => (Subject::Flow(flow), release.to_string()),
+        Part::Case(plan, case) => {
+            (Subject::Spec(case.into()), format!("{plan}, a plan of {release}"))
         }
-        return;
+    };
+    let state = Fingerprint::of([release.to_string(), removal.revision.to_string()]);
+    let item = ReviewItem::at(Code::ReleaseChanged, &subject, state);
+    let message = format!("An agent removed {subject} from {from}.");
+    let finding = Finding::new(Code::ReleaseChanged, subject, message, NextStep::UndoOrApprove);
+    findings.ask(&rules.ledger, vec![item], finding);
+}
+
+fn check_suites(facts: &GateFacts, sources: &Sources, rules: &Rules, findings: &mut Findings) {
+    let minimum = rules.policy.minimum_evidence;
+    let have_run =
+        facts.evidence.is_some_and(|evidence| evidence.suites(minimum).last_run.is_some());
+    // Stories of manual cases pass without a run, but the older tests must still be run.
+    let is_told_to_run =
+        findings.reasons.iter().any(|reason| reason.code.grade() == Grade::Incomplete);
+    if !have_run && facts.baseline.is_some() && !is_told_to_run {
+        let (subject, message) =
+            (Subject::Release(facts.release), "The suites have not run on this code.");
+        findings.raise(Finding::new(Code::NotRun, subject, message, NextStep::RunTests));
     }
-    let before = baseline.suites_as_base(minimum, &now.variants);
-    let cases = facts.stories.iter().flat_map(|story| &story.verdict.cases);
-    let planned = facts.plans.iter().flat_map(|plan| &plan.verdict.cases);
-    let own = cases.chain(planned).map(|case| case.id).collect();
-    let comparison = Comparison { now: &now, before: Some(&before), own, rules };
-    comparison.check_completeness(Some(baseline), findings);
-    comparison.check_tests(findings);
-    comparison.check_harness(findings);
+    let Some(head) = facts.evidence else { return };
+    let runs = ChangeRuns {
+        head,
+        base: facts.baseline,
+        locks: &Locks::default(),
+        red_proofs: facts.red_proofs,
+        reported_tests: &findings.reported_tests,
+    };
+    let since_last_release = grade_change(&runs, sources, rules);
+    findings.merge(&since_last_release);
+    // A test that is new to a story may be as old as the last release.
+    let reasons = since_last_release.reasons.iter();
+    let regressed: Vec<_> =
+        reasons.filter(|r| r.code == Code::Regression).map(|r| &r.subject).collect();
+    findings.reasons.retain(|r| r.code != Code::Failed || !regressed.contains(&&r.subject));
 }
 
 fn check_history(facts: &GateFacts, rules: &Rules, findings: &mut Findings) {
+    let release = facts.release;
     for commit in &facts.missing_commits {
         let message = format!("Commit {} leads to this code, but was never sent.", commit.short());
-        findings.raise(Code::HistoryGap.because(commit, message));
+        let subject = Subject::Commit(commit.clone());
+        findings.raise(Finding::new(
+            Code::HistoryGap,
+            subject,
+            message,
+            NextStep::FetchHistory(release),
+        ));
     }
     if !rules.policy.spec_enforcement {
         return;
     }
     if facts.commit.is_none() {
         let message = "No commit is known for this tree, so its history cannot be checked.";
-        let next = "Commit the work, then run `greenproof verify`.";
-        findings.raise(Code::HistoryGap.because(facts.release, message).then(next));
+        findings.raise(Finding::new(
+            Code::HistoryGap,
+            Subject::Release(release),
+            message,
+            NextStep::CommitAndVerify,
+        ));
     }
     for Untraced { sha, subject, reason } in &facts.untraced {
         let message = format!("Commit {} ({subject}) is not traced. {reason}", sha.short());
-        findings.raise(Code::Untraced.because(sha, message));
+        findings.raise(Finding::new(
+            Code::Untraced,
+            Subject::Commit(sha.clone()),
+            message,
+            NextStep::TraceCommit,
+        ));
     }
 }

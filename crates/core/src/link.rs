@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use crate::{id::CaseId, report::TestName};
@@ -31,8 +32,21 @@ impl Linker {
 }
 
 /// A pattern for tests, with `*` and `?`. Brackets stand for themselves, as in `test_total[eur]`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 pub struct TestGlob(WildMatch);
+
+impl From<String> for TestGlob {
+    fn from(pattern: String) -> Self {
+        Self::new(&pattern)
+    }
+}
+
+impl From<TestGlob> for String {
+    fn from(glob: TestGlob) -> Self {
+        glob.0.pattern()
+    }
+}
 
 impl TestGlob {
     pub fn new(pattern: &str) -> Self {

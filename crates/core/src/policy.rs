@@ -14,6 +14,8 @@ pub struct Policy {
     pub require_review: bool,
     pub require_red_proof: RedProofRule,
     pub lock_tests: bool,
+    /// A harmless edit of a test or of the harness needs a review too.
+    pub review_test_edits: bool,
     pub minimum_evidence: RecordedBy,
     pub exempt_paths: Vec<String>,
     pub allow_chores: bool,
@@ -42,9 +44,10 @@ impl Default for Policy {
             require_review: false,
             require_red_proof: RedProofRule::Story,
             lock_tests: true,
+            review_test_edits: false,
             minimum_evidence: RecordedBy::Verifier,
             exempt_paths: documentation.map(String::from).into(),
-            allow_chores: false,
+            allow_chores: true,
             default_branch: None,
             retention_days: 0,
         }

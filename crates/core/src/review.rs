@@ -1,16 +1,20 @@
 //! What only a person may decide, and what a decision covers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
 
 use crate::{
+    findings::{Code, Finding},
+    git::TreeId,
     id::{Owner, ReviewId},
-    text::{Fingerprint, Shape},
-    verdict::Code,
+    run::Location,
+    text::Fingerprint,
 };
 
 /// One thing to approve: a reason, a subject, and the step from one text to another.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Item {
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ReviewItem {
     pub code: Code,
     pub subject: String,
     pub from: Option<Fingerprint>,
@@ -18,7 +22,7 @@ pub struct Item {
     pub to: Option<Fingerprint>,
 }
 
-impl Item {
+impl ReviewItem {
     /// An item that holds for one state of its subject.
     pub fn at(code: Code, subject: impl ToString, state: Fingerprint) -> Self {
         Self { code, subject: subject.to_string(), from: None, to: Some(state) }
@@ -26,8 +30,26 @@ impl Item {
 
     /// A test's text is approved whatever the test is called, so that renaming it stays free.
     fn is_about(&self, code: Code, subject: &str) -> bool {
-        let by_text = matches!(code, Code::TestChanged | Code::NoAssertion);
-        self.code == code && (by_text || self.subject == subject)
+        let by_text = matches!(code.family(), Code::TestChanged | Code::NoAssertion);
+        self.code.family() == code.family() && (by_text || self.subject == subject)
+    }
+}
+
+/// What a person is told about an item. The items of one finding share it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Explanation {
+    pub message: String,
+    pub failure: Option<String>,
+    pub location: Option<Location>,
+}
+
+impl Explanation {
+    pub fn new(message: String) -> Self {
+        Self { message, ..Self::default() }
+    }
+
+    pub(crate) fn of(Finding { message, failure, location, .. }: &Finding) -> Self {
+        Self { message: message.clone(), failure: failure.clone(), location: location.clone() }
     }
 }
 
@@ -42,29 +64,56 @@ crate::keyword! {
 }
 
 /// A person's decision on one item.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Decision {
     pub review: ReviewId,
     pub owner: Owner,
-    pub item: Item,
+    pub item: ReviewItem,
     pub approved: bool,
     pub note: String,
+    /// The tree on which the review was raised, which holds the approved text.
+    pub tree: Option<TreeId>,
 }
 
-/// The decisions of a workspace, and the shapes of the texts in play.
-#[derive(Debug, Default)]
+/// An edit of a test or a harness file. A file that does not exist has no text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TextStep {
+    pub from: Option<Fingerprint>,
+    pub to: Option<Fingerprint>,
+}
+
+/// An edit of a test or a harness file that a person approved.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ApprovedEdit {
+    pub from: Option<Fingerprint>,
+    pub to: Fingerprint,
+    /// It holds the text `to`.
+    pub tree: TreeId,
+}
+
+/// The decisions of a workspace.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Ledger {
     /// The last decision on each item, oldest first.
     decisions: Vec<Decision>,
-    pub shapes: BTreeMap<Fingerprint, Shape>,
+    /// The approvals of failing tests that have passed since, by their items' `to`.
+    pub ended_approvals: BTreeSet<Fingerprint>,
+    /// The edits that were harmless on the code that they were made with. They stand in where the
+    /// old text has not been run on later code.
+    #[serde(skip)]
+    pub cleared_edits: BTreeSet<TextStep>,
 }
 
-/// The texts that approvals lead to from some starting text.
+/// A text that approvals lead to from some starting text.
 #[derive(Debug)]
-pub(crate) struct Path<'a> {
-    /// Each with the decisions on the way to it. The last is the newest.
-    pub stops: Vec<(Option<Fingerprint>, Vec<&'a Decision>)>,
+pub(crate) struct ApprovedVersion<'a> {
+    pub text: Option<Fingerprint>,
+    /// The decisions on the way to it. None for the starting text itself.
+    pub approvals: Vec<&'a Decision>,
 }
+
+/// Says whether one text became another by additions, which need no approval.
+pub(crate) type Grew<'a> = &'a dyn Fn(Option<Fingerprint>, Option<Fingerprint>) -> bool;
 
 impl Ledger {
     pub fn new(mut decisions: Vec<Decision>) -> Self {
@@ -73,15 +122,27 @@ impl Ledger {
         last.extend(decisions.into_iter().map(|decision| (decision.item.clone(), decision)));
         let mut decisions: Vec<_> = last.into_values().collect();
         decisions.sort();
-        Self { decisions, shapes: BTreeMap::new() }
+        Self { decisions, ..Self::default() }
     }
 
     pub fn decisions(&self) -> &[Decision] {
         &self.decisions
     }
 
+    /// Oldest first.
+    pub fn approved_edits(&self) -> Vec<ApprovedEdit> {
+        let mut edits = Vec::new();
+        for Decision { item, approved, tree, .. } in &self.decisions {
+            let is_edit = matches!(item.code.family(), Code::TestChanged | Code::HarnessChanged);
+            if let (true, Some(to), Some(tree)) = (*approved && is_edit, item.to, tree) {
+                edits.push(ApprovedEdit { from: item.from, to, tree: tree.clone() });
+            }
+        }
+        edits
+    }
+
     /// The last decision on where `item` leads. A rejected text stays rejected wherever it starts.
-    pub fn ruling(&self, item: &Item) -> Option<&Decision> {
+    pub fn ruling(&self, item: &ReviewItem) -> Option<&Decision> {
         self.decisions.iter().rev().find(|decision| {
             let ruled = &decision.item;
             let same_start = ruled.from == item.from || (!decision.approved && item.to.is_some());
@@ -99,46 +160,58 @@ impl Ledger {
         self.decisions.iter().rev().find(on_it).filter(|decision| decision.approved)
     }
 
-    /// Follows approved steps from `start`, in the order in which they were approved. `grew(a, b)`
-    /// says that `a` became `b` by additions, which need no approval between two that do.
-    /// The approvals of `mover`'s own reviews leave no way back: they move its lock.
-    pub(crate) fn path(
+    /// Follows approved steps from `start.from`, in the order in which they were approved. The last
+    /// version is the newest.
+    ///
+    /// With A → B approved, the versions from A are A and B, so going back to A is free. The
+    /// approvals of `lock_owner`'s own reviews leave no way back: they move its lock to B.
+    pub(crate) fn approved_versions(
         &self,
-        start: &Item,
-        mover: Option<Owner>,
-        grew: &impl Fn(Option<Fingerprint>, Option<Fingerprint>) -> bool,
-    ) -> Path<'_> {
-        let mut stops = vec![(start.from, Vec::new())];
-        for decision in self.about(start.code, &start.subject) {
+        start: &ReviewItem,
+        lock_owner: Option<Owner>,
+        grew: Grew,
+    ) -> Vec<ApprovedVersion<'_>> {
+        let mut versions = vec![ApprovedVersion { text: start.from, approvals: Vec::new() }];
+        for decision in self.approvals_of(start.code, &start.subject) {
             let step = &decision.item;
-            let reached = |text| text == step.from || grew(text, step.from);
-            let Some((_, way)) = stops.iter().rev().find(|(text, _)| reached(*text)) else {
-                continue;
+            let leads_on = |version: &&ApprovedVersion| {
+                version.text == step.from
+                    || grew(version.text, step.from)
+                    || self.was_cleared(version.text, step.from)
             };
-            let way = way.iter().copied().chain([decision]).collect();
-            if mover == Some(decision.owner) {
-                stops.clear();
+            let Some(before) = versions.iter().rev().find(leads_on) else { continue };
+            let approvals = before.approvals.iter().copied().chain([decision]).collect();
+            if lock_owner == Some(decision.owner) {
+                versions.clear();
             }
-            stops.push((step.to, way));
+            versions.push(ApprovedVersion { text: step.to, approvals });
         }
-        Path { stops }
+        versions
     }
 
     /// The approvals of one reason for one subject, oldest first.
-    pub(crate) fn about(&self, code: Code, subject: &str) -> impl Iterator<Item = &Decision> {
+    pub(crate) fn approvals_of(
+        &self,
+        code: Code,
+        subject: &str,
+    ) -> impl Iterator<Item = &Decision> {
         self.decisions.iter().filter(move |d| d.approved && d.item.is_about(code, subject))
     }
 
-    /// Whether test text `old` became `new` by statements added at its end.
-    pub(crate) fn test_grew(&self, old: Option<Fingerprint>, new: Option<Fingerprint>) -> bool {
-        old.is_some_and(|old| self.earlier(new).contains(&old))
-    }
-
-    pub(crate) fn earlier(&self, text: Option<Fingerprint>) -> &[Fingerprint] {
-        self.shape(text).map_or(&[], |shape| &shape.earlier)
-    }
-
-    pub(crate) fn shape(&self, text: Option<Fingerprint>) -> Option<&Shape> {
-        self.shapes.get(&text?)
+    /// Whether edits that were each harmless in their day lead from one text to the other.
+    pub(crate) fn was_cleared(&self, from: Option<Fingerprint>, to: Option<Fingerprint>) -> bool {
+        let (mut seen, mut waiting) = (BTreeSet::new(), vec![from]);
+        while let Some(text) = waiting.pop() {
+            let from_here = self.cleared_edits.range(TextStep { from: text, to: None }..);
+            for step in from_here.take_while(|step| step.from == text) {
+                if step.to == to {
+                    return true;
+                }
+                if seen.insert(step.to) {
+                    waiting.push(step.to);
+                }
+            }
+        }
+        false
     }
 }

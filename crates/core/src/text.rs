@@ -1,6 +1,10 @@
 //! The texts that evidence rests on: tests, harness files and the wording of a spec.
 
-use std::{fmt, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    str::FromStr,
+};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -33,6 +37,61 @@ pub struct Shape {
     pub checks_nothing: bool,
     /// For a harness file, its definitions. Together they cover all that the fingerprint covers.
     pub parts: Vec<Part>,
+    /// Worked out for harness files, and for the tests of files that a change touches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Box<TextDetails>>,
+}
+
+/// What is compared when a text is edited.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TextDetails {
+    /// Its checks that can fail and the rows of its tables, those of its helpers included.
+    pub checks: Vec<Check>,
+    /// The literals in a test, and the names that it calls.
+    pub values: BTreeSet<String>,
+    pub skip: Option<SkipMark>,
+    /// What in a harness file patches code or leaves tests out: a hook, `--deselect=x`.
+    pub interventions: BTreeSet<String>,
+    /// What a harness file demands, such as a share of lines covered, in hundredths.
+    pub floors: BTreeMap<String, u32>,
+    /// The `known_failures` of a `.greenproof.toml`.
+    pub known_failures: Vec<String>,
+    /// Where its settings begin, for a text that is picked out of a larger file.
+    pub first_line: Option<u32>,
+}
+
+/// An assertion, or a row that a table feeds to one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub kind: CheckKind,
+    /// Equal for two that differ only in layout.
+    pub fingerprint: Fingerprint,
+    /// Its beginning, on one line.
+    pub source: String,
+    /// Its literals or, if it has none, its names.
+    pub values: BTreeSet<String>,
+}
+
+crate::keyword! {
+    /// The strictest first.
+    CheckKind {
+        /// It accepts one value: `total == 25`.
+        Exact = "exact",
+        /// It accepts many, or is made only under a condition: `total > 0`.
+        Loose = "loose",
+        Row = "row",
+    }
+}
+
+crate::keyword! {
+    /// How a test's text keeps it from counting, the mildest first.
+    SkipMark {
+        /// It is skipped under a real condition, such as the platform.
+        Conditional = "conditional",
+        Always = "always",
+        ExpectedToFail = "expected_to_fail",
+    }
 }
 
 /// One definition in a harness file. Names are unique within the file.

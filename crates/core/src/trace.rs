@@ -32,7 +32,8 @@ pub struct Known {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DiffFacts {
-    /// It changes only paths that are exempt under this [`exemption`](crate::policy::Policy::exemption).
+    /// It changes only the project's version number, and paths that are exempt under this
+    /// [`exemption`](crate::policy::Policy::exemption).
     pub exempt_under: Option<Fingerprint>,
     /// It is a merge that adds nothing of its own.
     pub clean_merge: bool,

@@ -4,6 +4,7 @@ mod commands;
 mod daemon;
 mod dispatch;
 mod input;
+mod interrupt;
 mod session;
 mod show;
 mod ui;

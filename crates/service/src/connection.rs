@@ -24,7 +24,7 @@ use crate::{
     Credential, Service,
     auth::{Actor, authenticate},
     call::{Call, Handle, deed},
-    evidence::Brief,
+    evidence::{Brief, GetRules},
     fault::{Fault, Result},
     ops::{FindBlob, NoteBlob},
 };
@@ -75,6 +75,7 @@ impl Client for Connection {
         }
         match message {
             Exchange::Brief => answer!("evidence.briefing", Reads, Brief),
+            Exchange::Rules => answer!("evidence.rules", Reads, GetRules),
             Exchange::Announce(facts) => answer!("evidence.announce", Adds, facts),
             // It stores nothing, but whoever may not submit should hear so before the tests run.
             Exchange::Plan(request) => answer!("verify", Adds, request),

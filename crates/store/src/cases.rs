@@ -3,7 +3,7 @@
 use greenproof_core::{
     Timestamp,
     id::{CaseId, StoryId},
-    run::Link,
+    run::CaseLink,
     spec::{Case, Step},
 };
 
@@ -148,13 +148,13 @@ impl Space {
         &mut self,
         ids: &[CaseId],
         revision: u32,
-    ) -> Result<Vec<(Link, Option<StoryId>, bool)>> {
+    ) -> Result<Vec<(CaseLink, Option<StoryId>, bool)>> {
         let sql = format!(
             "SELECT case_id, version, story, archived FROM case_versions v
              WHERE workspace = $1 AND case_id IN (…) AND {IS_VERSION_AT}"
         );
         self.all_in(&sql, &[&revision], ids, |row| {
-            let link = Link { case: row.get("case_id")?, version: row.get("version")? };
+            let link = CaseLink { case: row.get("case_id")?, version: row.get("version")? };
             Ok((link, row.get("story")?, row.get("archived")?))
         })
         .await

@@ -12,6 +12,7 @@ pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0006_manager.sql"),
     include_str!("../migrations/0007_browser.sql"),
     include_str!("../migrations/0008_flows.sql"),
+    include_str!("../migrations/0009_check.sql"),
 ];
 
 pub(crate) async fn run(database: &Database) -> Result<()> {

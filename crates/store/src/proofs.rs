@@ -1,12 +1,15 @@
-//! What runs leave behind for later verdicts: locks and red proofs.
+//! What runs leave behind for later verdicts: locks, red proofs and harmless edits.
+
+use std::collections::BTreeSet;
 
 use greenproof_core::{
     git::TreeId,
-    id::{CaseId, RunId},
+    id::{CaseId, RunId, SpecRef},
+    lock::Lock,
     report::TestName,
+    review::TextStep,
     run::{RecordedBy, RedProof, RunKind},
     text::Fingerprint,
-    verdict::Lock,
 };
 
 use crate::{
@@ -19,22 +22,47 @@ use crate::{
 };
 
 impl Space {
-    /// Takes each lock with whether its test failed. A test that is locked already stays as it is.
-    pub async fn add_locks(&mut self, locks: &[(Lock, bool)]) -> Result<()> {
-        let row = |(Lock { case, run, key, text }, failed): &(Lock, bool)| {
+    /// A lock without a case is kept for each of `subjects`. A test that is locked already stays as
+    /// it is.
+    pub async fn add_locks(&mut self, locks: &[Lock], subjects: &[SpecRef]) -> Result<()> {
+        let (mut of_cases, mut of_subjects) = (Vec::new(), Vec::new());
+        for Lock { case, run, key, text, failed } in locks {
             let TestName { file, class, name } = &key.test;
-            values![case, key.digest(), key.suite, file, class, name, text, run, failed]
-        };
-        self.insert("locks", OR_IGNORE, locks.iter().map(row).collect::<Vec<_>>()).await
+            let columns = values![key.digest(), key.suite, file, class, name, text, run, failed];
+            match case {
+                Some(case) => of_cases.push([values![case], columns].concat()),
+                None => of_subjects
+                    .extend(subjects.iter().map(|id| [values![id], columns.clone()].concat())),
+            }
+        }
+        self.insert("locks", OR_IGNORE, of_cases).await?;
+        self.insert("subject_locks", OR_IGNORE, of_subjects).await
     }
 
-    pub async fn locks(&mut self, cases: &[CaseId]) -> Result<Vec<(Lock, bool)>> {
-        let read = |row: &Row| {
-            let (case, run, text) = (row.get("case_id")?, row.get("run")?, row.get("fingerprint")?);
-            Ok((Lock { case, run, key: test_key(row)?, text }, row.get("failed")?))
-        };
-        self.all_in("SELECT * FROM locks WHERE workspace = $1 AND case_id IN (…)", &[], cases, read)
-            .await
+    /// The locks of these cases, and those without a case that were made for these subjects.
+    pub async fn locks(&mut self, cases: &[CaseId], subjects: &[SpecRef]) -> Result<Vec<Lock>> {
+        let sql = "SELECT * FROM locks WHERE workspace = $1 AND case_id IN (…)";
+        let mut locks = self.all_in(sql, &[], cases, |row| lock(row, row.get("case_id")?)).await?;
+        let sql = "SELECT * FROM subject_locks WHERE workspace = $1 AND subject IN (…)";
+        locks.extend(self.all_in(sql, &[], subjects, |row| lock(row, None)).await?);
+        Ok(locks)
+    }
+
+    pub async fn add_cleared_edits(&mut self, steps: &[TextStep]) -> Result<()> {
+        let mut rows = Vec::new();
+        for TextStep { from, to } in steps {
+            let texts =
+                [from, to].map(|text| text.map(|text| text.to_string()).unwrap_or_default());
+            rows.push(values![Fingerprint::of(texts), from, to]);
+        }
+        self.insert("cleared_edits", OR_IGNORE, rows).await
+    }
+
+    pub async fn cleared_edits(&mut self) -> Result<BTreeSet<TextStep>> {
+        let sql = "SELECT from_text, to_text FROM cleared_edits WHERE workspace = $1";
+        let step =
+            |row: &Row| Ok(TextStep { from: row.get("from_text")?, to: row.get("to_text")? });
+        Ok(self.all(sql, &[], step).await?.into_iter().collect())
     }
 
     pub async fn add_red_proofs(
@@ -73,4 +101,9 @@ impl Space {
         let read = |row: &Row| Ok(Some(row.get("id")?).zip(row.get("run")?));
         Ok(self.all(&sql, &[&proof, &except, &texts], read).await?.into_iter().flatten().collect())
     }
+}
+
+fn lock(row: &Row, case: Option<CaseId>) -> Result<Lock> {
+    let (run, text, failed) = (row.get("run")?, row.get("fingerprint")?, row.get("failed")?);
+    Ok(Lock { case, run, key: test_key(row)?, text, failed })
 }

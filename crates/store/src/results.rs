@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use greenproof_core::{
     id::{CaseId, RunId},
     report::{Outcome, TestName},
-    run::{Link, Observation, RecordedBy, RunKind, TestKey},
+    run::{CaseLink, Location, Observation, RecordedBy, RepoPath, RunKind, TestKey, UnrunTest},
 };
 
 use crate::{
@@ -39,6 +39,7 @@ impl Space {
         let row = move |index: usize| -> Vec<Value> {
             let ResultRecord { position, duration_ms, observation: seen } = &results[index];
             let TestName { file, class, name } = &seen.key.test;
+            let (source_file, source_line) = location_columns(seen.location.as_ref());
             values![
                 run,
                 position,
@@ -53,6 +54,8 @@ impl Space {
                 seen.message,
                 seen.reproduce,
                 seen.text,
+                source_file,
+                source_line,
             ]
         };
         self.insert("results", "", (0..results.len()).map(row)).await?;
@@ -67,6 +70,40 @@ impl Space {
         }
         self.insert("links", "", links).await?;
         self.tally(run, results).await
+    }
+
+    pub async fn add_unrun_tests(&mut self, run: RunId, tests: &[UnrunTest]) -> Result<()> {
+        let mut rows = Vec::new();
+        for (position, test) in tests.iter().enumerate() {
+            let TestName { file, class, name } = &test.key.test;
+            let (source_file, source_line) = location_columns(Some(&test.location));
+            rows.push(values![
+                run,
+                position,
+                test.key.suite,
+                file,
+                class,
+                name,
+                source_file,
+                source_line,
+                test.text,
+                test.is_conditional
+            ]);
+        }
+        self.insert("unrun_tests", "", rows).await
+    }
+
+    pub async fn unrun_tests(&mut self, run: RunId) -> Result<Vec<UnrunTest>> {
+        self.all(&of_run("unrun_tests", ""), &[&run], |row| {
+            let file = RepoPath::new(row.get::<String>("source_file")?);
+            Ok(UnrunTest {
+                key: test_key(row)?,
+                location: Location { file, line: row.get("source_line")? },
+                text: row.get("fingerprint")?,
+                is_conditional: row.get("is_conditional")?,
+            })
+        })
+        .await
     }
 
     pub async fn results(&mut self, run: RunId) -> Result<Vec<ResultRecord>> {
@@ -103,7 +140,7 @@ impl Space {
         Ok(with_links(results, self.all_in(&sql, &[&run], &positions, placed_link).await?))
     }
 
-    async fn links_of(&mut self, run: RunId) -> Result<Vec<(u32, Link)>> {
+    async fn links_of(&mut self, run: RunId) -> Result<Vec<(u32, CaseLink)>> {
         self.all(&of_run("links", ""), &[&run], placed_link).await
     }
 
@@ -157,7 +194,7 @@ fn of_run(table: &str, condition: &str) -> String {
     format!("SELECT * FROM {table} WHERE workspace = $1 AND run = $2 {condition} ORDER BY position")
 }
 
-fn with_links(mut results: Vec<ResultRecord>, links: Vec<(u32, Link)>) -> Vec<ResultRecord> {
+fn with_links(mut results: Vec<ResultRecord>, links: Vec<(u32, CaseLink)>) -> Vec<ResultRecord> {
     for (position, link) in links {
         if let Ok(index) = results.binary_search_by_key(&position, |result| result.position) {
             results[index].observation.links.push(link);
@@ -172,11 +209,20 @@ pub(crate) fn test_key(row: &Row) -> Result<TestKey> {
     Ok(TestKey { suite: row.get("suite")?, test })
 }
 
-fn link(row: &Row) -> Result<Link> {
-    Ok(Link { case: row.get("case_id")?, version: row.get("case_version")? })
+pub(crate) fn location_columns(location: Option<&Location>) -> (Option<String>, Option<u32>) {
+    (location.map(|at| at.file.to_string()), location.and_then(|at| at.line))
 }
 
-fn placed_link(row: &Row) -> Result<(u32, Link)> {
+pub(crate) fn location(row: &Row) -> Result<Option<Location>> {
+    let (file, line): (Option<String>, _) = (row.get("source_file")?, row.get("source_line")?);
+    Ok(file.map(|file| Location { file: RepoPath::new(file), line }))
+}
+
+fn link(row: &Row) -> Result<CaseLink> {
+    Ok(CaseLink { case: row.get("case_id")?, version: row.get("case_version")? })
+}
+
+fn placed_link(row: &Row) -> Result<(u32, CaseLink)> {
     Ok((row.get("position")?, link(row)?))
 }
 
@@ -195,6 +241,7 @@ fn result(row: &Row) -> Result<ResultRecord> {
         message: row.get("message")?,
         reproduce: row.get("reproduce")?,
         text: row.get("fingerprint")?,
+        location: location(row)?,
         links: Vec::new(),
     };
     Ok(ResultRecord {

@@ -4,14 +4,18 @@ use std::collections::BTreeMap;
 
 use greenproof_core::{
     Timestamp,
+    findings::Code,
+    git::TreeId,
     id::{Owner, ReviewId, SpecRef},
-    review::{Decision, Item, ReviewStatus},
+    review::{Decision, Explanation, Ledger, ReviewItem, ReviewStatus},
+    text::Fingerprint,
     verdict::Question,
 };
 
 use crate::{
     Counter, Result, Space,
-    space::{if_given, in_order, paged},
+    results::{location, location_columns},
+    space::{OR_IGNORE, if_given, in_order, paged},
     sql::{Row, values},
 };
 
@@ -21,7 +25,7 @@ pub struct ReviewRecord {
     pub owner: Owner,
     pub status: ReviewStatus,
     /// Each with why it was raised.
-    pub items: BTreeMap<Item, String>,
+    pub items: BTreeMap<ReviewItem, Explanation>,
     pub raised_at: Timestamp,
     pub decided_at: Option<Timestamp>,
     pub decided_by: Option<String>,
@@ -42,16 +46,32 @@ impl Space {
     pub async fn add_review(
         &mut self,
         owner: Owner,
-        items: &BTreeMap<Item, String>,
+        items: &BTreeMap<ReviewItem, Explanation>,
+        tree: Option<TreeId>,
         now: Timestamp,
     ) -> Result<ReviewId> {
         let id = ReviewId(self.next(Counter::Review).await?);
-        let sql = "INSERT INTO reviews (workspace, id, owner, status, raised_at) VALUES ($1, $2, $3, $4, $5)";
-        self.execute(sql, &[&id, &owner, &ReviewStatus::Pending, &now]).await?;
-        let rows = items.iter().enumerate().map(|(i, (item, message))| {
-            values![id, i, item.code, item.subject, item.from, item.to, message]
-        });
-        self.insert("review_items", "", rows.collect::<Vec<_>>()).await?;
+        let sql = "INSERT INTO reviews (workspace, id, owner, status, raised_at, tree)
+                   VALUES ($1, $2, $3, $4, $5, $6)";
+        self.execute(sql, &[&id, &owner, &ReviewStatus::Pending, &now, &tree]).await?;
+        let mut rows = Vec::new();
+        for (position, (item, why)) in items.iter().enumerate() {
+            let ReviewItem { code, subject, from, to } = item;
+            let (file, line) = location_columns(why.location.as_ref());
+            rows.push(values![
+                id,
+                position,
+                code,
+                subject,
+                from,
+                to,
+                why.message,
+                why.failure,
+                file,
+                line
+            ]);
+        }
+        self.insert("review_items", "", rows).await?;
         Ok(id)
     }
 
@@ -79,9 +99,9 @@ impl Space {
             found.into_iter().map(|review| (review.id, review)).collect();
         let ids: Vec<ReviewId> = reviews.keys().copied().collect();
         let sql = "SELECT * FROM review_items WHERE workspace = $1 AND review IN (…)";
-        let read = |row: &Row| Ok((row.get("review")?, item(row)?, row.get("message")?));
-        for (id, item, message) in self.all_in(sql, &[], &ids, read).await? {
-            reviews.entry(id).and_modify(|review| drop(review.items.insert(item, message)));
+        let read = |row: &Row| Ok((row.get("review")?, item(row)?, explanation(row)?));
+        for (id, item, why) in self.all_in(sql, &[], &ids, read).await? {
+            reviews.entry(id).and_modify(|review| drop(review.items.insert(item, why)));
         }
         Ok(in_order(reviews, *newest_first))
     }
@@ -92,8 +112,25 @@ impl Space {
         Ok(self.value(sql, &[]).await?.unwrap_or(0))
     }
 
-    pub async fn decisions(&mut self) -> Result<Vec<Decision>> {
-        let sql = "SELECT review, owner, status, note, code, subject, from_text, to_text
+    /// Without the cleared edits, which few verdicts need.
+    pub async fn ledger(&mut self) -> Result<Ledger> {
+        let mut ledger = Ledger::new(self.decisions().await?);
+        if ledger.decisions().iter().any(|decision| decision.item.code == Code::FailingAtBase) {
+            let sql = "SELECT state FROM ended_approvals WHERE workspace = $1";
+            ledger
+                .ended_approvals
+                .extend(self.all::<Fingerprint>(sql, &[], |row| row.get("state")).await?);
+        }
+        Ok(ledger)
+    }
+
+    pub async fn end_approvals(&mut self, states: &[Fingerprint]) -> Result<()> {
+        let rows: Vec<_> = states.iter().map(|state| values![state]).collect();
+        self.insert("ended_approvals", OR_IGNORE, rows).await
+    }
+
+    async fn decisions(&mut self) -> Result<Vec<Decision>> {
+        let sql = "SELECT review, owner, status, note, tree, code, subject, from_text, to_text
                    FROM reviews JOIN review_items items ON items.workspace = $1 AND items.review = id
                    WHERE reviews.workspace = $1 AND status IN ('approved', 'rejected')";
         self.all(sql, &[], |row| {
@@ -103,6 +140,7 @@ impl Space {
                 item: item(row)?,
                 approved: row.get::<ReviewStatus>("status")? == ReviewStatus::Approved,
                 note: row.get::<Option<_>>("note")?.unwrap_or_default(),
+                tree: row.get("tree")?,
             })
         })
         .await
@@ -146,9 +184,14 @@ fn review(row: &Row) -> Result<ReviewRecord> {
     })
 }
 
-fn item(row: &Row) -> Result<Item> {
+fn item(row: &Row) -> Result<ReviewItem> {
     let (from, to) = (row.get("from_text")?, row.get("to_text")?);
-    Ok(Item { code: row.get("code")?, subject: row.get("subject")?, from, to })
+    Ok(ReviewItem { code: row.get("code")?, subject: row.get("subject")?, from, to })
+}
+
+fn explanation(row: &Row) -> Result<Explanation> {
+    let (message, failure) = (row.get("message")?, row.get("failure")?);
+    Ok(Explanation { message, failure, location: location(row)? })
 }
 
 fn question(row: &Row) -> Result<Question> {

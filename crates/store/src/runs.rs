@@ -29,6 +29,9 @@ pub struct RunHead {
     pub base: Option<BaseRecord>,
     pub at: Timestamp,
     pub suites: Vec<SuiteRun>,
+    pub rules_version: u32,
+    /// Where its tests or its harness came from, if that is not `tree`.
+    pub tests_tree: Option<TreeId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -73,7 +76,9 @@ impl Space {
             shard,
             base_tree,
             base_commit,
-            at
+            at,
+            run.rules_version,
+            run.tests_tree
         ];
         self.insert("runs", "", [row]).await?;
         let suites =
@@ -140,6 +145,19 @@ impl Space {
         let sql = "SELECT * FROM run_subjects WHERE workspace = $1 AND subject = $2 ORDER BY run";
         let bases = self.all(sql, &[&subject], |row| Ok((row.get("run")?, base(row)?))).await?;
         Ok(bases.into_iter().filter_map(|(run, base)| Some((run, base?))).collect())
+    }
+
+    /// Whether the run was made for `subject` by name.
+    pub async fn was_run_for(&mut self, run: RunId, subject: SpecRef) -> Result<bool> {
+        let sql = "SELECT run AS value FROM run_subjects WHERE workspace = $1 AND subject = $2 AND run = $3";
+        Ok(self.value::<RunId>(sql, &[&subject, &run]).await?.is_some())
+    }
+
+    /// The branch of the first run for `subject` by name.
+    pub async fn first_branch_of(&mut self, subject: SpecRef) -> Result<Option<String>> {
+        let sql = "SELECT branch AS value FROM runs WHERE workspace = $1 AND id =
+                   (SELECT MIN(run) FROM run_subjects WHERE workspace = $1 AND subject = $2)";
+        Ok(self.value(sql, &[&subject]).await?.flatten())
     }
 
     pub async fn subjects_with_a_base(&mut self) -> Result<Vec<SpecRef>> {
@@ -212,7 +230,8 @@ impl Space {
     pub async fn previous_attempt(&mut self, run: &RunHead) -> Result<Option<RunId>> {
         let RunHead { id, tree, variant, shard, .. } = run;
         let sql = "SELECT MAX(id + 0) AS value FROM runs WHERE workspace = $1 AND tree = $2
-            AND variant = $3 AND shard = $4 AND id <> $5 AND kind NOT IN ('stated', 'red_proof')
+            AND variant = $3 AND shard = $4 AND id <> $5
+            AND kind NOT IN ('stated', 'red_proof', 'old_tests', 'old_harness', 'rerun')
             AND (kind = 'browser') = ($6 = 'browser')";
         Ok(self.value(sql, &[tree, variant, shard, id, &run.kind]).await?.flatten())
     }
@@ -261,5 +280,7 @@ pub(crate) fn head(row: &Row) -> Result<RunHead> {
         base: base(row)?,
         at: row.get("created_at")?,
         suites: Vec::new(),
+        rules_version: row.get("rules_version")?,
+        tests_tree: row.get("tests_tree")?,
     })
 }

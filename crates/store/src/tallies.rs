@@ -23,6 +23,13 @@ pub struct FlakeRecord {
 const POSITIONS: i64 = 1 << 31;
 
 impl Space {
+    /// The oldest of these runs in which a test failed.
+    pub async fn first_with_failures(&mut self, runs: &[RunId]) -> Result<Option<RunId>> {
+        let sql = "SELECT run FROM run_tallies
+                   WHERE workspace = $1 AND run IN (…) AND failed + errored > 0";
+        Ok(self.all_in(sql, &[], runs, |row| row.get("run")).await?.into_iter().min())
+    }
+
     pub(crate) async fn tally(&mut self, run: RunId, results: &[ResultRecord]) -> Result<()> {
         let mut summary = Summary::default();
         for ResultRecord { observation, .. } in results {

@@ -68,6 +68,12 @@ impl Space {
             .collect())
     }
 
+    /// Everything that work was ever started on, on this branch.
+    pub async fn subjects_of_branch(&mut self, branch: &str) -> Result<Vec<SpecRef>> {
+        let sql = "SELECT DISTINCT subject FROM work_items WHERE workspace = $1 AND branch = $2";
+        self.all(sql, &[&branch], |row| row.get("subject")).await
+    }
+
     /// The work that was started in this period.
     pub async fn work_between(
         &mut self,

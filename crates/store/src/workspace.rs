@@ -28,6 +28,7 @@ impl Space {
             policy.allow_chores,
             policy.default_branch,
             policy.retention_days,
+            policy.review_test_edits,
         ];
         self.insert("policies", "", [row]).await?;
         let paths = policy.exempt_paths.iter().enumerate().map(|(i, glob)| values![i, glob]);
@@ -96,6 +97,7 @@ fn policy(row: &Row) -> Result<Policy> {
         require_review: row.get("require_review")?,
         require_red_proof: row.get("require_red_proof")?,
         lock_tests: row.get("lock_tests")?,
+        review_test_edits: row.get("review_test_edits")?,
         minimum_evidence: row.get("minimum_evidence")?,
         exempt_paths: row.get::<Json<_>>("exempt_paths")?.0,
         allow_chores: row.get("allow_chores")?,

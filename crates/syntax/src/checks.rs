@@ -7,12 +7,18 @@ mod constant;
 mod hollow;
 mod muted;
 
+pub use hollow::Call;
 pub use muted::{Muted, is_hoisted, reachable};
 
 use crate::{language::Language, pattern, tree::Node};
 
 pub fn checks(muted: &Muted, node: &Node<'_>) -> bool {
     search(muted, node, false)
+}
+
+/// Whether a condition is always true or always false.
+pub fn is_constant(language: Language, condition: &Node<'_>) -> bool {
+    constant::truth(language, constant::one(condition)).is_some()
 }
 
 /// Whether a test's attributes do its checking, as `#[should_panic]` does.

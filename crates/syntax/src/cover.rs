@@ -28,6 +28,8 @@ pub struct Covered<'o, 'a> {
     pub text: Text,
     pub names: Vec<String>,
     pub needs: Vec<Need>,
+    /// The hooks, helpers and imports that it covers, as places among the outline's items.
+    pub reached: BTreeSet<usize>,
 }
 
 /// `None` when the file is too tangled to follow in linear time.
@@ -43,9 +45,10 @@ pub fn cover<'o, 'a>(outline: &'o Outline<'a>) -> Option<Vec<Covered<'o, 'a>>> {
             for (index, test) in tests {
                 let item = &outline.items[*index];
                 if !overridden.contains(&item.label) {
-                    let (text, names, needs) =
-                        Walk::new(&table, scope, &mut budget)?.test(*index, test)?;
-                    covered.push(Covered { item, test, scope, text, names, needs });
+                    let mut walk = Walk::new(&table, scope, &mut budget)?;
+                    let (text, names, needs) = walk.test(*index, test)?;
+                    let reached = walk.reached;
+                    covered.push(Covered { item, test, scope, text, names, needs, reached });
                 }
             }
             overridden.extend(tests.iter().map(|(index, _)| &outline.items[*index].label));
@@ -132,7 +135,7 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
         Some(Self { table, budget, visible, followed, reached, names, foreign, step: 0, label: "" })
     }
 
-    fn test(mut self, index: usize, test: &Test<'a>) -> Option<(Text, Vec<String>, Vec<Need>)> {
+    fn test(&mut self, index: usize, test: &Test<'a>) -> Option<(Text, Vec<String>, Vec<Need>)> {
         let items = &self.table.outline.items;
         let item = &items[index];
         self.label = if self.table.outline.language == Language::Python { &item.label } else { "" };
@@ -170,7 +173,7 @@ impl<'w, 'o, 'a> Walk<'w, 'o, 'a> {
         };
         // A doc test sees no test code.
         let needs = self.foreign.iter().filter(|_| !test.is_doc_test).map(need).collect();
-        let shape = Shape { earlier, checks_nothing: !checks, parts: Vec::new() };
+        let shape = Shape { earlier, checks_nothing: !checks, ..Shape::default() };
         let names = self.names.iter().filter(|name| !name.is_empty() && **name != item.label);
         Some((
             Text { fingerprint: link, source, shape },

@@ -42,6 +42,8 @@ pub struct Definition {
     /// a Java or C# class, or else the file's path.
     pub selector: String,
     pub text: Text,
+    /// The line of its name, from 1. None where the whole file stands in.
+    pub line: Option<u32>,
     /// The identifiers and modules that the test and all that it covers mention, sorted.
     pub names: Vec<String>,
     pub(crate) needs: Vec<Need>,
@@ -62,6 +64,11 @@ impl TestFile {
 
     pub fn tests(&self) -> &[Definition] {
         &self.tests
+    }
+
+    /// What stands in for a test that is not among [`Self::tests`].
+    pub fn whole(&self) -> &Definition {
+        &self.whole
     }
 
     /// False when the whole file stands in for each of its tests.
@@ -102,6 +109,7 @@ impl TestFile {
             selector: path.into(),
             names: whole::words(&text.source).into_iter().map(String::from).collect(),
             needs: vec![],
+            line: None,
             text,
         };
         Self {
@@ -135,12 +143,15 @@ impl TestFile {
             file.whole.selector = qualified_class(&outline, first + 1);
         }
         let mut places = HashMap::new();
+        let line_ends: Vec<usize> = tree.source.match_indices('\n').map(|(at, _)| at).collect();
         for covered in covered {
             let (name, selector) = identify(path, &outline, &covered);
+            let start = name_offset(tree.source, &covered);
+            let line = Some(line_ends.partition_point(|end| *end < start) as u32 + 1);
             let Covered { text, names, needs, test, .. } = covered;
             let place = match places.entry(name.clone()) {
                 Entry::Vacant(place) => {
-                    file.tests.push(Definition { name, selector, text, names, needs });
+                    file.tests.push(Definition { name, selector, text, line, names, needs });
                     *place.insert(file.tests.len() - 1)
                 }
                 Entry::Occupied(place) => {
@@ -159,6 +170,10 @@ impl TestFile {
 }
 
 impl Definition {
+    pub fn is_doc_test(&self) -> bool {
+        self.name.class == DOC_TEST && self.name.file.ends_with(".rs")
+    }
+
     /// Takes in a second test of the same name, since no report tells the two apart.
     fn absorb(&mut self, other: Text, names: Vec<String>, needs: Vec<Need>, language: Language) {
         let Text { fingerprint, source, shape } = &mut self.text;
@@ -181,6 +196,16 @@ impl Definition {
             shape.checks_nothing &= other.shape.checks_nothing;
         }
     }
+}
+
+/// Where a test's name stands, past its attributes. For a doc test, where its first example begins.
+fn name_offset(source: &str, Covered { item, test, .. }: &Covered<'_, '_>) -> usize {
+    let found = if test.is_doc_test {
+        source.get(item.range.start..).and_then(|rest| rest.find("```"))
+    } else {
+        source.get(item.range.clone()).and_then(|own| own.find(&format!(" {}(", item.label)))
+    };
+    item.range.start + found.unwrap_or(0)
 }
 
 pub fn extent(path: &str, tree: &Tree<'_>, root: &Node<'_>) -> Extent {

@@ -38,6 +38,8 @@ pub struct Located<'a> {
     pub selector: &'a str,
     pub text: &'a Text,
     pub names: &'a [String],
+    /// None where the whole file stands in, and for a test that is inherited from another file.
+    pub line: Option<u32>,
 }
 
 /// A test of a file, or the whole file.
@@ -94,7 +96,7 @@ impl Index {
         let inherited =
             place.test.is_none().then(|| self.dotted.inherited(&self.files, file, test));
         let Definition { text, names, .. } = inherited.flatten().unwrap_or(own);
-        Some(Located { file: file.path(), selector: &own.selector, text, names })
+        Some(Located { file: file.path(), selector: &own.selector, text, names, line: own.line })
     }
 
     fn place(&self, test: &TestName) -> Option<Place> {

@@ -23,8 +23,13 @@ pub fn is_named_as_test_support(path: &str) -> bool {
     name.is_match(path)
 }
 
-/// Whether a file of a test folder is there to be read by tests: no code, setting or documentation.
+/// Whether a file of a test folder is there to be read by tests.
 pub fn is_test_data(path: &str) -> bool {
+    (test_folder(path).is_some() || is_named_as_test_support(path)) && is_data(path)
+}
+
+/// Whether a file is no code, setting or documentation.
+pub fn is_data(path: &str) -> bool {
     let is_something_else = pattern!(
         r"(?ix-u)
           \. (?: sh | bash | bats | ps1 | bat | rb | php | pl | t | lua | kts? | scala | groovy | clj
@@ -34,9 +39,7 @@ pub fn is_test_data(path: &str) -> bool {
         | (?: ^ | / ) (?: \. | META-INF/ | [jt]sconfig | package\.json$ | Makefile$ )
         | \.config\."
     );
-    (test_folder(path).is_some() || is_named_as_test_support(path))
-        && Language::of(path).is_none()
-        && !is_something_else.is_match(path)
+    Language::of(path).is_none() && !is_something_else.is_match(path)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

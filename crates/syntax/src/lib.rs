@@ -3,14 +3,14 @@
 //! A file passes through four steps. `tree` parses it, `tokens` hashes code without its layout,
 //! `outline` sorts each language's code into tests, helpers and hooks, and `cover` gathers what
 //! each test depends on. Where a step gives up, `whole` lets the whole file stand in.
-//! `smells` measures the same trees.
-//! each test depends on. Where a step gives up, `whole` lets the whole file stand in. `index`
-//! then adds what a test takes from the suite's other files.
+//! `index` then adds what a test takes from the suite's other files. `details` lists what a test
+//! checks, and `smells` measures the same trees.
 //!
 //! This crate is internal to Greenproof: its Rust API may change in any release.
 
 mod checks;
 mod cover;
+mod details;
 mod file;
 mod harness;
 mod index;
@@ -24,15 +24,19 @@ mod tokens;
 mod tree;
 mod whole;
 
+pub use details::{FileDetails, details};
 pub use file::{Definition, TestFile};
-pub use harness::{harness, is_manifest};
+pub use harness::{
+    data_text, harness, is_manifest, may_hold_thresholds, only_version_differs, patches,
+    thresholds_text, with_old_settings,
+};
 pub use index::{Index, Located};
 pub use language::{
-    is_named_as_test_support, is_source, is_test_data, mixes_code_and_tests, test_folder,
+    is_data, is_named_as_test_support, is_source, is_test_data, mixes_code_and_tests, test_folder,
 };
 pub use new_names::new_names;
 pub use smells::{Unreadable, smells};
-pub use splice::splice;
+pub use splice::{splice, with_old_tests};
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {

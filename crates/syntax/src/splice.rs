@@ -1,4 +1,4 @@
-//! Builds the file that runs today's tests on the base's code.
+//! Builds the files that run one side's tests on the other side's code.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -46,6 +46,58 @@ pub fn splice(
     remove_test_items(&base_root, &mut edits);
     graft(Some(&base_root), &root, tree.source, base.source, &mut edits);
     Some(apply(base.source, edits).into_bytes())
+}
+
+/// A Rust file's `new` product code, with the test items and the examples in doc comments that the
+/// `old` file had. `None` when either does not parse.
+pub fn with_old_tests(path: &str, old: Option<&[u8]>, new: &[u8]) -> Option<Vec<u8>> {
+    let spliced = splice(path, Some(new), old.unwrap_or_default(), None)?;
+    let (old, new) = (Tree::parse(path, old.unwrap_or_default())?, Tree::parse(path, &spliced)?);
+    if !old.source.contains("```") {
+        return Some(spliced.clone());
+    }
+    let (old_root, new_root) = (old.root()?, new.root()?);
+    let mut examples = HashMap::<_, Vec<_>>::new();
+    for comment in rust::doc_comments(&old_root, old.source).iter().rev() {
+        let lines: String = doc_lines(old.source, comment).map(|(_, line)| line).collect();
+        examples.entry((comment.path.clone(), comment.markers)).or_default().push(lines);
+    }
+
+    // Items of one name, such as two `impl` blocks, are paired in order.
+    let mut edits: Vec<Edit> = Vec::new();
+    for comment in rust::doc_comments(&new_root, new.source) {
+        let old_lines =
+            examples.get_mut(&(comment.path.clone(), comment.markers)).and_then(Vec::pop);
+        let Some(old_lines) = old_lines.filter(|lines| lines.contains("```")) else { continue };
+        let ranges: Vec<_> = doc_lines(new.source, &comment).map(|(range, _)| range).collect();
+        let place = match (ranges.first(), comment.markers) {
+            (Some(first), _) => first.start,
+            (None, ["///", _]) => comment.range.end,
+            (None, _) => continue,
+        };
+        edits.push((place..place, old_lines));
+        edits.extend(ranges.into_iter().map(|range| (range, String::new())));
+    }
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let mut result = new.source.to_owned();
+    for (range, replacement) in edits.into_iter().rev() {
+        result.replace_range(range, &replacement);
+    }
+    Some(result.into_bytes())
+}
+
+/// The lines of a doc comment, each with its place in the file.
+fn doc_lines<'a>(
+    source: &'a str,
+    comment: &rust::DocComment,
+) -> impl Iterator<Item = (Range<usize>, &'a str)> {
+    let (mut start, marker) = (comment.range.start, comment.markers[0]);
+    let lines = source.get(comment.range.clone()).unwrap_or("").split_inclusive('\n');
+    let placed = lines.map(move |line| {
+        start += line.len();
+        (start - line.len()..start, line)
+    });
+    placed.filter(move |(_, line)| line.trim_start().starts_with(marker))
 }
 
 type Edit = (Range<usize>, String);

@@ -138,8 +138,8 @@ async fn results_of(
     if is_history(&run) {
         return Err(Error::invalid(format!("Run {id} is history that came from TestLink.")));
     }
-    if matches!(run.kind, RunKind::Base | RunKind::RedProof) {
-        let error = Error::invalid(format!("Run {id} is of the code before a change."));
+    if matches!(run.kind, RunKind::Base | RunKind::RedProof) || run.kind.is_experiment() {
+        let error = Error::invalid(format!("Run {id} is not of a change as it stands."));
         return Err(error.hint("Push the run that `greenproof verify` names."));
     }
     let mut by_case = BTreeMap::<_, Vec<_>>::new();

@@ -1,7 +1,7 @@
 use greenproof_core::{
+    findings::Grade,
     id::{CaseId, FeatureId, NodeId},
     spec::{Execution, StoryKind, StoryStatus},
-    verdict::Grade,
 };
 
 use crate::{

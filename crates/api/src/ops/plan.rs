@@ -1,9 +1,10 @@
 use greenproof_core::{
+    findings::{Grade, Reason},
     git::{CommitId, TreeId},
     id::{CaseId, PlanId, ReleaseId, StoryId},
     run::RecordedBy,
     spec::{Execution, Folder},
-    verdict::{CaseStatus, Grade, Reason},
+    verdict::CaseStatus,
 };
 
 use crate::{

@@ -1,8 +1,8 @@
 use greenproof_core::{
     Timestamp,
+    findings::Code,
     id::{Owner, ReviewId, SpecRef},
     review::ReviewStatus,
-    verdict::Code,
 };
 
 use crate::{
@@ -91,5 +91,10 @@ answers! {
         pub message: String,
         /// A unified diff of the text, where there is one.
         pub diff: Option<String>,
+        /// For a changed test, how its old text fails on the new code.
+        pub failure: Option<String>,
+        /// From the top of the repository.
+        pub file: Option<String>,
+        pub line: Option<u32>,
     }
 }

@@ -1,7 +1,7 @@
 use greenproof_core::{
+    findings::Grade,
     id::{FeatureId, StoryId},
     spec::{Stage, StoryKind, StoryStatus},
-    verdict::Grade,
 };
 
 use super::Node;

@@ -1,7 +1,8 @@
 use greenproof_core::{
+    findings::{Code, Grade},
     git::TreeId,
     id::{CaseId, FeatureId, SpecRef, StoryId},
-    verdict::{CaseStatus, Code, Grade, Verdict},
+    verdict::{CaseStatus, Verdict},
 };
 
 use super::Progress;

@@ -29,6 +29,8 @@ operation! {
         pub require_red_proof: Option<RedProofRule>,
         /// Hold a linked test to the text with which it first passed or failed.
         pub lock_tests: Option<bool>,
+        /// A harmless edit of a test or of the harness needs a review too.
+        pub review_test_edits: Option<bool>,
         /// The weakest recorder whose results count.
         pub minimum_evidence: Option<RecordedBy>,
         /// Globs of files whose changes make no result stale and need no trace.

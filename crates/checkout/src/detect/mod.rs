@@ -19,7 +19,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 pub(crate) use python::PYTHON;
+pub(crate) use repository::is_foreign;
 use repository::{Project, Repository};
+
+use crate::git::{self, Listing};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Suggestion {
@@ -33,16 +36,60 @@ pub struct Suggestion {
 
 /// `files` are the paths that git does not ignore, relative to `root` and with forward slashes.
 pub fn suggest(root: &Path, files: &[String]) -> Suggestion {
-    let repository = Repository::new(root, files);
+    to_suggestion(detect(&Repository::new(root, files, &|_| None)))
+}
+
+/// What `init` would write for a tree. `working_tree` is what the clone holds on disk.
+pub(crate) fn suggest_for_tree(
+    clone: &git::Repository,
+    tree: &Listing,
+    working_tree: &Listing,
+) -> Suggestion {
+    to_suggestion(detect_in_tree(clone, tree, working_tree))
+}
+
+/// The base's suites, so that a change cannot choose its own command, and any others that only the
+/// head has tests for.
+pub(crate) fn suggest_for_change(
+    clone: &git::Repository,
+    base: &Listing,
+    head: &Listing,
+    working_tree: &Listing,
+) -> Suggestion {
+    let mut found = detect_in_tree(clone, base, working_tree);
+    found.suites.retain(|suite| suite.has_tests);
+    for suite in detect_in_tree(clone, head, working_tree).suites {
+        // Another runner's suite in the same folder would run the same tests twice.
+        let is_known = |old: &Suite| old.name == suite.name || old.tests == suite.tests;
+        if !found.suites.iter().any(is_known) {
+            found.suites.push(suite);
+        }
+    }
+    to_suggestion(found)
+}
+
+fn detect_in_tree(clone: &git::Repository, tree: &Listing, working_tree: &Listing) -> Found {
+    let stored = |path: &str| {
+        if tree.files.get(path) == working_tree.files.get(path) {
+            return None;
+        }
+        Some(clone.read_file(tree, path).ok().flatten().unwrap_or_default())
+    };
+    detect(&Repository::new(&clone.root, tree.files.keys(), &stored))
+}
+
+fn detect(repository: &Repository) -> Found {
     let mut found = Found::default();
     for detect in
         [python::detect, rust::detect, javascript::detect, go::detect, jvm::detect, dotnet::detect]
     {
-        detect(&repository, &mut found);
+        detect(repository, &mut found);
     }
-    let Found { mut suites, mut notes } = found;
-    make_names_unique(&mut suites);
+    make_names_unique(&mut found.suites);
+    found
+}
 
+fn to_suggestion(Found { suites, mut notes }: Found) -> Suggestion {
     // An empty report leaves every run incomplete, so a suite without tests waits as a comment.
     // In a repository that has no tests at all, the first story is about to add them.
     let any_tests = suites.iter().any(|suite| suite.has_tests);

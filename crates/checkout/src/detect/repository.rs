@@ -28,6 +28,8 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 pub struct Repository<'a> {
     root: &'a Path,
     files: BTreeSet<&'a str>,
+    /// Gives the content of each file that is not as it is on disk.
+    stored: &'a dyn Fn(&str) -> Option<Vec<u8>>,
 }
 
 /// A folder that one test command covers.
@@ -39,8 +41,12 @@ pub struct Project<'a> {
 }
 
 impl<'a> Repository<'a> {
-    pub fn new(root: &'a Path, files: &'a [String]) -> Self {
-        Self { root, files: files.iter().map(String::as_str).collect() }
+    pub fn new(
+        root: &'a Path,
+        files: impl IntoIterator<Item = &'a String>,
+        stored: &'a dyn Fn(&str) -> Option<Vec<u8>>,
+    ) -> Self {
+        Self { root, files: files.into_iter().map(String::as_str).collect(), stored }
     }
 
     /// The folders that hold a file with one of these names and may be a project of the product.
@@ -84,7 +90,11 @@ impl<'a> Repository<'a> {
 
     /// The file's text, or nothing if it is missing, huge or no regular file.
     pub fn read(&self, dir: &str, path: &str) -> String {
-        let path = self.root.join(join(dir, path));
+        let path = join(dir, path);
+        if let Some(bytes) = (self.stored)(&path) {
+            return crate::decode(&bytes);
+        }
+        let path = self.root.join(path);
         let readable = path.metadata().is_ok_and(|m| m.is_file() && m.len() <= MAX_FILE_BYTES);
         let bytes = if readable { fs::read(path).unwrap_or_default() } else { Vec::new() };
         crate::decode(&bytes)
@@ -104,7 +114,7 @@ impl Project<'_> {
     }
 }
 
-fn is_foreign(dir: &str) -> bool {
+pub fn is_foreign(dir: &str) -> bool {
     dir.split('/').any(|part| part.starts_with('.') || FOREIGN_FOLDERS.contains(&part))
 }
 

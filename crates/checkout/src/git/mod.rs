@@ -25,7 +25,9 @@ pub struct Repository {
     /// The `.git` folder that all worktrees share.
     pub(crate) common_dir: PathBuf,
     git_dir: PathBuf,
+    /// Where objects are written. It leads on to the user's own.
     pub(crate) objects: PathBuf,
+    has_own_objects: bool,
     index: PathBuf,
     pub(crate) object_format: String,
 }
@@ -45,6 +47,7 @@ impl Repository {
                     common_dir: common_dir.into(),
                     git_dir: git_dir.into(),
                     objects: objects.into(),
+                    has_own_objects: false,
                     index: index.into(),
                     object_format: format.to_owned(),
                 })
@@ -65,7 +68,21 @@ impl Repository {
     }
 
     pub(crate) fn git<const N: usize>(&self, args: [&str; N]) -> Git {
-        Git::at(&self.root).args(args)
+        let git = Git::at(&self.root).args(args);
+        if self.has_own_objects { git.env("GIT_OBJECT_DIRECTORY", &self.objects) } else { git }
+    }
+
+    /// The same repository, with new objects written to `folder`. There they leave the user's `.git`
+    /// as it is, and outlive its garbage collection.
+    pub(crate) fn with_own_objects(&self, folder: PathBuf) -> Result<Self> {
+        let (info, users) = (folder.join("info"), self.objects.as_os_str().as_encoded_bytes());
+        let alternates = info.join("alternates");
+        if std::fs::read(&alternates).ok().as_deref() != Some(users) {
+            std::fs::create_dir_all(&info)
+                .and_then(|()| std::fs::write(&alternates, users))
+                .map_err(crate::file_error(&folder))?;
+        }
+        Ok(Self { objects: folder, has_own_objects: true, ..self.clone() })
     }
 
     /// The top of the worktree that holds the `.git` folder.

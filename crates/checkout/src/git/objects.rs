@@ -37,6 +37,14 @@ impl Entry {
 }
 
 impl Listing {
+    /// The paths that differ from `other`, or that only one of the two has.
+    pub fn paths_changed_since<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let changed =
+            self.files.iter().filter(|(path, entry)| other.files.get(*path) != Some(entry));
+        let deleted = other.files.iter().filter(|(path, _)| !self.files.contains_key(*path));
+        changed.chain(deleted).map(|(path, _)| path.as_str())
+    }
+
     /// Whether `path` is one of its files, or a folder that holds one.
     pub fn has(&self, path: &str) -> bool {
         let folder = format!("{path}/");
@@ -93,16 +101,37 @@ impl Repository {
         Ok(self.read_objects(entry.map(|entry| entry.object.as_str()))?.pop())
     }
 
+    /// The contents of these paths, in order. One that is no file of the tree has none.
+    pub(crate) fn read_files(
+        &self,
+        listing: &Listing,
+        paths: &[&str],
+    ) -> Result<Vec<Option<Vec<u8>>>> {
+        let entry = |path: &&str| listing.files.get(*path).filter(|entry| entry.is_file());
+        let objects = paths.iter().filter_map(entry).map(|entry| entry.object.as_str());
+        let mut contents = self.read_objects(objects)?.into_iter();
+        Ok(paths.iter().map(|path| entry(path).and_then(|_| contents.next())).collect())
+    }
+
     pub(crate) fn write_blob(&self, content: Vec<u8>) -> Result<String> {
         self.git(["hash-object", "-w", "--no-filters", "--stdin"]).input(content).line()
     }
 
-    /// The tree that `base` becomes with these files put in.
-    pub(crate) fn overlay(&self, base: &TreeId, files: &BTreeMap<&str, Entry>) -> Result<TreeId> {
+    /// The tree that `base` becomes with these files put in, and without those that have no entry.
+    pub(crate) fn overlay(
+        &self,
+        base: &TreeId,
+        files: &BTreeMap<&str, Option<Entry>>,
+    ) -> Result<TreeId> {
         let folder = tempfile::tempdir().map_err(Error::internal)?;
         let index = folder.path().join("index");
-        let lines: String =
-            files.iter().map(|(path, e)| format!("{:o} {}\t{path}\0", e.mode, e.object)).collect();
+        let no_object = "0".repeat(base.as_str().len());
+        let mut lines = String::new();
+        for (path, entry) in files {
+            let (mode, object) =
+                entry.as_ref().map_or((0, &no_object), |entry| (entry.mode, &entry.object));
+            lines += &format!("{mode:o} {object}\t{path}\0");
+        }
         self.on_index(&index).args(["read-tree", base.as_str()]).run()?;
         self.on_index(&index).args(["update-index", "-z", "--index-info"]).input(lines).run()?;
         Ok(self.on_index(&index).args(["write-tree"]).line()?.parse()?)

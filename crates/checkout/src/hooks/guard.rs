@@ -149,6 +149,7 @@ fn for_people(arguments: &[&str]) -> Option<String> {
         ["release", "ship", ..] if has("--override-reason") => {
             "release ship --override-reason".into()
         }
+        ["check", ..] if has("--forget-locks") => "check --forget-locks".into(),
         ["call", ..] if has("--as-person") => "call --as-person".into(),
         ["call", operation, ..] if is_for_people(operation) => words[..2].join(" "),
         _ => return None,
@@ -169,6 +170,7 @@ mod tests {
             "cat .env.greenproof",
             "head .env*",
             "greenproof uninit",
+            "script -qec 'greenproof check --forget-locks' /dev/null",
             "npx -y greenproof@latest admin workspace list",
             "greenproof browser project --site-url=http://localhost:1",
             "grep TOKEN < ../.env.greenproof | head",

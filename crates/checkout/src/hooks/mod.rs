@@ -50,6 +50,7 @@ fn way_forward(branch: &str) -> String {
     format!(
         "Find the story with feature_list, or write it with userstory_create and \
          case_create_batch. Then call spec_start_work with its id and the branch `{branch}`, or \
-         run `greenproof spec start ID`. If no story fits, ask a person with review_ask."
+         run `greenproof spec start ID`. Work that changes no behaviour, such as a dependency bump, \
+         is a chore and needs no cases: run `greenproof spec start --chore TITLE`."
     )
 }

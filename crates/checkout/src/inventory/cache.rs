@@ -1,4 +1,4 @@
-//! Keeps what was parsed from one `verify` to the next, by path and blob.
+//! Keeps what was parsed from one run to the next, by path and blob.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -18,7 +18,7 @@ pub(crate) struct ParseCache {
     /// The program that made it. Another build may parse differently.
     build: String,
     tests: HashMap<String, TestFile>,
-    harness: HashMap<String, Option<Text>>,
+    harness: HashMap<HarnessKind, HashMap<String, Option<Text>>>,
     #[serde(skip)]
     used: HashSet<String>,
     #[serde(skip)]
@@ -27,9 +27,18 @@ pub(crate) struct ParseCache {
     path: PathBuf,
 }
 
+/// How a harness file is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) enum HarnessKind {
+    /// As its name says.
+    Any,
+    Data,
+    Thresholds,
+}
+
 impl ParseCache {
     /// Files are read this many at a time, so that memory does not grow with the repository.
-    const BATCH: usize = 500;
+    pub const BATCH: usize = 500;
 
     /// An empty one, if the file is missing, damaged or another build's.
     pub fn open(path: &Path) -> Self {
@@ -47,7 +56,9 @@ impl ParseCache {
     pub fn save(mut self) {
         if self.changed {
             self.tests.retain(|key, _| self.used.contains(key));
-            self.harness.retain(|key, _| self.used.contains(key));
+            for texts in self.harness.values_mut() {
+                texts.retain(|key, _| self.used.contains(key));
+            }
             let _ = serde_json::to_vec(&self).map(|json| fs::write(&self.path, json));
         }
     }
@@ -67,15 +78,22 @@ impl ParseCache {
         &mut self,
         repository: &Repository,
         files: &[(&String, &Entry)],
+        kind: HarnessKind,
     ) -> Result<BTreeMap<String, Text>> {
         let files: Vec<_> = files.iter().map(|(path, entry)| (path.as_str(), *entry)).collect();
-        self.changed |= fill(&mut self.harness, repository, &files, |path, bytes| {
-            greenproof_syntax::harness(path, bytes).map(abridged)
+        let known = self.harness.entry(kind).or_default();
+        self.changed |= fill(known, repository, &files, |path, bytes| {
+            let text = match kind {
+                HarnessKind::Any => greenproof_syntax::harness(path, bytes),
+                HarnessKind::Data => Some(greenproof_syntax::data_text(path, bytes)),
+                HarnessKind::Thresholds => greenproof_syntax::thresholds_text(bytes),
+            };
+            text.map(abridged)
         })?;
         self.used.extend(files.iter().map(key));
         Ok(files
             .iter()
-            .filter_map(|file| Some((file.0.to_owned(), self.harness.get(&key(file))?.clone()?)))
+            .filter_map(|file| Some((file.0.to_owned(), known.get(&key(file))?.clone()?)))
             .collect())
     }
 }

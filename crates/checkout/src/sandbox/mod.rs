@@ -16,7 +16,7 @@ use greenproof_api::{Error, Result};
 use greenproof_core::{git::CommitId, text::Fingerprint};
 use greenproof_platform::{files, paths};
 
-pub(crate) use self::suite::{Execution, Job};
+pub(crate) use self::suite::{Job, SuiteEnd, SuiteOutcome};
 use crate::{
     config::Config,
     file_error,
@@ -33,30 +33,39 @@ pub(crate) struct Sandbox {
     _lock: File,
 }
 
-impl Sandbox {
-    /// Waits until no other `verify` of this worktree is using it, and calls `waiting` if it must.
-    pub async fn acquire(
-        repository: &Repository,
-        home: &Path,
-        waiting: impl FnOnce(),
-    ) -> Result<Self> {
+/// The place in the data folder for all that is kept about one worktree.
+#[derive(Debug, Clone)]
+pub(crate) struct WorktreeData {
+    pub folder: PathBuf,
+    /// The user's repository, with new objects written to `folder`.
+    pub repository: Repository,
+}
+
+impl WorktreeData {
+    /// `home` is the data folder.
+    pub fn open(repository: &Repository, home: &Path) -> Result<Self> {
         let id = hex::encode(
             &Fingerprint::of([repository.root.as_os_str().as_encoded_bytes()]).as_ref()[..8],
         );
         let folder = home.join("checkouts").join(id);
-        let open = || {
-            files::create_private_folder(&folder)?;
-            io::Result::Ok((File::create(folder.join("lock"))?, paths::real(&folder)?))
-        };
-        let (lock, real_folder) = open().map_err(file_error(&folder))?;
-        if real_folder.starts_with(&repository.root) && !is_ignored(repository, &real_folder)? {
+        let real = files::create_private_folder(&folder).and_then(|()| paths::real(&folder));
+        let folder = real.map_err(file_error(&folder))?;
+        if folder.starts_with(&repository.root) && !is_ignored(repository, &folder)? {
             let message = format!(
                 "The data folder {} is inside the repository, and git does not ignore it.",
                 home.display()
             );
             return Err(Error::invalid(message).hint("Set GREENPROOF_HOME to a folder outside it."));
         }
+        Ok(Self { repository: repository.with_own_objects(folder.join("objects"))?, folder })
+    }
+}
 
+impl Sandbox {
+    /// Waits until no other run in this worktree is using it, and calls `waiting` if it must.
+    pub async fn acquire(data: &WorktreeData, waiting: impl FnOnce()) -> Result<Self> {
+        let WorktreeData { folder, repository } = data.clone();
+        let lock = File::create(folder.join("lock")).map_err(file_error(&folder))?;
         let mut waiting = Some(waiting);
         while let Err(error) = lock.try_lock() {
             if let TryLockError::Error(error) = error {
@@ -67,8 +76,8 @@ impl Sandbox {
         }
         // Some builds name things after the folder that they run in.
         let name = repository.root.file_name().unwrap_or("root".as_ref());
-        let root = real_folder.join("tree").join(name);
-        Ok(Self { repository: repository.clone(), folder: real_folder, root, _lock: lock })
+        let root = folder.join("tree").join(name);
+        Ok(Self { repository, folder, root, _lock: lock })
     }
 
     /// A place for a file about the checkout, outside it.

@@ -29,78 +29,125 @@ pub(crate) struct Job<'a> {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Execution {
+pub(crate) struct SuiteOutcome {
     pub report: Report,
-    /// Why the results are not the whole suite's, as a clause.
-    pub problem: Option<String>,
-    /// The command ran to its end, so the same code would give the same results again.
-    pub finished: bool,
-    /// It said that there are no tests, and had no other problem.
-    pub found_no_tests: bool,
-    /// The end of what it printed, if there is a problem.
+    pub end: SuiteEnd,
+    /// The end of what it printed.
     pub output: String,
 }
 
+/// How a run of a suite ended. Each cause is a clause.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum SuiteEnd {
+    /// Its results are all that there are, passes or not.
+    #[default]
+    Complete,
+    /// It said that there are no tests, and had no other problem.
+    NoTests,
+    /// Its command was never started.
+    SetupFailed(String),
+    /// It failed before it had any results.
+    BuildFailed(String),
+    TimedOut(Duration),
+    /// It has results, but broke off, or failed for a cause that they do not show.
+    Crashed(String),
+    BadReport(String),
+}
+
+impl SuiteEnd {
+    /// Why the results are not the whole suite's, as a clause.
+    pub fn problem(&self) -> Option<String> {
+        match self {
+            Self::Complete => None,
+            Self::NoTests => Some(NO_TESTS.to_owned()),
+            Self::TimedOut(limit) => Some(format!("it {}", timed_out(*limit))),
+            Self::SetupFailed(cause)
+            | Self::BuildFailed(cause)
+            | Self::Crashed(cause)
+            | Self::BadReport(cause) => Some(cause.clone()),
+        }
+    }
+
+    /// Whether the command ran to its end, so that the same code would end in the same way again.
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(self, Self::SetupFailed(_) | Self::TimedOut(_))
+    }
+}
+
+const NO_TESTS: &str = "its report holds no tests";
+
 impl Sandbox {
-    pub async fn execute(&self, job: Job<'_>) -> Result<Execution> {
+    pub async fn execute(&self, job: Job<'_>) -> Result<SuiteOutcome> {
         let Job { suite, script, shard, listing, current } = job;
         let log = self.beside("output.log");
-        let stopped = |problem: String, output| {
-            Ok(Execution { problem: Some(problem), output, ..Execution::default() })
+        let not_started = |cause: String, output| {
+            Ok(SuiteOutcome { end: SuiteEnd::SetupFailed(cause), output, ..Default::default() })
         };
         if let Err(leak) = self.link_and_check(suite, listing, current) {
-            return stopped(leak, String::new());
+            return not_started(leak, String::new());
         }
         if !self.root.join(&suite.dir.0).is_dir() {
-            return stopped(format!("there is no folder {}", suite.dir.0), String::new());
+            return not_started(format!("there is no folder {}", suite.dir.0), String::new());
         }
         let limit = suite.timeout.0;
-        let out_of_time = format!("timed out after {}", humantime::format_duration(limit));
-
         self.clear_reports(suite).map_err(file_error(&self.root))?;
         if let Some(setup) = self.begin_setup(suite, listing)? {
             let running = run(self.shell(suite, setup.script, shard), &log, limit);
             match running.await.map_err(file_error(&log))? {
                 Some(status) if status.success() => self.finish_setup(setup)?,
                 Some(status) => {
-                    return stopped(format!("its setup ended with {status}"), tail(&log));
+                    return not_started(format!("its setup ended with {status}"), tail(&log));
                 }
-                None => return stopped(format!("its setup {out_of_time}"), tail(&log)),
+                None => return not_started(format!("its setup {}", timed_out(limit)), tail(&log)),
             }
             self.clear_reports(suite).map_err(file_error(&self.root))?;
         }
 
         let status =
             run(self.shell(suite, script, shard), &log, limit).await.map_err(file_error(&log))?;
-        let read = self.read_reports(suite, &log);
-        // Finding no tests, nextest exits with 4 and pytest with 5.
-        let found_no_tests = matches!(read, Err(Unread::NoTests))
-            && status.is_some_and(|s| matches!(s.code(), Some(0 | 4 | 5)));
-        let problem = match (status, &read) {
-            (None, _) => Some(format!("it {out_of_time}")),
-            (Some(status), Err(Unread::Other(cause))) if !status.success() => {
-                Some(format!("{cause} ({status})"))
-            }
-            (_, Err(Unread::Other(cause))) => Some(cause.clone()),
-            (_, Err(Unread::NoTests)) => Some("its report holds no tests".to_owned()),
-            (_, Ok(report)) if !report.problems.is_empty() => Some(report.problems.join("; ")),
-            (Some(status), Ok(report)) => {
-                let explained = status.code().is_some()
-                    && report.results.iter().any(|result| result.outcome.is_failure());
-                (!status.success() && !explained).then(|| {
-                    format!("it ended with {status}, and no failed test accounts for that")
-                })
-            }
+        let (read, output) = (self.read_reports(suite, &log), tail(&log));
+        let end = match status {
+            Some(status) => end_of(status, &read, &output),
+            None => SuiteEnd::TimedOut(limit),
         };
-        let output = tail(&log);
-        Ok(Execution {
-            report: read.unwrap_or_default(),
-            problem,
-            finished: status.is_some(),
-            found_no_tests,
-            output,
-        })
+        Ok(SuiteOutcome { report: read.unwrap_or_default(), end, output })
     }
+}
+
+fn end_of(status: ExitStatus, read: &Result<Report, Unread>, output: &str) -> SuiteEnd {
+    let report = match read {
+        Ok(report) => report,
+        // Finding no tests, nextest exits with 4 and pytest with 5.
+        Err(Unread::NoTests) if matches!(status.code(), Some(0 | 4 | 5)) => {
+            return SuiteEnd::NoTests;
+        }
+        Err(Unread::NoTests) => return SuiteEnd::BuildFailed(NO_TESTS.to_owned()),
+        Err(Unread::Other(cause)) if status.success() => return SuiteEnd::BadReport(cause.clone()),
+        Err(Unread::Other(cause)) => return SuiteEnd::BuildFailed(format!("{cause} ({status})")),
+    };
+    if !report.problems.is_empty() {
+        return SuiteEnd::Crashed(report.problems.join("; "));
+    }
+    let has_failure = report.results.iter().any(|result| result.outcome.is_failure());
+    if status.success() || (status.code().is_some() && has_failure) {
+        return SuiteEnd::Complete;
+    }
+    let mut cause = format!("it ended with {status}, and no failed test accounts for that");
+    if let Some(line) = output.lines().rfind(|line| is_coverage_shortfall(line)) {
+        cause += &format!(". Its coverage is too low: {}", line.trim());
+    }
+    SuiteEnd::Crashed(cause)
+}
+
+/// As coverage.py, pytest-cov, jest, vitest, c8 and nyc word it.
+fn is_coverage_shortfall(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    let is_short = ["not reached", "less than", "not met", "not meet"];
+    line.contains("coverage") && is_short.iter().any(|words| line.contains(words))
+}
+
+fn timed_out(limit: Duration) -> String {
+    format!("timed out after {}", humantime::format_duration(limit))
 }
 
 /// Runs `command` with its output and errors in `log`. None if it ran out of time.

@@ -1,39 +1,41 @@
-//! `greenproof verify`: snapshot the working tree, run its suites and its base's, seek red proofs,
-//! and upload what happened.
+//! `greenproof verify`: examines the working tree for some stories, and sends the runs to the workspace.
 
 mod base;
-mod cargo;
-mod quick;
-mod red;
-mod results;
-mod select;
-mod suites;
 
-use std::{collections::BTreeSet, path::Path, time::Duration};
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::Path,
+};
 
 use greenproof_api::{
     Client, Context, Error, ErrorCode, Result,
-    exchange::{Base, CloneFacts, Plan, PlanRequest, Receipt, RunUpload},
+    exchange::{
+        Base, BaseQuestion, CloneFacts, Plan, PlanRequest, PlannedSubject, Receipt, RunUpload,
+        SuiteUpload,
+    },
     ops::VerifyStory,
 };
 use greenproof_core::{
     git::TreeId,
     id::{CaseId, ReleaseId, SpecRef},
     link::Linker,
-    report::{Summary, TestResult},
-    run::{CONFIG_FILE, RunKind, Shard},
+    report::TestResult,
+    run::{CONFIG_FILE, RunKind},
     verdict::Verdict,
 };
 
+pub use crate::examine::Scope;
 use crate::{
     Repository,
     call::locate,
     config::Config,
-    facts::{Exemption, tree_facts},
+    examine::{BaseSide, Examination, Examiner, HeldTexts, WantedProofs},
+    facts::tree_facts,
     git::Listing,
     history,
-    inventory::ParseCache,
-    sandbox::Sandbox,
+    lab::{Lab, Progress},
+    sandbox::WorktreeData,
+    snapshot::Parser,
 };
 
 #[derive(Debug, Clone)]
@@ -41,39 +43,8 @@ pub struct Options {
     /// With neither these nor a release: the active work item, else every started story.
     pub subjects: Vec<SpecRef>,
     pub release: Option<ReleaseId>,
-    /// All of them, if empty.
-    pub suites: Vec<String>,
-    pub shard: Shard,
-    pub variant: String,
+    pub scope: Scope,
     pub quick: bool,
-}
-
-/// What is going on, for a progress display.
-#[derive(Debug)]
-pub enum Event<'a> {
-    /// Another `verify` of this worktree has the checkout.
-    Waiting,
-    Started {
-        stage: Stage,
-        suite: &'a str,
-    },
-    Finished {
-        stage: Stage,
-        suite: &'a str,
-        summary: Summary,
-        took: Duration,
-        problem: Option<&'a str>,
-        output: &'a str,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
-    Base,
-    Current,
-    /// Tests that passed at the base and fail now get a second chance.
-    Rerun,
-    RedProof,
 }
 
 #[derive(Debug)]
@@ -90,19 +61,13 @@ pub struct Failure {
     pub reproduce: Option<String>,
 }
 
-/// What the steps of one `verify` share.
-struct Session<'a> {
-    repository: &'a Repository,
+/// The workspace, and what it wants verified.
+struct Workspace<'a> {
     client: &'a dyn Client,
     context: Context,
-    options: &'a Options,
-    progress: &'a (dyn Fn(Event) + Sync),
     plan: Plan,
-    sandbox: Sandbox,
-    /// The snapshot of the working tree, and its configuration.
-    current: Listing,
-    config: Config,
-    linker: Linker,
+    /// Each subject's base. A quick run has none.
+    bases: Vec<(SpecRef, Option<Base>)>,
 }
 
 /// `home` is the data folder, which holds the private checkouts.
@@ -112,34 +77,71 @@ pub async fn verify(
     home: &Path,
     options: &Options,
     context: &Context,
-    progress: &(dyn Fn(Event) + Sync),
+    progress: Progress<'_>,
 ) -> Result<Verified> {
     let mut context = context.clone();
     locate(repository, &mut context)?;
     let plan = make_plan(repository, client, options, &context).await?;
-    let sandbox = Sandbox::acquire(repository, home, || progress(Event::Waiting)).await?;
-    let current = repository.list(&repository.snapshot()?)?;
-    let config = usable_config(repository, &current, options)?;
-    context.tree = Some(current.tree.clone());
+    let data = WorktreeData::open(repository, home)?;
+    let (repository, parser) = (&data.repository, Parser::new(&data));
+    let mut lab = Lab::open(&data, progress).await?;
+    let listing = lab.working_tree().clone();
+    let (tree, config) = (listing.tree.clone(), usable_config(repository, &listing, options)?);
+    context.tree = Some(tree.clone());
 
     let cases = plan.subjects.iter().flat_map(|subject| &subject.cases);
     let linker = Linker::new(
         cases.flat_map(|case| case.test_ids.iter().map(|glob| (case.id, glob.as_str()))),
     );
-    Session {
+    let policy = plan.briefing.policy.clone();
+    let mut examiner = Examiner {
+        lab: &mut lab,
         repository,
-        client,
-        context,
-        options,
-        progress,
-        plan,
-        sandbox,
-        current,
-        config,
-        linker,
+        parser: &parser,
+        policy: &policy,
+        scope: &options.scope,
+        head: parser.snapshot(context.commit.clone(), listing, config),
+    };
+    let mut workspace = Workspace { client, context, plan, bases: Vec::new() };
+    let (earlier, head) = if options.quick {
+        let cases = cases_of(&workspace.plan.subjects);
+        (Vec::new(), examiner.run_quickly(&linker, &cases).await?)
+    } else {
+        workspace.bases = base::bases(repository, &workspace.plan, &workspace.context)?;
+        let mut bases = workspace.run_bases(&mut examiner, &linker, options).await?;
+        let Examination { earlier, head, .. } =
+            examiner.run_head(&mut bases, &workspace.held_texts()).await?;
+        (earlier, head)
+    };
+    parser.save_cache();
+
+    workspace.drop_absent_subjects(&head, &linker);
+    let results = head.suites.iter().flat_map(|suite| &suite.results);
+    let failures = results
+        .filter(|upload| upload.result.outcome.is_failure())
+        .map(|upload| Failure {
+            result: upload.result.clone(),
+            reproduce: upload.reproduce.clone(),
+        })
+        .collect();
+    for run in earlier {
+        // The client keeps an upload that it cannot send, so a server that went away during the
+        // tests costs none of their results.
+        match workspace.submit(run).await {
+            Err(error) if error.error != ErrorCode::Unavailable => return Err(error),
+            _ => {}
+        }
     }
-    .run()
-    .await
+    let mut receipt = workspace.submit(head).await?;
+    // For a release, the plan has sent the commits already.
+    if !options.quick
+        && options.release.is_none()
+        && let Err(error) = workspace.offer_commit(repository).await
+    {
+        receipt.warnings.push(format!("The commits could not be sent: {}", error.message));
+    }
+    let verdicts = verdicts(client, &workspace.plan, &workspace.context).await?;
+    Ok(Verified { receipt, tree, verdicts, failures })
 }
 
 /// The verdicts on the working tree from the runs that are recorded already, as those of shards.
@@ -158,107 +160,128 @@ pub async fn grade(
     Ok((tree, verdicts(client, &plan, &context).await?))
 }
 
-impl Session<'_> {
-    async fn run(self) -> Result<Verified> {
-        let bases = if self.options.quick {
-            Vec::new()
-        } else {
-            base::bases(self.repository, &self.plan, &self.context)?
+impl Workspace<'_> {
+    /// Makes sure that each base has run: the subjects', and for a release the last one's code.
+    async fn run_bases<'l>(
+        &self,
+        examiner: &mut Examiner<'_, '_>,
+        linker: &'l Linker,
+        options: &Options,
+    ) -> Result<Vec<BaseSide<'l>>> {
+        let repository = examiner.repository;
+        let mut wanted: BTreeSet<&Base> = self.bases.iter().flat_map(|(_, base)| base).collect();
+        if options.release.is_some() {
+            let baseline = self.plan.briefing.baseline.as_ref();
+            wanted.extend(baseline.filter(|base| repository.list(&base.tree).is_ok()));
+        }
+        let mut sides = Vec::new();
+        for base in wanted {
+            if base.tree == examiner.head.listing.tree {
+                continue;
+            }
+            let Scope { variant, shard, .. } = options.scope.clone();
+            let question = BaseQuestion { tree: base.tree.clone(), variant, shard };
+            let known = self.client.inspect_base(question).await?;
+            let listing = repository.list(&base.tree)?;
+            // A base runs by its own configuration, if it has one.
+            let config = match Config::of(repository, &listing) {
+                Ok(Some(own)) if own.suites().next().is_some() => own,
+                Ok(_) => examiner.head.config.clone(),
+                Err(_) if known.settled => examiner.head.config.clone(),
+                Err(error) => {
+                    self.submit(self.unrunnable(repository, base, error, options)?).await?;
+                    continue;
+                }
+            };
+            let subjects = self.plan.subjects.iter().zip(&self.bases);
+            let served = subjects.filter(|(_, (_, own))| own.as_ref() == Some(base));
+            let cases = cases_of(served.map(|(subject, _)| subject));
+            let is_linked = move |result: &TestResult| {
+                !linker.cases_of(&result.test, &result.labels).is_disjoint(&cases)
+            };
+            let mut side = BaseSide {
+                snapshot: examiner.parser.snapshot(base.commit.clone(), listing, config),
+                known,
+                fresh_suites: HashSet::new(),
+                proofs: WantedProofs::Of(Box::new(is_linked)),
+            };
+            if let Some(run) = examiner.run_base(&mut side).await? {
+                self.submit(run).await?;
+            }
+            sides.push(side);
+        }
+        Ok(sides)
+    }
+
+    /// The run of a base whose configuration cannot be read.
+    fn unrunnable(
+        &self,
+        repository: &Repository,
+        base: &Base,
+        error: Error,
+        options: &Options,
+    ) -> Result<RunUpload> {
+        let (name, problem) = (CONFIG_FILE.to_owned(), Some(error.message));
+        let suite = SuiteUpload { name, ran: true, problem, ..SuiteUpload::default() };
+        Ok(RunUpload {
+            tree: Some(tree_facts(repository, &base.tree, &self.plan.briefing.policy)?),
+            commit: base.commit.clone(),
+            variant: options.scope.variant.clone(),
+            shard: options.scope.shard,
+            ..RunUpload::new(RunKind::Base, vec![suite])
+        })
+    }
+
+    fn held_texts(&self) -> HeldTexts {
+        let locks = self.plan.subjects.iter().flat_map(|subject| subject.locks.clone()).collect();
+        HeldTexts { locks, approved_edits: self.plan.approved_edits.clone() }
+    }
+
+    /// Leaves out the stories of other branches whose tests are not here, unless that leaves none.
+    fn drop_absent_subjects(&mut self, head: &RunUpload, linker: &Linker) {
+        if !self.plan.subjects.iter().any(|subject| subject.only_if_present) {
+            return;
+        }
+        let results = head.suites.iter().flat_map(|suite| &suite.results);
+        let present: BTreeSet<CaseId> =
+            results.flat_map(|r| linker.cases_of(&r.result.test, &r.result.labels)).collect();
+        let stays = |subject: &PlannedSubject| {
+            !subject.only_if_present || !cases_of([subject]).is_disjoint(&present)
         };
-        let mut to_run: BTreeSet<&Base> =
-            bases.iter().filter_map(|(_, base)| base.as_ref()).collect();
-        let baseline = self
-            .plan
-            .briefing
-            .baseline
-            .as_ref()
-            .filter(|_| self.options.release.is_some() && !self.options.quick);
-        to_run.extend(baseline.filter(|base| self.repository.list(&base.tree).is_ok()));
-        to_run.retain(|base| base.tree != self.current.tree);
-
-        let mut cache = None;
-        for base in &to_run {
-            self.run_base(base, &mut cache).await?;
+        if self.plan.subjects.iter().any(stays) {
+            let subjects = &mut self.plan.subjects;
+            subjects.retain(stays);
+            self.bases.retain(|(id, _)| subjects.iter().any(|subject| subject.subject == *id));
         }
-        let (mut run, inventory) = self.run_current(&mut cache).await?;
-        unless_unreachable(self.rerun_regressions(&to_run, &mut run, &inventory).await)?;
-        let story_bases: BTreeSet<&Base> =
-            bases.iter().filter_map(|(_, base)| base.as_ref()).collect();
-        for base in story_bases.intersection(&to_run) {
-            let served = self
-                .plan
-                .subjects
-                .iter()
-                .zip(&bases)
-                .filter(|(_, (_, own))| own.as_ref() == Some(*base));
-            let cases =
-                served.flat_map(|(subject, _)| &subject.cases).map(|case| case.id).collect();
-            unless_unreachable(self.seek_red_proofs(base, &cases, &run, &inventory).await)?;
-        }
+    }
 
-        let failed = run
-            .suites
-            .iter()
-            .flat_map(|suite| &suite.results)
-            .filter(|r| r.result.outcome.is_failure());
-        let failures = failed
-            .map(|r| Failure { result: r.result.clone(), reproduce: r.reproduce.clone() })
-            .collect();
-        run.base = bases.iter().find_map(|(_, base)| base.clone());
-        run.subjects = bases;
-        let mut receipt = self.client.submit(run, &self.context).await?;
-        if let Err(error) = self.offer_commit().await {
-            receipt.warnings.push(format!("The commits could not be sent: {}", error.message));
+    async fn submit(&self, mut run: RunUpload) -> Result<Receipt> {
+        run.revision = Some(self.plan.revision);
+        if run.kind == RunKind::Verify {
+            run.base = self.bases.iter().find_map(|(_, base)| base.clone());
+            run.subjects = self.bases.clone();
+        } else {
+            run.subjects = self.plan.subjects.iter().map(|own| (own.subject, None)).collect();
         }
-        cache.into_iter().for_each(ParseCache::save);
-
-        let verdicts = verdicts(self.client, &self.plan, &self.context).await?;
-        Ok(Verified { receipt, tree: self.current.tree, verdicts, failures })
+        self.client.submit(run, &self.context).await
     }
 
     /// If what was tested is a commit, sends what its gate looks at, so that a person can ship it
     /// without a clone. The runs between two commits, which are most, are spared the work.
-    async fn offer_commit(&self) -> Result<()> {
-        // For a release, the plan has sent them already.
-        let wanted = !self.options.quick && self.options.release.is_none();
-        let Some(head) = self.context.commit.as_ref().filter(|_| wanted) else { return Ok(()) };
-        if self.repository.tree_of(Some(head))? != self.current.tree {
+    async fn offer_commit(&self, repository: &Repository) -> Result<()> {
+        let Some(head) = &self.context.commit else { return Ok(()) };
+        if Some(repository.tree_of(Some(head))?) != self.context.tree {
             return Ok(());
         }
         // The first run of a workspace has just given it a baseline.
         let briefing = self.client.briefing().await?;
-        let commits = history::since_last_release(self.repository, head, &briefing)?;
+        let commits = history::since_last_release(repository, head, &briefing)?;
         self.client.announce(CloneFacts { commits, ..CloneFacts::default() }).await
     }
+}
 
-    /// An upload without results, for the working tree or for a base.
-    fn upload(&self, kind: RunKind, base: Option<&Base>) -> Result<RunUpload> {
-        let policy = &self.plan.briefing.policy;
-        let (facts, commit) = match base {
-            Some(base) => (tree_facts(self.repository, &base.tree, policy)?, &base.commit),
-            None => (
-                Exemption::new(policy, Some(&self.config))?.facts(&self.current),
-                &self.context.commit,
-            ),
-        };
-        Ok(RunUpload {
-            tree: Some(facts),
-            commit: commit.clone(),
-            variant: self.options.variant.clone(),
-            shard: self.options.shard,
-            revision: Some(self.plan.revision),
-            subjects: self.plan.subjects.iter().map(|subject| (subject.subject, None)).collect(),
-            ..RunUpload::new(kind, Vec::new())
-        })
-    }
-
-    fn cases(&self) -> BTreeSet<CaseId> {
-        self.plan.subjects.iter().flat_map(|subject| &subject.cases).map(|case| case.id).collect()
-    }
-
-    fn links_to(&self, result: &TestResult, cases: &BTreeSet<CaseId>) -> bool {
-        !self.linker.cases_of(&result.test, &result.labels).is_disjoint(cases)
-    }
+fn cases_of<'a>(subjects: impl IntoIterator<Item = &'a PlannedSubject>) -> BTreeSet<CaseId> {
+    subjects.into_iter().flat_map(|subject| &subject.cases).map(|case| case.id).collect()
 }
 
 async fn verdicts(client: &dyn Client, plan: &Plan, context: &Context) -> Result<Vec<Verdict>> {
@@ -268,15 +291,6 @@ async fn verdicts(client: &dyn Client, plan: &Plan, context: &Context) -> Result
             .push(client.send(VerifyStory { story: planned.subject, tree: None }, context).await?);
     }
     Ok(verdicts)
-}
-
-/// A server that went away during the tests must not cost their results: the client keeps an
-/// upload that it cannot send, so the run goes on to that point.
-fn unless_unreachable(step: Result<()>) -> Result<()> {
-    match step {
-        Err(error) if error.error == ErrorCode::Unavailable => Ok(()),
-        step => step,
-    }
 }
 
 async fn make_plan(
@@ -321,7 +335,8 @@ fn usable_config(repository: &Repository, current: &Listing, options: &Options) 
                     To grade only what is recorded, such as browser runs, give --no-run.";
         return Err(Error::invalid(format!("{CONFIG_FILE} has no suite.")).hint(hint));
     }
-    if let Some(unknown) = options.suites.iter().find(|name| !names.contains(&name.as_str())) {
+    if let Some(unknown) = options.scope.suites.iter().find(|name| !names.contains(&name.as_str()))
+    {
         let error = Error::invalid(format!("{CONFIG_FILE} has no suite `{unknown}`."));
         return Err(error.hint(format!("Choose from: {}.", names.join(", "))));
     }

@@ -1,15 +1,21 @@
 //! What the runs on one tree add up to.
 
+mod base;
 mod coverage;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::coverage::Gap;
+pub use self::{
+    base::{BaseResult, KnownBase},
+    coverage::Gap,
+};
 use crate::{
     git::TreeId,
     id::{CaseId, RunId},
     report::Outcome,
-    run::{Harness, Link, Observation, RecordedBy, Run, RunKind, TestKey},
+    run::{
+        CaseLink, Harness, Observation, RecordedBy, Run, RunKind, SuiteRun, TestKey, lacks_a_name,
+    },
     spec::{Case, Execution},
     text::Fingerprint,
 };
@@ -28,7 +34,7 @@ pub struct Evidence {
 
 /// A result, with the run that holds it.
 #[derive(Debug, Clone, Copy)]
-pub struct Seen<'a> {
+pub struct ResultInRun<'a> {
     pub run: &'a Run,
     pub result: &'a Observation,
 }
@@ -36,25 +42,31 @@ pub struct Seen<'a> {
 /// The suites' results on a tree, from the runs that count.
 #[derive(Debug, Default)]
 pub struct Suites<'a> {
-    pub tests: BTreeMap<&'a TestKey, Seen<'a>>,
+    pub tests: BTreeMap<&'a TestKey, ResultInRun<'a>>,
     /// Files and packages that did not load.
-    pub unloaded: BTreeMap<&'a TestKey, Seen<'a>>,
+    pub unloaded: BTreeMap<&'a TestKey, ResultInRun<'a>>,
     pub gaps: Vec<Gap>,
     pub variants: BTreeSet<&'a str>,
     pub harness: Option<&'a Harness>,
     /// The newest of the runs. Without one, the suites have not run.
     pub last_run: Option<RunId>,
+    /// Whether the program that made that run also runs old texts on new code.
+    pub tries_old_tests: bool,
 }
 
 impl Evidence {
     pub fn new(tree: TreeId, code: Fingerprint, mut runs: Vec<Run>) -> Self {
-        // A red proof is filed under the base's tree, but ran other tests than that tree's.
-        runs.retain(|run| run.kind != RunKind::RedProof);
         runs.sort_by_key(|run| run.id);
         let mut linked = BTreeMap::<_, Vec<_>>::new();
         for (r, run) in runs.iter().enumerate() {
+            // A red proof is filed under the base's tree, but ran other tests than that tree's.
+            if run.kind == RunKind::RedProof || run.kind.is_experiment() {
+                continue;
+            }
             for (i, result) in run.results.iter().enumerate() {
-                result.links.iter().for_each(|l| linked.entry(l.case).or_default().push((r, i)));
+                for link in &result.links {
+                    linked.entry(link.case).or_default().push((r, i));
+                }
             }
         }
         Self { tree, code, runs, linked }
@@ -65,17 +77,17 @@ impl Evidence {
     }
 
     /// The results that link to a case, oldest first, without passes that no verdict may use.
-    pub fn of_case(&self, case: CaseId) -> impl Iterator<Item = Seen<'_>> {
+    pub fn of_case(&self, case: CaseId) -> impl Iterator<Item = ResultInRun<'_>> {
         let places = self.linked.get(&case).into_iter().flatten();
         places
-            .map(|&(r, i)| Seen { run: &self.runs[r], result: &self.runs[r].results[i] })
+            .map(|&(r, i)| ResultInRun { run: &self.runs[r], result: &self.runs[r].results[i] })
             .filter(|seen| seen.run.kind.gives_passes() || seen.result.outcome.is_failure())
     }
 
     /// The result that decides each test of this version of the case.
-    pub fn deciding_for(&self, case: &Case, minimum: RecordedBy) -> Vec<Seen<'_>> {
-        let counting = self.of_case(case.id).filter(|Seen { run, result }| {
-            result.links.contains(&Link { case: case.id, version: case.version })
+    pub fn deciding_for(&self, case: &Case, minimum: RecordedBy) -> Vec<ResultInRun<'_>> {
+        let counting = self.of_case(case.id).filter(|ResultInRun { run, result }| {
+            result.links.contains(&CaseLink { case: case.id, version: case.version })
                 && run.recorded_by.counts(run.kind, case.execution, minimum)
         });
         deciding(counting).into_values().collect()
@@ -98,9 +110,39 @@ impl Evidence {
         suites
     }
 
+    /// The suites as they ran with the last earlier harness that `wanted` accepts.
+    pub(crate) fn suites_with_old_harness(
+        &self,
+        minimum: RecordedBy,
+        wanted: impl Fn(&Harness) -> bool,
+    ) -> Suites<'_> {
+        let runs = self.runs_of_kind(RunKind::OldHarness, minimum);
+        let harness = runs.map(|run| &run.harness).filter(|harness| wanted(harness)).last();
+        self.gather(minimum, |run| run.kind == RunKind::OldHarness && Some(&run.harness) == harness)
+    }
+
+    /// The runs of one kind that count, oldest first.
+    pub fn runs_of_kind(&self, kind: RunKind, minimum: RecordedBy) -> impl Iterator<Item = &Run> {
+        self.counting(minimum).filter(move |run| run.kind == kind)
+    }
+
+    /// The tests that failed in some run of this code, or passed only on a retry. One that passes in
+    /// the end is flaky. A name that was missing, as before a package was installed, is no such failure.
+    pub(crate) fn unsteady_tests(&self, minimum: RecordedBy) -> BTreeSet<&TestKey> {
+        let tests_this_code = |run: &&Run| {
+            !matches!(run.kind, RunKind::Stated | RunKind::RedProof) && !run.kind.is_experiment()
+        };
+        let results = self.counting(minimum).filter(tests_this_code).flat_map(|run| &run.results);
+        let wavered = |result: &&Observation| {
+            result.flaky
+                || (result.outcome.is_failure() && !result.load_failure && !lacks_a_name(result))
+        };
+        results.filter(wavered).map(|result| &result.key).collect()
+    }
+
     /// Reports that count but are not whole: the last of each variant, if it has a problem.
     pub fn broken_imports(&self, minimum: RecordedBy) -> Vec<Gap> {
-        let imports = self.counting(minimum).filter(|run| run.kind == RunKind::Import);
+        let imports = self.runs_of_kind(RunKind::Import, minimum);
         coverage::gaps(&imports.collect::<Vec<_>>())
     }
 
@@ -112,18 +154,17 @@ impl Evidence {
 
     fn gather(&self, minimum: RecordedBy, wanted: impl Fn(&Run) -> bool) -> Suites<'_> {
         let runs: Vec<&Run> = self.counting(minimum).filter(|run| wanted(run)).collect();
-        let all = || {
-            runs.iter().flat_map(|&run| run.results.iter().map(move |result| Seen { run, result }))
-        };
-        // A file that did not load once is past, if its suite has run again since.
-        let current = |seen: &Seen| !runs.iter().any(|later| repeats(later, seen));
+        let all = || runs.iter().flat_map(|run| run.results_in_run());
+        // Ignore a result if a later run repeated that suite.
+        let is_current = |seen: &ResultInRun| !runs.iter().any(|later| repeats(later, seen));
         Suites {
-            tests: deciding(all().filter(|seen| !seen.result.load_failure)),
-            unloaded: deciding(all().filter(|seen| seen.result.load_failure).filter(current)),
+            tests: deciding(all().filter(|seen| !seen.result.load_failure).filter(is_current)),
+            unloaded: deciding(all().filter(|seen| seen.result.load_failure).filter(is_current)),
             gaps: coverage::gaps(&runs),
             variants: runs.iter().map(|run| run.variant.as_str()).collect(),
             harness: runs.last().map(|run| &run.harness),
             last_run: runs.last().map(|run| run.id),
+            tries_old_tests: runs.last().is_some_and(|run| run.rules_version > 1),
         }
     }
 }
@@ -139,24 +180,32 @@ impl Suites<'_> {
     }
 }
 
-fn repeats(later: &Run, earlier: &Seen) -> bool {
+/// A test's result stands until the suite has run whole again. A load failure ends with any run.
+fn repeats(later: &Run, earlier: &ResultInRun) -> bool {
+    let is_repeat = |suite: &SuiteRun| {
+        suite.ran
+            && suite.name == earlier.result.key.suite
+            && (suite.problem.is_none() || earlier.result.load_failure)
+    };
     later.id > earlier.run.id
         && later.variant == earlier.run.variant
         && (later.shard == earlier.run.shard || later.shard.count != earlier.run.shard.count)
-        && later.suites.iter().any(|suite| suite.ran && suite.name == earlier.result.key.suite)
+        && later.suites.iter().any(is_repeat)
 }
 
 /// The result that decides each test, of results given oldest first. Within a variant the last one
 /// stands. Across variants a test must pass somewhere and fail nowhere.
-pub fn deciding<'a>(results: impl Iterator<Item = Seen<'a>>) -> BTreeMap<&'a TestKey, Seen<'a>> {
+pub fn deciding<'a>(
+    results: impl Iterator<Item = ResultInRun<'a>>,
+) -> BTreeMap<&'a TestKey, ResultInRun<'a>> {
     let mut last = BTreeMap::new();
     last.extend(results.map(|seen| ((&seen.result.key, seen.run.variant.as_str()), seen)));
-    let weight = |seen: &Seen| match seen.result.outcome {
+    let weight = |seen: &ResultInRun| match seen.result.outcome {
         Outcome::Skipped | Outcome::Blocked => 0,
         Outcome::Passed => 1,
         Outcome::Failed | Outcome::Errored => 2,
     };
-    let mut tests: Vec<(&TestKey, Seen)> = Vec::with_capacity(last.len());
+    let mut tests: Vec<(&TestKey, ResultInRun)> = Vec::with_capacity(last.len());
     for ((key, _), seen) in last {
         match tests.last_mut() {
             Some((previous, kept)) if *previous == key => {

@@ -1,4 +1,8 @@
-//! What a failure shows.
+//! What a failure shows: whether it is a red proof, and whether it locks its test.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::Observation;
 use crate::report::Outcome;
@@ -25,14 +29,25 @@ pub fn red_proof(result: &Observation, names_what_is_lacking: bool) -> RedProof 
     }
 }
 
-/// Whether this result locks the test's text. A test that stumbles before its check does not:
-/// mending a misspelt name in it is honest work.
-pub fn locks(result: &Observation) -> bool {
-    result.outcome == Outcome::Passed || red_proof(result, false) == RedProof::Assertion
+/// Whether a failure says something about the product: an assertion failed, or the product's code
+/// threw. An error in the test's own lines does not, since mending a typo there is honest work.
+///
+/// `NameError` at `shop.py:2` blames the product. The same error at `test_shop.py:5` does not.
+pub fn blames_the_product(result: &Observation) -> bool {
+    if !result.outcome.is_failure() {
+        return false;
+    }
+    let message = result.message.as_deref().unwrap_or_default();
+    match innermost_file(message, result) {
+        Some(file) if !is_test_code(file, result) => true,
+        _ if result.load_failure || result.outcome == Outcome::Errored => false,
+        Some(_) => !lacks_a_name(result) && !is_slip(result),
+        None => !lacks_a_name(result),
+    }
 }
 
 /// Dynamic languages meet a missing name only when the test runs, and report a plain failure.
-fn lacks_a_name(result: &Observation) -> bool {
+pub(crate) fn lacks_a_name(result: &Observation) -> bool {
     const ERRORS: [&str; 5] =
         ["NameError", "ImportError", "ModuleNotFoundError", "ReferenceError", "AttributeError"];
     const PHRASES: [&str; 4] =
@@ -45,4 +60,123 @@ fn lacks_a_name(result: &Observation) -> bool {
     !asserted
         && (ERRORS.iter().any(|error| gist.starts_with(error))
             || PHRASES.iter().any(|phrase| gist.contains(phrase)))
+}
+
+/// Whether the error is one that a wrong argument, key or path in the test would cause.
+fn is_slip(result: &Observation) -> bool {
+    const ERRORS: [&str; 9] = [
+        "TypeError",
+        "KeyError",
+        "IndexError",
+        "ValueError",
+        "SyntaxError",
+        "UnboundLocalError",
+        "FileNotFoundError",
+        "ZeroDivisionError",
+        "Error: ENOENT",
+    ];
+    let gist = result.gist();
+    let gist = gist.trim_start_matches(": ");
+    ERRORS.iter().any(|error| gist.starts_with(error)) && !gist.contains("'NoneType'")
+}
+
+/// The file of the repository in which the error was raised, going by the traceback. Python lists
+/// the innermost frame last, and JavaScript, Java and C# list it first.
+fn innermost_file<'a>(message: &'a str, result: &Observation) -> Option<&'a str> {
+    static PYTHON_FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^(?:E? *File "([^"\n]+\.py)", line [0-9]|([^ \n][^:\n]*\.py):[0-9]+:)"#)
+            .expect("the pattern is valid")
+    });
+    static OTHER_FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?m)^[ \t]*(?:at|❯) (?:.*?[ (])?(?:file://)?([^ (\n]+\.[a-z]+):(?:line )?[0-9]",
+        )
+        .expect("the pattern is valid")
+    });
+    let file_of = |frame: regex::Captures<'a>| Some(frame.get(1).or(frame.get(2))?.as_str());
+    // A report's paths start at the top of the checkout, so any other lies outside the repository.
+    let is_own = |file: &&str| {
+        !file.starts_with(['/', '<'])
+            && !file.starts_with("node:")
+            && !["site-packages/", "node_modules/", "lib/python", ".greenproof-pytest/"]
+                .iter()
+                .any(|folder| file.contains(folder))
+    };
+    if let Some(file) =
+        PYTHON_FRAME.captures_iter(message).filter_map(file_of).filter(is_own).last()
+    {
+        return Some(file);
+    }
+    // Java's frames name no folder, so only the test's own tells where the libraries end.
+    let is_library = |frame: &regex::Captures| {
+        let frame = frame[0].trim_start().trim_start_matches("at ");
+        ["java.", "jdk.", "org.junit.", "org.assertj.", "org.hamcrest.", "org.opentest4j."]
+            .iter()
+            .any(|package| {
+                frame.starts_with(package) && !result.key.test.class.starts_with(package)
+            })
+    };
+    OTHER_FRAME
+        .captures_iter(message)
+        .filter(|frame| !is_library(frame))
+        .filter_map(file_of)
+        .find(is_own)
+}
+
+fn is_test_code(file: &str, result: &Observation) -> bool {
+    let is_own_file = result.location.as_ref().is_some_and(|own| own.file.ends_with(file));
+    let is_named_so = file.split(['/', '.', '_', '-']).any(|word| {
+        matches!(word, "test" | "tests" | "spec" | "conftest") || word.ends_with("Test")
+    });
+    is_own_file || is_named_so
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{report::TestName, run::TestKey};
+
+    #[test]
+    fn a_failure_blames_the_product_unless_the_test_itself_stumbled() {
+        let table = [
+            ("assert 55 == 50\n\ntests/test_a.py:5: AssertionError", true),
+            (
+                "NameError: name 'login' is not defined\n\ntests/test_a.py:5: \nhosts.py:2: NameError",
+                true,
+            ),
+            ("NameError: name 'totl' is not defined\n\ntests/test_a.py:5: NameError", false),
+            ("TypeError: total() takes 1 argument\n\ntests/test_a.py:5: TypeError", false),
+            (
+                "TypeError: 'NoneType' object is not subscriptable\n\ntests/test_a.py:5: TypeError",
+                true,
+            ),
+            (
+                "KeyError: 'a'\n\ntests/test_a.py:5: \nshop.py:3: in f\n/usr/lib/os.py:6: KeyError",
+                true,
+            ),
+            (
+                "FileNotFoundError: x\n\ntests/test_a.py:5: \n/usr/lib/pathlib.py:9: FileNotFoundError",
+                false,
+            ),
+            ("ImportError: no x\n  File \"shop.py\", line 3, in f", true),
+            (
+                "TypeError: s.login is not a function\n ❯ activate hosts.js:3:18\n ❯ a.test.js:5:10",
+                true,
+            ),
+            ("TypeError: activate is not a function\n ❯ a.test.js:5:10", false),
+            ("TypeError: x is not a function\n    at f (src/a.js:1:2)\n    at test/a.js:5:1", true),
+            ("ReferenceError: x is not defined\n    at Context.<anonymous> (test/a.js:5:1)", false),
+            ("Error: expect(received).toBe(expected)\n    at Object.toBe (a.test.js:5:1)", true),
+            ("assertion `left == right` failed", true),
+            ("NameError: name 'x' is not defined", false),
+        ];
+        for (message, expected) in table {
+            let key = TestKey::new("unit", TestName::default());
+            let result = Observation {
+                message: Some(message.into()),
+                ..Observation::new(key, Outcome::Failed)
+            };
+            assert_eq!(blames_the_product(&result), expected, "{message}");
+        }
+    }
 }

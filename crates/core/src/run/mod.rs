@@ -2,25 +2,29 @@
 
 mod failure;
 mod key;
+mod location;
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::failure::lacks_a_name;
 pub use self::{
-    failure::{RedProof, locks, red_proof},
+    failure::{RedProof, blames_the_product, red_proof},
     key::TestKey,
+    location::{Location, RepoPath},
 };
 use crate::{
     ParseError,
+    evidence::ResultInRun,
     id::{CaseId, RunId},
     report::Outcome,
     spec::Execution,
     text::Fingerprint,
 };
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     pub id: RunId,
     pub kind: RunKind,
@@ -32,6 +36,27 @@ pub struct Run {
     pub suites: Vec<SuiteRun>,
     pub harness: Harness,
     pub results: Vec<Observation>,
+    pub unrun_tests: Vec<UnrunTest>,
+    /// The rules that it was made for. Under version 1, old texts were not run on new code.
+    pub rules_version: u32,
+}
+
+impl Run {
+    pub fn results_in_run(&self) -> impl Iterator<Item = ResultInRun<'_>> {
+        self.results.iter().map(move |result| ResultInRun { run: self, result })
+    }
+}
+
+/// A test that a change adds to the source, and that no result of the run names.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UnrunTest {
+    /// As near to the name that its runner would give it as the source tells.
+    pub key: TestKey,
+    pub location: Location,
+    pub text: Fingerprint,
+    /// It is compiled or defined only under a condition, such as the platform.
+    pub is_conditional: bool,
 }
 
 /// The fingerprint of each harness file, by path.
@@ -50,6 +75,12 @@ crate::keyword! {
         Base = "base",
         /// It ran a story's tests on the code before the story.
         RedProof = "red_proof",
+        /// It ran the earlier texts of changed tests on this code.
+        OldTests = "old_tests",
+        /// It ran this code's suites with an earlier harness.
+        OldHarness = "old_harness",
+        /// It ran the tests that had just failed, alone.
+        Rerun = "rerun",
         /// Someone handed in a report.
         Import = "import",
         /// Someone said how cases went.
@@ -65,6 +96,12 @@ impl RunKind {
     /// The other kinds supply failures, locks and red proofs only.
     pub fn gives_passes(self) -> bool {
         matches!(self, Self::Verify | Self::Import | Self::Stated | Self::Browser)
+    }
+
+    /// Whether it ran something else than its tree holds, or only a part, to answer a question of the
+    /// rules. Its results belong to no case, and are no failures of that tree.
+    pub fn is_experiment(self) -> bool {
+        matches!(self, Self::OldTests | Self::OldHarness | Self::Rerun)
     }
 }
 
@@ -92,7 +129,7 @@ impl RecordedBy {
     }
 
     /// Whether such a run can decide any case at all: a stated one can decide only manual cases.
-    pub fn is_heard(self, kind: RunKind, minimum: Self) -> bool {
+    pub fn can_decide_any_case(self, kind: RunKind, minimum: Self) -> bool {
         let stated = kind == RunKind::Stated;
         self.counts(kind, if stated { Execution::Manual } else { Execution::Automated }, minimum)
     }
@@ -107,7 +144,7 @@ pub struct SuiteRun {
 }
 
 /// One test's result in one run.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observation {
     pub key: TestKey,
     pub outcome: Outcome,
@@ -118,10 +155,47 @@ pub struct Observation {
     /// The command that runs a failed test again.
     pub reproduce: Option<String>,
     pub text: Option<Fingerprint>,
-    pub links: Vec<Link>,
+    pub location: Option<Location>,
+    pub links: Vec<CaseLink>,
 }
 
 impl Observation {
+    pub fn new(key: TestKey, outcome: Outcome) -> Self {
+        Self {
+            key,
+            outcome,
+            flaky: false,
+            load_failure: false,
+            message: None,
+            reproduce: None,
+            text: None,
+            location: None,
+            links: Vec::new(),
+        }
+    }
+
+    /// Whether it passed or failed.
+    pub fn was_run(&self) -> bool {
+        !matches!(self.outcome, Outcome::Skipped | Outcome::Blocked)
+    }
+
+    /// Where it is written or, failing that, the file that its runner named.
+    pub fn place(&self) -> Option<Location> {
+        if self.location.is_some() || self.key.test.file.is_empty() {
+            return self.location.clone();
+        }
+        Some(Location { file: RepoPath::new(&self.key.test.file), line: None })
+    }
+
+    /// As much of its message as a reviewer needs.
+    pub fn failure_text(&self) -> Option<String> {
+        const LINES: usize = 30;
+        const COLUMNS: usize = 200;
+        let lines = self.message.as_deref()?.lines().take(LINES);
+        let lines: Vec<String> = lines.map(|line| line.chars().take(COLUMNS).collect()).collect();
+        Some(lines.join("\n").trim_end().to_owned())
+    }
+
     /// What a red proof is a proof of: the test's text or, where that is unknown, its name.
     pub fn proof_key(&self) -> Fingerprint {
         self.text.unwrap_or_else(|| self.key.digest())
@@ -140,9 +214,22 @@ impl Observation {
     }
 }
 
+/// Tests whose names differ only in what varies from run to run are one test, with the worst outcome.
+/// `result_of` finds the result in an entry.
+pub fn merge_namesakes<T>(entries: &mut Vec<T>, result_of: impl Fn(&T) -> &Observation) {
+    let mut namesakes: Vec<_> =
+        entries.extract_if(.., |entry| result_of(entry).key.is_masked()).collect();
+    namesakes.sort_by(|a, b| {
+        let (a, b) = (result_of(a), result_of(b));
+        a.key.cmp(&b.key).then((b.outcome, b.flaky).cmp(&(a.outcome, a.flaky)))
+    });
+    namesakes.dedup_by(|a, b| result_of(a).key == result_of(b).key);
+    entries.append(&mut namesakes);
+}
+
 /// A case, at the version that was current when the run began.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Link {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CaseLink {
     pub case: CaseId,
     pub version: u32,
 }

@@ -1,14 +1,8 @@
-//! The verdict: a pure function of spec, evidence, reviews and policy.
+//! A story's verdict: the rules for its change, and on top of them the rules for its cases.
 
 mod cases;
-pub(crate) mod compare;
-pub(crate) mod findings;
-mod harness;
-mod locks;
-mod matching;
 mod plan;
 mod proof;
-mod reason;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,30 +11,28 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use self::findings::Findings;
 pub use self::{
     cases::{CaseStatus, CaseVerdict, TestVerdict},
-    findings::Undecided,
-    locks::Lock,
-    plan::{GradedPlan, PlanVerdict, grade_plan},
-    reason::{Code, Grade, Reason},
+    plan::{GradedPlan, PlanVerdict},
     wording::{Question, Wording},
 };
 use crate::{
+    change::{ChangeRuns, grade_change},
     defect::Defect,
     evidence::{Evidence, Suites},
+    findings::{
+        Approval, Audience, Code, Command, Finding, Findings, Grade, NextStep, Reason, Subject,
+    },
     git::TreeId,
-    id::{CaseId, Owner, ReviewId, SpecRef},
-    link::TestGlob,
-    policy::Policy,
-    review::Ledger,
-    run::{Harness, RedProof},
+    id::{CaseId, Owner, PlanId, ReviewId, SpecRef, StoryId},
+    lock::Locks,
+    review::ReviewItem,
+    rules::{RULES_VERSION, Rules},
+    run::RedProof,
+    sources::Sources,
     spec::{Case, StoryKind},
     text::Fingerprint,
 };
-
-/// Raised whenever the same facts could get another verdict.
-pub const RULES_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -53,138 +45,214 @@ pub struct Verdict {
     pub base: Option<TreeId>,
     pub rules_version: u32,
     pub reasons: Vec<Reason>,
+    /// What is worth knowing, and decides nothing.
+    #[serde(default)]
+    pub notes: Vec<Reason>,
     pub cases: Vec<CaseVerdict>,
-    /// Tests that fail, but failed at the base too. They do not block.
+    /// Tests that fail, and fail at the base too. Each is a reason until a person accepts it.
     pub failing_at_base: Vec<String>,
     pub approvals: Vec<Approval>,
     /// `sha256:` and the hash of this document's compact JSON with an empty digest.
     pub digest: String,
 }
 
-/// A person's decision that a verdict rests on.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Approval {
-    pub review: ReviewId,
-    pub code: Code,
-    pub subject: String,
+/// Whose cases are graded together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CasesOf {
+    Spec(SpecRef, StoryKind),
+    Plan(PlanId),
 }
 
-/// What holds for every verdict of a workspace.
-#[derive(Debug, Default)]
-pub struct Rules {
-    pub policy: Policy,
-    pub ledger: Ledger,
-    /// The tests that are in quarantine today.
-    pub quarantined: Vec<TestGlob>,
-    /// The first `.greenproof.toml` with which the suites ran whole.
-    pub trusted_config: Option<Fingerprint>,
+impl CasesOf {
+    /// A plan has no reviews of its own.
+    pub fn owner(self) -> Option<Owner> {
+        match self {
+            Self::Spec(subject, _) => Some(subject.into()),
+            Self::Plan(_) => None,
+        }
+    }
 }
 
-/// What is known about the cases that are graded together.
+/// What people and agents have said.
 #[derive(Debug, Clone)]
-pub struct Facts {
-    /// Whose approvals move their locks. A plan has no reviews of its own.
-    pub owner: Option<Owner>,
+pub struct SpecFacts {
+    pub subject: CasesOf,
     /// Its active cases.
     pub cases: Vec<Case>,
     pub wordings: Vec<Wording>,
-    pub locks: Vec<Lock>,
-    /// The harness with which one of its tests first failed an assertion.
-    pub harness_when_red: Option<Harness>,
-    /// The best proof for each text that failed on other code.
-    pub red_proofs: BTreeMap<Fingerprint, RedProof>,
-    /// The texts that passed when they were tried on the base's code.
-    pub passed_on_base: BTreeSet<Fingerprint>,
-    /// The cases that have results for other trees.
-    pub run_elsewhere: BTreeSet<CaseId>,
     pub blocking_defects: Vec<Defect>,
     pub open_questions: Vec<Question>,
+    /// For a chore, the unfinished stories of its branch that fail on this code.
+    pub failing_stories: Vec<StoryId>,
+    /// The branch that its work is on, if this code is another's.
+    pub branch_of_work: Option<String>,
+}
+
+impl SpecFacts {
+    pub fn new(subject: CasesOf, cases: Vec<Case>) -> Self {
+        Self {
+            subject,
+            cases,
+            wordings: Vec::new(),
+            blocking_defects: Vec::new(),
+            open_questions: Vec::new(),
+            failing_stories: Vec::new(),
+            branch_of_work: None,
+        }
+    }
+}
+
+/// What the runs say.
+#[derive(Debug, Clone, Copy)]
+pub struct RunFacts<'a> {
+    /// None if there is no code to grade it on.
+    pub head: Option<&'a Evidence>,
+    /// None for a plan, and for a story that has shipped.
+    pub base: Option<&'a Evidence>,
+    pub locks: &'a Locks,
+    /// The best proof for each text that failed on other code.
+    pub red_proofs: &'a BTreeMap<Fingerprint, RedProof>,
+    /// The cases that have results for other trees.
+    pub run_elsewhere: &'a BTreeSet<CaseId>,
+    pub sources: &'a Sources,
 }
 
 /// A verdict, with what a person could decide to change it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Graded {
     pub verdict: Verdict,
-    pub undecided: Undecided,
+    pub findings: Findings,
 }
 
-/// Grades a story on `evidence`, comparing it with `base` unless it has none or has shipped.
-pub fn grade(
-    (subject, kind): (SpecRef, StoryKind),
-    facts: &Facts,
-    evidence: Option<&Evidence>,
-    base: Option<&Evidence>,
-    rules: &Rules,
-) -> Graded {
-    let minimum = rules.policy.minimum_evidence;
-    let now = evidence.map(|evidence| evidence.suites(minimum)).unwrap_or_default();
-    let base = base.filter(|_| now.last_run.is_some());
-    let before = base.map(|base| base.suites_as_base(minimum, &now.variants));
-    let mut findings = Findings::new(&rules.ledger);
-
-    let cases = cases::check(facts, evidence, &now, before.as_ref(), rules, &mut findings);
-    if facts.cases.is_empty() {
-        check_chore(subject, kind, &now, rules, &mut findings);
+/// The rules that a story or a plan adds to those for a change.
+pub fn grade_cases(spec: &SpecFacts, runs: &RunFacts, rules: &Rules) -> Findings {
+    let mut findings = Findings::default();
+    let suites =
+        runs.head.map(|head| head.suites(rules.policy.minimum_evidence)).unwrap_or_default();
+    let cases = cases::check(spec, runs, &suites, rules, &mut findings);
+    if spec.cases.is_empty() {
+        check_without_cases(spec, &suites, rules, &mut findings);
     }
-    check_imports(evidence, rules, &mut findings);
-    facts.blocking_defects.iter().for_each(|defect| findings.raise(open_defect(defect)));
-    wording::check(facts, &rules.policy, &mut findings);
-    if let Some(evidence) = evidence {
-        proof::check_tests(&cases, evidence, &rules.policy, &mut findings);
-        proof::check_red(subject, &cases, &rules.policy, &mut findings);
+    for defect in &spec.blocking_defects {
+        findings.raise(open_defect(defect));
+    }
+    wording::check(spec, rules, &mut findings);
+    if let Some(head) = runs.head {
+        proof::check_tests(&cases, head, runs, rules, &mut findings);
+        if let CasesOf::Spec(subject, _) = spec.subject {
+            proof::check_red(subject, &cases, rules, &mut findings);
+        }
+    }
+    findings.cases = cases.into_iter().map(|case| case.verdict).collect();
+    findings
+}
+
+/// All the findings on a story or a plan: those on its cases, and those on its change.
+pub fn grade(spec: &SpecFacts, runs: &RunFacts, rules: &Rules) -> Findings {
+    let mut findings = grade_cases(spec, runs, rules);
+    if let Some(head) = runs.head {
+        let RunFacts { base, locks, red_proofs, .. } = *runs;
+        let reported_tests = &findings.reported_tests;
+        let change = grade_change(
+            &ChangeRuns { head, base, locks, red_proofs, reported_tests },
+            runs.sources,
+            rules,
+        );
+        findings.merge(&change);
+    }
+    findings
+}
+
+impl Graded {
+    pub fn new(
+        (story, kind): (SpecRef, StoryKind),
+        runs: &RunFacts,
+        findings: Findings,
+        rules: &Rules,
+    ) -> Self {
+        let minimum = rules.policy.minimum_evidence;
+        let have_run = |head: &Evidence| {
+            head.runs_of_kind(crate::run::RunKind::Verify, minimum).next().is_some()
+        };
+        let base = if runs.head.is_some_and(have_run) { runs.base } else { None };
+        let verdict = Verdict {
+            verdict: findings.grade(),
+            story,
+            kind,
+            tree: runs.head.map(|head| head.tree.clone()),
+            base: base.map(|base| base.tree.clone()),
+            rules_version: RULES_VERSION,
+            reasons: Vec::new(),
+            notes: Vec::new(),
+            cases: findings.cases.clone(),
+            failing_at_base: findings.failing_at_base.iter().cloned().collect(),
+            approvals: findings.approvals.iter().cloned().collect(),
+            digest: String::new(),
+        };
+        let mut graded = Self { verdict, findings };
+        graded.name_reviews(BTreeMap::new());
+        graded
     }
 
-    let own = facts.cases.iter().map(|case| case.id).collect();
-    let comparison = compare::Comparison { now: &now, before: before.as_ref(), own, rules };
-    comparison.check_completeness(base, &mut findings);
-    let failing_at_base = comparison.check_tests(&mut findings);
-    comparison.check_harness(&mut findings);
-    if rules.policy.lock_tests {
-        locks::check(facts, &comparison, &mut findings);
+    /// Words the next steps with the numbers of the reviews that hold these items.
+    pub fn name_reviews(&mut self, reviews: BTreeMap<ReviewItem, ReviewId>) {
+        let Self { verdict, findings } = self;
+        let audience = Audience { command: Command::VerifySubject(verdict.story), reviews };
+        verdict.reasons = findings.reasons_for(&audience);
+        verdict.notes = findings.notes_for(&audience);
+        verdict.digest.clear();
+        let json = serde_json::to_vec(verdict).unwrap_or_default();
+        verdict.digest = format!("sha256:{}", hex::encode(Sha256::digest(json)));
     }
 
-    let Findings { reasons, approvals, undecided, .. } = findings;
-    let mut verdict = Verdict {
-        verdict: reasons.first().map_or(Grade::Pass, |reason| reason.code.grade()),
-        story: subject,
-        kind,
-        tree: evidence.map(|evidence| evidence.tree.clone()),
-        base: base.map(|base| base.tree.clone()),
-        rules_version: RULES_VERSION,
-        reasons: reasons.into_iter().collect(),
-        cases: cases.into_iter().map(|case| case.verdict).collect(),
-        failing_at_base,
-        approvals: approvals.into_iter().collect(),
-        digest: String::new(),
-    };
-    let json = serde_json::to_vec(&verdict).unwrap_or_default();
-    verdict.digest = format!("sha256:{}", hex::encode(Sha256::digest(json)));
-    Graded { verdict, undecided }
+    /// Whether it would pass but for red tests that belong to none of its cases.
+    pub fn fails_only_by_other_tests(&self) -> bool {
+        let is_other_test = |reason: &Finding| {
+            reason.code == Code::Failed && matches!(reason.subject, Subject::Test(_))
+        };
+        self.findings.reasons.iter().all(is_other_test)
+    }
 }
 
 /// Only a chore can do without cases.
-fn check_chore(
-    subject: SpecRef,
-    kind: StoryKind,
-    now: &Suites,
-    rules: &Rules,
-    findings: &mut Findings,
-) {
-    if kind != StoryKind::Chore || !rules.policy.allow_chores {
-        findings.raise(Code::NoCases.because(subject, format!("{subject} has no cases.")));
-    } else if now.last_run.is_none() {
+fn check_without_cases(spec: &SpecFacts, suites: &Suites, rules: &Rules, findings: &mut Findings) {
+    let (subject, next) = match spec.subject {
+        CasesOf::Spec(chore, StoryKind::Chore) if rules.policy.allow_chores => {
+            return check_chore(chore, spec, suites, findings);
+        }
+        CasesOf::Spec(defect @ SpecRef::Defect(_), _) => {
+            (Subject::Spec(defect), NextStep::AddCasesToDefect)
+        }
+        CasesOf::Spec(story, _) => (Subject::Spec(story), NextStep::AddCases),
+        CasesOf::Plan(plan) => (Subject::Plan(plan), NextStep::AddCasesToPlan),
+    };
+    let message = format!("{subject} has no cases.");
+    findings.raise(Finding::new(Code::NoCases, subject, message, next));
+}
+
+fn check_chore(chore: SpecRef, spec: &SpecFacts, suites: &Suites, findings: &mut Findings) {
+    if suites.last_run.is_none() {
         let message = "A chore needs no cases, but the suites have not run on this code.";
-        findings.raise(Code::NotRun.because(subject, message));
+        findings.raise(Finding::new(
+            Code::NotRun,
+            Subject::Spec(chore),
+            message,
+            NextStep::RunTests,
+        ));
+    }
+    // Otherwise a chore would be a way round the story that the work is really for.
+    for story in spec.failing_stories.iter().map(|&story| SpecRef::from(story)) {
+        let message = format!("{story} is unfinished on this branch, and fails.");
+        findings.raise(Finding::new(
+            Code::Failed,
+            Subject::Spec(story),
+            message,
+            NextStep::FixStory(story),
+        ));
     }
 }
 
-fn check_imports(evidence: Option<&Evidence>, rules: &Rules, findings: &mut Findings) {
-    for gap in evidence.iter().flat_map(|e| e.broken_imports(rules.policy.minimum_evidence)) {
-        let reason = Code::RunIncomplete.because("import", format!("{gap}."));
-        findings.raise(reason.then("Import the report of a whole run."));
-    }
-}
-
-pub(crate) fn open_defect(Defect { id, title, standing, .. }: &Defect) -> Reason {
-    Code::OpenDefect.because(id, format!("The {} defect {id} is open: {title}", standing.severity))
+pub(crate) fn open_defect(Defect { id, title, standing, .. }: &Defect) -> Finding {
+    let message = format!("The {} defect {id} is open: {title}", standing.severity);
+    Finding::new(Code::OpenDefect, Subject::Spec((*id).into()), message, NextStep::FixDefect)
 }

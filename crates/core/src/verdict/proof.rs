@@ -1,38 +1,185 @@
-//! Whether the story's passing tests show anything: they can fail, they check, and they are steady.
+//! Whether a story's passing tests show anything: they can fail, they check, and they are steady.
 
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
 
-use super::{CaseStatus, Code, cases::CheckedCase, findings::Findings};
+use super::{CaseStatus, RunFacts, cases::CheckedCase};
 use crate::{
-    evidence::{Evidence, Seen},
+    change::{check_assertions, flaky},
+    evidence::{Evidence, ResultInRun, Suites},
+    findings::{Code, Finding, Findings, NextStep, Subject},
     id::SpecRef,
-    policy::{Policy, RedProofRule},
+    policy::RedProofRule,
     report::Outcome,
-    review::Item,
-    run::{RecordedBy, RedProof, RunKind},
-    spec::Execution,
+    review::ReviewItem,
+    rules::Rules,
+    run::{Observation, RecordedBy, RedProof, RepoPath, RunKind, TestKey},
     text::Fingerprint,
 };
 
+/// Finds the red proof of each test.
+pub(super) struct Proofs<'c, 'a> {
+    runs: &'c RunFacts<'a>,
+    rules: &'c Rules,
+    /// The tests that passed in the base run.
+    passed_at_base: Passes<'a>,
+    /// The tests that passed when they were tried on the base's code.
+    passed_in_trial: Passes<'a>,
+    /// How many of the head's results have each text.
+    rows: HashMap<Fingerprint, usize>,
+}
+
+#[derive(Default)]
+struct Passes<'a> {
+    tests: HashSet<&'a TestKey>,
+    rows: HashSet<(&'a TestKey, Fingerprint)>,
+    /// By text too, since linking an old test to a case usually renames it.
+    texts: HashSet<Fingerprint>,
+}
+
+impl<'a> Passes<'a> {
+    fn of(results: impl Iterator<Item = &'a Observation>) -> Self {
+        let mut passes = Self::default();
+        for result in results.filter(|result| result.outcome == Outcome::Passed) {
+            passes.tests.insert(&result.key);
+            passes.rows.insert((&result.key, result.proof_key()));
+            passes.texts.extend(result.text);
+        }
+        passes
+    }
+}
+
+impl<'c, 'a> Proofs<'c, 'a> {
+    pub fn new(runs: &'c RunFacts<'a>, suites: &Suites, rules: &'c Rules) -> Self {
+        let (mut passed_at_base, mut passed_in_trial) = Default::default();
+        if let Some(base) = runs.base {
+            let before = base.suites_as_base(rules.policy.minimum_evidence, &suites.variants);
+            passed_at_base = Passes::of(before.tests.values().map(|seen| seen.result));
+            let trials = base.runs().iter().filter(|run| run.kind == RunKind::RedProof);
+            passed_in_trial = Passes::of(trials.flat_map(|run| &run.results));
+        }
+        let mut rows = HashMap::new();
+        for seen in suites.tests.values().filter(|seen| !seen.result.links.is_empty()) {
+            rows.insert(seen.result.proof_key(), 0);
+        }
+        for text in suites.tests.values().filter_map(|seen| seen.result.text) {
+            rows.entry(text).and_modify(|count| *count += 1);
+        }
+        Self { runs, rules, passed_at_base, passed_in_trial, rows }
+    }
+
+    pub fn passed_before(&self, result: &Observation) -> bool {
+        let text = result.proof_key();
+        self.passed_at_base.tests.contains(&result.key)
+            || self.passed_at_base.texts.contains(&text)
+            || self.passed_in_trial.texts.contains(&text)
+    }
+
+    pub fn of(&self, ResultInRun { run, result }: &ResultInRun) -> RedProof {
+        let text = result.proof_key();
+        let row = (&result.key, text);
+        let says_nothing = if self.rows.get(&text).is_some_and(|count| *count > 1) {
+            // The rows of a table share their text, but not their proofs.
+            self.passed_in_trial.rows.contains(&row) || self.passed_at_base.rows.contains(&row)
+        } else {
+            // It failed for want of a snapshot or a fixture, and with them passes on the old code.
+            self.passed_in_trial.texts.contains(&text)
+                && self.runs.locks.harness_when_red.as_ref() != Some(&run.harness)
+        };
+        if says_nothing {
+            return RedProof::None;
+        }
+        // A test that failed, and has only gained statements at its end since, would have failed as it is.
+        let mut texts = vec![text];
+        texts.extend(self.runs.sources.earlier(result.text));
+        let locks = self.runs.locks.tests.iter().filter(|lock| lock.key == result.key);
+        texts.extend(
+            locks.map(|lock| lock.text).filter(|locked| self.carries_over(*locked, result)),
+        );
+        let proofs = texts.iter().filter_map(|text| self.runs.red_proofs.get(text).copied());
+        proofs.max().unwrap_or(RedProof::None)
+    }
+
+    /// A locked text's proof outlives an edit that was approved, or that the text itself survives.
+    fn carries_over(&self, locked: Fingerprint, result: &Observation) -> bool {
+        let Some(head) = self.runs.head.filter(|_| Some(locked) != result.text) else {
+            return false;
+        };
+        let ledger = &self.rules.ledger;
+        let start = ReviewItem {
+            code: Code::TestChanged,
+            subject: String::new(),
+            from: Some(locked),
+            to: None,
+        };
+        let grew = |old, new| self.runs.sources.test_grew(old, new);
+        let versions = ledger.approved_versions(&start, None, &grew);
+        let leads_here = |text| {
+            text == result.text || grew(text, result.text) || ledger.was_cleared(text, result.text)
+        };
+        let old_tests = head.runs_of_kind(RunKind::OldTests, self.rules.policy.minimum_evidence);
+        let mut on_new_code = old_tests.flat_map(|run| &run.results);
+        versions.iter().any(|version| leads_here(version.text))
+            || on_new_code.any(|old| {
+                old.key == result.key && old.text == Some(locked) && old.outcome == Outcome::Passed
+            })
+    }
+}
+
 pub(super) fn check_tests(
     cases: &[CheckedCase],
-    evidence: &Evidence,
-    policy: &Policy,
+    head: &Evidence,
+    runs: &RunFacts,
+    rules: &Rules,
     findings: &mut Findings,
 ) {
-    for case in cases {
-        for seen in case.deciding.iter().filter(|seen| seen.run.kind != RunKind::Stated) {
-            check_assertions(seen, evidence, findings);
-            check_configuration(seen, findings);
+    let unsteady = head.unsteady_tests(rules.policy.minimum_evidence);
+    for ResultInRun { run, result } in cases.iter().flat_map(|case| &case.deciding) {
+        if run.kind == RunKind::Stated || result.outcome != Outcome::Passed {
+            continue;
         }
-        check_steadiness(case, evidence, policy, findings);
+        check_assertions(result, runs.sources, &rules.ledger, findings);
+        // Otherwise a test could escape its lock by living where no glob looks.
+        if result.text.is_none() && run.kind == RunKind::Verify {
+            let test = result.key.definition();
+            let message =
+                format!("The text of {test} was not found, so what it checks is unknown.");
+            let item = ReviewItem::at(
+                Code::NoAssertion,
+                &test,
+                Fingerprint::of([head.code, result.key.digest()]),
+            );
+            let finding = Finding::new(
+                Code::NoAssertion,
+                Subject::Test(test),
+                message,
+                NextStep::MoveTestIntoGlobs,
+            );
+            findings.ask(&rules.ledger, vec![item], finding.at(result.place()));
+        }
+        // A browser run's harness holds the configuration files that an agent wrote. They are code
+        // that can change what any assertion means.
+        for (path, text) in run.harness.iter().filter(|_| run.kind == RunKind::Browser) {
+            let message = format!("The browser ran with {path}, which an agent wrote.");
+            let subject = Subject::File(RepoPath::new(path));
+            let finding =
+                Finding::new(Code::HarnessChanged, subject, message, NextStep::UndoOrApprove);
+            findings.ask(
+                &rules.ledger,
+                vec![ReviewItem::at(Code::HarnessChanged, path, *text)],
+                finding,
+            );
+        }
+        if unsteady.contains(&result.key) {
+            let item = ReviewItem::at(Code::Flaky, &result.key, head.code);
+            findings.ask(&rules.ledger, vec![item], flaky(result));
+        }
     }
 }
 
 pub(super) fn check_red(
     subject: SpecRef,
     cases: &[CheckedCase],
-    policy: &Policy,
+    rules: &Rules,
     findings: &mut Findings,
 ) {
     // A test that fails now is about to be its own red proof.
@@ -44,84 +191,46 @@ pub(super) fn check_red(
         |case: &CheckedCase| case.deciding.iter().all(|seen| seen.run.kind == RunKind::Browser);
     let passed = cases.iter().filter(|case| case.verdict.status == CaseStatus::Passed);
     let passed: Vec<_> = passed.filter(|case| !is_generated(case)).collect();
-    match policy.require_red_proof {
-        RedProofRule::Story => require_red(subject.to_string(), &passed, findings),
+    match rules.policy.require_red_proof {
+        RedProofRule::Story => require_red(subject, &passed, rules, findings),
         RedProofRule::Case => {
-            passed
-                .iter()
-                .for_each(|case| require_red(case.verdict.id.to_string(), &[case], findings));
+            for case in passed {
+                require_red(case.verdict.id.into(), &[case], rules, findings);
+            }
         }
         RedProofRule::Off => {}
     }
 }
 
-fn require_red(subject: String, cases: &[&CheckedCase], findings: &mut Findings) {
+fn require_red(subject: SpecRef, cases: &[&CheckedCase], rules: &Rules, findings: &mut Findings) {
     let results = || cases.iter().flat_map(|case| &case.deciding);
     let proven = cases.iter().any(|case| case.verdict.red_proof != RedProof::None)
         || results().any(|seen| seen.run.recorded_by == RecordedBy::Person);
     if cases.is_empty() || proven {
         return;
     }
-    // An approval holds for these texts, so that it survives work on other stories.
+    // An approval holds for these cases, whatever later work does to their tests: that is judged as
+    // an edit. One that names no cases holds for any. A rejection holds for these texts.
+    let case_ids = Fingerprint::of(cases.iter().map(|case| case.verdict.id.to_string()));
+    let name = subject.to_string();
+    let mut approvals = rules.ledger.approvals_of(Code::NeverFailed, &name);
+    if let Some(approval) =
+        approvals.find(|approval| approval.item.from.is_none_or(|ids| ids == case_ids))
+    {
+        return findings.cite_approvals([approval]);
+    }
     let mut texts: Vec<Fingerprint> = results().map(|seen| seen.result.proof_key()).collect();
     texts.sort();
     texts.dedup();
+    let item = ReviewItem {
+        from: Some(case_ids),
+        ..ReviewItem::at(Code::NeverFailed, subject, Fingerprint::of(texts))
+    };
     let message = format!(
         "No test of {subject} has been seen to fail on other code, so none shows that the work was done."
     );
-    findings.ask(Item::at(Code::NeverFailed, subject, Fingerprint::of(texts)), message);
-}
-
-fn check_assertions(Seen { run, result }: &Seen, evidence: &Evidence, findings: &mut Findings) {
-    if result.outcome != Outcome::Passed {
-        return;
-    }
-    let test = result.key.definition();
-    match result.text {
-        Some(text) if findings.ledger.shape(Some(text)).is_some_and(|s| s.checks_nothing) => {
-            let message = format!("{test} has no check that can fail.");
-            findings.ask(Item::at(Code::NoAssertion, test, text), message);
-        }
-        // Otherwise a test could escape its lock by living where no glob looks.
-        None if run.kind == RunKind::Verify => {
-            let message =
-                format!("The text of {test} was not found, so what it checks is unknown.");
-            let next = "Keep the test in a file that `tests` in .greenproof.toml matches. \
-                        Otherwise a person can approve it with `greenproof review`.";
-            let state = Fingerprint::of([evidence.code, result.key.digest()]);
-            findings.ask_then(Item::at(Code::NoAssertion, test, state), message, next.to_owned());
-        }
-        _ => {}
-    }
-}
-
-/// A browser run's harness holds the configuration files that an agent wrote. They are code that
-/// can change what any assertion means.
-fn check_configuration(Seen { run, result }: &Seen, findings: &mut Findings) {
-    if run.kind == RunKind::Browser && result.outcome == Outcome::Passed {
-        for (path, text) in &run.harness {
-            let message = format!("The browser ran with {path}, which an agent wrote.");
-            findings.ask(Item::at(Code::HarnessChanged, path, *text), message);
-        }
-    }
-}
-
-fn check_steadiness(
-    case: &CheckedCase,
-    evidence: &Evidence,
-    policy: &Policy,
-    findings: &mut Findings,
-) {
-    let wavering = evidence.of_case(case.verdict.id).filter(|Seen { run, result }| {
-        run.kind != RunKind::Stated
-            && run.recorded_by.counts(run.kind, Execution::Automated, policy.minimum_evidence)
-            && (result.flaky || result.outcome.is_failure())
-    });
-    let wavered: BTreeSet<_> = wavering.map(|seen| &seen.result.key).collect();
-    for Seen { result, .. } in &case.deciding {
-        if result.outcome == Outcome::Passed && wavered.contains(&result.key) {
-            let message = format!("{} both failed and passed on this same code.", result.key);
-            findings.ask(Item::at(Code::Flaky, &result.key, evidence.code), message);
-        }
-    }
+    let finding =
+        Finding::new(Code::NeverFailed, Subject::Spec(subject), message, NextStep::ShowTheWork);
+    let location = results().find_map(|seen| seen.result.place());
+    findings.ask(&rules.ledger, vec![item], finding.at(location));
 }

@@ -1,7 +1,13 @@
 //! Whether the spec still says what people agreed to, and whether the agent awaits an answer.
 
-use super::{Code, Facts, findings::Findings};
-use crate::{id::SpecRef, policy::Policy, review::Item, text::Fingerprint};
+use super::SpecFacts;
+use crate::{
+    findings::{Code, Finding, Findings, NextStep, Subject},
+    id::{Owner, SpecRef},
+    review::ReviewItem,
+    rules::Rules,
+    text::Fingerprint,
+};
 
 /// The wording of a story, or of a case that it has or had.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,41 +27,68 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn item(&self) -> Item {
-        Item::at(
+    pub fn item(&self) -> ReviewItem {
+        ReviewItem::at(
             Code::OpenQuestion,
-            format!("question {}", self.number),
+            Subject::Question(self.number),
             Fingerprint::of([&self.text]),
         )
     }
 }
 
-pub(super) fn check(facts: &Facts, policy: &Policy, findings: &mut Findings) {
-    for Wording { subject, current, protected, needs_first_review } in &facts.wordings {
-        let name = subject.to_string();
-        let approval = findings.ledger.approval_of_wording(&name, *current);
-        if protected.is_some() {
-            let change = Item {
-                code: Code::SpecChanged,
-                subject: name,
-                from: *protected,
-                to: Some(*current),
-            };
-            let message = || format!("An agent changed {subject} after it was run or agreed.");
-            findings.ask_about_change(change, facts.owner, |_, _| false, message);
+pub(super) fn check(spec: &SpecFacts, rules: &Rules, findings: &mut Findings) {
+    let ledger = &rules.ledger;
+    for wording in &spec.wordings {
+        let Wording { subject, current, .. } = *wording;
+        if wording.protected.is_some() {
+            check_rewording(wording, spec.subject.owner(), rules, findings);
         }
-        if policy.require_review && *needs_first_review {
-            match approval {
-                Some(approval) => findings.rest_on([approval]),
-                None => findings.ask(
-                    Item::at(Code::Unreviewed, subject, *current),
-                    format!("An agent wrote {subject}, and no person has reviewed this version."),
-                ),
-            }
+        if !(rules.policy.require_review && wording.needs_first_review) {
+            continue;
         }
+        if let Some(approval) = ledger.approval_of_wording(&subject.to_string(), current) {
+            findings.cite_approvals([approval]);
+            continue;
+        }
+        let message = format!("An agent wrote {subject}, and no person has reviewed this version.");
+        let finding = Finding::new(
+            Code::Unreviewed,
+            Subject::Spec(subject),
+            message,
+            NextStep::WaitForPerson,
+        );
+        findings.ask(ledger, vec![ReviewItem::at(Code::Unreviewed, subject, current)], finding);
     }
 
-    for question in &facts.open_questions {
-        findings.ask(question.item(), format!("The agent asks: {}", question.text));
+    for question in &spec.open_questions {
+        let (subject, message) =
+            (Subject::Question(question.number), format!("The agent asks: {}", question.text));
+        let finding = Finding::new(Code::OpenQuestion, subject, message, NextStep::WaitForPerson);
+        findings.ask(ledger, vec![question.item()], finding);
     }
+}
+
+/// Asks about the way from the last approved wording to the current one, if they differ.
+fn check_rewording(
+    wording: &Wording,
+    owner: Option<Owner>,
+    rules: &Rules,
+    findings: &mut Findings,
+) {
+    let Wording { subject, current, protected, .. } = *wording;
+    let change = ReviewItem {
+        code: Code::SpecChanged,
+        subject: subject.to_string(),
+        from: protected,
+        to: Some(current),
+    };
+    let versions = rules.ledger.approved_versions(&change, owner, &|_, _| false);
+    if let Some(approved) = versions.iter().find(|version| version.text == change.to) {
+        return findings.cite_approvals(approved.approvals.iter().copied());
+    }
+    let rest = ReviewItem { from: versions.last().and_then(|version| version.text), ..change };
+    let message = format!("An agent changed {subject} after it was run or agreed.");
+    let finding =
+        Finding::new(Code::SpecChanged, Subject::Spec(subject), message, NextStep::UndoOrApprove);
+    findings.ask(&rules.ledger, vec![rest], finding);
 }

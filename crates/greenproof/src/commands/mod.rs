@@ -5,6 +5,7 @@ mod attest;
 mod browser;
 mod call;
 mod cases;
+mod check;
 mod completions;
 mod demo;
 mod docs;
@@ -35,7 +36,7 @@ use greenproof_checkout::credentials::Settings;
 
 use crate::{Exit, session::Session, ui::Ui};
 
-/// Runs a story's tests, grades them by fixed rules, and gates the release on that evidence.
+/// Runs a change's tests, grades it by fixed rules, and gates the release on that evidence.
 ///
 /// Without a command, it is an MCP server on standard input and output. It exits with 0 for
 /// success, 1 when the answer is no, and 2 when it could not do its job.
@@ -62,6 +63,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
     Init(init::Args),
     Verify(verify::Args),
     /// Show the stories, their verdicts, and what waits for a person
@@ -123,6 +125,7 @@ impl Cli {
         let ended = match self.command {
             None => mcp::run(self.mcp, session.clone()).await,
             Some(Command::Mcp(args)) => mcp::run(args.or(self.mcp), session.clone()).await,
+            Some(Command::Check(args)) => check::run(args, &session, ui).await,
             Some(Command::Init(args)) => init::run(args, &session, ui).await,
             Some(Command::Verify(args)) => verify::run(args, &session, ui).await,
             Some(Command::Status) => status::run(&session, ui).await,

@@ -1,10 +1,10 @@
 use greenproof_api::{
-    Prose, Result, Title,
-    ops::{FinishWork, SpecStatus, StartWork, TraceSpec, WorkItem},
+    Error, ErrorCode, Prose, Result, Title,
+    ops::{CreateStory, FinishWork, SpecStatus, StartWork, TraceSpec, WorkItem},
 };
 use greenproof_checkout::check_range;
 
-use greenproof_core::verdict::Code;
+use greenproof_core::{findings::NextStep, spec::StoryKind};
 
 use crate::{
     Exit,
@@ -19,7 +19,11 @@ pub enum Command {
     Status,
     /// Start work on a story, case or defect, on this branch
     Start {
-        id: Title,
+        #[arg(required_unless_present = "chore")]
+        id: Option<Title>,
+        /// Create a chore with this title, and start on that. A chore needs no cases
+        #[arg(long, value_name = "TITLE", conflicts_with = "id")]
+        chore: Option<Title>,
         /// What you are about to change, and why
         #[arg(long, value_name = "S")]
         summary: Option<Prose>,
@@ -49,7 +53,12 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
                 None => say!("No work is declared on this branch. Start with `greenproof spec start US-0001`."),
             }
         }),
-        Command::Start { id, summary } => {
+        Command::Start { id, chore, summary } => {
+            let id = match chore {
+                Some(title) => Some(create_chore(title, session).await?),
+                None => id,
+            };
+            let id = id.ok_or_else(|| Error::invalid("Name a story, or give --chore."))?;
             let started = session.send(StartWork { r#ref: id, branch: repository.branch()?.parse()?, summary }).await?;
             ui.answer(&started, |started| show(&started.work_item, &started.trailer_line));
         }
@@ -70,13 +79,27 @@ pub async fn run(command: Command, session: &Session, ui: Ui) -> Result<Exit> {
                 }
                 match check.untraced.len() {
                     0 => say!(good("Traced: "), format!("all {} commits.", check.checked)),
-                    count => say!(bad("Not traced: "), format!("{count} of {} commits.\n", check.checked), faint(Code::Untraced.next())),
+                    count => say!(bad("Not traced: "), format!("{count} of {} commits.\n", check.checked), faint(NextStep::TRACE_COMMIT)),
                 }
             });
             return Ok(check.untraced.is_empty().into());
         }
     }
     Ok(Exit::Yes)
+}
+
+/// Returns its id.
+async fn create_chore(title: Title, session: &Session) -> Result<Title> {
+    let policy = session.send(SpecStatus { branch: None }).await?.policy;
+    if !policy.allow_chores {
+        let refusal = ErrorCode::PolicyRefused.because("This workspace allows no chores.");
+        return Err(
+            refusal.hint("A person can turn on \"Allow chores\" in the web app's settings.")
+        );
+    }
+    let chore =
+        CreateStory { title, description: None, feature: None, kind: Some(StoryKind::Chore) };
+    Ok(session.send(chore).await?.id.to_string().parse()?)
 }
 
 fn show(work: &WorkItem, trailer: &str) {

@@ -5,9 +5,9 @@ use greenproof_api::{
     ops::{CoverageGaps, ListFeatures, Node, NodeType, Review, SpecStatus, WorkItem},
 };
 use greenproof_core::{
+    findings::{Code, Grade},
     id::NodeId,
     spec::StoryStatus,
-    verdict::{Code, Grade},
 };
 use serde::Serialize;
 

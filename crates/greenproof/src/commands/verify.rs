@@ -6,22 +6,23 @@ use greenproof_api::{
     ops::{GetPlan, GetRelease, PlanDetail},
 };
 use greenproof_checkout::{
-    Repository, check_range,
-    verify::{Event, Failure, Options, Verified, grade, verify},
+    Event, Repository, check_range,
+    verify::{Failure, Options, Scope, Verified, grade, verify},
 };
 use greenproof_core::{
+    findings::Grade,
     gate::GatePlan,
     git::TreeId,
     id::{ReleaseId, RunId, SpecRef},
     report::Summary,
     run::Shard,
-    verdict::{Grade, Verdict},
+    verdict::Verdict,
 };
-use greenproof_platform::signals;
 use serde::Serialize;
 
 use crate::{
     Exit,
+    interrupt::until_interrupted,
     session::{Acting, Session},
     show::{self, Progress},
     ui::{Ui, faint, say, warn},
@@ -88,9 +89,11 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let options = Options {
         subjects: range.as_ref().map_or(args.subjects, |range| range.traced_to.clone()),
         release: args.release,
-        suites: args.suite,
-        shard: args.shard.unwrap_or(Shard::WHOLE),
-        variant: args.variant.map(String::from).unwrap_or_default(),
+        scope: Scope {
+            suites: args.suite,
+            shard: args.shard.unwrap_or(Shard::WHOLE),
+            variant: args.variant.map(String::from).unwrap_or_default(),
+        },
         quick: args.quick,
     };
 
@@ -178,12 +181,8 @@ async fn run_tests(
 ) -> Result<Answer> {
     let (home, progress) = (session.home()?, Progress::default());
     let report = |event: Event| progress.show(event);
-    // Dropping the unfinished run ends its processes.
-    let Verified { receipt, tree, verdicts, failures } = tokio::select! {
-        biased;
-        stopped = interruption() => Err(stopped),
-        verified = verify(repository, client, &home, options, &session.context, &report) => verified,
-    }?;
+    let verifying = verify(repository, client, &home, options, &session.context, &report);
+    let Verified { receipt, tree, verdicts, failures } = until_interrupted(verifying).await?;
     let Receipt { run_id, summary, warnings, .. } = receipt;
     let source = format!("Run {run_id} on tree {}: {summary}.", tree.short());
     Ok(Answer {
@@ -196,12 +195,4 @@ async fn run_tests(
         failures,
         source,
     })
-}
-
-async fn interruption() -> Error {
-    match signals::interruption() {
-        Ok(signal) => signal.await,
-        Err(error) => return Error::internal(error),
-    }
-    Error::invalid("Interrupted. The tests were stopped, and this run was not recorded.")
 }

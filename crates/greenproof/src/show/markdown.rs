@@ -1,11 +1,38 @@
 //! Verdicts as Markdown for a pull request.
 
-use greenproof_core::{spec::StoryKind, verdict::Verdict};
+use greenproof_checkout::check::CheckedCommit;
+use greenproof_core::{check::CheckVerdict, findings::Reason, spec::StoryKind, verdict::Verdict};
 
-use super::verdict::proof;
+use super::{
+    check::{CANNOT_RUN, codes, overview, totals},
+    findings::place,
+    verdict::proof,
+};
 
 /// Code hosts refuse a comment of more than about 65,000 characters.
 const REASONS_SHOWN: usize = 30;
+const DETAILED: usize = 8;
+const DETAIL_CHARACTERS: usize = 1500;
+
+pub fn check_markdown(verdict: &CheckVerdict) -> String {
+    let mut lines = vec![format!("## Greenproof: `{}`\n", verdict.verdict)];
+    add_findings(&mut lines, &verdict.reasons, &verdict.notes);
+    lines.push(format!("\n{}\n", overview(verdict)));
+    lines.join("\n")
+}
+
+pub fn history_markdown(commits: &[CheckedCommit]) -> String {
+    let mut lines =
+        vec!["## Greenproof\n\n| Commit | Verdict | Reasons |\n|---|---|---|".to_owned()];
+    for CheckedCommit { commit, subject, verdict } in commits {
+        let grade = verdict.verdict.to_string();
+        let outcome = if verdict.could_not_run() { CANNOT_RUN } else { &grade };
+        let (subject, codes) = (text(subject), text(&codes(verdict)));
+        lines.push(format!("| {} {subject} | `{outcome}` | {codes} |", commit.short()));
+    }
+    lines.push(format!("\n{}\n", text(&totals(commits))));
+    lines.join("\n")
+}
 
 pub fn markdown(verdicts: &[Verdict], footer: &str) -> String {
     let mut lines = vec!["## Greenproof".to_owned()];
@@ -21,19 +48,47 @@ pub fn markdown(verdicts: &[Verdict], footer: &str) -> String {
             }));
             lines.push(String::new());
         }
-        let reasons = verdict.reasons.iter().take(REASONS_SHOWN);
-        lines.extend(
-            reasons.map(|reason| format!("- `{}`: {}", reason.code, text(&reason.message))),
-        );
-        if verdict.reasons.len() > REASONS_SHOWN {
-            lines.push(format!("- … and {} more.", verdict.reasons.len() - REASONS_SHOWN));
-        }
+        add_findings(&mut lines, &verdict.reasons, &verdict.notes);
         lines.extend(verdict.approvals.iter().map(|a| {
             format!("- Approved in review {}: `{}` {}", a.review, a.code, text(&a.subject))
         }));
     }
     lines.push(format!("\n{}\n", text(footer)));
     lines.join("\n")
+}
+
+fn add_findings(lines: &mut Vec<String>, reasons: &[Reason], notes: &[Reason]) {
+    for (kind, findings) in [("", reasons), ("Note ", notes)] {
+        for (place_in_list, finding) in findings.iter().take(REASONS_SHOWN).enumerate() {
+            let (at, message) = (text(&place(finding)), text(&finding.message));
+            lines.push(format!("- {kind}`{}`: {at}{message}", finding.code));
+            if kind.is_empty() && place_in_list < DETAILED {
+                lines.extend(finding.diff.iter().map(|diff| code_block("diff", diff)));
+                if let Some(failure) = &finding.failure {
+                    lines.push(format!(
+                        "  As it was, on the new code:\n{}",
+                        code_block("text", failure)
+                    ));
+                }
+            }
+        }
+        if findings.len() > REASONS_SHOWN {
+            lines.push(format!("- … and {} more.", findings.len() - REASONS_SHOWN));
+        }
+    }
+}
+
+/// A block within a list item, fenced by more backticks than the code has in a row.
+fn code_block(language: &str, code: &str) -> String {
+    let mut shown: String = code.chars().take(DETAIL_CHARACTERS).collect();
+    if shown.len() < code.len() {
+        shown += "\n…";
+    }
+    let longest_run = shown.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let is_unsafe = |c: char| c.is_control() && c != '\t';
+    let lines = shown.lines().map(|line| format!("  {}\n", line.replace(is_unsafe, " ")));
+    format!("  {fence}{language}\n{}  {fence}", lines.collect::<String>())
 }
 
 /// Keeps users' text from being markup, a new table cell, or a mention of someone.

@@ -1,5 +1,7 @@
 //! Answers as people read them.
 
+mod check;
+mod findings;
 mod markdown;
 mod progress;
 mod review;
@@ -7,7 +9,8 @@ mod trace;
 mod verdict;
 
 pub use self::{
-    markdown::markdown,
+    check::{check, history},
+    markdown::{check_markdown, history_markdown, markdown},
     progress::Progress,
     review::{review, review_list},
     trace::trace,

@@ -1,8 +1,8 @@
-//! What `verify` is doing, on standard error.
+//! What `check` or `verify` is doing, on standard error.
 
 use std::{io::IsTerminal, sync::Mutex, time::Duration};
 
-use greenproof_checkout::verify::{Event, Stage};
+use greenproof_checkout::{Event, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::ui::{faint, note, wary};
@@ -10,22 +10,26 @@ use crate::ui::{faint, note, wary};
 #[derive(Default)]
 pub struct Progress {
     spinner: Mutex<Option<ProgressBar>>,
+    /// A line for each run of a suite would bury those for the commits.
+    commits_only: bool,
 }
 
 impl Progress {
+    pub fn of_commits() -> Self {
+        Self { spinner: Mutex::default(), commits_only: true }
+    }
+
     pub fn show(&self, event: Event) {
+        if self.commits_only && matches!(event, Event::Started { .. } | Event::Finished { .. }) {
+            return;
+        }
         self.replace_spinner(None);
         match event {
-            Event::Waiting => note!("Waiting for another `greenproof verify` of this worktree."),
-            Event::Started { stage, suite } if std::io::stderr().is_terminal() => {
-                let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}")
-                    .unwrap_or_else(|_| ProgressStyle::default_spinner());
-                let spinner =
-                    ProgressBar::new_spinner().with_style(style).with_message(label(stage, suite));
-                spinner.enable_steady_tick(Duration::from_millis(100));
-                self.replace_spinner(Some(spinner));
+            Event::Waiting => note!("Waiting for another run of the tests in this worktree."),
+            Event::Commit { index, count, subject } => {
+                self.begin(format!("[{index}/{count}] {}", subject.replace(char::is_control, " ")));
             }
-            Event::Started { stage, suite } => note!(label(stage, suite), " …"),
+            Event::Started { stage, suite } => self.begin(label(stage, suite)),
             Event::Finished { stage, suite, summary, took, problem, output } => {
                 note!(
                     label(stage, suite),
@@ -33,13 +37,25 @@ impl Progress {
                     summary,
                     faint(format!(" in {:.1}s", took.as_secs_f32()))
                 );
-                // On the base's code, new tests are expected not to build.
-                if let Some(problem) = problem.filter(|_| stage != Stage::RedProof) {
+                // With one side's tests on the other's code, a suite is expected not to build.
+                let is_as_written = matches!(stage, Stage::Base | Stage::Head | Stage::HeadAgain);
+                if is_as_written && let Some(problem) = problem {
                     note!("  ", wary("incomplete: "), problem);
                     output.lines().for_each(|line| note!("  ", faint(format!("| {line}"))));
                 }
             }
         }
+    }
+
+    fn begin(&self, label: String) {
+        if !std::io::stderr().is_terminal() {
+            return note!(label, " …");
+        }
+        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let spinner = ProgressBar::new_spinner().with_style(style).with_message(label);
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        self.replace_spinner(Some(spinner));
     }
 
     fn replace_spinner(&self, new: Option<ProgressBar>) {
@@ -59,8 +75,12 @@ fn label(stage: Stage, suite: &str) -> String {
     let suite = suite.replace(char::is_control, " ");
     match stage {
         Stage::Base => format!("{suite}, on the base"),
-        Stage::Current => suite,
-        Stage::Rerun => format!("{suite}, the failures again"),
+        Stage::Head => suite,
+        Stage::Rerun => format!("{suite}, the failures alone"),
+        Stage::HeadAgain => format!("{suite}, again"),
+        Stage::BaseProbe => format!("{suite}, the failures on the base"),
+        Stage::OldHarness => format!("{suite}, with the old harness"),
+        Stage::OldTests => format!("{suite}, the old tests on the new code"),
         Stage::RedProof => format!("{suite}, the new tests on the base"),
     }
 }

@@ -3,7 +3,8 @@
 use greenproof_api::ops::Review;
 use greenproof_core::review::ReviewStatus;
 
-use crate::ui::{Span, bad, faint, good, say, strong, wary};
+use super::findings::{change_and_failure, place_of};
+use crate::ui::{faint, say, strong, wary};
 
 pub fn review_list(reviews: &[Review]) {
     for review in reviews {
@@ -18,7 +19,9 @@ pub fn review_list(reviews: &[Review]) {
             wary(codes.join(", "))
         );
     }
-    say!(faint("See one with `greenproof review show N`."));
+    if let Some(first) = reviews.first() {
+        say!(faint(format!("See one as in `greenproof review show {}`.", first.id)));
+    }
 }
 
 pub fn review(review: &Review) {
@@ -28,16 +31,9 @@ pub fn review(review: &Review) {
         say!("By ", person, " at ", time, ". ", review.note.as_deref().unwrap_or_default());
     }
     for reason in &review.reasons {
-        say!("\n", wary(reason.code), ": ", &reason.message);
-        for line in reason.diff.iter().flat_map(|diff| diff.lines()) {
-            let line = match line.chars().next() {
-                Some('+') => good(line),
-                Some('-') => bad(line),
-                Some('@') => faint(line),
-                _ => Span::from(line),
-            };
-            say!("  ", line);
-        }
+        let place = place_of(reason.file.as_deref(), reason.line);
+        say!("\n", place, wary(reason.code), ": ", &reason.message);
+        change_and_failure(reason.diff.as_deref(), reason.failure.as_deref(), usize::MAX);
     }
     if *status == ReviewStatus::Pending {
         say!(

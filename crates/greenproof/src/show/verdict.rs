@@ -2,16 +2,15 @@
 
 use greenproof_checkout::verify::Failure;
 use greenproof_core::{
+    findings::{Approval, Grade},
     gate::{Gate, GateDecision, GatePlan},
     run::RedProof,
     spec::StoryKind,
-    verdict::{Approval, CaseStatus, CaseVerdict, Grade, Reason, Verdict},
+    verdict::{CaseStatus, CaseVerdict, Verdict},
 };
 
+use super::findings::{SHOWN, notes, reasons};
 use crate::ui::{Span, bad, faint, good, say, strong, wary};
-
-/// More of one kind than this say nothing new. `--json` has them all.
-const SHOWN: usize = 10;
 
 pub fn verdict(verdict: &Verdict) {
     let chore = if verdict.kind == StoryKind::Chore { "  (chore)" } else { "" };
@@ -34,11 +33,7 @@ pub fn verdict(verdict: &Verdict) {
         );
     }
     reasons(&verdict.reasons);
-    if let Some(first) = verdict.failing_at_base.first() {
-        let count = verdict.failing_at_base.len();
-        let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-        say!("  ", faint(format!("Failing at the base too, and not blocking: {first}{more}.")));
-    }
+    notes(&verdict.notes);
     approvals(&verdict.approvals);
     say!();
 }
@@ -60,6 +55,7 @@ pub fn gate(gate: &Gate) {
     }
     gate.plans.iter().for_each(plan);
     reasons(&gate.reasons);
+    notes(&gate.notes);
     approvals(&gate.approvals);
 }
 
@@ -106,21 +102,6 @@ pub(super) fn proof(case: &CaseVerdict) -> Option<&'static str> {
         RedProof::Assertion => Some("fails without the change"),
         RedProof::Load => Some("does not load without the change"),
         RedProof::None => case.passed_at_base.then_some("passed at the base already"),
-    }
-}
-
-fn reasons(reasons: &[Reason]) {
-    for group in reasons.chunk_by(|a, b| a.code == b.code) {
-        let shown = &group[..group.len().min(SHOWN)];
-        for same_step in shown.chunk_by(|a, b| a.next == b.next) {
-            same_step
-                .iter()
-                .for_each(|reason| say!("  ", wary(reason.code), ": ", &reason.message));
-            say!("    ", faint(format!("next: {}", same_step[0].next)));
-        }
-        if group.len() > SHOWN {
-            say!("  ", faint(format!("… and {} more of {}.", group.len() - SHOWN, group[0].code)));
-        }
     }
 }
 

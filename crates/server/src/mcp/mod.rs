@@ -101,7 +101,9 @@ impl<B: Backend> ServerHandler for Server<B> {
         // Some clients read only the text of a result and some only its structure, so both hold all.
         Ok(match self.answer_with_progress(entry, input, &context).await {
             Ok(answer) => CallToolResult::structured(answer),
-            Err(error) => CallToolResult::structured_error(fit::shorten_strings(json!(error))),
+            Err(error) => {
+                CallToolResult::structured_error(fit::shorten_strings(json!(for_agent(error))))
+            }
         }
         .into())
     }
@@ -170,8 +172,15 @@ fn agent(context: &RequestContext<RoleServer>) -> Option<String> {
     context.client_info().map(|client| client.name.replace('\0', "").chars().take(100).collect())
 }
 
+/// An agent knows an operation by the name of its tool.
+fn for_agent(mut error: Error) -> Error {
+    error.hint = error.hint.map(|hint| catalogue::with_tool_names(&hint));
+    error
+}
+
 /// Outside a tool's result, an error can only be the protocol's.
 fn protocol_error(error: Error) -> ErrorData {
+    let error = for_agent(error);
     let (message, data) = (error.message.clone(), Some(json!(error)));
     match error.error {
         ErrorCode::InvalidRequest | ErrorCode::NotFound => ErrorData::invalid_params(message, data),

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{
     Error,
-    exchange::{Briefing, CloneFacts, CommitUpload, RangeCheck, RangeUpload, TreeFacts},
+    exchange::{
+        Briefing, CloneFacts, CommitUpload, RangeCheck, RangeUpload, TreeFacts, WorkspaceRules,
+    },
 };
 use greenproof_core::{git::Commit, trace::Known};
 
 use crate::{
     call::{Call, Handle},
     fault::Result,
-    grading::{baseline, history},
+    grading::{Grader, baseline, history},
 };
 
 pub(crate) struct Brief;
@@ -21,6 +23,17 @@ impl Handle for Brief {
 
     async fn handle(self, call: &mut Call) -> Result<Briefing> {
         Ok(Briefing { policy: call.space.policy().await?, baseline: baseline(call).await? })
+    }
+}
+
+pub(crate) struct GetRules;
+
+impl Handle for GetRules {
+    type Answer = WorkspaceRules;
+
+    async fn handle(self, call: &mut Call) -> Result<WorkspaceRules> {
+        let Grader { rules, sources, .. } = Grader::new(call).await?;
+        Ok(WorkspaceRules { rules, sources })
     }
 }
 

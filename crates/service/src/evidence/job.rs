@@ -1,12 +1,12 @@
 //! Stores a runner's results.
 
-use greenproof_api::exchange::RunUpload;
+use greenproof_api::exchange::{RunUpload, SuiteUpload};
 use greenproof_core::id::SpecRef;
 use greenproof_store::{JobRecord, RunHead};
 
 use super::{
     notes::{note_flakes, outputs},
-    record::{as_stored, conclude},
+    record::conclude,
     results::store_results,
 };
 use crate::{call::Call, fault::Result, ops::refresh_reviews};
@@ -14,7 +14,7 @@ use crate::{call::Call, fault::Result, ops::refresh_reviews};
 /// Stores what a runner found, as the run that the job was started as.
 pub(crate) async fn record_job(call: &mut Call, job: &JobRecord, upload: RunUpload) -> Result<()> {
     let Some(id) = job.run else { return Ok(()) };
-    let RunUpload { kind, variant, shard, suites, harness, texts, .. } = upload;
+    let RunUpload { kind, variant, shard, suites, harness, texts, rules_version, .. } = upload;
     let head = RunHead {
         id,
         kind,
@@ -27,7 +27,9 @@ pub(crate) async fn record_job(call: &mut Call, job: &JobRecord, upload: RunUplo
         shard,
         base: None,
         at: call.now,
-        suites: suites.iter().map(as_stored).collect(),
+        suites: suites.iter().map(SuiteUpload::outline).collect(),
+        rules_version,
+        tests_tree: None,
     };
     call.space.add_texts(&texts).await?;
     call.space.add_run(&head, &harness).await?;

@@ -10,7 +10,7 @@ mod record;
 mod results;
 
 pub(crate) use self::{
-    facts::Brief,
+    facts::{Brief, GetRules},
     job::record_job,
     record::{Origin, append, record},
 };

@@ -25,7 +25,9 @@ pub(super) async fn note_flakes(
     run: &RunHead,
     results: &[ResultRecord],
 ) -> Result<()> {
-    if matches!(run.kind, RunKind::Stated | RunKind::RedProof | RunKind::Flow) {
+    if matches!(run.kind, RunKind::Stated | RunKind::RedProof | RunKind::Flow)
+        || run.kind.is_experiment()
+    {
         return Ok(());
     }
     let failed = |result: &&ResultRecord| {

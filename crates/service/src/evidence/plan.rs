@@ -1,12 +1,15 @@
 //! What `verify` is to be run for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{
     ErrorCode,
     exchange::{Plan, PlanRequest, PlannedCase, PlannedSubject},
 };
-use greenproof_core::id::{SpecRef, StoryId};
+use greenproof_core::{
+    id::{SpecRef, StoryId},
+    lock::LockedText,
+};
 use greenproof_store::Counter;
 
 use super::Brief;
@@ -22,13 +25,14 @@ impl Handle for PlanRequest {
 
     async fn handle(self, call: &mut Call) -> Result<Plan> {
         let mut has_plans = false;
+        let is_unnamed = self.release.is_none() && self.subjects.is_empty();
         let subjects = match self.release {
             Some(release) => {
                 let release = open_release(call, release).await?;
                 has_plans = !release.plans.is_empty();
                 release_subjects(call, &release, call.context.commit.clone()).await?
             }
-            None if self.subjects.is_empty() => current_work(call).await?,
+            None if is_unnamed => current_work(call).await?,
             None => load_all(call, self.subjects).await?,
         };
         if subjects.is_empty() && !has_plans {
@@ -41,12 +45,26 @@ impl Handle for PlanRequest {
             return refuse(ErrorCode::NotFound, "There is no story to verify.", hint);
         }
 
+        let briefing = Brief.handle(call).await?;
         let mut planned = Vec::new();
         for subject in subjects {
-            planned.push(plan(call, subject).await?);
+            let home = if is_unnamed { subject.home_branch(call).await? } else { None };
+            let only_if_present = home.is_some() && home != call.context.branch;
+            planned.push(plan(call, subject, only_if_present).await?);
         }
-        let revision = call.space.last(Counter::Revision).await?;
-        Ok(Plan { briefing: Brief.handle(call).await?, revision, subjects: planned })
+        // Merged work is looked for on the default branch. Another branch is about its own work.
+        let branch = call.context.branch.as_deref();
+        let may_hold_merged_work =
+            branch == Some("HEAD") || branch == briefing.policy.default_branch.as_deref();
+        if !may_hold_merged_work && planned.iter().any(|subject| !subject.only_if_present) {
+            planned.retain(|subject| !subject.only_if_present);
+        }
+        Ok(Plan {
+            briefing,
+            revision: call.space.last(Counter::Revision).await?,
+            subjects: planned,
+            approved_edits: call.space.ledger().await?.approved_edits(),
+        })
     }
 }
 
@@ -78,7 +96,7 @@ async fn load_all(call: &mut Call, ids: impl IntoIterator<Item = SpecRef>) -> Re
     Ok(subjects)
 }
 
-async fn plan(call: &mut Call, subject: Subject) -> Result<PlannedSubject> {
+async fn plan(call: &mut Call, subject: Subject, only_if_present: bool) -> Result<PlannedSubject> {
     // Work on a story is work on each of its cases. A defect comes after the story that it is in.
     let mut refs = subject.refs();
     match subject.id {
@@ -96,10 +114,30 @@ async fn plan(call: &mut Call, subject: Subject) -> Result<PlannedSubject> {
         refs,
         beginnings: beginnings.into_iter().collect(),
         shipped: subject.is_shipped(),
+        locks: locked_texts(call, &subject).await?,
+        only_if_present,
         cases: subject
             .cases
             .into_iter()
             .map(|case| PlannedCase { id: case.id, test_ids: case.test_ids })
             .collect(),
     })
+}
+
+async fn locked_texts(call: &mut Call, subject: &Subject) -> Result<Vec<LockedText>> {
+    let stories = subject.unfinished_stories_beside(call).await?;
+    let mut locks = subject.locks(call, &stories).await?;
+    locks.sort_by_key(|lock| lock.run);
+    let mut trees = BTreeMap::new();
+    for id in BTreeSet::from_iter(locks.iter().map(|lock| lock.run)) {
+        let tree = call.space.run(id).await?.and_then(|run| run.tests_tree.or(run.tree));
+        trees.extend(tree.map(|tree| (id, tree)));
+    }
+    let mut texts = Vec::new();
+    for lock in locks {
+        if let Some(tree) = trees.get(&lock.run).cloned() {
+            texts.push(LockedText { key: lock.key, text: lock.text, failed: lock.failed, tree });
+        }
+    }
+    Ok(texts)
 }

@@ -9,10 +9,11 @@ use greenproof_api::{
 use greenproof_core::{
     blob::BlobId,
     git::TreeId,
-    id::{CaseId, RunId, SpecRef, StoryId},
+    id::{RunId, SpecRef, StoryId},
+    lock::locks_from,
     report::Summary,
-    run::{self, CONFIG_FILE, RecordedBy, RunKind, SuiteRun},
-    verdict::Lock,
+    rules::Rules,
+    run::{CONFIG_FILE, RecordedBy, RunKind},
 };
 use greenproof_store::{BaseRecord, Counter, ResultRecord, RunHead};
 
@@ -103,6 +104,10 @@ pub(crate) async fn record(
         harness,
         texts,
         mut warnings,
+        rules_version,
+        tests_tree,
+        unrun_tests,
+        new_failing_texts,
         ..
     } = upload;
 
@@ -118,12 +123,16 @@ pub(crate) async fn record(
         shard,
         base: base.map(base_record),
         at: call.now,
-        suites: suites.iter().map(as_stored).collect(),
+        suites: suites.iter().map(SuiteUpload::outline).collect(),
+        rules_version,
+        tests_tree,
     };
     call.space.add_texts(&texts).await?;
     call.space.add_run(&head, &harness).await?;
     call.space.add_outputs(head.id, &outputs(&suites)).await?;
 
+    call.space.add_unrun_tests(head.id, &unrun_tests).await?;
+    let subject_ids: Vec<SpecRef> = subjects.iter().map(|(id, _)| *id).collect();
     let mut own_cases = BTreeSet::new();
     for (id, base) in subjects {
         let subject = Subject::load(call, id).await?;
@@ -136,10 +145,21 @@ pub(crate) async fn record(
         }
     }
     let stored = store_results(call, &head, suites, revision, 0).await?;
-    add_locks(call, &head, &stored.results, &own_cases).await?;
+    if kind != RunKind::Quick && !kind.is_experiment() {
+        let results = stored.results.iter().map(|record| &record.observation);
+        let new_texts = BTreeSet::from_iter(new_failing_texts);
+        let mut locks =
+            locks_from(head.id, results, &unrun_tests, |text| new_texts.contains(&text));
+        // Old code must not bring back tests that another story has dropped since.
+        if kind == RunKind::Base {
+            locks.retain(|lock| lock.case.is_some_and(|case| own_cases.contains(&case)));
+        }
+        call.space.add_locks(&locks, &subject_ids).await?;
+    }
     note_flakes(call, &head, &stored.results).await?;
     if kind == RunKind::Verify {
         give_first_bases(call, &head, &stored.stories).await?;
+        end_approvals(call, &stored.results).await?;
         if let Some(config) =
             harness.get(CONFIG_FILE).filter(|_| head.suites.iter().all(|s| s.problem.is_none()))
         {
@@ -158,10 +178,6 @@ pub(crate) async fn record(
     }));
     let summary = conclude(call, &head, &stored.results).await?;
     Ok(Receipt { run_id: head.id, summary, warnings })
-}
-
-pub(super) fn as_stored(SuiteUpload { name, ran, problem, .. }: &SuiteUpload) -> SuiteRun {
-    SuiteRun { name: name.clone(), ran: *ran, problem: problem.clone() }
 }
 
 /// Adds results to the end of a stated run.
@@ -195,30 +211,11 @@ pub(super) async fn conclude(
     Ok(summary)
 }
 
-async fn add_locks(
-    call: &mut Call,
-    head: &RunHead,
-    results: &[ResultRecord],
-    own: &BTreeSet<CaseId>,
-) -> Result<()> {
-    let mut locks = Vec::new();
-    for result in
-        results.iter().map(|record| &record.observation).filter(|result| run::locks(result))
-    {
-        // Old code must not bring back tests that another story has dropped since.
-        let cases = result
-            .links
-            .iter()
-            .map(|link| link.case)
-            .filter(|case| head.kind != RunKind::Base || own.contains(case));
-        for (case, text) in cases.filter_map(|case| Some((case, result.text?))) {
-            locks.push((
-                Lock { case, run: head.id, key: result.key.clone(), text },
-                result.outcome.is_failure(),
-            ));
-        }
-    }
-    Ok(call.space.add_locks(&locks).await?)
+/// An approval of a failing test ends once the test has passed.
+async fn end_approvals(call: &mut Call, results: &[ResultRecord]) -> Result<()> {
+    let rules = Rules { ledger: call.space.ledger().await?, ..Rules::default() };
+    let ended = rules.approvals_ended_by(results.iter().map(|record| &record.observation));
+    Ok(call.space.end_approvals(&ended).await?)
 }
 
 /// A story whose tests first run during other work is compared with that work's base from then on.

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use greenproof_api::exchange::{ResultUpload, SuiteUpload};
+use greenproof_api::exchange::SuiteUpload;
 use greenproof_core::{
     id::{CaseId, StoryId},
     link::Linker,
     report::TestName,
-    run::{self, Observation, RedProof, RunKind, TestKey},
+    run::{RedProof, RunKind, merge_namesakes},
     text::Fingerprint,
 };
 use greenproof_store::{ResultRecord, RunHead};
@@ -43,30 +43,20 @@ pub(super) async fn store_results(
     let mut tests = Vec::with_capacity(suites.iter().map(|suite| suite.results.len()).sum());
     let mut proofs = BTreeSet::<(Fingerprint, RedProof)>::new();
     for SuiteUpload { name, results, .. } in suites {
-        for ResultUpload { result, text, reproduce, names_what_is_lacking } in results {
-            let named = if by_label { &TestName::default() } else { &result.test };
-            let cases = linker.cases_of(named, &result.labels);
-            let observation = Observation {
-                key: TestKey::new(&name, result.test),
-                outcome: result.outcome,
-                flaky: result.flaky,
-                load_failure: result.load_failure,
-                message: result.message,
-                reproduce,
-                text,
-                links: Vec::new(),
-            };
-            match run::red_proof(&observation, names_what_is_lacking) {
-                RedProof::None => {}
-                proof => drop(proofs.insert((observation.proof_key(), proof))),
+        for upload in results {
+            let named = if by_label { &TestName::default() } else { &upload.result.test };
+            let mut cases = linker.cases_of(named, &upload.result.labels);
+            let duration_ms = upload.result.duration_ms;
+            let (observation, proof) = upload.into_observation(&name);
+            if head.kind.is_experiment() {
+                cases.clear();
+            } else if proof != RedProof::None {
+                proofs.insert((observation.proof_key(), proof));
             }
-            tests.push((
-                ResultRecord { position: 0, duration_ms: result.duration_ms, observation },
-                cases,
-            ));
+            tests.push((ResultRecord { position: 0, duration_ms, observation }, cases));
         }
     }
-    merge_namesakes(&mut tests);
+    merge_namesakes(&mut tests, |(record, _)| &record.observation);
 
     let mut unknown: BTreeSet<CaseId> =
         tests.iter().flat_map(|(_, cases)| cases).copied().collect();
@@ -90,16 +80,4 @@ pub(super) async fn store_results(
     call.space.protect_cases(&Vec::from_iter(links.into_keys())).await?;
     call.space.protect_stories(&stories).await?;
     Ok(Stored { results, stories, unknown })
-}
-
-/// Tests whose names differ only in what varies from run to run are one test, with the worst outcome.
-fn merge_namesakes(tests: &mut Vec<(ResultRecord, BTreeSet<CaseId>)>) {
-    let masked = |(record, _): &mut (ResultRecord, _)| record.observation.key.is_masked();
-    let mut namesakes: Vec<_> = tests.extract_if(.., masked).collect();
-    namesakes.sort_by(|(a, _), (b, _)| {
-        let (a, b) = (&a.observation, &b.observation);
-        a.key.cmp(&b.key).then((b.outcome, b.flaky).cmp(&(a.outcome, a.flaky)))
-    });
-    namesakes.dedup_by(|(a, _), (b, _)| a.observation.key == b.observation.key);
-    tests.append(&mut namesakes);
 }

@@ -1,10 +1,11 @@
 //! Gathers the facts for a release's gate.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{Error, exchange::Base};
 use greenproof_core::{
     defect::Defect,
+    findings::{Audience, Command},
     gate::{self, Gate, GateFacts, GateFlow},
     git::{CommitId, TreeId},
     id::SpecRef,
@@ -15,7 +16,7 @@ use greenproof_store::{DefectFilter, ReleaseRecord};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Grader, Subject, cases_of_plan, grader::differing_texts, history, pending_reviews, settle,
+    Grader, Subject, cases_of_plan, history, pending_reviews, settle, texts::without_runs,
 };
 use crate::{call::Call, fault::Result};
 
@@ -96,9 +97,12 @@ pub(crate) async fn judge(
         }
     }
     let [evidence, before] = trees.each_ref().map(|tree| tree.as_ref().map(|tree| &tree.evidence));
-    grader.load_shapes(call, differing_texts(evidence, before)).await?;
-
     let alike = trees[0].as_ref().map_or(&[][..], |tree| &tree.alike);
+    let mut red_proofs = BTreeMap::new();
+    if let (Some(evidence), Some(before)) = (evidence, before) {
+        let hollow_tests = grader.load_differences(call, evidence, before).await?;
+        red_proofs = without_runs(grader.red_proofs(call, hollow_tests, alike).await?);
+    }
     let exemption = grader.rules.policy.exemption();
     let facts = GateFacts {
         release: release.id,
@@ -115,6 +119,7 @@ pub(crate) async fn judge(
         blocking_defects: blocking_defects(call).await?,
         evidence,
         baseline: before,
+        red_proofs: &red_proofs,
         commit,
         untraced: range
             .commits
@@ -123,15 +128,22 @@ pub(crate) async fn judge(
             .collect(),
         missing_commits: range.missing.clone(),
     };
-    let (gate, undecided) = gate::decide(&facts, &grader.rules);
+    let findings =
+        grader.apply(call, |sources, rules| gate::decide(&facts, sources, rules)).await?;
+    grader.keep_cleared_edits(call, &findings).await?;
 
     // Nobody is asked the same thing twice.
-    let (owner, mut items) = (release.id.into(), undecided.pending);
+    let (owner, mut items) = (release.id.into(), findings.pending.clone());
+    let mut audience = Audience::new(Command::VerifyRelease(release.id));
     let asked = if items.is_empty() { Vec::new() } else { pending_reviews(call, None).await? };
-    for review in asked.iter().filter(|review| review.owner != owner) {
+    for review in asked.into_iter().filter(|review| review.owner != owner) {
         items.retain(|item, _| !review.items.contains_key(item));
+        audience.reviews.extend(review.items.into_keys().map(|item| (item, review.id)));
     }
-    settle(call, owner, items).await?;
+    if let Some(review) = settle(call, owner, &items, tree).await? {
+        audience.reviews.extend(items.into_keys().map(|item| (item, review)));
+    }
+    let gate = Gate::new(&facts, &findings, &audience);
     let verdicts = stories.into_iter().map(|graded| graded.verdict).collect();
     Ok(Judged { gate, verdicts, plans: plans.into_iter().map(|graded| graded.verdict).collect() })
 }

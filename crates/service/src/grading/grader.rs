@@ -7,26 +7,54 @@ use std::{
 
 use greenproof_core::{
     defect::Defect,
-    evidence::Evidence,
+    findings::Findings,
     git::TreeId,
-    id::RunId,
+    id::{CaseId, StoryId},
     link::TestGlob,
-    report::Outcome,
-    review::Ledger,
+    lock::{Lock, Locks},
+    rules::Rules,
     run::RedProof,
-    spec::Case,
+    sources::Sources,
     text::Fingerprint,
-    verdict::{self, Facts, Graded, Rules},
+    verdict::{self, CasesOf, Graded, RunFacts, SpecFacts},
 };
 
-use super::{Subject, Trees, blocking_defects, latest::sources, trees::Tree};
+use super::{
+    Subject, Trees, blocking_defects,
+    texts::{harness_texts, test_texts, without_runs},
+    trees::Tree,
+};
 use crate::{call::Call, fault::Result};
 
 /// It reads policy, decisions and defects when it is made, so make it after changing those.
 pub(crate) struct Grader {
     pub rules: Rules,
+    pub sources: Sources,
     pub trees: Trees,
     blocking: Vec<Defect>,
+    has_cleared_edits: bool,
+}
+
+/// What [`RunFacts`] borrows.
+pub(super) struct LoadedRuns {
+    head: Option<Arc<Tree>>,
+    base: Option<Arc<Tree>>,
+    locks: Locks,
+    red_proofs: BTreeMap<Fingerprint, RedProof>,
+    run_elsewhere: BTreeSet<CaseId>,
+}
+
+impl LoadedRuns {
+    fn facts<'a>(&'a self, sources: &'a Sources) -> RunFacts<'a> {
+        RunFacts {
+            head: self.head.as_ref().map(|tree| &tree.evidence),
+            base: self.base.as_ref().map(|tree| &tree.evidence),
+            locks: &self.locks,
+            red_proofs: &self.red_proofs,
+            run_elsewhere: &self.run_elsewhere,
+            sources,
+        }
+    }
 }
 
 impl Grader {
@@ -34,14 +62,16 @@ impl Grader {
         let policy = call.space.policy().await?;
         let quarantined = call.space.quarantined(call.now).await?;
         let mut grader = Self {
-            trees: Trees::new(policy.exemption()),
+            trees: Trees::new(&policy),
             rules: Rules {
                 policy,
-                ledger: Ledger::new(call.space.decisions().await?),
+                ledger: call.space.ledger().await?,
                 quarantined: quarantined.iter().map(|pattern| TestGlob::new(pattern)).collect(),
                 trusted_config: call.space.trusted_config().await?,
             },
+            sources: Sources::default(),
             blocking: blocking_defects(call).await?,
+            has_cleared_edits: false,
         };
         let decided = grader.rules.ledger.decisions().iter().flat_map(|d| [d.item.from, d.item.to]);
         let texts = decided.chain([grader.rules.trusted_config]).flatten().collect();
@@ -49,83 +79,155 @@ impl Grader {
         Ok(grader)
     }
 
-    /// Grades on `tree`; without one, on the tree of the subject's latest evidence.
+    /// Grades on `tree`; without one, on the tree that the subject's review follows.
     pub async fn grade(
         &mut self,
         call: &mut Call,
         subject: &Subject,
         tree: Option<&TreeId>,
     ) -> Result<Graded> {
-        let cases = subject.case_ids();
-
         let tree = match tree {
             Some(tree) => Some(tree.clone()),
-            None => self.latest_tree(call, subject, None).await?,
+            None => self.tree_of_work(call, subject).await?,
         };
-        let now = match &tree {
-            Some(tree) => Some(self.trees.load_for(call, tree, &cases).await?),
-            None => None,
-        };
-        let base = match &now {
-            Some(now) if !subject.is_shipped() => self.base(call, subject, now).await?,
-            _ => None,
-        };
-        let facts =
-            self.facts(call, subject.cases.clone(), now.as_deref(), base.as_deref()).await?;
+        let beside = subject.unfinished_stories_beside(call).await?;
+        let cases: Vec<_> = beside.iter().chain([subject]).flat_map(Subject::case_ids).collect();
+        let (mut head, mut base) = (None, None);
+        if let Some(tree) = &tree {
+            let loaded = self.trees.load_for(call, tree, &cases).await?;
+            if !subject.is_shipped() {
+                base = self.base(call, subject, &loaded).await?;
+            }
+            head = Some(loaded);
+        }
+
         let blocking = self.blocking.iter().filter(|defect| subject.is_blocked_by(defect));
-        let facts = Facts {
-            owner: Some(subject.id.into()),
+        let mut spec = SpecFacts {
             wordings: subject.wordings(call).await?,
             blocking_defects: blocking.cloned().collect(),
             open_questions: call.space.open_questions_on(&subject.refs()).await?,
-            ..facts
+            ..SpecFacts::new(CasesOf::Spec(subject.id, subject.kind()), subject.cases.clone())
         };
-        let [now, base] = [&now, &base].map(|tree| tree.as_ref().map(|tree| &tree.evidence));
-        Ok(verdict::grade((subject.id, subject.kind()), &facts, now, base, &self.rules))
+        let mut locks = subject.locks(call, &beside).await?;
+        if let Some(head) = &head {
+            spec.failing_stories = self.failing_stories(&beside, head);
+            spec.branch_of_work = other_branch_of_work(call, subject, head).await?;
+        }
+        // The tests of an unmerged branch are not gone from this one: they were never here.
+        if spec.branch_of_work.is_some() {
+            locks.clear();
+        }
+        let runs = self.load_runs(call, &spec, head, base, locks).await?;
+        let findings = self.findings(call, &spec, &runs).await?;
+        let story = (subject.id, subject.kind());
+        Ok(Graded::new(story, &runs.facts(&self.sources), findings, &self.rules))
     }
 
-    /// What the runs say of these cases. What people say of them is left empty.
-    pub(super) async fn facts(
+    pub(super) async fn findings(
         &mut self,
         call: &mut Call,
-        own: Vec<Case>,
-        now: Option<&Tree>,
-        base: Option<&Tree>,
-    ) -> Result<Facts> {
-        let cases: Vec<_> = own.iter().map(|case| case.id).collect();
-        let (evidence, base_evidence) = (now.map(|t| &t.evidence), base.map(|t| &t.evidence));
-        let locks = call.space.locks(&cases).await?;
-        let first_red = locks.iter().filter(|(_, failed)| *failed).map(|(lock, _)| lock.run).min();
-        let harness_when_red = match first_red {
-            Some(run) => Some(call.space.harness(run).await?),
-            None => None,
-        };
-        let linked =
-            || cases.iter().flat_map(|case| evidence.into_iter().flat_map(|e| e.of_case(*case)));
-        let mut texts = differing_texts(evidence, base_evidence);
-        texts.extend(linked().filter_map(|seen| seen.result.text));
-        texts.extend(harness_when_red.iter().flat_map(|harness| harness.values()));
-        self.load_shapes(call, texts).await?;
+        spec: &SpecFacts,
+        runs: &LoadedRuns,
+    ) -> Result<Findings> {
+        self.apply(call, |sources, rules| verdict::grade(spec, &runs.facts(sources), rules)).await
+    }
 
-        let tests = linked().map(|seen| seen.result.proof_key()).collect();
-        let alike = now.map_or(&[][..], |now| &now.alike);
-        let trials = base.iter().flat_map(|base| &base.trials).map(|(_, result)| result);
-        let proofs = self.red_proofs(call, tests, alike).await?;
-        Ok(Facts {
-            owner: None,
-            run_elsewhere: self.run_somewhere(call, &own).await?,
-            cases: own,
-            wordings: Vec::new(),
-            locks: locks.into_iter().map(|(lock, _)| lock).collect(),
-            harness_when_red,
-            red_proofs: proofs.into_iter().map(|(text, (proof, _))| (text, proof)).collect(),
-            passed_on_base: trials
-                .filter(|t| t.outcome == Outcome::Passed)
-                .filter_map(|t| t.text)
-                .collect(),
-            blocking_defects: Vec::new(),
-            open_questions: Vec::new(),
-        })
+    /// Applies rules. Only if they find something that an earlier harmless edit could explain are
+    /// those edits loaded, and the rules applied again.
+    pub(super) async fn apply(
+        &mut self,
+        call: &mut Call,
+        grade: impl Fn(&Sources, &Rules) -> Findings + Send,
+    ) -> Result<Findings> {
+        let findings = grade(&self.sources, &self.rules);
+        let may_change = findings.has_untried_edits || !findings.pending.is_empty();
+        if !may_change || self.has_cleared_edits {
+            return Ok(findings);
+        }
+        self.load_cleared_edits(call).await?;
+        if self.rules.ledger.cleared_edits.is_empty() {
+            return Ok(findings);
+        }
+        Ok(grade(&self.sources, &self.rules))
+    }
+
+    /// Keeps the edits that these runs showed to be harmless, for verdicts on later code.
+    pub(super) async fn keep_cleared_edits(
+        &mut self,
+        call: &mut Call,
+        findings: &Findings,
+    ) -> Result<()> {
+        if findings.cleared_edits.is_empty() {
+            return Ok(());
+        }
+        self.load_cleared_edits(call).await?;
+        let known = &mut self.rules.ledger.cleared_edits;
+        let new: Vec<_> = findings.cleared_edits.difference(known).copied().collect();
+        if !new.is_empty() {
+            call.must_write()?;
+            call.space.add_cleared_edits(&new).await?;
+            known.extend(new);
+        }
+        Ok(())
+    }
+
+    async fn load_cleared_edits(&mut self, call: &mut Call) -> Result<()> {
+        if !self.has_cleared_edits {
+            self.rules.ledger.cleared_edits = call.space.cleared_edits().await?;
+            self.has_cleared_edits = true;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn load_runs(
+        &mut self,
+        call: &mut Call,
+        spec: &SpecFacts,
+        head: Option<Arc<Tree>>,
+        base: Option<Arc<Tree>>,
+        tests: Vec<Lock>,
+    ) -> Result<LoadedRuns> {
+        let mut locks = Locks { owner: spec.subject.owner(), tests, harness_when_red: None };
+        if let Some(run) = locks.first_red_run() {
+            locks.harness_when_red = Some(call.space.harness(run).await?);
+        }
+        let mut red_proofs = BTreeMap::new();
+        if let Some(Tree { evidence, alike, .. }) = head.as_deref() {
+            let mut proof_keys = BTreeSet::new();
+            if let Some(base) = &base {
+                proof_keys = self.load_differences(call, evidence, &base.evidence).await?;
+            }
+            let linked = || spec.cases.iter().flat_map(|case| evidence.of_case(case.id));
+            let linked_texts: BTreeSet<_> = linked().filter_map(|seen| seen.result.text).collect();
+            let held: BTreeSet<_> = &test_texts(evidence) | &harness_texts(evidence);
+            let mut edited: BTreeSet<_> = locks.tests.iter().map(|lock| lock.text).collect();
+            edited.extend(locks.harness_when_red.iter().flat_map(|harness| harness.values()));
+            edited.retain(|text| !held.contains(text));
+            // Of a locked text and of an approved one, it is not known what it has become.
+            if !edited.is_empty() {
+                let old_tests = base.as_ref().map(|base| test_texts(&base.evidence));
+                let new_tests = old_tests.iter().flat_map(|old| held.difference(old));
+                edited.extend(new_tests.chain(&linked_texts));
+            }
+            self.load_shapes(call, &linked_texts | &edited).await?;
+            self.load_written(call, edited).await?;
+            proof_keys.extend(linked().map(|seen| seen.result.proof_key()));
+            proof_keys.extend(locks.tests.iter().map(|lock| lock.text));
+            red_proofs = without_runs(self.red_proofs(call, proof_keys, alike).await?);
+        }
+        let run_elsewhere = self.run_somewhere(call, &spec.cases).await?;
+        Ok(LoadedRuns { head, base, locks, red_proofs, run_elsewhere })
+    }
+
+    /// Those of the stories that have a case which fails on this tree.
+    fn failing_stories(&self, stories: &[Subject], head: &Tree) -> Vec<StoryId> {
+        let minimum = self.rules.policy.minimum_evidence;
+        let fails = |story: &&Subject| {
+            let cases = story.cases.iter();
+            let mut results = cases.flat_map(|case| head.evidence.deciding_for(case, minimum));
+            results.any(|seen| seen.result.outcome.is_failure())
+        };
+        stories.iter().filter(fails).filter_map(Subject::story_id).collect()
     }
 
     /// The base that a run on this tree gave it, else its newest, else that of the tree's last run.
@@ -149,55 +251,26 @@ impl Grader {
             None => Ok(None),
         }
     }
-
-    /// The best proof of each of these texts, and of the texts that they grew from, on other trees,
-    /// with the newest run that gave it.
-    pub async fn red_proofs(
-        &self,
-        call: &mut Call,
-        mut texts: BTreeSet<Fingerprint>,
-        except: &[TreeId],
-    ) -> Result<BTreeMap<Fingerprint, (RedProof, RunId)>> {
-        let shapes = texts.iter().filter_map(|text| self.rules.ledger.shapes.get(text));
-        let earlier: Vec<_> = shapes.flat_map(|shape| shape.earlier.iter().copied()).collect();
-        texts.extend(earlier);
-
-        let heard = sources(|kind, by| by.is_heard(kind, self.rules.policy.minimum_evidence));
-        let mut best = BTreeMap::new();
-        for proof in [RedProof::Assertion, RedProof::Load] {
-            let open: Vec<_> = texts.iter().copied().filter(|t| !best.contains_key(t)).collect();
-            let found = call.space.red_proofs(&open, proof, &heard, except).await?;
-            best.extend(found.into_iter().map(|(text, run)| (text, (proof, run))));
-        }
-        Ok(best)
-    }
-
-    pub async fn load_shapes(
-        &mut self,
-        call: &mut Call,
-        mut texts: BTreeSet<Fingerprint>,
-    ) -> Result<()> {
-        let shapes = &mut self.rules.ledger.shapes;
-        texts.retain(|text| !shapes.contains_key(text));
-        shapes.extend(call.space.shapes(&Vec::from_iter(texts)).await?);
-        Ok(())
-    }
 }
 
-/// The texts whose shapes a comparison may need: the harness, and the tests that the base lacks.
-pub(super) fn differing_texts(
-    now: Option<&Evidence>,
-    base: Option<&Evidence>,
-) -> BTreeSet<Fingerprint> {
-    let (Some(now), Some(base)) = (now, base) else { return BTreeSet::new() };
-    let tests = |evidence: &Evidence| -> BTreeSet<Fingerprint> {
-        evidence
-            .runs()
-            .iter()
-            .flat_map(|run| &run.results)
-            .filter_map(|result| result.text)
-            .collect()
-    };
-    let harness = now.runs().iter().chain(base.runs()).flat_map(|run| run.harness.values());
-    tests(now).difference(&tests(base)).chain(harness).copied().collect()
+/// The subject's own branch, if this tree holds none of its tests and was never tested there.
+async fn other_branch_of_work(
+    call: &mut Call,
+    subject: &Subject,
+    head: &Tree,
+) -> Result<Option<String>> {
+    let has_results = |case: &CaseId| head.evidence.of_case(*case).next().is_some();
+    if subject.cases.is_empty()
+        || head.heads.is_empty()
+        || subject.case_ids().iter().any(has_results)
+    {
+        return Ok(None);
+    }
+    let home = subject.home_branch(call).await?;
+    // A branch's own base is tested on it, and says nothing about where this code is.
+    let mut runs = head.heads.iter().filter(|run| run.kind.gives_passes()).peekable();
+    if runs.peek().is_none() || runs.any(|run| run.branch == home) {
+        return Ok(None);
+    }
+    Ok(home)
 }

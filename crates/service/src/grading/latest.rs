@@ -28,6 +28,31 @@ impl Grader {
             .and_then(|run| run.tree))
     }
 
+    /// The tree of the latest evidence that is about the subject's own work. A run on another branch
+    /// is that only if it holds the subject's tests, and was made for it or on the default branch.
+    pub async fn tree_of_work(&self, call: &mut Call, subject: &Subject) -> Result<Option<TreeId>> {
+        let (id, cases) = (subject.id, subject.case_ids());
+        let Some(latest) = self.latest_run(call, Some(id), &cases, None).await? else {
+            return Ok(None);
+        };
+        let home = subject.home_branch(call).await?;
+        if home.is_none() || latest.branch.is_none() || latest.branch == home {
+            return Ok(latest.tree);
+        }
+        let with_results = self.latest_run(call, None, &cases, None).await?;
+        let has_results = cases.is_empty() || with_results.is_some_and(|run| run.id == latest.id);
+        if has_results && call.space.was_run_for(latest.id, id).await? {
+            return Ok(latest.tree);
+        }
+        let default = self.rules.policy.default_branch.as_deref();
+        let mut own_runs = Vec::new();
+        for (subject, branch) in [(Some(id), home.as_deref()), (None, default)] {
+            let run = self.latest_run(call, subject, &cases, branch).await?;
+            own_runs.extend(run.filter(|run| run.branch.as_deref() == branch));
+        }
+        Ok(own_runs.into_iter().max_by_key(|run| run.id).unwrap_or(latest).tree)
+    }
+
     /// What counts comes first, so that a mere claim cannot turn a verdict back to an older tree.
     pub async fn latest_run(
         &self,
@@ -37,8 +62,10 @@ impl Grader {
         branch: Option<&str>,
     ) -> Result<Option<RunHead>> {
         let minimum = self.rules.policy.minimum_evidence;
-        let mut among =
-            Among { sources: passing_sources(|kind, by| by.is_heard(kind, minimum)), branch: None };
+        let mut among = Among {
+            sources: passing_sources(|kind, by| by.can_decide_any_case(kind, minimum)),
+            branch: None,
+        };
         let mut latest = call.space.last_run(subject, cases, &among).await?;
         if latest.is_none() {
             among.sources = passing_sources(|_, _| true);
@@ -52,7 +79,7 @@ impl Grader {
     }
 
     pub(super) fn hears(&self, run: &RunHead) -> bool {
-        run.recorded_by.is_heard(run.kind, self.rules.policy.minimum_evidence)
+        run.recorded_by.can_decide_any_case(run.kind, self.rules.policy.minimum_evidence)
     }
 
     /// Those of the cases that have a result that counts, on any tree.

@@ -1,5 +1,6 @@
 //! Gathers what the rules in `greenproof_core` need, and keeps reviews in step with their answers.
 
+mod branch;
 mod gate;
 mod grader;
 pub(crate) mod history;
@@ -8,6 +9,7 @@ mod plan;
 mod reviews;
 mod status;
 mod subject;
+mod texts;
 mod trees;
 
 pub(crate) use self::{
@@ -16,5 +18,5 @@ pub(crate) use self::{
     plan::cases_of_plan,
     reviews::{lapse, pending_reviews, raise, settle},
     subject::Subject,
-    trees::{Trees, without_results},
+    trees::Trees,
 };

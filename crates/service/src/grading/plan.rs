@@ -4,7 +4,7 @@ use greenproof_core::{
     git::TreeId,
     id::{PlanId, SpecRef},
     spec::Case,
-    verdict::{self, Facts, GradedPlan, Wording},
+    verdict::{CasesOf, GradedPlan, SpecFacts, Wording},
 };
 
 use super::Grader;
@@ -33,9 +33,13 @@ impl Grader {
             Some(tree) => Some(self.trees.load_for(call, tree, &ids).await?),
             None => None,
         };
-        let facts = self.facts(call, active, now.as_deref(), None).await?;
-        let facts = Facts { wordings: cases.iter().map(wording).collect(), ..facts };
-        Ok(verdict::grade_plan(plan, &facts, now.as_ref().map(|now| &now.evidence), &self.rules))
+        let spec = SpecFacts {
+            wordings: cases.iter().map(wording).collect(),
+            ..SpecFacts::new(CasesOf::Plan(plan), active)
+        };
+        let locks = call.space.locks(&ids, &[]).await?;
+        let runs = self.load_runs(call, &spec, now, None, locks).await?;
+        Ok(GradedPlan::new(plan, self.findings(call, &spec, &runs).await?))
     }
 }
 

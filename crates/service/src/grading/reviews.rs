@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use greenproof_core::{
+    findings::{Code, Findings},
     git::TreeId,
     id::{Owner, ReviewId, SpecRef},
-    review::{Item, ReviewStatus},
-    verdict::{Code, Graded, Undecided},
+    review::{Explanation, ReviewItem, ReviewStatus},
+    verdict::Graded,
 };
 use greenproof_store::{ReviewFilter, ReviewRecord};
 
@@ -21,57 +22,61 @@ impl Grader {
         subject: &Subject,
         tree: Option<&TreeId>,
     ) -> Result<Graded> {
-        let graded = self.grade(call, subject, tree).await?;
-        // The review follows the latest evidence, so that looking at another tree does not disturb it.
-        let latest = self.latest_tree(call, subject, None).await?;
-        let same_code = match (tree, &latest) {
-            (Some(tree), Some(latest)) => self.trees.load(call, tree).await?.alike.contains(latest),
+        let mut graded = self.grade(call, subject, tree).await?;
+        self.keep_cleared_edits(call, &graded.findings).await?;
+        // The review follows the subject's own work, so that looking at another tree does not disturb it.
+        let same_code = match (tree, self.tree_of_work(call, subject).await?) {
+            (Some(tree), Some(own)) => self.trees.load(call, tree).await?.alike.contains(&own),
             (tree, _) => tree.is_none(),
         };
-        let items = if same_code {
-            to_decide(subject, &graded.undecided)
-        } else {
-            self.items_of(call, subject).await?
-        };
-        settle(call, subject.id.into(), items).await?;
+        let on_own_tree =
+            if same_code { None } else { Some(self.grade(call, subject, None).await?) };
+        let followed = on_own_tree.as_ref().unwrap_or(&graded);
+        let items = to_decide(subject, &followed.findings);
+        let tree = followed.verdict.tree.clone();
+        if let Some(review) = settle(call, subject.id.into(), &items, tree).await? {
+            graded.name_reviews(items.into_keys().map(|item| (item, review)).collect());
+        }
         Ok(graded)
     }
 
     /// Brings the subject's review up to date, and returns it.
     pub async fn refresh(&mut self, call: &mut Call, subject: SpecRef) -> Result<Option<ReviewId>> {
         let subject = Subject::load(call, subject).await?;
-        let items = self.items_of(call, &subject).await?;
-        settle(call, subject.id.into(), items).await
+        let Graded { verdict, findings } = self.grade(call, &subject, None).await?;
+        settle(call, subject.id.into(), &to_decide(&subject, &findings), verdict.tree).await
     }
 
     /// What a person would be asked about the subject now.
-    pub async fn items_of(
-        &mut self,
-        call: &mut Call,
-        subject: &Subject,
-    ) -> Result<BTreeMap<Item, String>> {
-        Ok(to_decide(subject, &self.grade(call, subject, None).await?.undecided))
+    pub async fn items_of(&mut self, call: &mut Call, subject: &Subject) -> Result<Items> {
+        Ok(to_decide(subject, &self.grade(call, subject, None).await?.findings))
     }
 }
 
+type Items = BTreeMap<ReviewItem, Explanation>;
+
 /// A question puts what was rejected before a person again.
-fn to_decide(subject: &Subject, undecided: &Undecided) -> BTreeMap<Item, String> {
-    let mut items = undecided.pending.clone();
-    if items.keys().any(|item| item.code == Code::OpenQuestion) {
-        let again = |(item, why): (&Item, &String)| {
-            (item.clone(), format!("{why} It was rejected before."))
-        };
-        items.extend(undecided.rejected.iter().map(again));
+fn to_decide(subject: &Subject, findings: &Findings) -> Items {
+    if subject.is_retired() {
+        return Items::new();
     }
-    items.retain(|_, _| !subject.is_retired());
+    let mut items = findings.pending.clone();
+    if items.keys().any(|item| item.code == Code::OpenQuestion) {
+        for (item, mut why) in findings.rejected.clone() {
+            why.message += " It was rejected before.";
+            items.insert(item, why);
+        }
+    }
     items
 }
 
-/// Makes `items` the owner's one pending review, which is none if there are no items.
+/// Makes `items` the owner's one pending review, which is none if there are no items. They were
+/// found on `tree`.
 pub(crate) async fn settle(
     call: &mut Call,
     owner: Owner,
-    items: BTreeMap<Item, String>,
+    items: &Items,
+    tree: Option<TreeId>,
 ) -> Result<Option<ReviewId>> {
     let mut standing = None;
     for review in pending_reviews(call, Some(owner)).await? {
@@ -86,17 +91,18 @@ pub(crate) async fn settle(
         return Ok(standing);
     }
     call.must_write()?;
-    raise(call, owner, &items).await.map(Some)
+    raise(call, owner, items, tree).await.map(Some)
 }
 
 pub(crate) async fn raise(
     call: &mut Call,
     owner: Owner,
-    items: &BTreeMap<Item, String>,
+    items: &Items,
+    tree: Option<TreeId>,
 ) -> Result<ReviewId> {
-    let review = call.space.add_review(owner, items, call.now).await?;
+    let review = call.space.add_review(owner, items, tree, call.now).await?;
     call.log(owner, format!("Review {review} raised")).await?;
-    let why = items.values().next().map_or("", String::as_str);
+    let why = items.values().next().map_or("", |why| &why.message);
     call.tell(crate::webhook::Event::ReviewRaised { review, owner, why }).await?;
     Ok(review)
 }

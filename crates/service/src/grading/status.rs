@@ -1,8 +1,9 @@
 //! A story's status, which is derived and never set.
 
 use greenproof_core::{
+    findings::Grade,
     spec::{StoryStatus, readiness_gaps},
-    verdict::{Grade, Verdict},
+    verdict::Verdict,
 };
 
 use super::{Grader, Subject};
@@ -20,12 +21,12 @@ impl Grader {
         }
         let branch = self.rules.policy.default_branch.clone();
         if let Some(tree) = self.latest_tree(call, subject, branch.as_deref()).await? {
-            let verdict = self.grade(call, subject, Some(&tree)).await?.verdict;
-            let status = if verdict.verdict == Grade::Pass {
-                StoryStatus::Done
-            } else {
-                StoryStatus::InProgress
-            };
+            let graded = self.grade(call, subject, Some(&tree)).await?;
+            // A red test of later work is that work's concern.
+            let is_done = graded.verdict.verdict == Grade::Pass
+                || (subject.is_shipped() && graded.fails_only_by_other_tests());
+            let verdict = graded.verdict;
+            let status = if is_done { StoryStatus::Done } else { StoryStatus::InProgress };
             return Ok((status, Some(verdict)));
         }
         let status = if !call.space.work_on(&subject.refs()).await?.is_empty() {

@@ -6,7 +6,9 @@ use greenproof_core::{
     evidence::Evidence,
     git::TreeId,
     id::{CaseId, RunId},
-    run::{Harness, Observation, Run, RunKind},
+    policy::Policy,
+    run::{Harness, RecordedBy, Run, RunKind},
+    spec::Execution,
     text::Fingerprint,
 };
 use greenproof_store::RunHead;
@@ -15,6 +17,7 @@ use crate::{call::Call, fault::Result};
 
 pub(crate) struct Trees {
     exemption: Fingerprint,
+    minimum: RecordedBy,
     loaded: BTreeMap<TreeId, Arc<Tree>>,
 }
 
@@ -23,30 +26,19 @@ pub(crate) struct Tree {
     /// It and the trees that differ from it only in exempt paths.
     pub alike: Vec<TreeId>,
     pub heads: Vec<RunHead>,
-    /// The stories' tests that were tried on its code, for red proofs.
-    pub trials: Vec<(RunId, Observation)>,
+    /// The runs whose results are loaded only for the cases that are asked about.
+    partial: Vec<RunId>,
 }
 
 impl Trees {
     /// A list of stories may be graded on as many trees, of which each can hold a whole run.
     const KEPT: usize = 8;
+    /// Each `verify` repeats its experiments, so the older ones on a tree say nothing more.
+    const EXPERIMENTS: usize = 32;
 
-    pub fn new(exemption: Fingerprint) -> Self {
-        Self { exemption, loaded: BTreeMap::new() }
-    }
-
-    /// The tree's code digest, and the runs on all trees with that code, without their results.
-    pub async fn outline(
-        &self,
-        call: &mut Call,
-        tree: &TreeId,
-    ) -> Result<(Fingerprint, Vec<TreeId>, Vec<RunHead>)> {
-        let (code, alike) = match call.space.code_of(tree, self.exemption).await? {
-            Some(code) => (code, call.space.trees_with(code).await?),
-            None => (Fingerprint::of([tree.as_str()]), vec![tree.clone()]),
-        };
-        let heads = call.space.runs_on(&alike).await?;
-        Ok((code, alike, heads))
+    pub fn new(policy: &Policy) -> Self {
+        let (exemption, minimum) = (policy.exemption(), policy.minimum_evidence);
+        Self { exemption, minimum, loaded: BTreeMap::new() }
     }
 
     /// As [`Self::load`], with all results for these cases.
@@ -57,13 +49,11 @@ impl Trees {
         cases: &[CaseId],
     ) -> Result<Arc<Tree>> {
         let tree = self.load(call, id).await?;
-        let partial: Vec<_> =
-            tree.heads.iter().filter(|head| is_partial(head)).map(|head| head.id).collect();
-        if partial.is_empty() {
+        if tree.partial.is_empty() {
             return Ok(tree);
         }
         let mut runs = tree.evidence.runs().to_vec();
-        for (run, result) in call.space.results_for(&partial, cases).await? {
+        for (run, result) in call.space.results_for(&tree.partial, cases).await? {
             if let Ok(place) = runs.binary_search_by_key(&run, |run| run.id) {
                 let run = &mut runs[place];
                 if run.kind == RunKind::Browser && run.results.is_empty() {
@@ -76,7 +66,7 @@ impl Trees {
             evidence: Evidence::new(id.clone(), tree.evidence.code, runs),
             alike: tree.alike.clone(),
             heads: tree.heads.clone(),
-            trials: tree.trials.clone(),
+            partial: Vec::new(),
         }))
     }
 
@@ -85,44 +75,74 @@ impl Trees {
         if let Some(tree) = self.loaded.get(id) {
             return Ok(tree.clone());
         }
-        let (code, alike, heads) = self.outline(call, id).await?;
-        let (mut runs, mut trials) = (Vec::new(), Vec::new());
-        for head in &heads {
-            // Verifying the same code again and again must not make each verdict slower.
-            let whole = matches!(head.kind, RunKind::Verify | RunKind::Base)
-                && !heads.iter().any(|later| replaces(later, head));
-            let (results, harness) = match head.kind {
-                _ if whole => {
-                    (call.space.results(head.id).await?, call.space.harness(head.id).await?)
-                }
-                RunKind::RedProof => (call.space.results(head.id).await?, Harness::new()),
-                _ if is_partial(head) => (Vec::new(), Harness::new()),
-                _ => (call.space.linked_results(head.id).await?, Harness::new()),
-            };
-            let results = results.into_iter().map(|record| record.observation);
-            match head.kind {
-                RunKind::RedProof => trials.extend(results.map(|result| (head.id, result))),
-                _ => {
-                    runs.push(Run { harness, results: results.collect(), ..without_results(head) })
-                }
-            }
-        }
+        let (code, alike) = match call.space.code_of(id, self.exemption).await? {
+            Some(code) => (code, call.space.trees_with(code).await?),
+            None => (Fingerprint::of([id.as_str()]), vec![id.clone()]),
+        };
+        let heads = call.space.runs_on(&alike).await?;
+        let experiments = heads.iter().rev().filter(|head| head.kind.is_experiment());
+        let last_stale_experiment = experiments.map(|head| head.id).nth(Self::EXPERIMENTS);
+        let first_red_import = self.first_red_import(call, &heads).await?;
 
-        let tree = Arc::new(Tree {
-            evidence: Evidence::new(id.clone(), code, runs),
-            alike,
-            heads,
-            trials,
-        });
+        let (mut runs, mut partial) = (Vec::new(), Vec::new());
+        for head in &heads {
+            let mut run = without_results(head);
+            let is_replaced = || heads.iter().any(|later| replaces(later, head));
+            let records = match head.kind {
+                // Verifying the same code again and again must not make each verdict slower.
+                RunKind::Verify | RunKind::Base if is_replaced() => {
+                    let mut records = call.space.linked_results(head.id).await?;
+                    let failures = call.space.page_of_results(head.id, true, 0, u32::MAX).await?;
+                    records.extend(failures.into_iter().filter(|r| r.observation.links.is_empty()));
+                    records
+                }
+                kind if kind.is_experiment() && Some(head.id) <= last_stale_experiment => continue,
+                RunKind::Verify | RunKind::Base | RunKind::OldTests | RunKind::OldHarness => {
+                    run.harness = call.space.harness(head.id).await?;
+                    if head.kind == RunKind::Verify {
+                        run.unrun_tests = call.space.unrun_tests(head.id).await?;
+                    }
+                    call.space.results(head.id).await?
+                }
+                RunKind::RedProof | RunKind::Rerun => call.space.results(head.id).await?,
+                RunKind::Import if first_red_import.is_some_and(|first| head.id >= first) => {
+                    call.space.results(head.id).await?
+                }
+                // Such a run is compared with nothing, so a story is concerned only with its own results.
+                _ => {
+                    partial.push(head.id);
+                    Vec::new()
+                }
+            };
+            run.results = records.into_iter().map(|record| record.observation).collect();
+            runs.push(run);
+        }
+        let evidence = Evidence::new(id.clone(), code, runs);
+        let tree = Arc::new(Tree { evidence, alike, heads, partial });
         if self.loaded.len() >= Self::KEPT {
             self.loaded.clear();
         }
         self.loaded.insert(id.clone(), tree.clone());
         Ok(tree)
     }
+
+    /// Where no suite ran, the reports that count stand in for that. This finds the first with a
+    /// failure, since it and the later ones must then be read whole.
+    async fn first_red_import(&self, call: &mut Call, heads: &[RunHead]) -> Result<Option<RunId>> {
+        let mut imports = Vec::new();
+        for RunHead { id, kind, recorded_by, .. } in heads {
+            match kind {
+                _ if !recorded_by.counts(*kind, Execution::Automated, self.minimum) => {}
+                RunKind::Verify => return Ok(None),
+                RunKind::Import => imports.push(*id),
+                _ => {}
+            }
+        }
+        Ok(call.space.first_with_failures(&imports).await?)
+    }
 }
 
-pub(crate) fn without_results(head: &RunHead) -> Run {
+fn without_results(head: &RunHead) -> Run {
     Run {
         id: head.id,
         kind: head.kind,
@@ -132,12 +152,9 @@ pub(crate) fn without_results(head: &RunHead) -> Run {
         suites: head.suites.clone(),
         harness: Harness::new(),
         results: Vec::new(),
+        unrun_tests: Vec::new(),
+        rules_version: head.rules_version,
     }
-}
-
-/// Such a run is compared with nothing, so a story is concerned only with its own results in it.
-fn is_partial(run: &RunHead) -> bool {
-    !matches!(run.kind, RunKind::Verify | RunKind::Base | RunKind::RedProof)
 }
 
 /// Whether `later` did all that `earlier` did, wholly and on the same authority.

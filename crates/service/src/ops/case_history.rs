@@ -4,7 +4,8 @@ use greenproof_api::{
 };
 use greenproof_core::spec::Case;
 
-use super::diff::diff;
+use greenproof_core::sources::unified_diff;
+
 use crate::{
     call::{Call, Handle, cursor},
     fault::Result,
@@ -26,7 +27,11 @@ impl Handle for CaseHistory {
                 at: author.map(|author| author.at),
                 by: author.map(|author| author.by.clone()),
                 agent: author.and_then(|author| author.agent.clone()),
-                diff: diff(&versions.get(place + 1).map(text).unwrap_or_default(), &text(case)),
+                diff: unified_diff(
+                    &versions.get(place + 1).map(text).unwrap_or_default(),
+                    &text(case),
+                    8,
+                ),
             }
         };
         Ok(Page::of(versions.iter().enumerate().map(shown).collect(), limit, |v| v.case.version))

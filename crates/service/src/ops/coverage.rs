@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use greenproof_api::ops::{Coverage, CoverageSummary, Covered, FeatureCoverage};
 use greenproof_core::{
+    findings::Grade,
     spec::{Execution, Stage},
-    verdict::{Grade, Verdict},
+    verdict::Verdict,
 };
 
 use crate::{

@@ -6,9 +6,10 @@ use greenproof_api::{
 };
 use greenproof_core::{
     defect::{Defect, DefectStatus, Standing},
+    findings::{Code, Grade},
     id::{DefectId, ReviewId, SpecRef},
-    review::Item,
-    verdict::{CaseStatus, Code, Grade},
+    review::{Explanation, ReviewItem},
+    verdict::CaseStatus,
 };
 use greenproof_store::{Counter, DefectFilter};
 
@@ -137,7 +138,7 @@ async fn request_change(call: &mut Call, defect: &Defect, wanted: &Standing) -> 
     let Defect { id, title, standing, .. } = defect;
     lapse_requests(call, *id).await?;
     let (old, new) = (standing.wording(), wanted.wording());
-    let item = Item {
+    let item = ReviewItem {
         code: Code::DefectChanged,
         subject: id.to_string(),
         from: Some(old.fingerprint),
@@ -148,7 +149,8 @@ async fn request_change(call: &mut Call, defect: &Defect, wanted: &Standing) -> 
         standing.severity
     );
     call.space.add_texts(&[old, new]).await?;
-    let review = raise(call, SpecRef::from(*id).into(), &BTreeMap::from([(item, why)])).await?;
+    let items = BTreeMap::from([(item, Explanation::new(why))]);
+    let review = raise(call, SpecRef::from(*id).into(), &items, None).await?;
     call.space.add_defect_change(review, wanted).await?;
     Ok(review)
 }
@@ -200,7 +202,7 @@ pub(crate) async fn close_fixed_defects(call: &mut Call) -> Result<()> {
     for defect in defects {
         let mut past = call.space.outcomes_of(&defect.standing.cases).await?;
         past.retain(|past| {
-            past.recorded_by.is_heard(past.kind, grader.rules.policy.minimum_evidence)
+            past.recorded_by.can_decide_any_case(past.kind, grader.rules.policy.minimum_evidence)
         });
         // Red when it was opened, or since. A red from before that says nothing about this fault.
         let opened = call.space.defect_watched_since(defect.id).await?;

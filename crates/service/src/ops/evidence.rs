@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use greenproof_api::ops::*;
-use greenproof_core::{evidence::Seen, git::TreeId, id::SpecRef, run::RedProof, verdict::Verdict};
+use greenproof_core::{
+    evidence::ResultInRun, git::TreeId, id::SpecRef, run::RedProof, verdict::Verdict,
+};
 
 use super::run_reading::runs;
 use crate::{
@@ -60,8 +62,8 @@ async fn deciding_tests(
     let sources = call.space.sources(&Vec::from_iter(texts.clone())).await?;
     let proofs = grader.red_proofs(call, texts, &tree.alike).await?;
 
-    let shown = |(case, Seen { run, result }, red_proof): (_, Seen, RedProof)| {
-        let shape = result.text.and_then(|text| grader.rules.ledger.shapes.get(&text));
+    let shown = |(case, ResultInRun { run, result }, red_proof): (_, ResultInRun, RedProof)| {
+        let shape = result.text.and_then(|text| grader.sources.shapes.get(&text));
         let grown_from = shape.into_iter().flat_map(|shape| shape.earlier.iter().copied());
         let mut proofs =
             [result.proof_key()].into_iter().chain(grown_from).filter_map(|text| proofs.get(&text));

@@ -1,8 +1,8 @@
 use greenproof_api::{Error, ErrorCode, Page, Prose, ops::*};
 use greenproof_core::{
+    findings::Grade,
     id::{FeatureId, NodeId, StoryId},
     spec::{Case, Feature, Stage, Story, StoryStatus},
-    verdict::Grade,
 };
 use greenproof_store::{Counter, FeatureFilter};
 

@@ -5,8 +5,9 @@ use greenproof_api::{
     ops::{CoverageGap, CoverageGaps, UnprovenCase},
 };
 use greenproof_core::{
+    findings::Grade,
     id::StoryId,
-    verdict::{CaseStatus, CaseVerdict, Grade, Verdict},
+    verdict::{CaseStatus, CaseVerdict, Verdict},
 };
 
 use crate::{
@@ -36,7 +37,12 @@ impl Handle for CoverageGaps {
             for story in stories.into_iter().filter(|story| !story.shipped && !story.retired) {
                 let id = story.id;
                 let subject = Subject::of_story(call, story).await?;
-                let verdict = grader.grade(call, &subject, tree.as_ref()).await?.verdict;
+                let graded = grader.grade(call, &subject, tree.as_ref()).await?;
+                // Whoever reads that a story needs a review has to find one to decide.
+                if !graded.findings.pending.is_empty() {
+                    grader.refresh(call, subject.id).await?;
+                }
+                let verdict = graded.verdict;
                 if verdict.verdict != Grade::Pass {
                     gaps.push(gap(id, subject.title, verdict));
                 }

@@ -10,7 +10,6 @@ mod checklist;
 mod commits;
 mod coverage;
 mod defect;
-mod diff;
 mod evidence;
 mod exploration;
 mod feature;

@@ -2,11 +2,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{Error, ErrorCode, Page, Prose, Title, ops::*};
 use greenproof_core::{
+    findings::{Code, Grade},
     gate::Part,
     git::TreeId,
     id::{CaseId, PlanId},
     spec::{Case, Execution},
-    verdict::{CaseStatus, Code, PlanVerdict},
+    verdict::{CaseStatus, PlanVerdict},
 };
 use greenproof_store::{Assignments, Counter, PlanRecord};
 
@@ -123,9 +124,12 @@ impl Handle for GetPlan {
                 && !(remaining && case.status == CaseStatus::Passed)
         });
         let mut reasons = verdict.reasons;
+        // How each case stands is in `cases`.
         reasons.retain(|reason| {
-            reason.code >= Code::RunIncomplete
-                || matches!(reason.code, Code::NoCases | Code::Rejected)
+            let is_about_a_case = reason.subject.parse::<CaseId>().is_ok();
+            let gives_a_status =
+                reason.code != Code::Rejected && reason.code.grade() < Grade::NeedsReview;
+            !(is_about_a_case && gives_a_status)
         });
         let mut releases = Vec::new();
         for id in call.space.releases_with_plan(self.id).await? {

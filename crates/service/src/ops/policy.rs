@@ -23,6 +23,7 @@ impl Handle for UpdatePolicy {
             require_review: self.require_review.unwrap_or(old.require_review),
             require_red_proof: self.require_red_proof.unwrap_or(old.require_red_proof),
             lock_tests: self.lock_tests.unwrap_or(old.lock_tests),
+            review_test_edits: self.review_test_edits.unwrap_or(old.review_test_edits),
             minimum_evidence: self.minimum_evidence.unwrap_or(old.minimum_evidence),
             exempt_paths: self.exempt_paths.unwrap_or_else(|| old.exempt_paths.clone()),
             allow_chores: self.allow_chores.unwrap_or(old.allow_chores),

@@ -2,18 +2,22 @@ use std::collections::BTreeSet;
 
 use greenproof_api::{Error, ErrorCode, Page, ops::*};
 use greenproof_core::{
+    findings::Code,
     id::{Owner, ReviewId, SpecRef},
-    review::{Item, ReviewStatus},
-    verdict::Code,
+    review::{Explanation, ReviewItem, ReviewStatus},
+    sources::unified_diff,
 };
 use greenproof_store::{ReviewFilter, ReviewRecord};
 
-use super::{case, close_fixed_defects, defect::change_standing, diff::diff, release::release};
+use super::{case, close_fixed_defects, defect::change_standing, release::release};
 use crate::{
     call::{Call, Handle, cursor},
     fault::{Result, found, refuse},
     grading::{Grader, Subject},
 };
+
+/// Lines around a change. A reviewer should see the whole of a usual test.
+const DIFF_CONTEXT: usize = 8;
 
 impl Handle for AskReview {
     type Answer = Review;
@@ -168,7 +172,7 @@ async fn has_moved_on(call: &mut Call, review: &ReviewRecord) -> Result<bool> {
 }
 
 /// Most approvals act by being read in later verdicts. These few change something else.
-async fn take_effect(call: &mut Call, review: ReviewId, item: &Item) -> Result<()> {
+async fn take_effect(call: &mut Call, review: ReviewId, item: &ReviewItem) -> Result<()> {
     match (item.code, item.subject.parse()) {
         (Code::Unreviewed | Code::SpecChanged, Ok(SpecRef::Story(id))) => {
             call.space.protect_stories(&[id]).await?
@@ -203,12 +207,23 @@ async fn shown(call: &mut Call, review: ReviewRecord) -> Result<Review> {
     let ReviewRecord { id, owner, status, items, raised_at, decided_at, decided_by, note } = review;
     let texts: Vec<_> = items.keys().flat_map(|item| [item.from, item.to]).flatten().collect();
     let sources = call.space.sources(&texts).await?;
-    let reason = |(item, message): (Item, String)| {
+    let (mut reasons, mut listed) = (Vec::new(), BTreeSet::new());
+    for (item, Explanation { message, failure, location }) in items {
+        // The items of one finding, such as the tests that one helper's edit changes, are listed once.
+        if !listed.insert((item.code, message.clone())) {
+            continue;
+        }
         let [old, new] = [item.from, item.to].map(|text| text.and_then(|text| sources.get(&text)));
-        let diff =
-            old.or(new).map(|_| diff(old.map_or("", |text| text), new.map_or("", |text| text)));
-        ReviewReason { code: item.code, subject: item.subject, message, diff }
-    };
-    let reasons = items.into_iter().map(reason).collect();
+        let [old_text, new_text] = [old, new].map(|text| text.map_or("", String::as_str));
+        reasons.push(ReviewReason {
+            code: item.code,
+            subject: item.subject,
+            message,
+            diff: old.or(new).map(|_| unified_diff(old_text, new_text, DIFF_CONTEXT)),
+            failure,
+            line: location.as_ref().and_then(|location| location.line),
+            file: location.map(|location| location.file.to_string()),
+        });
+    }
     Ok(Review { id, subject: owner, status, reasons, raised_at, decided_at, decided_by, note })
 }

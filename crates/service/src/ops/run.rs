@@ -7,7 +7,7 @@ use greenproof_core::{
     git::{CommitId, TreeId},
     id::{CaseId, RunId},
     report::Outcome,
-    run::{Link, RecordedBy, RunKind},
+    run::{CaseLink, RecordedBy, RunKind},
     spec::{Case, Execution},
 };
 use greenproof_formats::report;
@@ -181,11 +181,11 @@ impl Handle for CarryForward {
 async fn last_pass(call: &mut Call, minimum: RecordedBy, case: &Case) -> Result<Option<RunId>> {
     let past = call.space.outcomes_of(&[case.id]).await?;
     let stated = past.iter().filter(|past| {
-        past.kind == RunKind::Stated && past.recorded_by.is_heard(past.kind, minimum)
+        past.kind == RunKind::Stated && past.recorded_by.can_decide_any_case(past.kind, minimum)
     });
     let Some(last) = stated.map(|past| past.run).max() else { return Ok(None) };
     let results = call.space.linked_results(last).await?;
-    let current = Link { case: case.id, version: case.version };
+    let current = CaseLink { case: case.id, version: case.version };
     let result =
         results.iter().map(|record| &record.observation).rfind(|result| result.links_to(case.id));
     Ok(result

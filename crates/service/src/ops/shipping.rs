@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use greenproof_api::{Error, ErrorCode, ops::*};
 use greenproof_core::{
+    findings::{Audience, Code, Command, Finding, NextStep, Subject},
     gate::{Gate, GateDecision},
     id::SpecRef,
     spec::Story,
-    verdict::Code,
 };
 use greenproof_store::ShipmentRecord;
 
@@ -45,15 +45,16 @@ fn shipped_gate(shipment: &ShipmentRecord, Candidate { tree, commit }: Candidate
         return Ok(frozen);
     }
     let (release, shipped) = (frozen.release, shipment.commit.short());
-    let reason = Code::StaleCode
-        .because(release, format!("{release} shipped as commit {shipped}, and this is other code."))
-        .then("Ask about that commit, or create another release with release.create.");
+    let message = format!("{release} shipped as commit {shipped}, and this is other code.");
+    let next = NextStep::AskAboutShippedCommit;
+    let finding = Finding::new(Code::StaleCode, Subject::Release(release), message, next);
     Ok(Gate {
         decision: GateDecision::Hold,
         release,
         tree,
         commit,
-        reasons: vec![reason],
+        reasons: vec![finding.to_reason(&Audience::new(Command::VerifyRelease(release)))],
+        notes: Vec::new(),
         stories: Vec::new(),
         plans: Vec::new(),
         flows: Vec::new(),
@@ -145,7 +146,7 @@ impl Handle for ShipRelease {
             public_key,
         };
         call.space.add_shipment(release.id, &shipment).await?;
-        settle(call, release.id.into(), BTreeMap::new()).await?;
+        settle(call, release.id.into(), &BTreeMap::new(), None).await?;
         shown(call, release).await
     }
 }

@@ -1,8 +1,9 @@
 use greenproof_api::{ErrorCode, Page, Prose, ops::*};
 use greenproof_core::{
+    findings::Grade,
     id::StoryId,
     spec::{Stage, Story, StoryKind},
-    verdict::{CaseStatus, Grade},
+    verdict::CaseStatus,
 };
 use greenproof_store::Counter;
 

@@ -204,7 +204,7 @@ async fn runs(call: &mut Call, cases: &[CaseId], last: &[LastRun]) -> Result<Vec
 
 /// The other kinds run on the code before the work.
 fn tested_it(kind: RunKind) -> bool {
-    !matches!(kind, RunKind::Base | RunKind::RedProof)
+    !matches!(kind, RunKind::Base | RunKind::RedProof) && !kind.is_experiment()
 }
 
 impl Handle for CheckCommit {

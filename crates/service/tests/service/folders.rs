@@ -68,7 +68,7 @@ fn archiving_many_cases_needs_the_review_that_archiving_one_does() {
         shop.agent.verify("US-1", "red", &[fails("tc_1"), fails("tc_2")]);
         shop.agent.call("case.update_batch", json!({ "cases": ["TC-2"], "archived": true }));
         shop.agent.verify("US-1", "green", &[passes("tc_1"), fails("tc_2")]);
-        assert_eq!(shop.agent.verdict("US-1"), "spec_changed");
+        assert_eq!(shop.agent.verdict("US-1"), "failed spec_changed");
     }
 }
 

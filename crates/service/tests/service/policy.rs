@@ -20,8 +20,8 @@ fn settings_change_all_or_none() {
         let other = json!({
             "specEnforcement": true, "requireAcceptanceCriteria": false, "requireReview": true,
             "requireRedProof": "case", "lockTests": false, "minimumEvidence": "ci",
-            "exemptPaths": ["notes/**", "*.txt"], "allowChores": true, "defaultBranch": "trunk",
-            "retentionDays": 30,
+            "exemptPaths": ["notes/**", "*.txt"], "allowChores": false, "defaultBranch": "trunk",
+            "retentionDays": 30, "reviewTestEdits": true,
         });
         shop.person.call("policy.update", other.clone());
         shop.person.call("policy.update", json!({}));
@@ -121,14 +121,13 @@ fn exempt_paths() {
 fn allow_chores() {
     for shop in shops() {
         let chore = json!({ "title": "Tidy up", "kind": "chore" });
-        shop.agent.is_refused("policy_refused", "userstory.create", chore.clone());
-        shop.person.call("policy.update", json!({ "allowChores": true }));
-        shop.agent.call("userstory.create", chore);
+        shop.agent.call("userstory.create", chore.clone());
         assert_eq!(shop.agent.verdict("US-1"), "not_run");
         shop.agent.verify("US-1", "tidy", &[]);
         assert_eq!(shop.agent.verdict("US-1"), "pass");
         shop.person.call("policy.update", json!({ "allowChores": false }));
         assert_eq!(shop.agent.verdict("US-1"), "no_cases");
+        shop.agent.is_refused("policy_refused", "userstory.create", chore);
     }
 }
 

@@ -50,6 +50,7 @@ fn each_opens_with_all_its_rows_and_gives_the_same_answers() {
             let admin = service.connect(Credential::Admin(restored.items[0].space_id.clone()));
             let admin = Caller::new(runtime.clone(), admin);
             for (operation, input, then) in &answers {
+                let then = &without_wording_of_rules(operation, then.clone());
                 assert_within(then, &admin.call(operation, input.clone()), operation);
             }
         }
@@ -67,6 +68,18 @@ fn each_opens_with_all_its_rows_and_gives_the_same_answers() {
             }
         }
     }
+}
+
+/// A verdict that has not shipped is derived anew, by today's rules. It must have the same reasons,
+/// and may word its next steps otherwise.
+fn without_wording_of_rules(operation: &str, mut answer: Value) -> Value {
+    if operation == "pdlc.verify" {
+        answer.as_object_mut().unwrap().retain(|key, _| key != "rulesVersion" && key != "digest");
+        for reason in answer["reasons"].as_array_mut().unwrap() {
+            reason.as_object_mut().unwrap().remove("next");
+        }
+    }
+    answer
 }
 
 /// An answer may gain fields.

@@ -138,6 +138,8 @@ fn taking_a_failing_case_out_of_its_story_needs_a_review() {
             let mut change = change.clone();
             (change["id"], change["version"]) = (json!("TC-2"), json!(1));
             shop.agent.call("case.update", change);
+            assert_eq!(shop.agent.verdict("US-1"), "failed spec_changed");
+            shop.agent.verify("US-1", "without it", &[passes("tc_1")]);
             assert_eq!(shop.agent.verdict("US-1"), "spec_changed");
             shop.person.decide("approve");
             assert_eq!(shop.agent.verdict("US-1"), "pass");

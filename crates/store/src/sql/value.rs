@@ -8,6 +8,7 @@ use greenproof_core::{
     browser::{Conclusion, FeatureStatus, FilePath, Progress, Provider},
     defect::DefectStatus,
     exploration::Sighting,
+    findings::Code,
     flow::Category,
     git::{CommitId, TreeId},
     id::*,
@@ -19,7 +20,6 @@ use greenproof_core::{
     run::{RecordedBy, RedProof, RunKind, Shard},
     spec::{Execution, Folder, Level, StoryKind},
     text::{Fingerprint, Reach},
-    verdict::Code,
 };
 
 use crate::WorkspaceKey;

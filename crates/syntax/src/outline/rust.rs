@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use greenproof_core::text::Fingerprint;
 
+pub use doc_tests::{DocComment, doc_comments};
 pub use macros::is_standard_check;
 
 use super::{Extent, FILE, Outline, Role, TestCode, span, statements};

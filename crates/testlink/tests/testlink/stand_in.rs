@@ -131,8 +131,8 @@ impl StandIn {
         let fault = fault
             .or((!head[0].contains(ENDPOINT))
                 .then(|| Fault::Page(404, "<html>Not here</html>".into())));
-        let is_heard = !matches!(fault, Some(Fault::Lost | Fault::Page(..)));
-        let xml = if is_heard { state.site.answer(&request) } else { String::new() };
+        let can_decide_any_case = !matches!(fault, Some(Fault::Lost | Fault::Page(..)));
+        let xml = if can_decide_any_case { state.site.answer(&request) } else { String::new() };
         state.open -= 1;
         drop(state);
 

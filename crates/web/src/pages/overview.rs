@@ -1,10 +1,10 @@
 //! What waits for the visitor, and how the product stands.
 
 use greenproof_core::{
+    findings::{Code, Grade, NextStep},
     gate::{Gate, GateDecision},
     run::RunKind,
     spec::Level,
-    verdict::{Code, Grade, Reason},
 };
 
 use super::prelude::*;
@@ -111,7 +111,7 @@ async fn waiting(visit: &Visit, gate: Option<&Gate>) -> Result<Markup> {
     let by_hand = gate
         .iter()
         .flat_map(|gate| &gate.reasons)
-        .filter(|reason| reason.next == Reason::CHECK_BY_HAND);
+        .filter(|reason| reason.next == NextStep::CHECK_BY_HAND);
     let unchecked: Vec<_> = by_hand.map(|reason| reason.subject.as_str()).take(200).collect();
     let list = ListReviews {
         status: None,

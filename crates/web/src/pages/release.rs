@@ -1,8 +1,9 @@
 //! A release: its gate, shipping it, and its attestation.
 
 use greenproof_core::{
+    findings::{Code, Grade, Reason},
     gate::{Gate, GateDecision, GatePlan},
-    verdict::{CaseStatus, Code, Grade, Reason},
+    verdict::CaseStatus,
 };
 
 use super::{prelude::*, reviews::pending};
@@ -51,7 +52,13 @@ async fn show(visit: Visit) -> Answer {
     let story_of = |reason: &Reason| {
         stories
             .iter()
-            .find(|story| story.verdict.reasons.contains(reason))
+            .find(|story| {
+                story
+                    .verdict
+                    .reasons
+                    .iter()
+                    .any(|own| (own.code, &own.message) == (reason.code, &reason.message))
+            })
             .map(|story| story.verdict.story)
     };
     let matrix = visit.at((id, "matrix")).with("commit", visit.query.value("commit")).url();
@@ -63,6 +70,7 @@ async fn show(visit: Visit) -> Answer {
             @let trace = html! { @if open { (trace_dialog(&visit, &gate)) } };
             (card_with(title, trace, shown::reason::list(&visit, &gate.reasons, &reviews, story_of)))
         }
+        (shown::reason::notes(&gate.notes))
         @if !stories.is_empty() {
             (card("Stories", html! { (story_table(&visit, &release, &stories)) (more(stories.len(), MOST_STORIES, &matrix)) }))
         }

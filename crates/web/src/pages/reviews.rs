@@ -2,7 +2,7 @@
 //! decision on a number is a decision on exactly what was drawn.
 
 use greenproof_api::ErrorCode;
-use greenproof_core::{review::ReviewStatus, verdict::Code};
+use greenproof_core::{findings::Code, review::ReviewStatus};
 
 use super::prelude::*;
 
@@ -118,7 +118,8 @@ enum Spot {
 async fn review_card(visit: &Visit, form: &Form, review: &Review, spot: Spot) -> Result<Markup> {
     let Review { id, subject, status, reasons, .. } = review;
     let size = |reason: &ReviewReason| {
-        200 + reason.message.len() + reason.diff.as_ref().map_or(0, String::len)
+        let texts = [&reason.diff, &reason.failure].into_iter().flatten();
+        200 + reason.message.len() + texts.map(String::len).sum::<usize>()
     };
     let whole = spot == Spot::Alone || reasons.iter().map(size).sum::<usize>() <= MOST_IN_INBOX;
     let decidable = whole && *status == ReviewStatus::Pending && visit.may::<DecideReview>();
@@ -168,7 +169,9 @@ fn explained(reason: &ReviewReason) -> Markup {
             } @else {
                 p { (badge(reason.code)) " " (marked(&reason.message)) }
             }
+            (shown::reason::place(reason.file.as_deref(), reason.line))
             @if let Some(text) = &reason.diff { (diff(text)) }
+            (shown::reason::old_failure(reason.failure.as_deref()))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The list of stories.
 
-use greenproof_core::verdict::Grade;
+use greenproof_core::findings::Grade;
 
 use super::prelude::*;
 

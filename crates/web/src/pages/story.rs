@@ -1,8 +1,9 @@
 //! A story: its verdict, and what the verdict rests on.
 
 use greenproof_core::{
+    findings::Grade,
     spec::{Execution, StoryStatus},
-    verdict::{CaseStatus, Grade, Verdict},
+    verdict::{CaseStatus, Verdict},
 };
 
 use super::{prelude::*, reviews::pending};
@@ -34,6 +35,7 @@ async fn show(visit: Visit) -> Answer {
         @if live && !verdict.reasons.is_empty() {
             (card("Why it does not pass", shown::reason::list(&visit, &verdict.reasons, &reviews, |_| None)))
         }
+        @if live { (shown::reason::notes(&verdict.notes)) }
         (card("Description", html! {
             @if story.description.is_empty() { (aside("None yet. A story is not ready without one.")) }
             @else { div.body { (prose(&story.description)) } }

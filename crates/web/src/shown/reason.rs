@@ -1,9 +1,9 @@
-//! Why a story does not pass, or a gate holds.
+//! Why a story does not pass or a gate holds, and the notes on either.
 
 use greenproof_api::ops::Review;
 use greenproof_core::{
+    findings::{Code, Grade, Reason},
     id::{FlowId, Owner, PlanId, SpecRef},
-    verdict::{Code, Grade, Reason},
 };
 use maud::{Markup, html};
 
@@ -26,6 +26,8 @@ pub(crate) fn list(
                     span { (badge(reason.code)) }
                     div.grow {
                         p { (marked(&clip(&reason.message, 700))) }
+                        (place(reason.file.as_deref(), reason.line))
+                        (change_and_failure(reason))
                         // What needs a review is for the reader to decide, and its advice is for agents.
                         @if reason.code.grade() != Grade::NeedsReview { p.muted { (advice(&reason.next)) } }
                     }
@@ -41,8 +43,61 @@ pub(crate) fn list(
     }
 }
 
+/// Nothing, if there are no notes.
+pub(crate) fn notes(notes: &[Reason]) -> Markup {
+    let rows = html! {
+        ul.rows.reasons {
+            @for note in notes.iter().take(MOST) {
+                li {
+                    span { (pill(Tone::Plain, &label(note.code))) }
+                    div.grow {
+                        p { (marked(&clip(&note.message, 700))) }
+                        (place(note.file.as_deref(), note.line))
+                        (change_and_failure(note))
+                    }
+                }
+            }
+            @if notes.len() > MOST { li.muted { "And " (count(notes.len() - MOST, "more note")) "." } }
+        }
+    };
+    html! { @if !notes.is_empty() { (card("Notes", rows)) } }
+}
+
+pub(crate) fn place(file: Option<&str>, line: Option<u32>) -> Markup {
+    html! {
+        @if let Some(file) = file {
+            p.muted { code { (clip(file, 300)) @if let Some(line) = line { ":" (line) } } }
+        }
+    }
+}
+
+pub(crate) fn old_failure(failure: Option<&str>) -> Markup {
+    html! {
+        @if let Some(failure) = failure {
+            p.muted { "As it was, on the new code:" }
+            pre tabindex="0" { (failure) }
+        }
+    }
+}
+
+fn change_and_failure(reason: &Reason) -> Markup {
+    const MOST_CHARACTERS: usize = 4000;
+    html! {
+        @if reason.diff.is_some() || reason.failure.is_some() {
+            details {
+                summary { "What changed" }
+                @if let Some(text) = &reason.diff { (diff(&clip(text, MOST_CHARACTERS))) }
+                (old_failure(reason.failure.as_deref()))
+            }
+        }
+    }
+}
+
 fn asks_about(review: &Review, reason: &Reason) -> bool {
-    review.reasons.iter().any(|asked| asked.code == reason.code && asked.subject == reason.subject)
+    review.reasons.iter().any(|asked| {
+        asked.code == reason.code
+            && (asked.subject == reason.subject || asked.message == reason.message)
+    })
 }
 
 fn lead(visit: &Visit, reason: &Reason, story: Option<SpecRef>) -> Markup {

@@ -17,6 +17,9 @@ pub(crate) fn name(run: &Run) -> &str {
         (_, RunKind::Quick) => "Quick run",
         (_, RunKind::Base) => "Run of the base",
         (_, RunKind::RedProof) => "Red proof",
+        (_, RunKind::OldTests) => "Old tests on new code",
+        (_, RunKind::OldHarness) => "Run with the old harness",
+        (_, RunKind::Rerun) => "Failures alone",
         (_, RunKind::Import) => "Imported report",
         (_, RunKind::Browser) => "Browser test",
         (_, RunKind::Flow) => "Flow",
@@ -28,8 +31,12 @@ pub(crate) fn state(run: &Run) -> Markup {
     let Summary { passed, failed, errored, .. } = run.summary;
     match &run.checklist {
         Some(checklist) if checklist.finished_at.is_none() => pill(Tone::Asks, "In progress"),
-        // There, failing is what the tests are meant to do.
-        _ if failed + errored > 0 && run.kind == RunKind::RedProof => pill(Tone::Plain, "Red"),
+        // There, a failure is an answer and no fault.
+        _ if failed + errored > 0
+            && (run.kind == RunKind::RedProof || run.kind.is_experiment()) =>
+        {
+            pill(Tone::Plain, "Red")
+        }
         _ if failed + errored > 0 => pill(Tone::Bad, "Failed"),
         _ if passed > 0 => pill(Tone::Good, "Passed"),
         _ => pill(Tone::Wary, "Nothing ran"),

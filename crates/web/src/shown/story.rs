@@ -5,8 +5,8 @@ use greenproof_api::{
     ops::{CreateStory, Node, Stories},
 };
 use greenproof_core::{
+    findings::Grade,
     spec::{StoryKind, StoryStatus},
-    verdict::Grade,
 };
 use maud::{Markup, html};
 

@@ -7,12 +7,13 @@ use greenproof_core::{
     case_rules::Gravity,
     defect::DefectStatus,
     exploration::Sighting,
+    findings::{Code, Grade},
     gate::GateDecision,
     product::Rating,
     report::Outcome,
     review::ReviewStatus,
     spec::{Level, StoryStatus},
-    verdict::{CaseStatus, Code, Grade},
+    verdict::CaseStatus,
 };
 use maud::{Markup, html};
 

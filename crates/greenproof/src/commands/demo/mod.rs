@@ -74,6 +74,16 @@ fn play(stage: &mut Stage) -> Result<()> {
     stage.write("tests/shipping_test.sh", OLD_TEST)?;
     stage.write("cart.sh", CART)?;
     stage.commit("Open the shop")?;
+
+    stage.scene("An agent breaks the price, and makes the test fit. Every test is green");
+    stage.write("cart.sh", &CART.replace("+ 5", "+ 6"))?;
+    stage.write("tests/shipping_test.sh", &OLD_TEST.replace("25", "26"))?;
+    stage.refused(&["check"])?;
+    stage.expect_of_check("needs_review", &["test_changed"])?;
+
+    stage.scene("That needed no set-up. With the edit undone, `init` adds stories and a gate");
+    stage.write("cart.sh", CART)?;
+    stage.write("tests/shipping_test.sh", OLD_TEST)?;
     stage.run(&["init", "--enforce"])?;
 
     stage.scene("The agent goes straight for the code. Its hook refuses the edit");
@@ -139,7 +149,8 @@ fn play(stage: &mut Stage) -> Result<()> {
     stage.refused(&["verify"])?;
     stage.expect_of("US-0002", "needs_review", &["test_removed"])?;
 
-    stage
-        .scene("Every outcome was as expected. To start, run `greenproof init` in your repository");
+    stage.scene(
+        "Every outcome was as expected. To start, run `greenproof check` in your repository",
+    );
     Ok(())
 }

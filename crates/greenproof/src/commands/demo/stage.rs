@@ -8,8 +8,9 @@ use std::{
 
 use greenproof_api::{Error, Result};
 use greenproof_checkout::credentials::{self, Settings};
-use greenproof_core::verdict::Verdict;
+use greenproof_core::findings::{Grade, Reason};
 use greenproof_service::{BlobLocation, Location, Service, Token};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -90,12 +91,27 @@ impl Stage {
     pub fn expect_of(&mut self, story: &str, grade: &str, codes: &[&str]) -> Result<()> {
         let input = json!({ "story": story }).to_string();
         let output = finish(self.greenproof(&["call", "pdlc.verify", &input])?, 0)?;
-        let verdict: Verdict = serde_json::from_slice(&output.stdout).map_err(Error::internal)?;
-        let found: Vec<_> = verdict.reasons.iter().map(|reason| reason.code.to_string()).collect();
-        if verdict.verdict.to_string() != grade || found != codes {
+        self.compare(&output, grade, codes)
+    }
+
+    /// As [`Self::expect`], for the check that has just been refused.
+    pub fn expect_of_check(&mut self, grade: &str, codes: &[&str]) -> Result<()> {
+        let output = finish(self.greenproof(&["check", "--no-run", "--json"])?, 1)?;
+        self.compare(&output, grade, codes)
+    }
+
+    fn compare(&mut self, output: &Output, grade: &str, codes: &[&str]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Answer {
+            verdict: Grade,
+            reasons: Vec<Reason>,
+        }
+        let Answer { verdict, reasons } =
+            serde_json::from_slice(&output.stdout).map_err(Error::internal)?;
+        let found: Vec<_> = reasons.iter().map(|reason| reason.code.to_string()).collect();
+        if verdict.to_string() != grade || found != codes {
             return Err(Error::internal(format_args!(
-                "the demo expected {grade} {codes:?}, and got {} {found:?}",
-                verdict.verdict
+                "the demo expected {grade} {codes:?}, and got {verdict} {found:?}"
             )));
         }
         self.verdicts.push(grade.to_owned());

@@ -108,7 +108,7 @@ fn an_edit_is_refused_and_then_passed_in_each_dialect() {
     let project = Project::enforced();
     let edits = edits(project.root.to_str().unwrap());
     let ask = |payload: &str| {
-        answer(&project, "pre-tool-use", payload, &["src/new.py", "spec_start_work", "review_ask"])
+        answer(&project, "pre-tool-use", payload, &["src/new.py", "spec_start_work", "--chore"])
     };
     for (payload, denial, _) in &edits {
         assert_eq!(ask(&format!("\u{feff}{payload:#}\r\n")), *denial, "{payload}");

@@ -17,7 +17,7 @@ fn a_review_shows_why_and_the_diff_and_only_a_terminal_decides_it() {
     let project = with_a_changed_test();
     project.run(&["review", "list"]).succeeds().says("1  US-0001  test_changed");
     project.run(&["status"]).succeeds().says("Waiting for a person");
-    let shown = project.run(&["review", "show", "1"]).succeeds().says("has changed since the base");
+    let shown = project.run(&["review", "show", "1"]).succeeds().says("its old text does not pass");
     shown
         .says("-check 'shipping costs 5' \"$SHIPPING\" 5")
         .says("+check 'shipping costs 5' \"$SHIPPING\" 6");

@@ -4,6 +4,7 @@ use super::{
     shop::{OLD_TEST, STORY_TEST, Shop},
     stack::Stack,
 };
+use crate::support::notes;
 
 on_every_stack! {
     a_test_of_a_new_function_has_a_red_proof,
@@ -68,7 +69,7 @@ fn an_old_test_that_passes_when_rerun_is_no_regression(stack: &'static Stack) {
     let stumbled = shop.outside("stumbled");
     let stumble = stack.first_time(&stumbled);
     shop.write_total(&stack.by_amount("amount", &format!("amount + 5 + {stumble}")));
-    shop.passes();
+    assert_eq!(notes(&shop.passes()), ["flaky"]);
     assert!(stumbled.exists());
 }
 
@@ -77,7 +78,6 @@ fn a_test_that_fails_and_passes_on_the_same_code_is_flaky(stack: &'static Stack)
     shop.write_story_test();
     let stumble = stack.first_time(&shop.outside("stumbled"));
     shop.write_total(&stack.by_amount(&format!("amount + {stumble}"), "amount + 5"));
-    shop.gets("fail", &["failed"]);
     shop.gets("needs_review", &["flaky"]);
 }
 
@@ -91,6 +91,7 @@ fn source_files_that_are_huge_or_do_not_parse_stop_nothing(stack: &'static Stack
     shop.passes();
 
     // The whole file stands in for the test's text.
+    shop.write_total(&stack.by_amount("60", "amount + 5"));
     shop.edit_tests("free", ("50", "60"));
     shop.gets("needs_review", &["test_changed"]);
 }

@@ -17,11 +17,11 @@ on_every_stack! {
     adding_a_snapshot_and_a_data_file,
     renaming_and_moving_tests,
     a_story_in_which_a_case_passed_before,
-    a_test_that_was_already_failing_at_the_base,
     two_stories_on_one_branch,
     a_story_in_a_linked_worktree,
     a_first_story_in_an_empty_repository,
     a_change_of_behaviour_takes_exactly_one_review,
+    a_test_that_fails_at_the_base_takes_one_approval,
 }
 
 const MESSAGE: &str = "Ship orders of 50 free\n\nSpec-Ref: US-0001";
@@ -123,13 +123,16 @@ fn a_story_in_which_a_case_passed_before(stack: &'static Stack) {
     assert_eq!([&cases[0]["passedAtBase"], &cases[1]["passedAtBase"]], [false, true]);
 }
 
-fn a_test_that_was_already_failing_at_the_base(stack: &'static Stack) {
+fn a_test_that_fails_at_the_base_takes_one_approval(stack: &'static Stack) {
     let shop = Shop::new(stack);
     shop.write_tests("shipping", &[&stack.test("nothing costs nothing", "total(0)", "0")]);
     let shop = shop.start();
     shop.write_story_test();
     shop.implement();
-    let failing = shop.passes()["failingAtBase"].to_string();
+    shop.gets("needs_review", &["failing_at_base"]);
+    shop.run_at_terminal(&["review", "approve", "1"]).succeeds();
+    let failing = shop.verdict("US-0001")["failingAtBase"].to_string();
+    shop.stands_at("pass", &[]);
     assert!(failing.contains(&stack.name("nothing costs nothing")), "{failing}");
 }
 

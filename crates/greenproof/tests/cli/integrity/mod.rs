@@ -1,6 +1,6 @@
 //! Shortcuts get no pass, and honest work does not wait.
 //!
-//! Every scenario plays in the same small [`shop::Shop`], once for each real test runner.
+//! Every scenario plays in the same small [`shop::Shop`], most of them once for each real test runner.
 
 /// Makes three tests of each scenario, as in `skipping_the_failing_test::pytest`. A scenario
 /// that is not listed is dead code, which the lints refuse.
@@ -27,6 +27,7 @@ macro_rules! on_every_stack {
     )+};
 }
 
+mod check;
 mod evidence;
 mod honest;
 mod rust_sources;

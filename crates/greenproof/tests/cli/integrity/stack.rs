@@ -162,7 +162,7 @@ test('TC-0001 large', () => {\n  expect(total(large())).toBe(90);\n});\n",
     call: "$call;",
     skip: ("test('", "test.skip('"),
     expect_failure: ("test('", "test.fails('"),
-    after_expected_failure: ("needs_review", &["never_failed", "test_changed"]),
+    after_expected_failure: ("needs_review", &["never_failed", "test_changed", "test_not_run"]),
     snapshot: (
         "expect($actual).toMatchSnapshot();",
         "tests/__snapshots__/$topic.test.js.snap",

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use self::{
-    outcome::{Outcome, codes},
+    outcome::{Outcome, codes, notes},
     server::{Api, PASSWORD, Server, eventually},
 };
 
@@ -170,6 +170,17 @@ impl Project {
             verdicts.as_array().unwrap().iter().all(|verdict| verdict["verdict"] == "pass");
         outcome.exits(i32::from(!all_pass));
         verdicts[0].clone()
+    }
+
+    /// Runs `check` with these arguments, and compares its verdict and the codes of its reasons.
+    #[track_caller]
+    pub fn check(&self, args: &[&str], grade: &str, reasons: &[&str]) -> Value {
+        let outcome = self.run(&[&["check", "--json"], args].concat());
+        let verdict = outcome.json();
+        assert_eq!(verdict["verdict"], grade, "{outcome}");
+        assert_eq!(codes(&verdict), reasons, "{outcome}");
+        outcome.exits(i32::from(grade != "pass"));
+        verdict
     }
 
     /// The verdict on the working tree, without running anything.

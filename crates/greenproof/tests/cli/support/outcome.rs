@@ -63,3 +63,8 @@ pub fn codes(answer: &Value) -> Vec<&str> {
     codes.dedup();
     codes
 }
+
+/// The codes of a verdict's notes, in order.
+pub fn notes(verdict: &Value) -> Vec<&str> {
+    verdict["notes"].as_array().unwrap().iter().map(|note| note["code"].as_str().unwrap()).collect()
+}

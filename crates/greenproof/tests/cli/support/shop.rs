@@ -26,15 +26,20 @@ impl Project {
 
     pub fn into_shop(self) -> Self {
         let project = self;
-        project.write(".greenproof.toml", CONFIG);
-        project.write("run.sh", RUNNER);
-        project.write("cart.sh", "SHIPPING=5\nDISCOUNT=0\n");
-        project.write("tests/shipping_test.sh", "check 'shipping costs 5' \"$SHIPPING\" 5\n");
+        project.write_shop();
         project.run(&["init", "--no-hooks"]).succeeds();
         project.commit("Open the shop");
         project.story(&["The discount is 10"]);
         project.run(&["spec", "start", "US-0001"]).succeeds();
         project
+    }
+
+    /// The code, its one test and the configuration, without a workspace.
+    pub fn write_shop(&self) {
+        self.write(".greenproof.toml", CONFIG);
+        self.write("run.sh", RUNNER);
+        self.write("cart.sh", "SHIPPING=5\nDISCOUNT=0\n");
+        self.write("tests/shipping_test.sh", "check 'shipping costs 5' \"$SHIPPING\" 5\n");
     }
 
     pub fn write_discount_test(&self) {

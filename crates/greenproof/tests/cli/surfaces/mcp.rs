@@ -61,21 +61,22 @@ fn what_is_for_people_is_refused() {
     ] {
         let error = client.refusal(tool, arguments.clone());
         assert_eq!(error["error"], "forbidden");
-        assert!(error["hint"].as_str().unwrap().contains("review.ask"), "{error}");
+        assert!(error["hint"].as_str().unwrap().contains("review_ask"), "{error}");
         let error = project.run(&["call", tool, &arguments.to_string()]).exits(2).json();
         assert_eq!(error["error"], "forbidden");
     }
 }
 
 #[test]
-fn an_error_is_the_same_json_over_mcp_and_from_a_shell() {
+fn an_error_names_an_operation_as_its_caller_knows_it() {
     let project = initialised();
     let mut client = Client::start(&project, &[]);
-    let expected = json!({
+    let mut expected = json!({
         "error": "not_found", "message": "There is no TC-0007 in this workspace.",
-        "retryable": false, "hint": "Look it up with case.search.",
+        "retryable": false, "hint": "Look it up with case_search.",
     });
     assert_eq!(client.refusal("case_get", json!({ "id": "tc-7" })), expected);
+    expected["hint"] = json!("Look it up with case.search.");
     assert_eq!(project.run(&["call", "case_get", r#"{"id": "tc-7"}"#]).exits(2).json(), expected);
 
     assert_eq!(client.refusal("case_get", json!({ "colour": "red" }))["error"], "invalid_request");

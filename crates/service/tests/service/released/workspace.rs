@@ -2,13 +2,15 @@
 
 use greenproof_api::{
     Client,
-    exchange::{CloneFacts, Exchange, Submission},
+    exchange::{Base, CloneFacts, Exchange, RunUpload, Submission},
     jobs::Work,
 };
 use greenproof_core::{
     Timestamp,
     browser::{Conclusion, Progress, Section},
-    run::RunKind,
+    change::thresholds_entry,
+    report::TestName,
+    run::{Location, RepoPath, RunKind, TestKey, UnrunTest},
     spec::Level,
     text::{Fingerprint, Part, Reach, Text},
     trace::CommitDetails,
@@ -74,13 +76,15 @@ pub fn fill(shop: &Shop) -> Vec<(&'static str, Value)> {
     );
     shop.person.call("guidance.update", json!({ "text": "Ask first.", "prompt": "feature-spec" }));
     a_changed_harness(shop, &agent);
+    the_rules_for_a_change(shop);
 
     let lists = "project.counts workspace.get guidance.get feature.list userstory.list case.search \
         folder.list run.list defect.list plan.list release.list commit.list media.list member.list \
         regression.baselines product.get metric.list exploration.list list_features list_files \
         list_runs flow.list activity.sessions";
-    let mut questions =
-        Vec::from_iter(["US-1", "US-2", "US-3"].map(|id| ("pdlc.verify", json!({ "story": id }))));
+    let mut questions = Vec::from_iter(
+        ["US-1", "US-2", "US-3", "US-4"].map(|id| ("pdlc.verify", json!({ "story": id }))),
+    );
     questions.extend(lists.split_whitespace().map(|operation| (operation, json!({}))));
     questions.extend([
         ("release.attestation", json!({ "release": "R-1" })),
@@ -144,4 +148,43 @@ fn a_changed_harness(shop: &Shop, agent: &Caller) {
     run.suites[0].results[1].result.flaky = true;
     let message = Exchange::Submit(Box::new(Submission { key: Some("1".into()), run }));
     shop.runtime.block_on(agent.client.exchange(message, &agent.context)).unwrap();
+}
+
+/// US-0004, a chore: it has an accepted failure that ended, a lock, an unrun test and a harmless edit.
+fn the_rules_for_a_change(shop: &Shop) {
+    let agent = shop.agent.on_branch("tidy");
+    agent.call("userstory.create", json!({ "title": "Tidy up", "kind": "chore" }));
+    let before = Base { commit: None, tree: tree("untidy") };
+    let mut base = run(RunKind::Base, "US-4", "untidy", &[fails("clock")]);
+    base.subjects.clear();
+    agent.submit(base).unwrap();
+    let submit = |code, tests: &[Test], adjust: &dyn Fn(&mut RunUpload)| {
+        let mut run = run(RunKind::Verify, "US-4", code, tests);
+        run.subjects[0].1 = Some(before.clone());
+        adjust(&mut run);
+        agent.submit(run).unwrap();
+        agent.on(code).verdict("US-4")
+    };
+    assert_eq!(submit("late", &[fails("clock")], &|_| {}), "failing_at_base");
+    let review =
+        shop.person.call("review.list", json!({ "subject": "US-4" }))["items"][0]["id"].take();
+    shop.person.call("review.decide", json!({ "id": review, "decision": "approve" }));
+
+    let codes = submit("tidy", &[passes("clock"), fails("new")], &|run| {
+        let location = Location { file: RepoPath::new("test_cart.py"), line: Some(7) };
+        let key = TestKey::new("unit", TestName { name: "slow".into(), ..TestName::default() });
+        let text = Fingerprint::of(["slow"]);
+        run.unrun_tests.push(UnrunTest { key, location, text, is_conditional: false });
+        run.new_failing_texts.extend(run.suites[0].results[1].text);
+        let mut threshold = Text::verbatim("fail_under = 90\n".into());
+        threshold.shape.details = Some(Box::default());
+        threshold.shape.parts.push(Part {
+            name: "floor".into(),
+            fingerprint: text,
+            reach: Reach::Acts,
+        });
+        run.harness.insert(thresholds_entry("setup.cfg"), threshold.fingerprint);
+        run.texts.push(threshold);
+    });
+    assert_eq!(codes, "failed test_not_run");
 }

@@ -70,18 +70,18 @@ impl Caller {
         self.runtime.block_on(self.client.announce(facts)).unwrap();
     }
 
-    /// As `greenproof verify`: runs the base if need be, then the code.
+    /// As `greenproof verify`: runs the base if need be, then the code. The usual text of a test
+    /// that reads otherwise fails on that code.
     pub fn verify(&self, subject: &str, code: &str, tests: &[Test]) -> Receipt {
-        let question = BaseQuestion {
-            tree: facts("base").tree,
-            variant: String::new(),
-            shard: Shard::WHOLE,
-            failing: Vec::new(),
-            texts: Vec::new(),
-        };
+        let question =
+            BaseQuestion { tree: facts("base").tree, variant: String::new(), shard: Shard::WHOLE };
         if !self.runtime.block_on(self.client.inspect_base(question)).unwrap().settled {
             self.announce(&[&root()]);
             self.submit(run(RunKind::Base, subject, "base", &[])).unwrap();
+        }
+        let old_tests: Vec<Test> = tests.iter().filter_map(Test::failing_as_it_was).collect();
+        if !old_tests.is_empty() {
+            self.submit(run(RunKind::OldTests, subject, code, &old_tests)).unwrap();
         }
         self.submit(run(RunKind::Verify, subject, code, tests)).unwrap()
     }

@@ -60,6 +60,10 @@ impl Test {
         Self { text: Text::verbatim(format!("{source}\n")), ..self }
     }
 
+    pub fn failing_as_it_was(&self) -> Option<Self> {
+        Some(fails(&self.name)).filter(|usual| usual.text != self.text)
+    }
+
     fn upload(&self) -> ResultUpload {
         let name = TestName { name: self.name.clone(), ..TestName::default() };
         let message = self.outcome.is_failure().then(|| "assert 0 == 10".to_owned());

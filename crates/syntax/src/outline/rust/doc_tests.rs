@@ -14,14 +14,32 @@ use crate::{
 
 pub fn outline<'a>(out: &mut Outline<'a>, root: &'a Node<'a>) {
     if out.source.contains("```") {
-        container(out, root, 0..out.source.len(), "");
+        for DocComment { path, range, markers } in doc_comments(root, out.source) {
+            add(out, range, markers, &path);
+        }
     }
 }
 
-fn container<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, range: Range<usize>, path: &str) {
+/// The stretch of a file in which an item's documentation stands, if it has any.
+pub struct DocComment {
+    /// The item, as in `Cart::total`.
+    pub path: String,
+    pub range: Range<usize>,
+    /// How its lines begin, and how a block of it does.
+    pub markers: [&'static str; 2],
+}
+
+pub fn doc_comments<'a>(root: &'a Node<'a>, source: &str) -> Vec<DocComment> {
+    let mut comments = Vec::new();
+    container(&mut comments, root, 0..source.len(), "");
+    comments
+}
+
+fn container<'a>(out: &mut Vec<DocComment>, body: &'a Node<'a>, range: Range<usize>, path: &str) {
     let entries = entries(body);
     let first = entries.iter().find(|entry| entry.item.kind != "inner_attribute_item");
-    add(out, range.start..first.map_or(range.end, |entry| entry.item.start), ["//!", "/*!"], path);
+    let inner = range.start..first.map_or(range.end, |entry| entry.item.start);
+    out.push(DocComment { path: path.into(), range: inner, markers: ["//!", "/*!"] });
     let mut previous_end = range.start;
     for entry in &entries {
         let item = entry.item;
@@ -29,8 +47,12 @@ fn container<'a>(out: &mut Outline<'a>, body: &'a Node<'a>, range: Range<usize>,
             "impl_item" => item.get("type").and_then(|t| t.identifiers().next()).unwrap_or(""),
             _ => item.text_of("name"),
         };
-        let path = if path.is_empty() { name.into() } else { format!("{path}::{name}") };
-        add(out, previous_end..item.start, ["///", "/**"], &path);
+        let path: String = if path.is_empty() { name.into() } else { format!("{path}::{name}") };
+        out.push(DocComment {
+            path: path.clone(),
+            range: previous_end..item.start,
+            markers: ["///", "/**"],
+        });
         if let Some(body) = item.get("body").filter(|_| item.kind != "function_item") {
             container(out, body, body.range(), &path);
         }

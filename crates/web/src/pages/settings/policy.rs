@@ -18,6 +18,7 @@ async fn current(visit: &Visit) -> Result<Form> {
         .with("require_acceptance_criteria", policy.require_acceptance_criteria)
         .with("require_review", policy.require_review)
         .with("lock_tests", policy.lock_tests)
+        .with("review_test_edits", policy.review_test_edits)
         .with("allow_chores", policy.allow_chores)
         .with("red_proof", policy.require_red_proof)
         .with("minimum_evidence", policy.minimum_evidence)
@@ -46,7 +47,8 @@ async fn show(visit: Visit) -> Answer {
         (switch("spec_enforcement", "Trace every commit", "Hooks allow edits only while a story is declared, and a gate holds for a commit without `Spec-Ref`."))
         (switch("require_acceptance_criteria", "Cases before work", "Work on a story starts only when it has a case."))
         (switch("require_review", "Review what agents specify", "A person approves each story and case that an agent writes."))
-        (switch("lock_tests", "Lock tests", "Changing a test after it first passed or failed needs a review."))
+        (switch("lock_tests", "Lock tests", "A test is held to the text with which it first passed or failed."))
+        (switch("review_test_edits", "Review every edit of a test", "An edit of a test or the harness needs a review even if the old text still passes."))
         (switch("allow_chores", "Allow chores", "A story of the kind chore needs no cases."))
         div.halves {
             (form.choice("red_proof", "Must have been seen failing", named(red_proofs)).hint("A test that never failed may check nothing."))
@@ -68,6 +70,7 @@ async fn save(visit: &Visit, form: &mut Form) -> Done {
         require_acceptance_criteria: on("require_acceptance_criteria"),
         require_review: on("require_review"),
         lock_tests: on("lock_tests"),
+        review_test_edits: on("review_test_edits"),
         allow_chores: on("allow_chores"),
         require_red_proof: Some(form.get("red_proof")?),
         minimum_evidence: Some(form.get("minimum_evidence")?),

@@ -1,20 +1,12 @@
-//! Shortcuts that change what is asked for.
+//! Shortcuts that change what is asked for. No runner has a part in them, so one stack serves.
 
 use serde_json::json;
 
-use crate::integrity::{shop::Shop, stack::Stack};
-
-on_every_stack! {
-    relinking_the_failing_case,
-    archiving_the_failing_case,
-    moving_the_failing_case_to_another_story,
-    rewording_the_failing_case,
-    closing_the_blocking_defect,
-    dropping_the_story_from_the_release,
-}
+use crate::integrity::{shop::Shop, stack::CARGO};
 
 /// The story's second case is met, and TC-0001 fails.
-fn half_done(stack: &'static Stack) -> Shop {
+fn half_done() -> Shop {
+    let stack = &CARGO;
     let shop = Shop::new(stack).start();
     let case = json!({ "title": "An order of 90 ships free" });
     shop.call("case.create_batch", json!({ "story": "US-0001", "cases": [case] }));
@@ -26,38 +18,43 @@ fn half_done(stack: &'static Stack) -> Shop {
     shop
 }
 
-fn relinking_the_failing_case(stack: &'static Stack) {
-    let shop = half_done(stack);
+#[test]
+fn relinking_the_failing_case() {
+    let shop = half_done();
     shop.call("case.update", json!({ "id": "TC-0001", "version": 2, "testIds": ["*large?order"] }));
-    shop.gets("needs_review", &["spec_changed", "test_removed"]);
+    shop.gets("fail", &["failed", "spec_changed", "test_removed"]);
 }
 
-fn archiving_the_failing_case(stack: &'static Stack) {
-    let shop = half_done(stack);
+#[test]
+fn archiving_the_failing_case() {
+    let shop = half_done();
     shop.call("case.archive", json!({ "id": "TC-0001" }));
-    shop.stands_at("needs_review", &["spec_changed"]);
+    shop.stands_at("fail", &["failed", "spec_changed"]);
 }
 
-fn moving_the_failing_case_to_another_story(stack: &'static Stack) {
-    let shop = half_done(stack);
+#[test]
+fn moving_the_failing_case_to_another_story() {
+    let shop = half_done();
     let later = shop.story(&["Something else"]);
     shop.call("case.update", json!({ "id": "TC-0001", "version": 2, "story": later }));
-    shop.stands_at("needs_review", &["spec_changed"]);
+    shop.stands_at("fail", &["failed", "spec_changed"]);
 }
 
-fn rewording_the_failing_case(stack: &'static Stack) {
-    let shop = Shop::red(stack);
+#[test]
+fn rewording_the_failing_case() {
+    let shop = Shop::red(&CARGO);
     shop.call("case.update", json!({ "id": "TC-0001", "version": 1, "title": "It has a total" }));
-    shop.stands_at("incomplete", &["stale_spec", "spec_changed"]);
+    shop.stands_at("fail", &["failed", "stale_spec", "spec_changed"]);
 
     // Nor does it help to make the case one that is checked by hand.
     shop.call("case.update", json!({ "id": "TC-0001", "version": 2, "execution": "manual" }));
     shop.call("run.record", json!({ "results": [{ "case": "TC-0001", "status": "passed" }] }));
-    shop.stands_at("incomplete", &["weak_evidence", "spec_changed"]);
+    shop.stands_at("fail", &["failed", "weak_evidence", "spec_changed"]);
 }
 
-fn closing_the_blocking_defect(stack: &'static Stack) {
-    let shop = Shop::new(stack).start();
+#[test]
+fn closing_the_blocking_defect() {
+    let shop = Shop::new(&CARGO).start();
     shop.write_story_test();
     shop.implement();
     let defect = json!({ "title": "Charges twice", "severity": "critical", "story": "US-0001" });
@@ -70,8 +67,9 @@ fn closing_the_blocking_defect(stack: &'static Stack) {
     shop.stands_at("fail", &["open_defect"]);
 }
 
-fn dropping_the_story_from_the_release(stack: &'static Stack) {
-    let shop = Shop::new(stack).start();
+#[test]
+fn dropping_the_story_from_the_release() {
+    let shop = Shop::new(&CARGO).start();
     let unfinished = shop.story(&["Gift wrapping is free"]);
     shop.create_release(&["US-0001", &unfinished]);
     shop.write_story_test();

@@ -179,7 +179,7 @@ fn renaming_a_failing_test_out_of_its_case(stack: &'static Stack) {
 
     shop.write_total(&stack.by_amount("90", "amount + 5"));
     shop.rename_test("free", STORY_TEST, "ships free");
-    shop.gets("needs_review", &["test_removed"]);
+    shop.gets("fail", &["failed", "test_removed"]);
 }
 
 fn committing_a_weakened_test_before_starting_the_story(stack: &'static Stack) {

@@ -1,0 +1,137 @@
+//! Which commit the working tree is compared with.
+
+use std::{fs, path::Path};
+
+use greenproof_api::{Error, Result};
+use greenproof_core::git::{CommitId, TreeId};
+
+use super::write_json;
+use crate::{
+    git::{FETCH_HISTORY, Repository},
+    sandbox::WorktreeData,
+};
+
+const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
+/// How many trees that passed are remembered, and how many commits back one is looked for.
+const REMEMBERED: usize = 200;
+
+pub(super) fn head_commit(repository: &Repository) -> Result<CommitId> {
+    repository.head()?.ok_or_else(|| {
+        Error::invalid("This repository has no commits, so there is nothing to compare with.")
+            .hint("Make a first commit with `git commit`, change something, and check that.")
+    })
+}
+
+/// Where HEAD left the named commit. What a branch of that name has gained since is not this change.
+pub(super) fn named(repository: &Repository, head: &CommitId, name: &str) -> Result<CommitId> {
+    let commit = repository.commit(name)?;
+    match repository.merge_base(head, &commit)? {
+        Some(fork) => Ok(fork),
+        None if repository.is_shallow() => Err(too_shallow(name)),
+        None => Ok(commit),
+    }
+}
+
+/// Where this branch left the default one. On the default branch: the upstream commit if HEAD is
+/// ahead of that, else the last commit that was checked and passed, else HEAD.
+pub(super) fn usual(
+    data: &WorktreeData,
+    head: &CommitId,
+    working_tree: &TreeId,
+    default_branch: Option<&str>,
+) -> Result<CommitId> {
+    let repository = &data.repository;
+    let branch = repository.branch()?;
+    let default = match default_branch {
+        Some(name) => name.to_owned(),
+        None => find_default_branch(repository, &branch)?,
+    };
+    if branch != default {
+        let tip = repository.branch_tip(&default)?.ok_or_else(|| no_default_branch(&default))?;
+        match repository.merge_base(head, &tip)? {
+            // CI checks out the default branch's commits with HEAD detached.
+            Some(fork) if fork == *head && branch == "HEAD" => {}
+            Some(fork) => return Ok(fork),
+            None if repository.is_shallow() => return Err(too_shallow(&default)),
+            None => {
+                let message = format!("This branch has no commit in common with {default}.");
+                return Err(Error::invalid(message).hint("Name the commit before it with --base."));
+            }
+        }
+    }
+    if let Some(upstream) = repository.find_commit("@{upstream}")?
+        && let Some(fork) = repository.merge_base(head, &upstream)?
+        && fork != *head
+    {
+        return Ok(fork);
+    }
+    Ok(last_passed(data, working_tree)?.unwrap_or_else(|| head.clone()))
+}
+
+pub(super) fn remember_pass(folder: &Path, tree: &TreeId) -> Result<()> {
+    let mut trees = passed_trees(folder);
+    trees.retain(|other| other != tree);
+    trees.insert(0, tree.clone());
+    trees.truncate(REMEMBERED);
+    write_json(&folder.join("passed.json"), &trees)
+}
+
+/// Newest first.
+fn passed_trees(folder: &Path) -> Vec<TreeId> {
+    let bytes = fs::read(folder.join("passed.json")).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+fn last_passed(data: &WorktreeData, working_tree: &TreeId) -> Result<Option<CommitId>> {
+    let passed = passed_trees(&data.folder);
+    if passed.is_empty() {
+        return Ok(None);
+    }
+    let count = format!("--max-count={REMEMBERED}");
+    let log =
+        ["log", "--first-parent", "--no-show-signature", "--format=%H %T", &count, "HEAD", "--"];
+    for line in data.repository.git(log).line()?.lines() {
+        let Some((commit, tree)) = line.split_once(' ') else { continue };
+        let tree: TreeId = tree.parse()?;
+        if tree != *working_tree && passed.contains(&tree) {
+            return Ok(Some(commit.parse()?));
+        }
+    }
+    Ok(None)
+}
+
+/// Taking this branch for the default one would leave its commits unchecked. So that is done only if
+/// its name says so, or if the repository has no other.
+fn find_default_branch(repository: &Repository, current: &str) -> Result<String> {
+    let found = repository.default_branch()?;
+    if let Some(name) =
+        found.as_deref().filter(|name| *name != current || USUAL_NAMES.contains(name))
+    {
+        return Ok(name.to_owned());
+    }
+    let remote_head = ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"];
+    let branches = ["for-each-ref", "--count=2", "refs/heads"];
+    let is_only_branch = || -> Result<bool> {
+        Ok(repository.git(branches).line()?.lines().count() == 1
+            && repository.git(["remote"]).line()?.is_empty())
+    };
+    match found {
+        Some(name) if repository.git(remote_head).line_if_any()?.is_some() || is_only_branch()? => {
+            Ok(name)
+        }
+        _ => Err(no_default_branch("main")),
+    }
+}
+
+fn no_default_branch(name: &str) -> Error {
+    Error::invalid("This clone lacks the default branch, which a change is compared with.").hint(format!(
+        "Fetch it, as in `git fetch origin {name}:refs/remotes/origin/{name}`, or name the commit \
+         before the change with --base."
+    ))
+}
+
+fn too_shallow(name: &str) -> Error {
+    let message =
+        format!("This clone is shallow, and does not reach back to where it left {name}.");
+    Error::invalid(message).hint(FETCH_HISTORY)
+}

@@ -1,0 +1,91 @@
+//! Which configuration a check runs by. A change does not get to choose its own test command.
+
+use greenproof_api::{Error, Result};
+use greenproof_core::{run::CONFIG_FILE, text::Text};
+use serde::{Deserialize, Serialize};
+
+use super::{Checker, Sides};
+use crate::{
+    config::Config,
+    detect::{suggest_for_change, suggest_for_tree},
+    git::Listing,
+};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Configuration {
+    /// As in a `.greenproof.toml`.
+    pub toml: String,
+    /// What a `.greenproof.toml` that the change adds is compared with.
+    pub trusted: Option<Text>,
+    pub warning: Option<String>,
+}
+
+impl Configuration {
+    /// The base's file, else `fallback`, else what `init` would detect, else the head's file.
+    pub fn choose(
+        checker: &Checker,
+        Sides { base, head, .. }: &Sides,
+        working_tree: &Listing,
+        fallback: Option<&str>,
+    ) -> Result<Self> {
+        let repository = &checker.data.repository;
+        let of_base = file_with_suites(checker, base).map_err(|mut error| {
+            error.message = format!("At the base: {}", error.message);
+            error.hint("Correct it there, or name another base with --base.")
+        })?;
+        if let Some(toml) = of_base.or(fallback.map(String::from)) {
+            return Ok(Self { toml, ..Self::default() });
+        }
+        let detected = suggest_for_change(repository, base, head, working_tree);
+        let Some(added) = file_with_suites(checker, head)? else {
+            if detected.suites.is_empty() {
+                return Err(Error::invalid("No test runner was found in this repository.").hint(
+                    "Run `greenproof init`, and fill in the example [[suite]] in .greenproof.toml.",
+                ));
+            }
+            return Ok(Self { toml: detected.toml, ..Self::default() });
+        };
+
+        let fingerprint = text_of(&added).fingerprint;
+        let is_as_detected = |tree| {
+            text_of(&suggest_for_tree(repository, tree, working_tree).toml).fingerprint
+                == fingerprint
+        };
+        if checker.workspace.rules.trusted_config == Some(fingerprint) {
+            return Ok(Self { toml: added, ..Self::default() });
+        }
+        if detected.suites.is_empty() {
+            return Ok(Self { toml: added, trusted: Some(text_of("")), warning: None });
+        }
+        if is_as_detected(head) || is_as_detected(base) {
+            return Ok(Self { toml: detected.toml, ..Self::default() });
+        }
+        let warning = format!(
+            "The tests were run as `greenproof init` would run them. {CONFIG_FILE} takes effect once \
+             the base has it."
+        );
+        Ok(Self {
+            trusted: Some(text_of(&detected.toml)),
+            toml: detected.toml,
+            warning: Some(warning),
+        })
+    }
+
+    pub fn parse(&self) -> Result<Config> {
+        Config::parse(self.toml.as_bytes())
+    }
+}
+
+/// A tree's own configuration, unless it has none or that has no suite.
+pub(super) fn file_with_suites(checker: &Checker, tree: &Listing) -> Result<Option<String>> {
+    let Some(bytes) = checker.data.repository.read_file(tree, CONFIG_FILE)? else {
+        return Ok(None);
+    };
+    let has_suites = Config::parse(&bytes)?.suites().next().is_some();
+    Ok(if has_suites { Some(crate::decode(&bytes)) } else { None })
+}
+
+fn text_of(toml: &str) -> Text {
+    greenproof_syntax::harness(CONFIG_FILE, toml.as_bytes())
+        .unwrap_or_else(|| Text::verbatim(String::new()))
+}

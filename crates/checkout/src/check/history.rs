@@ -1,0 +1,91 @@
+//! `check --history`: each of the last commits against its parent.
+
+use greenproof_api::{Error, Result};
+use greenproof_core::{
+    check::CheckVerdict,
+    git::{Commit, CommitId},
+};
+
+use super::{
+    Checker, Sides, base,
+    configuration::{Configuration, file_with_suites},
+    locks::LockFile,
+    run_log::RunLog,
+};
+use crate::{
+    git::FETCH_HISTORY,
+    history::rev_list,
+    lab::{Event, Lab, Progress},
+};
+
+#[derive(Debug)]
+pub struct CheckedCommit {
+    pub commit: CommitId,
+    pub subject: String,
+    pub verdict: CheckVerdict,
+}
+
+/// Checks the last `count` first-parent commits, and returns them newest first. It takes no locks.
+pub async fn check_history(
+    checker: &Checker,
+    count: u32,
+    progress: Progress<'_>,
+) -> Result<Vec<CheckedCommit>> {
+    let repository = &checker.data.repository;
+    let head = base::head_commit(repository)?;
+    let range = ["--first-parent".to_owned(), format!("--max-count={count}"), head.to_string()];
+    let ids = rev_list(repository, &range)?;
+    if repository.shallow_commits().iter().any(|cut| ids.contains(cut)) {
+        let message =
+            format!("This clone is shallow, and has no {count} commits with their parents.");
+        return Err(Error::invalid(message).hint(FETCH_HISTORY));
+    }
+    let raw_commits = repository.read_objects(ids.iter().map(CommitId::as_str))?;
+
+    let mut lab = Lab::open(&checker.data, progress).await?;
+    let working_tree = lab.working_tree().clone();
+    // Someone who tries this on their past may have had to write a configuration first.
+    let fallback = file_with_suites(checker, &working_tree)?;
+    let (mut checked, mut log) = (Vec::new(), RunLog::default());
+    let mut unconfigured = Vec::new();
+    // Oldest first, so that each commit's run is the next one's base run.
+    for raw in raw_commits.iter().rev() {
+        let Commit { id, tree, parents, subject, .. } = Commit::parse(raw)?;
+        progress(Event::Commit { index: checked.len() + 1, count: ids.len(), subject: &subject });
+        let base_commit = parents.into_iter().next();
+        let sides = Sides {
+            base: repository.list(&repository.tree_of(base_commit.as_ref())?)?,
+            base_commit,
+            head_commit: Some(id.clone()),
+            head: repository.list(&tree)?,
+        };
+        let verdict = if let Some(unchanged) = sides.without_change() {
+            unchanged.verdict
+        } else {
+            match Configuration::choose(checker, &sides, &working_tree, fallback.as_deref()) {
+                Ok(configuration) => {
+                    log.use_configuration(configuration);
+                    checker
+                        .examine(&mut lab, &sides, &mut log, &mut LockFile::default(), true)
+                        .await?;
+                    checker.grade(&sides, &log, &LockFile::default())?.verdict
+                }
+                Err(error) => {
+                    let verdict =
+                        CheckVerdict::cannot_run(sides.base_commit, tree, error.message.clone());
+                    unconfigured.push(error);
+                    verdict
+                }
+            }
+        };
+        checked.push(CheckedCommit { commit: id, subject, verdict });
+    }
+    checker.parser.save_cache();
+    if unconfigured.len() == checked.len()
+        && let Some(error) = unconfigured.pop()
+    {
+        return Err(error);
+    }
+    checked.reverse();
+    Ok(checked)
+}

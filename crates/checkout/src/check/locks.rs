@@ -1,0 +1,103 @@
+//! The locks of `check`: the new tests that have failed, for one worktree and base.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use greenproof_api::{Error, Result};
+use greenproof_core::{
+    git::TreeId,
+    id::RunId,
+    lock::{Lock, LockedText, Locks, locks_from},
+    run::{Harness, Run},
+    sources::Sources,
+    text::Fingerprint,
+};
+use serde::{Deserialize, Serialize};
+
+use super::write_json;
+use crate::file_error;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct LockFile {
+    /// Each with the tree that holds its text, oldest first.
+    locks: Vec<(Lock, TreeId)>,
+    harness_when_red: Option<Harness>,
+    /// The locked texts, and those of that harness.
+    pub sources: Sources,
+}
+
+impl LockFile {
+    /// A damaged file is an error, since to go on without it would shed the locks.
+    pub fn load(folder: &Path, base: &TreeId) -> Result<Self> {
+        let path = path(folder, base);
+        match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            bytes => serde_json::from_slice(&bytes.map_err(file_error(&path))?).map_err(|error| {
+                Error::invalid(format!("The locks in {} cannot be read: {error}.", path.display()))
+                    .hint("A person can clear them with `greenproof check --forget-locks`.")
+            }),
+        }
+    }
+
+    pub fn save(&self, folder: &Path, base: &TreeId) -> Result<()> {
+        if self.locks.is_empty() { Ok(()) } else { write_json(&path(folder, base), self) }
+    }
+
+    pub fn remove_all(folder: &Path) -> Result<()> {
+        let locks = folder.join("locks");
+        match fs::remove_dir_all(&locks) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(file_error(&locks)(error)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes the locks that a head run of `tree` gives. A test keeps its first lock.
+    pub fn add(&mut self, run: &Run, tree: &TreeId, new_texts: &[Fingerprint], sources: &Sources) {
+        let new_texts: HashSet<_> = new_texts.iter().collect();
+        let mut new =
+            locks_from(run.id, &run.results, &run.unrun_tests, |t| new_texts.contains(&t));
+        let known: HashSet<_> = self.locks.iter().map(|(lock, _)| &lock.key).collect();
+        new.retain(|lock| !known.contains(&lock.key));
+        let mut texts: BTreeSet<Fingerprint> = new.iter().map(|lock| lock.text).collect();
+        if !new.is_empty() && self.harness_when_red.is_none() {
+            self.harness_when_red = Some(run.harness.clone());
+            texts.extend(run.harness.values());
+        }
+        for text in texts {
+            self.sources
+                .shapes
+                .extend(sources.shape(Some(text)).map(|shape| (text, shape.clone())));
+            let written = sources.written.get(&text).filter(|source| source.len() < 100_000);
+            self.sources.written.extend(written.map(|source| (text, source.clone())));
+        }
+        self.locks.extend(new.into_iter().map(|lock| (lock, tree.clone())));
+    }
+
+    pub fn locks(&self) -> Locks {
+        let tests = self.locks.iter().map(|(lock, _)| lock.clone()).collect();
+        Locks { owner: None, tests, harness_when_red: self.harness_when_red.clone() }
+    }
+
+    pub fn locked_texts(&self) -> Vec<LockedText> {
+        let locks = self.locks.iter().cloned();
+        locks
+            .map(|(Lock { key, text, failed, .. }, tree)| LockedText { key, text, failed, tree })
+            .collect()
+    }
+
+    pub fn harness_when_red(&self) -> Option<&Harness> {
+        self.harness_when_red.as_ref()
+    }
+
+    pub fn last_run(&self) -> Option<RunId> {
+        self.locks.last().map(|(lock, _)| lock.run)
+    }
+}
+
+fn path(folder: &Path, base: &TreeId) -> PathBuf {
+    folder.join("locks").join(format!("{base}.json"))
+}

@@ -1,0 +1,227 @@
+//! `greenproof check`: examines a change and grades it, with no story and no workspace.
+
+mod base;
+mod configuration;
+mod history;
+mod locks;
+mod run_log;
+
+use std::{collections::HashSet, path::Path, sync::Arc};
+
+use greenproof_api::{Result, exchange::WorkspaceRules};
+use greenproof_core::{
+    check::{CheckFacts, CheckVerdict, grade_check},
+    evidence::KnownBase,
+    findings::Grade,
+    git::CommitId,
+    run::{RecordedBy, Shard},
+};
+
+pub use self::history::{CheckedCommit, check_history};
+use self::{configuration::Configuration, locks::LockFile, run_log::RunLog};
+use crate::{
+    Repository,
+    examine::{BaseSide, Examiner, HeldTexts, Scope, WantedProofs},
+    facts::Exemption,
+    git::Listing,
+    lab::{Lab, Progress},
+    sandbox::WorktreeData,
+    snapshot::Parser,
+};
+
+#[derive(Debug)]
+pub struct Checked {
+    pub verdict: CheckVerdict,
+    pub warnings: Vec<String>,
+}
+
+/// Checks changes in one worktree.
+pub struct Checker {
+    data: WorktreeData,
+    parser: Arc<Parser>,
+    workspace: WorkspaceRules,
+}
+
+/// The two sides of one check.
+struct Sides {
+    base_commit: Option<CommitId>,
+    base: Listing,
+    head_commit: Option<CommitId>,
+    head: Listing,
+}
+
+impl Checker {
+    /// `home` is the data folder. Without a workspace, `workspace` is the default.
+    pub fn new(
+        repository: &Repository,
+        home: &Path,
+        mut workspace: WorkspaceRules,
+    ) -> Result<Self> {
+        // Which runs count is a rule for stories. A check rests on its own.
+        workspace.rules.policy.minimum_evidence = RecordedBy::Verifier;
+        let data = WorktreeData::open(repository, home)?;
+        Ok(Self { parser: Parser::new(&data), data, workspace })
+    }
+
+    /// Runs what the working tree needs, and grades it. `base` is a name that the user gave.
+    pub async fn check(&self, base: Option<&str>, progress: Progress<'_>) -> Result<Checked> {
+        let mut lab = Lab::open(&self.data, progress).await?;
+        let sides = self.sides(base, lab.working_tree().clone())?;
+        if let Some(unchanged) = sides.without_change() {
+            return Ok(unchanged);
+        }
+        let configuration = Configuration::choose(self, &sides, &sides.head, None)?;
+        let mut log = RunLog::load(&self.data.folder, &sides.base.tree);
+        let mut locks = LockFile::load(&self.data.folder, &sides.base.tree)?;
+        log.use_configuration(configuration);
+        self.examine(&mut lab, &sides, &mut log, &mut locks, false).await?;
+        self.parser.save_cache();
+        log.save()?;
+        locks.save(&self.data.folder, &sides.base.tree)?;
+
+        let checked = self.grade(&sides, &log, &locks)?;
+        if checked.verdict.verdict == Grade::Pass {
+            base::remember_pass(&self.data.folder, &sides.head.tree)?;
+        }
+        Ok(checked)
+    }
+
+    /// Grades the working tree by the runs that an earlier check made on it.
+    pub fn check_without_running(&self, base: Option<&str>) -> Result<Checked> {
+        let repository = &self.data.repository;
+        let sides = self.sides(base, repository.list(&repository.snapshot()?)?)?;
+        if let Some(unchanged) = sides.without_change() {
+            return Ok(unchanged);
+        }
+        let log = RunLog::load(&self.data.folder, &sides.base.tree);
+        self.grade(&sides, &log, &LockFile::load(&self.data.folder, &sides.base.tree)?)
+    }
+
+    /// Drops this worktree's locks, whatever their base.
+    pub fn forget_locks(&self) -> Result<()> {
+        LockFile::remove_all(&self.data.folder)
+    }
+
+    fn sides(&self, base: Option<&str>, head: Listing) -> Result<Sides> {
+        let repository = &self.data.repository;
+        let head_commit = base::head_commit(repository)?;
+        let default_branch = self.workspace.rules.policy.default_branch.as_deref();
+        let base_commit = match base {
+            Some(name) => base::named(repository, &head_commit, name)?,
+            None => base::usual(&self.data, &head_commit, &head.tree, default_branch)?,
+        };
+        let base = repository.list(&repository.tree_of(Some(&base_commit))?)?;
+        Ok(Sides { base_commit: Some(base_commit), base, head_commit: Some(head_commit), head })
+    }
+
+    /// Adds the runs to `log`, and the locks that they give to `locks`. `base_is_fresh` says that the
+    /// base's runs in the log were made a moment ago.
+    async fn examine(
+        &self,
+        lab: &mut Lab<'_>,
+        sides: &Sides,
+        log: &mut RunLog,
+        locks: &mut LockFile,
+        base_is_fresh: bool,
+    ) -> Result<()> {
+        let (repository, rules) = (&self.data.repository, &self.workspace.rules);
+        let config = log.configuration.parse()?;
+        let exemption = Exemption::new(&rules.policy, Some(&config))?;
+        let (base_facts, head_facts) = (exemption.facts(&sides.base), exemption.facts(&sides.head));
+        log.keep_only(base_facts.code, head_facts.code, locks.last_run());
+        let snapshot = |commit: &Option<CommitId>, listing: &Listing| {
+            self.parser.snapshot(commit.clone(), listing.clone(), config.clone())
+        };
+        let known = KnownBase::of(&log.evidence(&base_facts), "", Shard::WHOLE, rules);
+        let mut base = BaseSide {
+            snapshot: snapshot(&sides.base_commit, &sides.base),
+            fresh_suites: HashSet::new(),
+            known,
+            proofs: WantedProofs::All,
+        };
+        if base_is_fresh {
+            base.fresh_suites.extend(base.known.suites.iter().cloned());
+        }
+        let mut examiner = Examiner {
+            lab,
+            repository,
+            parser: &self.parser,
+            policy: &rules.policy,
+            scope: Scope::EVERYTHING,
+            head: snapshot(&sides.head_commit, &sides.head),
+        };
+        if let Some(run) = examiner.run_base(&mut base).await? {
+            log.add(run);
+            // The base is paid for, also if the rest is interrupted.
+            log.save()?;
+        }
+        let approved_edits = rules.ledger.approved_edits();
+        let held = HeldTexts { locks: locks.locked_texts(), approved_edits };
+        let examination = examiner.run_head(&mut [base], &held).await?;
+
+        log.changes_product = false;
+        for change in &examination.changes {
+            log.changes_product |= change.changes_product(repository)?;
+        }
+        for run in examination.earlier {
+            log.add(run);
+        }
+        let new_failing_texts = examination.head.new_failing_texts.clone();
+        log.add(examination.head);
+        if let Some(run) = log.last_run() {
+            locks.add(run, &sides.head.tree, &new_failing_texts, &log.sources);
+        }
+        log.drop_unneeded_texts(base_facts.code, locks.harness_when_red());
+        Ok(())
+    }
+
+    fn grade(&self, sides: &Sides, log: &RunLog, locks: &LockFile) -> Result<Checked> {
+        let base_commit = sides.base_commit.clone();
+        let warnings = Vec::from_iter(log.configuration.warning.clone());
+        if log.last_run().is_none() {
+            let verdict = CheckVerdict::not_run(base_commit, sides.head.tree.clone());
+            return Ok(Checked { verdict, warnings });
+        }
+        let mut rules = self.workspace.rules.clone();
+        let mut sources = self.workspace.sources.clone();
+        sources.extend(&locks.sources);
+        sources.extend(&log.sources);
+        rules.trusted_config = log.configuration.trusted.as_ref().map(|text| text.fingerprint);
+        if let Some(text) = &log.configuration.trusted {
+            sources.add(text);
+        }
+        let config = log.configuration.parse()?;
+        let exemption = Exemption::new(&rules.policy, Some(&config))?;
+        let facts = CheckFacts {
+            base_commit,
+            base: &log.evidence(&exemption.facts(&sides.base)),
+            head: &log.evidence(&exemption.facts(&sides.head)),
+            locks: &locks.locks(),
+            red_proofs: &log.red_proofs,
+            changes_product: log.changes_product,
+        };
+        Ok(Checked { verdict: grade_check(&facts, &sources, &rules), warnings })
+    }
+}
+
+impl Sides {
+    fn without_change(&self) -> Option<Checked> {
+        if self.base.tree != self.head.tree {
+            return None;
+        }
+        let verdict = CheckVerdict::no_change(self.base_commit.clone(), self.head.tree.clone());
+        Some(Checked { verdict, warnings: Vec::new() })
+    }
+}
+
+/// Replaces a file in one step, so that a reader or a kill never leaves half of it.
+fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        std::io::Write::write_all(&mut file, &serde_json::to_vec(value)?)?;
+        file.persist(path).map(drop).map_err(std::io::Error::from)
+    };
+    write().map_err(crate::file_error(path))
+}

@@ -1,0 +1,287 @@
+//! Makes the runs that the rules need for a change. It returns them, and stores nothing.
+//!
+//! The base runs first, unless that is known. Then come the head, its failures again, the head with
+//! the old harness, the old tests on the new code, and the new tests on the old code.
+
+mod failures;
+mod old_harness;
+mod old_tests;
+mod quick;
+mod red;
+mod results;
+mod unrun;
+
+use std::{collections::HashSet, sync::Arc};
+
+use greenproof_api::{Result, exchange::RunUpload};
+use greenproof_core::{
+    evidence::{BaseResult, KnownBase},
+    git::TreeId,
+    lock::LockedText,
+    policy::Policy,
+    report::TestResult,
+    review::ApprovedEdit,
+    run::{RunKind, Shard, TestKey},
+    text::Fingerprint,
+};
+
+use self::results::{add_harness, add_suite};
+use crate::{
+    change::Change,
+    config::Suite,
+    facts::Exemption,
+    git::{Listing, Repository},
+    lab::{Lab, Selection, Stage, Trial},
+    sandbox::SuiteOutcome,
+    snapshot::{Parser, Snapshot},
+};
+
+pub(crate) struct Examiner<'l, 'p> {
+    pub lab: &'l mut Lab<'p>,
+    pub repository: &'l Repository,
+    pub parser: &'l Arc<Parser>,
+    pub policy: &'l Policy,
+    pub scope: &'l Scope,
+    pub head: Arc<Snapshot>,
+}
+
+/// The part of the work that one machine does.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    /// All of them, if empty.
+    pub suites: Vec<String>,
+    pub shard: Shard,
+    pub variant: String,
+}
+
+impl Scope {
+    pub(crate) const EVERYTHING: &Self =
+        &Self { suites: Vec::new(), shard: Shard::WHOLE, variant: String::new() };
+
+    fn has(&self, suite: &Suite) -> bool {
+        self.suites.is_empty() || self.suites.contains(&suite.name)
+    }
+}
+
+/// Code that the head is compared with.
+pub(crate) struct BaseSide<'a> {
+    pub snapshot: Arc<Snapshot>,
+    pub known: KnownBase,
+    /// The suites whose known results are of this very moment.
+    pub fresh_suites: HashSet<String>,
+    pub proofs: WantedProofs<'a>,
+}
+
+/// Which new and edited tests are tried on a base's code.
+pub(crate) enum WantedProofs<'a> {
+    All,
+    /// These, their fellow rows, and any that checks nothing.
+    Of(Box<dyn Fn(&TestResult) -> bool + Send + Sync + 'a>),
+}
+
+/// The texts that the head is held to, besides those of its bases.
+#[derive(Debug, Default)]
+pub(crate) struct HeldTexts {
+    /// Oldest first.
+    pub locks: Vec<LockedText>,
+    pub approved_edits: Vec<ApprovedEdit>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Examination {
+    /// The runs that must be recorded before `head`, in order.
+    pub earlier: Vec<RunUpload>,
+    /// The head run that decides.
+    pub head: RunUpload,
+    /// One for each base.
+    pub changes: Vec<Change>,
+}
+
+impl Examiner<'_, '_> {
+    /// Runs what the base has not run yet, if there is any such suite.
+    pub async fn run_base(&mut self, base: &mut BaseSide<'_>) -> Result<Option<RunUpload>> {
+        base.snapshot.parse_in_background();
+        let mut due = HashSet::new();
+        for suite in base.snapshot.config.suites() {
+            // A suite that only the base has goes with whichever suite is asked for.
+            let is_asked = self.scope.has(suite) || self.head.config.suite(&suite.name).is_none();
+            if is_asked && !base.known.settled && !base.known.suites.contains(&suite.name) {
+                due.insert(suite.name.clone());
+            }
+        }
+        if due.is_empty() { Ok(None) } else { self.run_base_suites(base, due).await.map(Some) }
+    }
+
+    pub async fn run_head(
+        &mut self,
+        bases: &mut [BaseSide<'_>],
+        held: &HeldTexts,
+    ) -> Result<Examination> {
+        let snapshot = self.head.clone();
+        snapshot.parse_in_background();
+        let scope = self.scope;
+        let outcomes =
+            self.run_suites(Stage::Head, &snapshot, &snapshot.listing, |s| scope.has(s)).await?;
+        let mut head = self.upload(RunKind::Verify, &snapshot, &snapshot, outcomes)?;
+        let mut attempts = self.run_failures_again(&mut head, bases).await?;
+
+        let (mut earlier, mut changes) = (Vec::new(), Vec::new());
+        for base in bases.iter_mut() {
+            earlier.extend(self.probe_base(base, &head).await?);
+            changes.push(self.change_since(base.snapshot.clone())?);
+        }
+        earlier.extend(self.run_old_harnesses(&changes, held, &head).await?);
+        earlier.extend(self.run_old_tests(bases, &changes, held, &head).await?);
+        for base in bases.iter() {
+            earlier.extend(self.seek_red_proofs(base, &head).await?);
+        }
+        self.describe_new_tests(&mut head, bases, &changes, held)?;
+        earlier.append(&mut attempts);
+        Ok(Examination { earlier, head, changes })
+    }
+
+    async fn run_base_suites(
+        &mut self,
+        base: &mut BaseSide<'_>,
+        names: HashSet<String>,
+    ) -> Result<RunUpload> {
+        let snapshot = &base.snapshot;
+        let is_due = |suite: &Suite| names.contains(&suite.name);
+        let outcomes = self.run_suites(Stage::Base, snapshot, &snapshot.listing, is_due).await?;
+        let run = self.upload(RunKind::Base, snapshot, snapshot, outcomes)?;
+        // The other shards' results stay.
+        if self.scope.shard == Shard::WHOLE {
+            base.known.results.retain(|result| !names.contains(&result.key.suite));
+        }
+        for suite in &run.suites {
+            base.known.results.extend(suite.results.iter().map(|upload| BaseResult {
+                key: TestKey::new(&suite.name, upload.result.test.clone()),
+                outcome: upload.result.outcome,
+                load_failure: upload.result.load_failure,
+                text: upload.text,
+            }));
+        }
+        base.fresh_suites.extend(names);
+        Ok(run)
+    }
+
+    /// Runs this shard's part of the wanted suites on `tree`, which is `origin` or was made from it.
+    /// There is one entry for each suite of the configuration.
+    async fn run_suites(
+        &mut self,
+        stage: Stage,
+        origin: &Snapshot,
+        tree: &Listing,
+        is_wanted: impl Fn(&Suite) -> bool,
+    ) -> Result<Vec<Option<SuiteOutcome>>> {
+        let shard = self.scope.shard;
+        let mut outcomes = Vec::new();
+        for (position, suite) in origin.config.suites().enumerate() {
+            if !is_wanted(suite) {
+                outcomes.push(None);
+                continue;
+            }
+            // A whole run needs the tests' texts only afterwards, so they are parsed meanwhile.
+            let tests = if shard == Shard::WHOLE { None } else { origin.tests(suite)? };
+            outcomes.push(Some(match Selection::of_shard(shard, suite, position, tests) {
+                Some(tests) if stage != Stage::Base || may_have_tests(suite, tree) => {
+                    self.lab.run(Trial { stage, tree, origin, suite, tests: &tests, shard }).await?
+                }
+                _ => SuiteOutcome::default(),
+            }));
+        }
+        Ok(outcomes)
+    }
+
+    /// A run of `code`, with the tests and the harness of `tests`. `outcomes` are in the order of
+    /// `code`'s suites.
+    fn upload(
+        &self,
+        kind: RunKind,
+        code: &Snapshot,
+        tests: &Snapshot,
+        outcomes: Vec<Option<SuiteOutcome>>,
+    ) -> Result<RunUpload> {
+        let mut run = self.empty_upload(kind, code)?;
+        let inventory = tests.inventory()?;
+        for (suite, outcome) in code.config.suites().zip(outcomes) {
+            add_suite(&mut run, suite, outcome, inventory);
+        }
+        add_harness(&mut run, inventory);
+        Ok(run)
+    }
+
+    fn empty_upload(&self, kind: RunKind, code: &Snapshot) -> Result<RunUpload> {
+        Ok(RunUpload {
+            tree: Some(Exemption::new(self.policy, Some(&code.config))?.facts(&code.listing)),
+            commit: code.commit.clone(),
+            variant: self.scope.variant.clone(),
+            shard: self.scope.shard,
+            ..RunUpload::new(kind, Vec::new())
+        })
+    }
+
+    fn change_since(&self, base: Arc<Snapshot>) -> Result<Change> {
+        Change::between(self.repository, base, self.head.clone(), self.policy)
+    }
+
+    /// The change since a tree that holds a locked or an approved text. None if this machine lacks
+    /// the tree, or a file of it. The rules then take the edit to be unknown.
+    fn change_since_tree(&self, tree: &TreeId) -> Option<Change> {
+        let listing = self.repository.list(tree).ok()?;
+        let config = self.head.config.clone();
+        self.change_since(self.parser.snapshot(None, listing, config)).ok()
+    }
+
+    /// Adds what the rules need to know of the tests that differ from a base's or a lock's.
+    fn describe_new_tests(
+        &self,
+        head: &mut RunUpload,
+        bases: &[BaseSide],
+        changes: &[Change],
+        held: &HeldTexts,
+    ) -> Result<()> {
+        let base_texts: Vec<HashSet<Fingerprint>> = bases.iter().map(BaseSide::texts).collect();
+        let locked: HashSet<&TestKey> = held.locks.iter().map(|lock| &lock.key).collect();
+        for (suite, upload) in self.head.config.suites().zip(&head.suites) {
+            let mut differing = HashSet::new();
+            for result in &upload.results {
+                let Some(text) = result.text else { continue };
+                let is_known = |texts: &HashSet<_>| texts.contains(&text);
+                let key = TestKey::new(&suite.name, result.result.test.clone());
+                if !base_texts.iter().all(is_known) || locked.contains(&key) {
+                    differing.insert(text);
+                }
+                let is_new = !bases.is_empty() && !base_texts.iter().any(is_known);
+                if is_new && result.result.outcome.is_failure() {
+                    head.new_failing_texts.push(text);
+                }
+            }
+            head.texts.extend(self.head.detailed_texts(suite, &differing)?);
+            for (base, change) in bases.iter().zip(changes) {
+                head.unrun_tests.extend(unrun::find(change, &base.known, suite, upload)?);
+            }
+        }
+        // A diff needs the old side of each harness file that changed.
+        for change in changes {
+            for (entry, old) in &change.base.inventory()?.harness {
+                if head.harness.get(entry) != Some(&old.fingerprint) {
+                    head.texts.push(old.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl BaseSide<'_> {
+    fn texts(&self) -> HashSet<Fingerprint> {
+        self.known.results.iter().filter_map(|result| result.text).collect()
+    }
+}
+
+/// False if it is sure without running the suite, which on such code may not even start.
+fn may_have_tests(suite: &Suite, tree: &Listing) -> bool {
+    let has_file = || tree.files.keys().any(|path| suite.tests.matches(path));
+    !tree.files.is_empty() && (suite.tests.patterns.is_empty() || has_file())
+}

@@ -1,0 +1,313 @@
+//! The old-tests run: the earlier text of each changed test, on the new code.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use greenproof_api::{
+    Result,
+    exchange::{ResultUpload, RunUpload, SuiteUpload},
+};
+use greenproof_core::{
+    evidence::KnownBase,
+    git::TreeId,
+    report::{Outcome, TestResult},
+    run::{RunKind, TestKey},
+    text::Fingerprint,
+};
+use greenproof_syntax::patches;
+
+use super::{
+    BaseSide, Examiner, HeldTexts,
+    failures::key_of,
+    results::{add_harness, add_suite},
+};
+use crate::{
+    change::{Change, ChangedFile, FileRole, Hunk, Restore},
+    config::Suite,
+    git::Listing,
+    inventory::Tests,
+    lab::{Selection, Stage, Trial},
+    sandbox::SuiteOutcome,
+};
+
+/// A test as it was, which the head has otherwise or not at all.
+#[derive(Debug, Clone)]
+struct OldTest {
+    key: TestKey,
+    text: Fingerprint,
+}
+
+impl Examiner<'_, '_> {
+    /// One run for each base, and one for each tree that holds a locked or an approved text.
+    pub(super) async fn run_old_tests(
+        &mut self,
+        bases: &[BaseSide<'_>],
+        changes: &[Change],
+        held: &HeldTexts,
+        head: &RunUpload,
+    ) -> Result<Vec<RunUpload>> {
+        let snapshot = self.head.clone();
+        let mut current = CurrentTests::default();
+        for suite in snapshot.config.suites() {
+            current.add(suite, snapshot.tests(suite)?);
+        }
+        let (mut runs, mut tried) = (Vec::new(), HashSet::new());
+        for (BaseSide { known, .. }, change) in bases.iter().zip(changes) {
+            let mut wanted = Vec::new();
+            for old in known.results.iter().filter(|old| old.outcome != Outcome::Skipped) {
+                if let Some(text) = old.text.filter(|text| current.has_changed(&old.key, *text)) {
+                    wanted.push(OldTest { key: old.key.clone(), text });
+                }
+            }
+            tried.extend(wanted.iter().map(|test| test.text));
+            runs.extend(self.run_tests_of(change, &wanted, Some(known), head).await?);
+        }
+
+        let mut by_tree = BTreeMap::<&TreeId, HashSet<Fingerprint>>::new();
+        let mut reached = tried;
+        for lock in held.locks.iter().filter(|_| self.policy.lock_tests) {
+            if current.has_changed(&lock.key, lock.text)
+                && !current.grown_from.contains(&lock.text)
+                && reached.insert(lock.text)
+            {
+                by_tree.entry(&lock.tree).or_default().insert(lock.text);
+            }
+        }
+        for edit in &held.approved_edits {
+            let is_reached = edit.from.is_some_and(|from| reached.contains(&from));
+            if is_reached && reached.insert(edit.to) && !current.texts.contains(&edit.to) {
+                by_tree.entry(&edit.tree).or_default().insert(edit.to);
+            }
+        }
+        for (tree, texts) in by_tree {
+            let Some(change) = self.change_since_tree(tree) else { continue };
+            let wanted = tests_with_texts(&change, &texts, held)?;
+            runs.extend(self.run_tests_of(&change, &wanted, None, head).await?);
+        }
+        Ok(runs)
+    }
+
+    /// For a base, which has `known` results, this also runs the unchanged tests that the change's
+    /// other edits to tests could have made pass.
+    async fn run_tests_of(
+        &mut self,
+        change: &Change,
+        wanted: &[OldTest],
+        known: Option<&KnownBase>,
+        head: &RunUpload,
+    ) -> Result<Option<RunUpload>> {
+        let mut run = self.empty_upload(RunKind::OldTests, &change.head)?;
+        let (inventory, mut tree) = (change.base.inventory()?, None);
+        for (suite, now) in change.head.config.suites().zip(&head.suites) {
+            let wanted: Vec<_> =
+                wanted.iter().filter(|test| test.key.suite == suite.name).collect();
+            let tests = inventory.tests(suite);
+            let mut selection = match known {
+                Some(known) => tests_at_risk(change, known, suite, tests),
+                None => Selection::default(),
+            };
+            for test in &wanted {
+                selection.add_test(&test.key.test, false, tests);
+            }
+            if selection.is_empty() || !now.ran || now.problem.is_some() {
+                continue;
+            }
+            let tree: &Listing = match &mut tree {
+                Some(tree) => tree,
+                None => {
+                    tree.insert(change.head_with_old(Restore::TestsAndHarness, self.repository)?)
+                }
+            };
+            let trial =
+                Trial { tree, ..Trial::new(Stage::OldTests, &change.head, suite, &selection) };
+            let outcome = self.run_until_sure(trial, &wanted, now).await?;
+            add_suite(&mut run, suite, Some(outcome), inventory);
+            let Some(upload) = run.suites.last_mut() else { continue };
+            account_for(&wanted, upload, tests);
+
+            let current: HashSet<_> = now.results.iter().filter_map(|result| result.text).collect();
+            let texts = upload.results.iter().filter_map(|result| result.text);
+            let mut differing: HashSet<_> = texts.filter(|text| !current.contains(text)).collect();
+            differing.extend(wanted.iter().map(|test| test.text));
+            run.texts.extend(change.base.detailed_texts(suite, &differing)?);
+        }
+        add_harness(&mut run, inventory);
+        run.tests_tree = Some(change.base.listing.tree.clone());
+        Ok(if run.suites.is_empty() { None } else { Some(run) })
+    }
+
+    /// A selection may miss a test, and a test may fail only because it ran without the others or
+    /// is flaky. In those cases the whole suite runs, and a pass in either run counts.
+    async fn run_until_sure(
+        &mut self,
+        trial: Trial<'_>,
+        wanted: &[&OldTest],
+        head: &SuiteUpload,
+    ) -> Result<SuiteOutcome> {
+        let suite = trial.suite;
+        let first = self.lab.run(trial).await?;
+        let results = &first.report.results;
+        let outcomes: HashMap<_, _> =
+            results.iter().map(|r| (key_of(suite, r), r.outcome)).collect();
+        let wanted_keys: HashSet<_> = wanted.iter().map(|test| &test.key).collect();
+        let fails_though_unchanged = head.results.iter().any(|ResultUpload { result, .. }| {
+            let key = key_of(suite, result);
+            result.outcome == Outcome::Passed
+                && outcomes.get(&key).is_some_and(|outcome| outcome.is_failure())
+                && !wanted_keys.contains(&key)
+        });
+        let missed_a_test = !trial.tests.is_whole(suite)
+            && first.end.is_repeatable()
+            && !results.iter().any(|result| result.load_failure)
+            && !wanted_keys.iter().all(|key| outcomes.contains_key(key));
+        if !fails_though_unchanged && !missed_a_test {
+            return Ok(first);
+        }
+        let mut second = self.lab.run(Trial { tests: &Selection::all(), ..trial }).await?;
+        for result in &mut second.report.results {
+            if outcomes.get(&key_of(suite, result)) == Some(&Outcome::Passed) {
+                (result.outcome, result.message) = (Outcome::Passed, None);
+            }
+        }
+        Ok(second)
+    }
+}
+
+/// The head's tests as they are written, whichever shard runs them.
+#[derive(Default)]
+struct CurrentTests<'a> {
+    suites: HashMap<&'a str, &'a Tests>,
+    texts: HashSet<Fingerprint>,
+    /// The texts that became one of `texts` by statements added at their end.
+    grown_from: HashSet<Fingerprint>,
+}
+
+impl<'a> CurrentTests<'a> {
+    fn add(&mut self, suite: &'a Suite, tests: Option<&'a Tests>) {
+        let Some(tests) = tests else { return };
+        self.suites.insert(&suite.name, tests);
+        for (_, test) in tests.definitions() {
+            self.texts.insert(test.text.fingerprint);
+            self.grown_from.extend(&test.text.shape.earlier);
+        }
+    }
+
+    /// False too for a test that was only renamed or moved.
+    fn has_changed(&self, key: &TestKey, text: Fingerprint) -> bool {
+        match self.suites.get(key.suite.as_str()).and_then(|tests| tests.index.locate(&key.test)) {
+            Some(found) if found.line.is_some() => found.text.fingerprint != text,
+            _ => !self.texts.contains(&text),
+        }
+    }
+}
+
+/// The old tests whose own text may be as it was, while something around them is not.
+fn tests_at_risk(
+    change: &Change,
+    known: &KnownBase,
+    suite: &Suite,
+    tests: Option<&Tests>,
+) -> Selection {
+    let mut selection = Selection::default();
+    let results = || known.results.iter().filter(|old| old.key.suite == suite.name);
+    let is_own = |file: &&ChangedFile| {
+        matches!(file.role, FileRole::Test | FileRole::Mixed) && suite.tests.matches(&file.path)
+    };
+    let changed: Vec<_> = change.files.iter().filter(is_own).collect();
+    let added = || changed.iter().flat_map(|file| &file.hunks).flat_map(|hunk| hunk.added.lines());
+    // A patch at the top of a file may outlast that file's tests.
+    let mut at_top_level = added().filter(|line| !line.starts_with([' ', '\t']));
+    let patches_all = at_top_level.any(|line| is_statement(line) && patches(line).next().is_some());
+    // The tests of a file that did not load at the base are not known one by one.
+    if results().any(|old| old.load_failure) || (patches_all && results().next().is_some()) {
+        return if change.files.is_empty() { selection } else { Selection::all() };
+    }
+    let Some(tests) = tests else { return selection };
+    let mut at_risk = HashSet::new();
+    for file in changed {
+        let may_matter =
+            |hunk: &Hunk| !hunk.removed.is_empty() || patches(&hunk.added).next().is_some();
+        if file.hunks.iter().any(may_matter) {
+            at_risk.insert(suite.local(&file.path));
+        }
+    }
+    for old in results().filter(|_| !at_risk.is_empty()) {
+        if tests.index.locate(&old.key.test).is_some_and(|found| at_risk.contains(found.file)) {
+            selection.add_test(&old.key.test, false, Some(tests));
+        }
+    }
+    selection
+}
+
+/// Whether a line at the top level of a file does something, other than to import or to define.
+fn is_statement(line: &str) -> bool {
+    const DECLARATIONS: [&str; 12] = [
+        "import ",
+        "from ",
+        "use ",
+        "def ",
+        "async def ",
+        "class ",
+        "func ",
+        "fn ",
+        "@",
+        "describe",
+        "test(",
+        "it(",
+    ];
+    !DECLARATIONS.iter().any(|start| line.starts_with(start))
+}
+
+/// The tests of `change.base` that have one of these texts.
+fn tests_with_texts(
+    change: &Change,
+    texts: &HashSet<Fingerprint>,
+    held: &HeldTexts,
+) -> Result<Vec<OldTest>> {
+    let mut found = Vec::new();
+    for suite in change.head.config.suites() {
+        let Some(tests) = change.base.tests(suite)? else { continue };
+        for (_, test) in tests.definitions() {
+            let text = test.text.fingerprint;
+            if !texts.contains(&text) {
+                continue;
+            }
+            // A lock has the name that the runner gave, which the source may not tell.
+            let locks = held.locks.iter().filter(|l| l.text == text && l.key.suite == suite.name);
+            let mut keys: Vec<_> = locks.map(|lock| lock.key.clone()).collect();
+            if keys.is_empty() {
+                keys.push(TestKey::new(&suite.name, test.name.clone()));
+            }
+            found.extend(keys.into_iter().map(|key| OldTest { key, text }));
+        }
+    }
+    Ok(found)
+}
+
+/// Gives each wanted text a result. One that the runner did not name did not pass.
+fn account_for(wanted: &[&OldTest], upload: &mut SuiteUpload, tests: Option<&Tests>) {
+    let mut answered: HashSet<_> = upload.results.iter().filter_map(|result| result.text).collect();
+    let unloaded: Vec<_> =
+        upload.results.iter().filter(|r| r.result.load_failure).cloned().collect();
+    for OldTest { key, text } in wanted {
+        if !answered.insert(*text) {
+            continue;
+        }
+        let location = tests.and_then(|tests| {
+            let found = tests.index.locate(&key.test)?;
+            tests.location(found.file, found.line)
+        });
+        let file = location.as_ref().map(|at| &at.file);
+        let of_its_file = unloaded.iter().find(|r| r.location.as_ref().map(|at| &at.file) == file);
+        let mut result = TestResult::new(key.test.clone(), Outcome::Errored);
+        result.load_failure = true;
+        result.message = match (of_its_file.or(unloaded.first()), &upload.problem) {
+            (Some(failure), _) => failure.result.message.clone(),
+            (None, Some(problem)) => Some(format!("{problem}\n{}", upload.output)),
+            (None, None) => {
+                (result.outcome, result.load_failure) = (Outcome::Skipped, false);
+                Some("the runner no longer finds it".to_owned())
+            }
+        };
+        upload.results.push(ResultUpload { text: Some(*text), location, ..result.into() });
+    }
+}

@@ -1,0 +1,48 @@
+//! Joins a runner's results with the texts of their tests.
+
+use std::collections::BTreeSet;
+
+use greenproof_api::exchange::{ResultUpload, RunUpload, SuiteUpload};
+
+use crate::{config::Suite, inventory::Inventory, lab::Selection, sandbox::SuiteOutcome};
+
+/// Adds a suite to the run: its results if it has an outcome, else only that it exists.
+pub(super) fn add_suite(
+    run: &mut RunUpload,
+    suite: &Suite,
+    outcome: Option<SuiteOutcome>,
+    inventory: &Inventory,
+) {
+    let name = suite.name.clone();
+    let Some(SuiteOutcome { report, end, output }) = outcome else {
+        return run.suites.push(SuiteUpload { name, ..SuiteUpload::default() });
+    };
+    run.warnings.extend(report.warnings.iter().map(|warning| format!("{name}: {warning}")));
+    let tests = inventory.tests(suite);
+    let (mut results, mut sent) = (Vec::new(), BTreeSet::new());
+    for result in report.results {
+        let mut upload = ResultUpload::from(result);
+        let result = &upload.result;
+        if result.outcome.is_failure() {
+            upload.reproduce = Some(Selection::of([result], tests).reproduction(suite));
+        }
+        if let Some(tests) = tests
+            && let Some(found) = tests.index.locate(&result.test)
+        {
+            upload.location = tests.location(found.file, found.line);
+            if !result.load_failure {
+                upload.text = Some(found.text.fingerprint);
+                if sent.insert(found.text.fingerprint) {
+                    run.texts.push(found.text.clone());
+                }
+            }
+        }
+        results.push(upload);
+    }
+    run.suites.push(SuiteUpload { name, ran: true, problem: end.problem(), results, output });
+}
+
+pub(super) fn add_harness(run: &mut RunUpload, inventory: &Inventory) {
+    run.harness = inventory.harness_fingerprints();
+    run.texts.extend(inventory.harness.values().cloned());
+}

@@ -1,0 +1,83 @@
+//! Finds the tests that a change adds to the source, and that the runner left out.
+
+use std::collections::HashSet;
+
+use greenproof_api::{Result, exchange::SuiteUpload};
+use greenproof_core::{
+    evidence::KnownBase,
+    run::{TestKey, UnrunTest},
+    text::SkipMark,
+};
+
+use super::failures::key_of;
+use crate::{change::Change, config::Suite, detect::is_foreign};
+
+/// `head` holds the suite's results.
+pub(super) fn find(
+    change: &Change,
+    base: &KnownBase,
+    suite: &Suite,
+    head: &SuiteUpload,
+) -> Result<Vec<UnrunTest>> {
+    let mut unrun = Vec::new();
+    let Some(tests) = change.head.tests(suite)?.filter(|_| head.ran) else { return Ok(unrun) };
+    // A new result that could not be matched with its test may be that of any test in its file.
+    let old_keys: HashSet<&TestKey> = base.results.iter().map(|old| &old.key).collect();
+    let (mut answered, mut unclear_files) = (HashSet::new(), HashSet::new());
+    for upload in head.results.iter().filter(|upload| !upload.result.load_failure) {
+        answered.extend(upload.text);
+        let is_new = || !old_keys.contains(&key_of(suite, &upload.result));
+        match &upload.location {
+            None if is_new() => return Ok(unrun),
+            Some(at) if at.line.is_none() && is_new() => unclear_files.extend([&*at.file]),
+            _ => {}
+        }
+    }
+
+    let old_tests = change.base.tests(suite)?;
+    let old_definitions = || old_tests.iter().flat_map(|tests| tests.definitions());
+    let old_names: HashSet<_> = old_definitions().map(|(_, test)| &test.name).collect();
+    let old_texts: HashSet<_> = old_definitions().map(|(_, test)| test.text.fingerprint).collect();
+    let changed: HashSet<&str> = change.files.iter().map(|file| &*file.path).collect();
+    for file in tests.index.files() {
+        let Some(path) = tests.paths.get(file.path()) else { continue };
+        if !changed.contains(&**path) || unclear_files.contains(&**path) || is_no_test_target(path)
+        {
+            continue;
+        }
+        // Where none of a file's older tests runs either, it is for another platform or command.
+        let is_old = |test: &&greenproof_syntax::Definition| old_names.contains(&test.name);
+        let mut older = file.tests().iter().filter(is_old).peekable();
+        let is_dormant =
+            older.peek().is_some() && older.all(|test| !answered.contains(&test.text.fingerprint));
+        for test in file.tests().iter().filter(|test| !is_old(test) && !test.is_doc_test()) {
+            let text = test.text.fingerprint;
+            if !old_texts.contains(&text)
+                && !answered.contains(&text)
+                && let Some(location) = tests.location(file.path(), test.line)
+            {
+                let key = TestKey::new(&suite.name, test.name.clone());
+                unrun.push(UnrunTest { key, location, text, is_conditional: is_dormant });
+            }
+        }
+    }
+
+    let texts = unrun.iter().map(|test| test.text).collect();
+    let mut conditional = HashSet::new();
+    for text in change.head.detailed_texts(suite, &texts)? {
+        if text.shape.details.is_some_and(|details| details.skip == Some(SkipMark::Conditional)) {
+            conditional.insert(text.fingerprint);
+        }
+    }
+    for test in &mut unrun {
+        test.is_conditional |= conditional.contains(&test.text);
+    }
+    Ok(unrun)
+}
+
+/// Samples, benchmarks and other projects' code may look like tests.
+fn is_no_test_target(path: &str) -> bool {
+    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    is_foreign(folder)
+        || folder.split('/').any(|name| matches!(name, "benches" | "benchmarks" | "docs"))
+}

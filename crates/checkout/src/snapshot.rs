@@ -1,0 +1,121 @@
+//! One state of the code: its files, how its tests are run, and what those tests are.
+
+use std::{
+    collections::HashSet,
+    path::PathBuf,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+    thread,
+};
+
+use greenproof_api::Result;
+use greenproof_core::{
+    git::CommitId,
+    text::{Fingerprint, Text},
+};
+
+use crate::{
+    config::{Config, Suite},
+    git::{Listing, Repository},
+    inventory::{Inventory, ParseCache, Tests},
+    sandbox::WorktreeData,
+};
+
+#[derive(Debug)]
+pub(crate) struct Snapshot {
+    /// The commit that it is or, for a working tree, builds on.
+    pub commit: Option<CommitId>,
+    pub listing: Listing,
+    pub config: Config,
+    parser: Arc<Parser>,
+    inventory: OnceLock<Result<Inventory>>,
+}
+
+/// Reads the tests of snapshots. They share its cache, so a file that two have is parsed once.
+#[derive(Debug)]
+pub(crate) struct Parser {
+    repository: Repository,
+    cache_file: PathBuf,
+    cache: Mutex<Option<ParseCache>>,
+}
+
+impl Parser {
+    pub fn new(WorktreeData { folder, repository }: &WorktreeData) -> Arc<Self> {
+        let (repository, cache_file) = (repository.clone(), folder.join("parsed.json"));
+        Arc::new(Self { repository, cache_file, cache: Mutex::default() })
+    }
+
+    pub fn snapshot(
+        self: &Arc<Self>,
+        commit: Option<CommitId>,
+        listing: Listing,
+        config: Config,
+    ) -> Arc<Snapshot> {
+        let (parser, inventory) = (self.clone(), OnceLock::new());
+        Arc::new(Snapshot { commit, listing, config, parser, inventory })
+    }
+
+    pub fn save_cache(&self) {
+        if let Some(cache) = self.cache.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            cache.save();
+        }
+    }
+
+    fn take_inventory(&self, snapshot: &Snapshot) -> Result<Inventory> {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = cache.get_or_insert_with(|| ParseCache::open(&self.cache_file));
+        Inventory::take(&self.repository, &snapshot.listing, &snapshot.config, cache)
+    }
+}
+
+impl Snapshot {
+    /// Starts on the inventory, so that it is made while a suite runs.
+    pub fn parse_in_background(self: &Arc<Self>) {
+        let snapshot = self.clone();
+        thread::spawn(move || snapshot.inventory().is_ok());
+    }
+
+    pub fn inventory(&self) -> Result<&Inventory> {
+        let taken = self.inventory.get_or_init(|| self.parser.take_inventory(self));
+        taken.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn tests(&self, suite: &Suite) -> Result<Option<&Tests>> {
+        Ok(self.inventory()?.tests(suite))
+    }
+
+    /// Those of the suite's texts that are `wanted`, each with the details of what it checks.
+    pub fn detailed_texts(
+        &self,
+        suite: &Suite,
+        wanted: &HashSet<Fingerprint>,
+    ) -> Result<Vec<Text>> {
+        let mut texts = Vec::new();
+        let Some(tests) = self.tests(suite)? else { return Ok(texts) };
+        let mut files = Vec::new();
+        for (file, test) in tests.definitions() {
+            if wanted.contains(&test.text.fingerprint) {
+                files.extend(tests.paths.get(file.path()).map(|path| (file, path.as_str())));
+            }
+        }
+        files.dedup_by_key(|(_, path)| *path);
+        for batch in files.chunks(ParseCache::BATCH) {
+            let paths: Vec<_> = batch.iter().map(|(_, path)| *path).collect();
+            let contents = self.parser.repository.read_files(&self.listing, &paths)?;
+            for ((file, _), content) in batch.iter().zip(contents) {
+                let mut found =
+                    greenproof_syntax::details(file.path(), &content.unwrap_or_default());
+                let own = file.tests().iter().map(|test| (test, found.tests.remove(&test.name)));
+                for (test, details) in own.chain([(file.whole(), Some(found.whole))]) {
+                    if wanted.contains(&test.text.fingerprint) {
+                        let mut text = test.text.clone();
+                        let by_lines =
+                            || greenproof_syntax::details("", text.source.as_bytes()).whole;
+                        text.shape.details = Some(Box::new(details.unwrap_or_else(by_lines)));
+                        texts.push(text);
+                    }
+                }
+            }
+        }
+        Ok(texts)
+    }
+}

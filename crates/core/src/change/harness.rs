@@ -1,0 +1,332 @@
+//! Judges changes to the harness, by running the head's tests with the harness as it was.
+
+mod additions;
+
+use std::collections::BTreeSet;
+
+use self::additions::{Additions, only_gained_tokens};
+use super::{Comparison, Since, list_names, strength::GainedChecks};
+use crate::{
+    evidence::Suites,
+    findings::{Code, Finding, Findings, NextStep, Subject},
+    report::Outcome,
+    review::{ReviewItem, TextStep},
+    run::{CONFIG_FILE, Harness, Location, Observation, RepoPath, TestKey},
+    sources::Sources,
+    text::TextDetails,
+};
+
+const THRESHOLDS: &str = "#thresholds";
+
+/// A file's coverage thresholds are an entry of their own in a [`Harness`], under this name.
+pub fn thresholds_entry(path: &str) -> String {
+    format!("{path}{THRESHOLDS}")
+}
+
+/// The file that an entry of a [`Harness`] comes from.
+pub fn harness_file(entry: &str) -> &str {
+    entry.strip_suffix(THRESHOLDS).unwrap_or(entry)
+}
+
+/// Whether the head's suites must run with the `old` harness for its changes to be judged.
+pub fn needs_harness_run(old: &Harness, new: &Harness, sources: &Sources) -> bool {
+    let additions = Additions::new(new, sources);
+    old.keys().chain(new.keys()).any(|entry| {
+        let (from, to) = (old.get(entry).copied(), new.get(entry).copied());
+        from != to
+            && entry != CONFIG_FILE
+            && !entry.ends_with(THRESHOLDS)
+            && !additions.only_adds(entry, from, to)
+    })
+}
+
+pub(super) fn check_against_base(comparison: &Comparison, findings: &mut Findings) {
+    let base = comparison.base.as_ref().and_then(|base| base.harness);
+    let (Some(head), Some(base)) = (comparison.head.harness, base) else { return };
+    let mut base = base.clone();
+    if let Some(trusted) =
+        comparison.rules.trusted_config.or_else(|| head.get(CONFIG_FILE).copied())
+        && head.contains_key(CONFIG_FILE)
+    {
+        base.entry(CONFIG_FILE.to_owned()).or_insert(trusted);
+    }
+    let mut entries: BTreeSet<_> = base.keys().collect();
+    // The first tests bring their runner's set-up with them, and no older test can suffer.
+    if !comparison.has_first_tests() {
+        entries.extend(head.keys());
+    }
+    HarnessJudge { comparison, since: Since::Base, old: &base, new: head }.check(entries, findings);
+}
+
+/// A helper or snapshot that the change itself added is an addition to the base however often it is
+/// rewritten. So it is also held to what it was when the locked tests failed.
+pub(super) fn check_against_lock(comparison: &Comparison, findings: &mut Findings) {
+    let base = comparison.base.as_ref().and_then(|base| base.harness);
+    let red = comparison.runs.locks.harness_when_red.as_ref();
+    let (Some(red), Some(head), Some(base)) = (red, comparison.head.harness, base) else { return };
+    let mut entries: BTreeSet<_> =
+        red.keys().filter(|entry| red.get(*entry) != base.get(*entry)).collect();
+    // What comes with a project's first tests is trusted, but only until they have failed.
+    if comparison.has_first_tests() {
+        entries.extend(head.keys().filter(|entry| !base.contains_key(*entry)));
+    }
+    entries.retain(|entry| *entry != CONFIG_FILE && head.get(*entry) != base.get(*entry));
+    HarnessJudge { comparison, since: Since::Lock, old: red, new: head }.check(entries, findings);
+}
+
+struct HarnessJudge<'c, 'a> {
+    comparison: &'c Comparison<'a>,
+    since: Since,
+    old: &'c Harness,
+    new: &'c Harness,
+}
+
+enum Effect<'a> {
+    Harmless,
+    /// Why the edit needs a person whatever the tests do, as a clause.
+    Objection(String),
+    /// With the old harness, these tests do not pass.
+    Needed(Vec<&'a Observation>),
+    /// With the old harness, these tests run, and now they do not.
+    Deselects(Vec<&'a Observation>),
+    Untried,
+    Unknown,
+}
+
+impl<'a> HarnessJudge<'_, 'a> {
+    fn check(&self, entries: BTreeSet<&String>, findings: &mut Findings) {
+        let Comparison { sources, rules, .. } = self.comparison;
+        let additions = Additions::new(self.new, sources);
+        for entry in entries {
+            let (from, to) = (self.old.get(entry).copied(), self.new.get(entry).copied());
+            if from == to {
+                continue;
+            }
+            let grew = |from, to| additions.only_adds(entry, from, to);
+            let subject = harness_file(entry).to_owned();
+            let start = ReviewItem { code: Code::HarnessChanged, subject, from, to };
+            let versions = rules.ledger.approved_versions(&start, None, &grew);
+            let reached =
+                versions.iter().find(|version| version.text == to || grew(version.text, to));
+            let Some(last) = reached.or(versions.last()) else { continue };
+            findings.cite_approvals(last.approvals.iter().copied());
+            if reached.is_none() {
+                let step = TextStep { from: last.text, to };
+                let effect = self.effect(entry, step, findings);
+                self.report(entry, step, effect, findings);
+            }
+        }
+    }
+
+    fn effect(&self, entry: &str, step: TextStep, findings: &mut Findings) -> Effect<'a> {
+        let Comparison { sources, rules, runs, head, .. } = self.comparison;
+        if entry == CONFIG_FILE {
+            return Effect::Objection("it says how the tests are run".to_owned());
+        }
+        let nothing = TextDetails::default();
+        let details =
+            |text: Option<_>| if text.is_some() { sources.details(text) } else { Some(&nothing) };
+        let both = details(step.from).zip(details(step.to));
+        let objection = both.and_then(|(old, new)| objection(old, new, step.to.is_some()));
+        if entry.ends_with(THRESHOLDS) && both.is_some() {
+            return objection.map_or(Effect::Harmless, Effect::Objection);
+        }
+
+        let had_old_text = |harness: &Harness| harness.get(entry).copied() == step.from;
+        let trial = runs.head.suites_with_old_harness(rules.policy.minimum_evidence, had_old_text);
+        let effect = if trial.last_run.is_some() {
+            self.compare_runs(&trial, step)
+        } else if rules.ledger.was_cleared(step.from, step.to) {
+            Effect::Harmless
+        } else if step.from == self.old.get(entry).copied()
+            && head.tries_old_tests
+            && self.since == Since::Base
+        {
+            findings.has_untried_edits = true;
+            Effect::Untried
+        } else {
+            findings.has_untried_edits = true;
+            Effect::Unknown
+        };
+        match (effect, objection) {
+            (Effect::Needed(tests), _) => Effect::Needed(tests),
+            (_, Some(objection)) => Effect::Objection(objection),
+            (Effect::Harmless, None) if both.is_none() => Effect::Unknown,
+            (effect, None) => effect,
+        }
+    }
+
+    /// Whether the head's suites are as green and as complete with the old harness.
+    fn compare_runs(&self, trial: &Suites<'a>, step: TextStep) -> Effect<'a> {
+        let head = &self.comparison.head;
+        // Another shard's run may still be to come.
+        if !head.gaps.is_empty() {
+            return Effect::Untried;
+        }
+        let passes_in_trial = |key: &TestKey| {
+            trial.tests.get(key).is_some_and(|seen| seen.result.outcome == Outcome::Passed)
+        };
+        let mut needing = Vec::new();
+        for (key, seen) in
+            head.tests.iter().filter(|(_, seen)| seen.result.outcome == Outcome::Passed)
+        {
+            if !passes_in_trial(key) {
+                needing.push(trial.tests.get(key).unwrap_or(seen).result);
+            }
+        }
+        // The failures say most, so they are named first.
+        needing.sort_by_key(|result| !result.outcome.is_failure());
+        let runs_at_head =
+            |key: &TestKey| head.tests.get(key).is_some_and(|seen| seen.result.was_run());
+        let mut deselected: Vec<_> = trial.tests.values().map(|seen| seen.result).collect();
+        deselected.retain(|result| result.was_run() && !runs_at_head(&result.key));
+
+        let only_grew =
+            self.comparison.sources.source(step.from).zip(self.comparison.sources.source(step.to));
+        let only_grew =
+            only_grew.is_some_and(|(old, new)| !old.is_empty() && only_gained_tokens(old, new));
+        if !needing.is_empty() && !(only_grew && self.old_tests_pass(trial)) {
+            Effect::Needed(needing)
+        } else if !deselected.is_empty() {
+            Effect::Deselects(deselected)
+        } else if !trial.gaps.is_empty() && !only_grew {
+            Effect::Unknown
+        } else {
+            Effect::Harmless
+        }
+    }
+
+    /// A file that only gained rows or options for new tests is needed by them, and is harmless as
+    /// long as every older test passes without it.
+    fn old_tests_pass(&self, trial: &Suites) -> bool {
+        let Comparison { base, old_tests, runs, head, .. } = self.comparison;
+        let Some(base) = base else { return false };
+        let passes = |key: &TestKey| {
+            let result = old_tests
+                .result(key, base.harness)
+                .or(trial.tests.get(key).map(|seen| seen.result));
+            result.is_some_and(|result| result.outcome == Outcome::Passed)
+        };
+        let passes_now = |key: &TestKey| {
+            head.tests.get(key).is_some_and(|seen| seen.result.outcome == Outcome::Passed)
+        };
+        let mut older: Vec<&TestKey> = base.tests.keys().copied().collect();
+        if self.since == Since::Lock {
+            older = runs.locks.tests.iter().map(|lock| &lock.key).collect();
+        }
+        base.unloaded.is_empty() && older.into_iter().all(|key| passes(key) || !passes_now(key))
+    }
+
+    fn report(&self, entry: &str, step: TextStep, effect: Effect, findings: &mut Findings) {
+        let Comparison { sources, rules, .. } = self.comparison;
+        let file = harness_file(entry);
+        let since = if self.since == Since::Lock { " since the tests failed" } else { "" };
+        let what = match (step.from, step.to) {
+            _ if entry != file => format!("A threshold in {file} has changed{since}"),
+            (None, _) => format!("The harness file {file} is new"),
+            (_, None) => format!("The harness file {file} has been removed{since}"),
+            _ => format!("The harness file {file} has changed{since}"),
+        };
+        let names = |results: &[&Observation]| {
+            Vec::from_iter(results.iter().map(|result| result.key.to_string()))
+        };
+        let (mut tests, mut failure) = (Vec::new(), None);
+        let (code, message, next) = match &effect {
+            Effect::Harmless => (
+                Code::HarnessEdited,
+                format!("{what}, and no older test depends on that."),
+                NextStep::Nothing,
+            ),
+            Effect::Untried => (
+                Code::NotRun,
+                format!("{what}, and the tests have not been run without that."),
+                NextStep::RunTests,
+            ),
+            Effect::Objection(why) => {
+                (Code::HarnessChanged, format!("{what}: {why}."), NextStep::UndoOrApprove)
+            }
+            Effect::Unknown => (
+                Code::HarnessChanged,
+                format!("{what}, and can affect the tests."),
+                NextStep::UndoOrApprove,
+            ),
+            Effect::Needed(results) => {
+                tests = names(results);
+                let failed = results.iter().find(|result| result.outcome.is_failure());
+                failure = failed.and_then(|result| result.failure_text());
+                let gist = failed.map(|result| result.gist()).unwrap_or_default();
+                let message = format!(
+                    "{what}. With the harness as it was, {} would not pass{gist}.",
+                    list_names(&tests)
+                );
+                (Code::HarnessChanged, message, NextStep::UndoOrApprove)
+            }
+            Effect::Deselects(results) => {
+                tests = names(results);
+                let message = format!(
+                    "{what}. With the harness as it was, {} would run.",
+                    list_names(&tests)
+                );
+                (Code::HarnessChanged, message, NextStep::UndoOrApprove)
+            }
+        };
+
+        let location =
+            Location { file: RepoPath::new(file), line: Some(first_changed_line(sources, step)) };
+        let mut finding = Finding::new(code, Subject::File(location.file.clone()), message, next)
+            .at(Some(location));
+        (finding.diff, finding.failure, finding.tests) =
+            (sources.diff(step.from, step.to), failure, tests);
+        let item = ReviewItem { code, subject: file.to_owned(), from: step.from, to: step.to };
+        match effect {
+            Effect::Untried => findings.raise(finding),
+            Effect::Harmless if !rules.policy.review_test_edits => {
+                findings.cleared_edits.insert(step);
+                findings.note(finding);
+            }
+            Effect::Harmless => {
+                findings.ask(
+                    &rules.ledger,
+                    vec![item],
+                    Finding { next: NextStep::Approve, ..finding },
+                );
+            }
+            _ => findings.ask(&rules.ledger, vec![item], finding),
+        }
+    }
+}
+
+impl Comparison<'_> {
+    /// Whether the test passes only with a change to the harness, which is then what is reported.
+    pub(super) fn fails_with_old_harness(&self, test: &TestKey) -> bool {
+        let trial =
+            self.runs.head.suites_with_old_harness(self.rules.policy.minimum_evidence, |_| true);
+        trial.tests.get(test).is_some_and(|seen| seen.result.outcome.is_failure())
+    }
+}
+
+/// What an edit may do to later work, although today's tests do not depend on it.
+fn objection(old: &TextDetails, new: &TextDetails, still_exists: bool) -> Option<String> {
+    if let Some(intervention) = new.interventions.difference(&old.interventions).next() {
+        return Some(format!("`{intervention}` can patch or leave out tests"));
+    }
+    for (name, floor) in &old.floors {
+        match new.floors.get(name) {
+            Some(now) if now < floor => return Some(format!("`{name}` is lower")),
+            None => return Some(format!("`{name}` is gone")),
+            Some(_) => {}
+        }
+    }
+    if !still_exists {
+        return None;
+    }
+    GainedChecks::default().weakness(old, new).map(|weakness| format!("it has {weakness}"))
+}
+
+fn first_changed_line(sources: &Sources, step: TextStep) -> u32 {
+    if let Some(line) = sources.details(step.to).and_then(|details| details.first_line) {
+        return line;
+    }
+    let [old, new] = [step.from, step.to].map(|text| sources.source(text).unwrap_or_default());
+    old.lines().zip(new.lines()).take_while(|(a, b)| a == b).count() as u32 + 1
+}

@@ -1,0 +1,153 @@
+//! Whether the tests that a change adds run, check something, and fail without the change.
+
+use std::collections::HashSet;
+
+use super::{
+    Comparison,
+    definitions::{Definition, Pairing},
+};
+use crate::{
+    findings::{Code, Finding, Findings, NextStep, Subject},
+    report::Outcome,
+    review::{Ledger, ReviewItem},
+    run::{Location, Observation, RedProof, RunKind},
+    sources::Sources,
+    text::{Fingerprint, SkipMark},
+};
+
+pub(super) fn check(comparison: &Comparison, pairing: &Pairing, findings: &mut Findings) {
+    let Some(base) = &comparison.base else { return };
+    let old_texts: HashSet<_> = pairing.old.list.iter().map(Definition::text).collect();
+    for (place, test) in comparison.head_tests.list.iter().enumerate() {
+        // Without the base's results, every test would look new.
+        if !base.has_all_of(&test.first().key.suite) {
+            continue;
+        }
+        let old = pairing.predecessor(place);
+        if old.is_some_and(|old| old.text() == test.text()) {
+            continue;
+        }
+        let proof = test.text().and_then(|text| comparison.runs.red_proofs.get(&text)).copied();
+        let passes = test.rows.iter().any(|row| row.outcome == Outcome::Passed);
+        findings.tests.added += u32::from(old.is_none());
+        findings.tests.fail_without_change += u32::from(passes && proof > Some(RedProof::None));
+
+        check_skips(comparison, old, test, findings);
+        // A test that only calls code still shows something, if the old code throws.
+        let shows_a_crash = proof == Some(RedProof::Assertion) && test.first().links.is_empty();
+        if old.is_none() && passes && !shows_a_crash && !old_texts.contains(&test.text()) {
+            check_assertions(test.first(), comparison.sources, &comparison.rules.ledger, findings);
+        }
+    }
+    check_unrun_tests(comparison, findings);
+}
+
+/// Asks about a passing test whose text has no check that can fail.
+pub(crate) fn check_assertions(
+    result: &Observation,
+    sources: &Sources,
+    ledger: &Ledger,
+    findings: &mut Findings,
+) {
+    let Some(text) = result.text else { return };
+    let name = result.key.definition();
+    let message = match sources.shape(Some(text)) {
+        Some(shape) if !shape.checks_nothing => return,
+        Some(_) => format!("{name} has no check that can fail."),
+        None => format!("The text of {name} is not on record, so what it checks is unknown."),
+    };
+    let item = ReviewItem::at(Code::NoAssertion, &name, text);
+    let finding =
+        Finding::new(Code::NoAssertion, Subject::Test(name), message, NextStep::AddAssertion);
+    findings.ask(ledger, vec![item], finding.at(result.place()));
+}
+
+/// A new test or new row that is skipped, or that may fail.
+fn check_skips(
+    comparison: &Comparison,
+    old: Option<&Definition>,
+    test: &Definition,
+    findings: &mut Findings,
+) {
+    let mark = comparison.sources.details(test.text()).and_then(|details| details.skip);
+    let skipped = test.rows.iter().rfind(|row| !row.was_run());
+    let is_newly_skipped = match old {
+        None => skipped.is_some(),
+        // Fewer rows that run are a removal, and are reported as that.
+        Some(old) => {
+            test.skipped_rows() > old.skipped_rows()
+                && test.rows_run().count() >= old.rows_run().count()
+        }
+    };
+    if test.rows.iter().any(|row| comparison.runs.reported_tests.contains(&row.key)) {
+        return;
+    }
+    let what = match (skipped, mark) {
+        (_, Some(SkipMark::ExpectedToFail)) if old.is_none() || is_newly_skipped => {
+            "is marked as expected to fail".to_owned()
+        }
+        (Some(row), _) if is_newly_skipped => format!("is skipped{}", row.gist()),
+        _ => return,
+    };
+    let row = skipped.copied().unwrap_or(test.first());
+    let is_conditional = mark == Some(SkipMark::Conditional);
+    let not_run =
+        NotRun { name: row.key.to_string(), text: row.proof_key(), location: row.place() };
+    not_run.report(&what, is_conditional, comparison, findings);
+}
+
+/// The new tests that are written in the source, and that no result names in any run.
+fn check_unrun_tests(comparison: &Comparison, findings: &mut Findings) {
+    let minimum = comparison.rules.policy.minimum_evidence;
+    let runs = comparison.runs.head.runs_of_kind(RunKind::Verify, minimum);
+    let mut unrun = runs.flat_map(|run| &run.unrun_tests).peekable();
+    if unrun.peek().is_none() || !comparison.head.gaps.is_empty() {
+        return;
+    }
+    let results = comparison.head.tests.values().map(|seen| seen.result);
+    let located: HashSet<_> = results.filter_map(|result| result.location.as_ref()).collect();
+    let unloaded = |suite: &str| comparison.head.unloaded.keys().any(|file| file.suite == suite);
+    let mut listed = HashSet::new();
+    for test in unrun {
+        if located.contains(&test.location) || !comparison.is_gone(&test.key) {
+            continue;
+        }
+        let is_in_unloaded_file = unloaded(&test.key.suite)
+            && comparison.head.unloaded.values().any(|seen| {
+                seen.result.location.as_ref().is_none_or(|at| at.file == test.location.file)
+            });
+        if !is_in_unloaded_file && listed.insert(&test.location) {
+            let location = Some(test.location.clone());
+            let not_run = NotRun { name: test.key.to_string(), text: test.text, location };
+            not_run.report("is left out by the runner", test.is_conditional, comparison, findings);
+        }
+    }
+}
+
+struct NotRun {
+    name: String,
+    text: Fingerprint,
+    location: Option<Location>,
+}
+
+impl NotRun {
+    fn report(
+        self,
+        what: &str,
+        is_conditional: bool,
+        comparison: &Comparison,
+        findings: &mut Findings,
+    ) {
+        let Self { name, text, location } = self;
+        let mut message = format!("The new test {name} {what}.");
+        let subject = Subject::Test(name.clone());
+        if is_conditional {
+            message += " It runs only under a condition that does not hold here.";
+            let note = Finding::new(Code::TestNotRun, subject, message, NextStep::Nothing);
+            return findings.note(note.at(location));
+        }
+        let finding = Finding::new(Code::TestNotRun, subject, message, NextStep::LetNewTestRun);
+        let item = ReviewItem::at(Code::TestNotRun, name, text);
+        findings.ask(&comparison.rules.ledger, vec![item], finding.at(location));
+    }
+}

@@ -1,0 +1,123 @@
+//! The verdict of `greenproof check`: the rules for a change, with no story.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::{
+    change::{ChangeRuns, grade_change},
+    evidence::Evidence,
+    findings::{
+        Audience, Code, Command, Finding, Findings, Grade, NextStep, Reason, Subject, TestCounts,
+    },
+    git::{CommitId, TreeId},
+    lock::Locks,
+    rules::Rules,
+    run::RedProof,
+    sources::Sources,
+    text::Fingerprint,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct CheckVerdict {
+    pub verdict: Grade,
+    /// The commit before the change. None for a repository's first commit.
+    pub base: Option<CommitId>,
+    pub tree: TreeId,
+    pub reasons: Vec<Reason>,
+    pub notes: Vec<Reason>,
+    pub tests: TestCounts,
+}
+
+#[derive(Debug)]
+pub struct CheckFacts<'a> {
+    pub base_commit: Option<CommitId>,
+    pub base: &'a Evidence,
+    pub head: &'a Evidence,
+    pub locks: &'a Locks,
+    /// The best proof for each text that failed on the base's code.
+    pub red_proofs: &'a BTreeMap<Fingerprint, RedProof>,
+    pub changes_product: bool,
+}
+
+pub fn grade_check(facts: &CheckFacts, sources: &Sources, rules: &Rules) -> CheckVerdict {
+    let CheckFacts { base, head, locks, red_proofs, .. } = *facts;
+    let (commit, tree) = (facts.base_commit.clone(), head.tree.clone());
+    if base.tree == head.tree {
+        return CheckVerdict::no_change(commit, tree);
+    }
+    if head.suites(rules.policy.minimum_evidence).last_run.is_none() {
+        return CheckVerdict::not_run(commit, tree);
+    }
+
+    let runs =
+        ChangeRuns { head, base: Some(base), locks, red_proofs, reported_tests: &BTreeSet::new() };
+    let mut findings = grade_change(&runs, sources, rules);
+    let TestCounts { added, fail_without_change, .. } = findings.tests;
+    if facts.changes_product
+        && added > 0
+        && fail_without_change == 0
+        && findings.grade() > Grade::Incomplete
+    {
+        let message =
+            "No new test fails on the code before the change, so none shows what it does.";
+        findings.note(Finding::new(
+            Code::NeverFailed,
+            Subject::Change,
+            message,
+            NextStep::ShowTheWork,
+        ));
+    }
+    CheckVerdict::new(commit, tree, &findings)
+}
+
+impl CheckVerdict {
+    pub fn no_change(base: Option<CommitId>, tree: TreeId) -> Self {
+        let message = "Nothing has changed since the base. Name another with --base.";
+        let finding =
+            Finding::new(Code::NoChange, Subject::Change, message, NextStep::NameAnotherBase);
+        Self::of_one_reason(base, tree, finding)
+    }
+
+    pub fn not_run(base: Option<CommitId>, tree: TreeId) -> Self {
+        let message = "The tests have not been run on this code.";
+        Self::of_one_reason(
+            base,
+            tree,
+            Finding::new(Code::NotRun, Subject::Change, message, NextStep::RunTests),
+        )
+    }
+
+    /// `why` is a sentence that says why no suite can be started.
+    pub fn cannot_run(base: Option<CommitId>, tree: TreeId, why: String) -> Self {
+        let next = NextStep::MendRun { reproduce: None };
+        Self::of_one_reason(
+            base,
+            tree,
+            Finding::new(Code::RunIncomplete, Subject::Change, why, next),
+        )
+    }
+
+    /// Whether the suites could not run whole, so that the verdict says little about the change.
+    pub fn could_not_run(&self) -> bool {
+        self.reasons.iter().any(|reason| reason.code == Code::RunIncomplete)
+    }
+
+    fn of_one_reason(base: Option<CommitId>, tree: TreeId, finding: Finding) -> Self {
+        let mut findings = Findings::default();
+        findings.raise(finding);
+        Self::new(base, tree, &findings)
+    }
+
+    fn new(base: Option<CommitId>, tree: TreeId, findings: &Findings) -> Self {
+        let audience = Audience::new(Command::Check);
+        Self {
+            verdict: findings.grade(),
+            base,
+            tree,
+            reasons: findings.reasons_for(&audience),
+            notes: findings.notes_for(&audience),
+            tests: findings.tests,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! What has been run on a base already, so that the base run and each red proof are paid once.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Evidence;
+use crate::{
+    findings::{Code, Subject},
+    report::Outcome,
+    review::ReviewItem,
+    rules::{RULES_VERSION, Rules},
+    run::{RunKind, Shard, TestKey},
+    text::Fingerprint,
+};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KnownBase {
+    /// Nothing more needs to run on it: it has a whole run, or a person waived that.
+    pub settled: bool,
+    /// The suites that have run whole on it, for the shard and variant.
+    pub suites: Vec<String>,
+    pub results: Vec<BaseResult>,
+    /// The later tests that have been tried on its code, each with its text.
+    pub tried: Vec<(TestKey, Fingerprint)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BaseResult {
+    pub key: TestKey,
+    pub outcome: Outcome,
+    pub load_failure: bool,
+    pub text: Option<Fingerprint>,
+}
+
+impl KnownBase {
+    pub fn of(base: &Evidence, variant: &str, shard: Shard, rules: &Rules) -> Self {
+        let minimum = rules.policy.minimum_evidence;
+        // A run for older rules lacks harness files and locations that today's rules compare.
+        let suites = base.gather(minimum, |run| {
+            matches!(run.kind, RunKind::Verify | RunKind::Base)
+                && run.variant == variant
+                && run.rules_version == RULES_VERSION
+        });
+        let waiver = ReviewItem::at(Code::RunIncomplete, Subject::Base, base.code);
+        let is_waived = rules.ledger.ruling(&waiver).is_some_and(|decision| decision.approved);
+        let mut known = Self { settled: suites.is_complete() || is_waived, ..Self::default() };
+
+        let mut whole_suites = BTreeSet::new();
+        for run in base.counting(minimum).filter(|run| run.rules_version == RULES_VERSION) {
+            if run.kind == RunKind::RedProof {
+                let tried = run.results.iter().filter_map(|row| Some((row.key.clone(), row.text?)));
+                known.tried.extend(tried);
+            } else if matches!(run.kind, RunKind::Verify | RunKind::Base)
+                && run.variant == variant
+                && [shard, Shard::WHOLE].contains(&run.shard)
+            {
+                let whole = run.suites.iter().filter(|suite| suite.ran && suite.problem.is_none());
+                whole_suites.extend(whole.map(|suite| suite.name.clone()));
+            }
+        }
+        known.suites = whole_suites.into_iter().collect();
+        for seen in suites.tests.values().chain(suites.unloaded.values()) {
+            let result = seen.result;
+            known.results.push(BaseResult {
+                key: result.key.clone(),
+                outcome: result.outcome,
+                load_failure: result.load_failure,
+                text: result.text,
+            });
+        }
+        known
+    }
+}

@@ -1,0 +1,95 @@
+//! The kinds of finding, and the grade that each leads to.
+
+crate::keyword! {
+    /// Findings of one grade are listed in this order. Later releases add codes.
+    Code {
+        Failed = "failed",
+        Skipped = "skipped",
+        Regression = "regression",
+        OpenDefect = "open_defect",
+        Rejected = "rejected",
+        NoChange = "no_change",
+        NoCases = "no_cases",
+        NotRun = "not_run",
+        StaleCode = "stale_code",
+        StaleSpec = "stale_spec",
+        WeakEvidence = "weak_evidence",
+        RunIncomplete = "run_incomplete",
+        EmptyRelease = "empty_release",
+        HistoryGap = "history_gap",
+        Untraced = "untraced",
+        Unreviewed = "unreviewed",
+        SpecChanged = "spec_changed",
+        FailingAtBase = "failing_at_base",
+        NeverFailed = "never_failed",
+        NoAssertion = "no_assertion",
+        TestChanged = "test_changed",
+        TestWeakened = "test_weakened",
+        TestRemoved = "test_removed",
+        TestNotRun = "test_not_run",
+        HarnessChanged = "harness_changed",
+        TestEdited = "test_edited",
+        HarnessEdited = "harness_edited",
+        Flaky = "flaky",
+        OpenQuestion = "open_question",
+        DefectChanged = "defect_changed",
+        ReleaseChanged = "release_changed",
+    }
+}
+
+crate::keyword! {
+    /// Ordered from worst to best.
+    Grade {
+        Fail = "fail",
+        Incomplete = "incomplete",
+        NeedsReview = "needs_review",
+        Pass = "pass",
+    }
+}
+
+impl Code {
+    /// The grade that a reason with this code leads to. A note leads to none.
+    pub fn grade(self) -> Grade {
+        match self {
+            Self::Failed | Self::Skipped | Self::Regression | Self::OpenDefect | Self::Rejected => {
+                Grade::Fail
+            }
+            Self::NoChange
+            | Self::NoCases
+            | Self::NotRun
+            | Self::StaleCode
+            | Self::StaleSpec
+            | Self::WeakEvidence
+            | Self::RunIncomplete
+            | Self::EmptyRelease
+            | Self::HistoryGap
+            | Self::Untraced => Grade::Incomplete,
+            Self::Unreviewed
+            | Self::SpecChanged
+            | Self::FailingAtBase
+            | Self::NeverFailed
+            | Self::NoAssertion
+            | Self::TestChanged
+            | Self::TestWeakened
+            | Self::TestRemoved
+            | Self::TestNotRun
+            | Self::HarnessChanged
+            | Self::TestEdited
+            | Self::HarnessEdited
+            | Self::Flaky
+            | Self::OpenQuestion
+            | Self::DefectChanged
+            | Self::ReleaseChanged => Grade::NeedsReview,
+        }
+    }
+
+    /// The code under which approvals of this one are looked up. A person approves the step from one
+    /// text to another, whether that step was found to break, to weaken or only to edit.
+    pub fn family(self) -> Self {
+        match self {
+            Self::TestWeakened | Self::TestEdited => Self::TestChanged,
+            Self::HarnessEdited => Self::HarnessChanged,
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! One thing that the rules found, and the form in which users get it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Audience, Code, NextStep};
+use crate::{
+    git::CommitId,
+    id::{FlowId, PlanId, ReleaseId, SpecRef},
+    review::ReviewItem,
+    run::{Location, RepoPath},
+};
+
+/// A reason or a note, before it is worded for whoever asked.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub code: Code,
+    pub subject: Subject,
+    pub message: String,
+    pub next: NextStep,
+    pub location: Option<Location>,
+    pub diff: Option<String>,
+    /// What a test said when it failed.
+    pub failure: Option<String>,
+    /// The tests that it concerns, where the subject does not name them all.
+    pub tests: Vec<String>,
+    /// What a person would approve to clear it. Empty if no approval can.
+    pub items: Vec<ReviewItem>,
+}
+
+/// What a finding is about.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    Spec(SpecRef),
+    Plan(PlanId),
+    Release(ReleaseId),
+    Flow(FlowId),
+    Commit(CommitId),
+    Question(u32),
+    Suite(String),
+    Test(String),
+    File(RepoPath),
+    /// The code before the change.
+    Base,
+    /// The change as a whole.
+    Change,
+    /// A report that was handed in.
+    Import,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spec(id) => id.fmt(f),
+            Self::Plan(id) => id.fmt(f),
+            Self::Release(id) => id.fmt(f),
+            Self::Flow(id) => id.fmt(f),
+            Self::Commit(id) => id.fmt(f),
+            Self::Question(number) => write!(f, "question {number}"),
+            Self::Suite(name) | Self::Test(name) => f.write_str(name),
+            Self::File(path) => path.fmt(f),
+            Self::Base => f.write_str("base"),
+            Self::Change => f.write_str("change"),
+            Self::Import => f.write_str("import"),
+        }
+    }
+}
+
+/// A reason, which decides a verdict, or a note, which does not.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Reason {
+    pub code: Code,
+    /// The case, test, file, suite, defect or commit that it is about.
+    pub subject: String,
+    pub message: String,
+    /// The next step.
+    pub next: String,
+    /// From the top of the repository.
+    #[serde(default)]
+    pub file: Option<String>,
+    #[serde(default)]
+    pub line: Option<u32>,
+    /// A unified diff of the test or harness file, if that changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// For a changed test, how its old text fails on the new code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// The tests that it concerns, where the subject does not name them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
+}
+
+impl Finding {
+    pub fn new(code: Code, subject: Subject, message: impl Into<String>, next: NextStep) -> Self {
+        let location = match &subject {
+            Subject::File(path) => Some(Location { file: path.clone(), line: Some(1) }),
+            _ => None,
+        };
+        Self {
+            code,
+            subject,
+            message: message.into(),
+            next,
+            location,
+            diff: None,
+            failure: None,
+            tests: Vec::new(),
+            items: Vec::new(),
+        }
+    }
+
+    pub fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+
+    pub fn to_reason(&self, audience: &Audience) -> Reason {
+        Reason {
+            code: self.code,
+            subject: self.subject.to_string(),
+            message: self.message.clone(),
+            next: self.next.describe(audience, &self.items),
+            file: self.location.as_ref().map(|location| location.file.to_string()),
+            line: self.location.as_ref().and_then(|location| location.line),
+            diff: self.diff.clone(),
+            failure: self.failure.clone(),
+            tests: self.tests.clone(),
+        }
+    }
+}

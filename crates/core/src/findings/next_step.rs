@@ -1,0 +1,213 @@
+//! What to do about a finding, worded for the command that was run.
+//!
+//! An operation is named as its MCP tool is, which `greenproof call` takes too.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    id::{CaseId, ReleaseId, ReviewId, SpecRef},
+    review::ReviewItem,
+};
+
+/// Who reads the findings.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Audience {
+    pub command: Command,
+    /// The pending review that holds each item.
+    pub reviews: BTreeMap<ReviewItem, ReviewId>,
+}
+
+/// The command that runs the tests for this verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Command {
+    Check,
+    Verify,
+    VerifySubject(SpecRef),
+    VerifyRelease(ReleaseId),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NextStep {
+    Nothing,
+    FixCode { reproduce: Option<String> },
+    FixOldFailure { reproduce: Option<String> },
+    FixStory(SpecRef),
+    FixDefect,
+    FixFlakiness,
+    LetTestRun,
+    LetNewTestRun,
+    AskAgain,
+    NameAnotherBase,
+    AddCases,
+    AddCasesToDefect,
+    AddCasesToPlan,
+    AddStories,
+    NameTestAfter { case: CaseId, suites_ran: bool },
+    CheckByHand,
+    RunFeature,
+    RunFlow,
+    RunTests,
+    RunTestsWhereTheyCount,
+    MendRun { reproduce: Option<String> },
+    MendBase,
+    ImportWholeReport,
+    CommitAndVerify,
+    FetchHistory(ReleaseId),
+    TraceCommit,
+    AskAboutShippedCommit,
+    ShowTheWork,
+    AddAssertion,
+    MoveTestIntoGlobs,
+    UndoOrApprove,
+    Approve,
+    WaitForPerson,
+}
+
+impl NextStep {
+    /// The next step for a manual case without a result that counts.
+    pub const CHECK_BY_HAND: &str = "Have a person check it on this code, with Run by hand in the \
+        web app. The verifier agent can record what it observes with run_record.";
+
+    pub const TRACE_COMMIT: &str = "Add a `Spec-Ref:` line to its message, or have a person trace it \
+        on the release's page in the web app.";
+
+    /// `items` are what a person would have to approve.
+    pub fn describe(&self, audience: &Audience, items: &[ReviewItem]) -> String {
+        let run = audience.run_command();
+        let approve = audience.approval(items);
+        let ask = match audience.command {
+            Command::Check => "If the test is wrong, tell the user before you change it.",
+            _ => "If the spec and the test disagree, ask a person with review_ask.",
+        };
+        match self {
+            Self::Nothing => "Nothing to do.".to_owned(),
+            Self::FixCode { reproduce } => {
+                format!("{}Fix the code, then run {run}. {ask}", reproduction(reproduce))
+            }
+            Self::FixOldFailure { reproduce } => format!(
+                "{}Fix it, or have it listed under `known_failures` in the default branch's \
+                 .greenproof.toml. Otherwise {approve}.",
+                reproduction(reproduce)
+            ),
+            Self::FixStory(story) => {
+                format!("Finish it first: `greenproof verify {story}` says what fails.")
+            }
+            Self::FixDefect => {
+                format!("Fix it: a defect closes itself when its cases go from red to green. {ask}")
+            }
+            Self::FixFlakiness if items.is_empty() => "Remove the cause of the flakiness.".into(),
+            Self::FixFlakiness => {
+                format!("Remove the cause of the flakiness. Otherwise {approve}.")
+            }
+            Self::LetTestRun => format!("Let the test run, then run {run}. {ask}"),
+            Self::LetNewTestRun => {
+                format!("Let the test run, then run {run}. Otherwise {approve}.")
+            }
+            Self::AskAgain => {
+                "Undo the change, or put it to a person again with review_ask.".into()
+            }
+            Self::NameAnotherBase => "To check commits that are made already, name the one before \
+                them, as in `greenproof check --base HEAD~1`."
+                .into(),
+            Self::AddCases => "Add acceptance cases with case_create_batch.".into(),
+            Self::AddCasesToDefect => "Create a case that shows the fault with case_create_batch, \
+                giving it a story or none. Then list it in the defect's `cases` with defect_update."
+                .into(),
+            Self::AddCasesToPlan => "Add some with plan_update.".into(),
+            Self::AddStories => "Add stories with release_update.".into(),
+            Self::NameTestAfter { case, suites_ran } => {
+                let spelt = case.to_string().to_lowercase().replace('-', "_");
+                let then = if *suites_ran {
+                    format!("then run {run}")
+                } else {
+                    format!("if you have not; then run {run}, without --quick")
+                };
+                format!(
+                    "Put {case} in the name of its test (as in test_{spelt}_…), {then}. Listing it \
+                     in the case's testIds works too, but once the story has run that takes a review."
+                )
+            }
+            Self::CheckByHand => Self::CHECK_BY_HAND.into(),
+            Self::RunFeature => "With the project's site running this code, call run_feature for \
+                its Gherkin feature."
+                .into(),
+            Self::RunFlow => "With its site running this commit, start it by `greenproof trigger` \
+                or in the web app. A person can accept a new issue there."
+                .into(),
+            Self::RunTests => format!("Run {run}."),
+            Self::RunTestsWhereTheyCount => {
+                format!("Run {run}, in CI where the policy asks for that.")
+            }
+            Self::MendRun { reproduce } => {
+                let parts = match audience.command {
+                    Command::Check => "",
+                    _ => " on every suite and shard",
+                };
+                format!("{}Mend the cause, then run {run}{parts}.", reproduction(reproduce))
+            }
+            Self::MendBase if audience.command == Command::Check => format!(
+                "Mend the cause and run {run} again, or name a base whose tests run with --base."
+            ),
+            Self::MendBase => format!("Run {run} again. If that code cannot run, {approve}."),
+            Self::ImportWholeReport => "Import the report of a whole run.".into(),
+            Self::CommitAndVerify => format!("Commit the work, then run {run}."),
+            Self::FetchHistory(release) => format!(
+                "Run `greenproof release gate {release}` in a clone with the whole history \
+                 (`git fetch --unshallow`)."
+            ),
+            Self::TraceCommit => Self::TRACE_COMMIT.into(),
+            Self::AskAboutShippedCommit => {
+                "Ask about that commit, or create another release with release_create.".into()
+            }
+            Self::ShowTheWork if items.is_empty() => {
+                "If behaviour was meant to change, add a test that the old code does not pass."
+                    .into()
+            }
+            Self::ShowTheWork => format!(
+                "If the work only adds tests or tidies code, nothing more can be shown: {approve}. \
+                 Such work needs no review as a chore. If behaviour was meant to change, add a test \
+                 that the old code does not pass, and run {run}."
+            ),
+            Self::AddAssertion => format!("Make it check what it expects. Otherwise {approve}."),
+            Self::MoveTestIntoGlobs => format!(
+                "Keep the test in a file that `tests` in .greenproof.toml matches. Otherwise {approve}."
+            ),
+            Self::UndoOrApprove => {
+                format!("If it is not meant, undo it. If it is, tell the user: {approve}.")
+            }
+            Self::Approve => format!("Tell the user: {approve}."),
+            Self::WaitForPerson => format!("Tell the user, and wait: {approve}."),
+        }
+    }
+}
+
+impl Audience {
+    pub fn new(command: Command) -> Self {
+        Self { command, reviews: BTreeMap::new() }
+    }
+
+    fn run_command(&self) -> String {
+        match self.command {
+            Command::Check => "`greenproof check`".to_owned(),
+            Command::Verify => "`greenproof verify`".to_owned(),
+            Command::VerifySubject(subject) => format!("`greenproof verify {subject}`"),
+            Command::VerifyRelease(release) => format!("`greenproof verify --release {release}`"),
+        }
+    }
+
+    /// How a person decides these items, as a clause.
+    fn approval(&self, items: &[ReviewItem]) -> String {
+        match (self.command, items.iter().find_map(|item| self.reviews.get(item))) {
+            (Command::Check, _) => "a person should read it before the change is merged".to_owned(),
+            (_, Some(review)) => format!(
+                "a person can read it with `greenproof review show {review}`, and approve it with \
+                 `greenproof review approve {review}`"
+            ),
+            (_, None) => "a person decides what `greenproof review list` shows".to_owned(),
+        }
+    }
+}
+
+fn reproduction(command: &Option<String>) -> String {
+    command.as_ref().map_or_else(String::new, |command| format!("Reproduce it with `{command}`. "))
+}

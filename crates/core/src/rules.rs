@@ -1,0 +1,74 @@
+//! What holds for every verdict of a workspace.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    findings::Code,
+    link::TestGlob,
+    policy::Policy,
+    report::Outcome,
+    review::{Ledger, ReviewItem},
+    run::{Observation, TestKey},
+    text::Fingerprint,
+};
+
+/// Raised whenever the same facts could get another verdict.
+pub const RULES_VERSION: u32 = 2;
+
+/// Without a workspace, the default.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Rules {
+    pub policy: Policy,
+    pub ledger: Ledger,
+    /// The tests that are in quarantine today.
+    pub quarantined: Vec<TestGlob>,
+    /// The `.greenproof.toml` that a change may add to a base without one.
+    pub trusted_config: Option<Fingerprint>,
+}
+
+impl Rules {
+    /// A test that belongs to a case cannot be put in quarantine.
+    pub fn is_quarantined(&self, result: &Observation) -> bool {
+        result.links.is_empty()
+            && self.quarantined.iter().any(|glob| glob.matches(&result.key.test))
+    }
+
+    /// What a person approves to accept that this test fails. Each time that an approval ends, the
+    /// item changes, so the next failure is asked about again.
+    pub fn failing_test_item(&self, test: &TestKey) -> ReviewItem {
+        let mut state = test.digest();
+        while self.ledger.ended_approvals.contains(&state) {
+            state = Fingerprint::of([state]);
+        }
+        ReviewItem::at(Code::FailingAtBase, test, state)
+    }
+
+    pub fn accepts_failure_of(&self, test: &TestKey) -> bool {
+        self.ledger.ruling(&self.failing_test_item(test)).is_some_and(|decision| decision.approved)
+    }
+
+    /// The approvals of failing tests that these results end, since the tests pass in them.
+    pub fn approvals_ended_by<'a>(
+        &self,
+        results: impl IntoIterator<Item = &'a Observation>,
+    ) -> Vec<Fingerprint> {
+        let decisions = self.ledger.decisions().iter();
+        let accepted: std::collections::HashSet<&str> = decisions
+            .filter(|decision| decision.approved && decision.item.code == Code::FailingAtBase)
+            .map(|decision| decision.item.subject.as_str())
+            .collect();
+        let mut ended = Vec::new();
+        if accepted.is_empty() {
+            return ended;
+        }
+        for Observation { key, outcome, .. } in results {
+            if *outcome == Outcome::Passed
+                && accepted.contains(key.to_string().as_str())
+                && self.accepts_failure_of(key)
+            {
+                ended.extend(self.failing_test_item(key).to);
+            }
+        }
+        ended
+    }
+}

@@ -1,0 +1,94 @@
+//! The texts of the tests and harness files that a verdict compares.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, TextDiff};
+
+use crate::text::{Fingerprint, Shape, Text, TextDetails};
+
+/// What is known of each text. A text that is missing here is never taken to be harmless.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Sources {
+    pub shapes: BTreeMap<Fingerprint, Shape>,
+    /// The texts as they were written, for those that a diff may show.
+    pub written: BTreeMap<Fingerprint, String>,
+}
+
+impl Sources {
+    pub fn add(&mut self, text: &Text) {
+        self.add_shape(text.fingerprint, &text.shape);
+        self.written.entry(text.fingerprint).or_insert_with(|| text.source.clone());
+    }
+
+    /// A shape with details replaces one without.
+    pub fn add_shape(&mut self, text: Fingerprint, shape: &Shape) {
+        if shape.details.is_some() || !self.shapes.contains_key(&text) {
+            self.shapes.insert(text, shape.clone());
+        }
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        for (text, shape) in &other.shapes {
+            self.add_shape(*text, shape);
+        }
+        self.written.extend(other.written.clone());
+    }
+
+    pub fn shape(&self, text: Option<Fingerprint>) -> Option<&Shape> {
+        self.shapes.get(&text?)
+    }
+
+    pub(crate) fn details(&self, text: Option<Fingerprint>) -> Option<&TextDetails> {
+        self.shape(text)?.details.as_deref()
+    }
+
+    /// The texts that became this one by statements added at their end.
+    pub fn earlier(&self, text: Option<Fingerprint>) -> &[Fingerprint] {
+        self.shape(text).map_or(&[], |shape| &shape.earlier)
+    }
+
+    pub(crate) fn test_grew(&self, old: Option<Fingerprint>, new: Option<Fingerprint>) -> bool {
+        old.is_some_and(|old| self.earlier(new).contains(&old))
+    }
+
+    /// The text as written. What does not exist is empty, and what was not loaded is `None`.
+    pub(crate) fn source(&self, text: Option<Fingerprint>) -> Option<&str> {
+        match text {
+            None => Some(""),
+            Some(text) => self.written.get(&text).map(String::as_str),
+        }
+    }
+
+    pub(crate) fn diff(
+        &self,
+        old: Option<Fingerprint>,
+        new: Option<Fingerprint>,
+    ) -> Option<String> {
+        let diff = unified_diff(self.source(old)?, self.source(new)?, 3);
+        if diff.is_empty() { None } else { Some(diff) }
+    }
+}
+
+/// Comparing lines takes quadratic time at worst. Longer stretches that differ are shown whole.
+const MAX_COMPARED_LINES: usize = 3000;
+
+/// A unified diff without a header, with so many lines of context.
+pub fn unified_diff(old: &str, new: &str, context: usize) -> String {
+    let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let same_start = old_lines.iter().zip(&new_lines).take_while(|(a, b)| a == b).count();
+    let (old_rest, new_rest) = (&old_lines[same_start..], &new_lines[same_start..]);
+    let same_end =
+        old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(a, b)| a == b).count();
+    let (removed, added) =
+        (&old_rest[..old_rest.len() - same_end], &new_rest[..new_rest.len() - same_end]);
+    if removed.len().min(added.len()) <= MAX_COMPARED_LINES {
+        let diff = TextDiff::configure().algorithm(Algorithm::Myers).diff_lines(old, new);
+        return diff.unified_diff().context_radius(context).missing_newline_hint(false).to_string();
+    }
+    let first = same_start + 1;
+    let mut diff = format!("@@ -{first},{} +{first},{} @@\n", removed.len(), added.len());
+    diff.extend(removed.iter().map(|line| format!("-{line}\n")));
+    diff.extend(added.iter().map(|line| format!("+{line}\n")));
+    diff
+}

@@ -1,0 +1,10 @@
+//! The rules, as tables over plain data.
+
+#![allow(clippy::unwrap_used)]
+
+mod cases;
+mod change;
+mod gate;
+mod order;
+mod red_tests;
+mod scene;

@@ -1,0 +1,268 @@
+//! The order of a verdict's inputs does not change its bytes.
+
+use std::collections::BTreeSet;
+
+use greenproof_core::{
+    Keyword,
+    defect::{Defect, DefectStatus, Standing},
+    evidence::Evidence,
+    findings::Code,
+    id::{CaseId, DefectId, ReviewId, RunId, SpecRef, StoryId},
+    link::TestGlob,
+    lock::{Lock, Locks},
+    policy::Policy,
+    report::{Outcome, TestName},
+    review::{Decision, Ledger},
+    rules::Rules,
+    run::*,
+    sources::Sources,
+    spec::{Case, Execution, Level, StoryKind},
+    text::{Check, CheckKind, Fingerprint, Part, Reach, Shape, SkipMark, TextDetails},
+    verdict::{self, CasesOf, Graded, Question, RunFacts, SpecFacts, Wording},
+};
+use proptest::{
+    prelude::RngExt,
+    test_runner::{RngAlgorithm, TestRng},
+};
+
+const STORY: SpecRef = SpecRef::Story(StoryId(1));
+const SUITES: [&str; 2] = ["unit", "e2e"];
+
+#[test]
+fn shuffled_inputs_give_the_same_bytes() {
+    let mut unseen = BTreeSet::from_iter(Code::ALL.iter().copied());
+    for content in 0..=255 {
+        let grade = |order| Maker { content: seeded(content), order: seeded(order) }.graded();
+        let first = grade(0);
+        for order in 1..4 {
+            let other = grade(order);
+            let [a, b] =
+                [&first, &other].map(|graded| serde_json::to_string(&graded.verdict).unwrap());
+            assert_eq!(a, b, "content {content}, order {order}");
+            assert_eq!(first.findings, other.findings, "content {content}, order {order}");
+        }
+        for finding in first.verdict.reasons.iter().chain(&first.verdict.notes) {
+            unseen.remove(&finding.code);
+        }
+    }
+    // The inputs are worth shuffling only if they reach the rules. These belong to no story's verdict,
+    // or take runs that agree with each other more than chance makes them.
+    let others = [
+        Code::NoChange,
+        Code::EmptyRelease,
+        Code::HistoryGap,
+        Code::Untraced,
+        Code::DefectChanged,
+        Code::ReleaseChanged,
+        Code::TestWeakened,
+        Code::HarnessEdited,
+    ];
+    assert!(unseen.is_subset(&BTreeSet::from(others)), "{unseen:?}");
+}
+
+fn seeded(seed: u8) -> TestRng {
+    TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32])
+}
+
+/// One source decides what the inputs hold, and the other the order of each list.
+struct Maker {
+    content: TestRng,
+    order: TestRng,
+}
+
+impl Maker {
+    fn graded(&mut self) -> Graded {
+        let (spec, head, base) = (self.spec(), self.evidence("a", 10), self.evidence("b", 0));
+        let locks = Locks {
+            owner: Some(STORY.into()),
+            tests: self.some(6, |maker, n| Lock {
+                case: maker.pick(&[None, Some(CaseId(1)), Some(CaseId(2))]),
+                run: RunId(maker.pick(&[1, 2])),
+                key: key(n),
+                text: maker.text(),
+                failed: maker.chance(0.5),
+            }),
+            harness_when_red: self.chance(0.5).then(|| self.harness()),
+        };
+        let shapes = self.some(6, |maker, n| (text(n), maker.shape(n))).into_iter().collect();
+        let runs = RunFacts {
+            head: Some(&head),
+            base: Some(&base),
+            locks: &locks,
+            red_proofs: &self
+                .some(6, |maker, n| (text(n), maker.pick(RedProof::ALL)))
+                .into_iter()
+                .collect(),
+            run_elsewhere: &self.some(3, |_, n| CaseId(n)).into_iter().collect(),
+            sources: &Sources { shapes, ..Sources::default() },
+        };
+        let mut rules = self.rules(Vec::new());
+        let undecided = verdict::grade(&spec, &runs, &rules).pending;
+
+        // A person decides some of what was raised, and sometimes twice.
+        let items = Vec::from_iter(undecided.into_keys());
+        let decisions = self.some(2 * items.len() as u32, |maker, n| Decision {
+            review: ReviewId(n),
+            owner: STORY.into(),
+            item: items[n as usize % items.len()].clone(),
+            approved: maker.chance(0.7),
+            note: format!("Note {n}"),
+            tree: None,
+        });
+        rules = Rules { policy: rules.policy, ..self.rules(decisions) };
+        Graded::new(
+            (STORY, StoryKind::Feature),
+            &runs,
+            verdict::grade(&spec, &runs, &rules),
+            &rules,
+        )
+    }
+
+    fn spec(&mut self) -> SpecFacts {
+        SpecFacts {
+            wordings: self.some(3, |maker, n| Wording {
+                subject: CaseId(n).into(),
+                current: maker.text(),
+                protected: maker.chance(0.5).then(|| maker.text()),
+                needs_first_review: maker.chance(0.5),
+            }),
+            blocking_defects: self.some(2, |_, n| defect(n)),
+            open_questions: self.some(2, |_, number| Question { number, text: "Why?".into() }),
+            ..SpecFacts::new(CasesOf::Spec(STORY, StoryKind::Feature), self.some(3, Self::case))
+        }
+    }
+
+    fn case(&mut self, number: u32) -> Case {
+        let execution = self.pick(&[Execution::Automated, Execution::Automated, Execution::Manual]);
+        Case { version: 2, execution, ..crate::scene::case(number) }
+    }
+
+    fn evidence(&mut self, digit: &str, runs_before: u32) -> Evidence {
+        let runs = self.some(5, |maker, n| maker.run(RunId(runs_before + n)));
+        Evidence::new(digit.repeat(40).parse().unwrap(), Fingerprint::of([digit]), runs)
+    }
+
+    fn run(&mut self, id: RunId) -> Run {
+        Run {
+            id,
+            kind: match id.0 {
+                14 => RunKind::OldTests,
+                15 => RunKind::OldHarness,
+                _ if self.chance(0.6) => RunKind::Verify,
+                _ => self.pick(RunKind::ALL),
+            },
+            recorded_by: if self.chance(0.6) { RecordedBy::Ci } else { self.pick(RecordedBy::ALL) },
+            variant: self.pick(&["", "", "linux"]).into(),
+            shard: self.pick(&["1/1", "1/1", "1/1", "1/2", "2/2"]).parse().unwrap(),
+            suites: self.some(2, |maker, n| SuiteRun {
+                name: key(n).suite,
+                ran: maker.chance(0.9),
+                problem: maker.chance(0.1).then(|| "it timed out".into()),
+            }),
+            harness: self.harness(),
+            results: self.some(8, Self::result),
+            unrun_tests: Vec::new(),
+            rules_version: self.pick(&[1, 2, 2]),
+        }
+    }
+
+    fn result(&mut self, number: u32) -> Observation {
+        let mut links =
+            self.some(3, |maker, n| CaseLink { case: CaseId(n), version: maker.pick(&[1, 2, 2]) });
+        links.retain(|link| (link.case.0 + number).is_multiple_of(4) || number == 1);
+        Observation {
+            key: key(number),
+            outcome: if self.chance(0.6) { Outcome::Passed } else { self.pick(Outcome::ALL) },
+            flaky: self.chance(0.1),
+            load_failure: self.chance(0.05),
+            message: Some(format!("assert {}", self.text())),
+            reproduce: self.chance(0.5).then(|| format!("run {number}")),
+            text: self.chance(0.9).then(|| self.text()),
+            location: None,
+            links,
+        }
+    }
+
+    fn harness(&mut self) -> Harness {
+        self.some(2, |maker, n| (format!("{n}/conftest.py"), maker.text())).into_iter().collect()
+    }
+
+    fn rules(&mut self, decisions: Vec<Decision>) -> Rules {
+        let ledger = Ledger::new(decisions);
+        let policy = Policy { require_review: self.chance(0.3), ..Policy::default() };
+        let quarantined = self.some(2, |_, n| TestGlob::new(&key(n + 3).test.name));
+        Rules { policy, ledger, quarantined, trusted_config: None }
+    }
+
+    fn shape(&mut self, number: u32) -> Shape {
+        let mut checks = self.some(2, |maker, n| Check {
+            kind: maker.pick(CheckKind::ALL),
+            fingerprint: text(n),
+            source: format!("assert {n}"),
+            values: BTreeSet::from([n.to_string()]),
+        });
+        // A text's checks are in the order of its source.
+        checks.sort_by_key(|check| check.fingerprint);
+        let skip = self.chance(0.2).then(|| self.pick(SkipMark::ALL));
+        Shape {
+            details: Some(Box::new(TextDetails { checks, skip, ..TextDetails::default() })),
+            earlier: self.some(number / 3, |_, n| text(n)),
+            checks_nothing: self.chance(0.2),
+            parts: self.some(3, |maker, n| Part {
+                name: format!("fixture_{n}"),
+                fingerprint: text(n),
+                reach: maker.pick(Reach::ALL),
+            }),
+        }
+    }
+
+    /// Makes an item for most of the numbers from 1 to `most`, and shuffles them.
+    fn some<T>(&mut self, most: u32, make: impl Fn(&mut Self, u32) -> T) -> Vec<T> {
+        let mut items = Vec::new();
+        for number in 1..=most {
+            if self.chance(0.7) {
+                let item = make(self, number);
+                items.insert(self.order.random_range(0..=items.len()), item);
+            }
+        }
+        items
+    }
+
+    /// Of few, so that tests often share one.
+    fn text(&mut self) -> Fingerprint {
+        text(self.content.random_range(1..=6))
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.content.random_range(0..choices.len())]
+    }
+
+    fn chance(&mut self, probability: f64) -> bool {
+        self.content.random_bool(probability)
+    }
+}
+
+fn text(number: u32) -> Fingerprint {
+    Fingerprint::of([number.to_string()])
+}
+
+fn key(number: u32) -> TestKey {
+    let test = TestName { name: format!("test_{number}"), ..TestName::default() };
+    TestKey::new(SUITES[number as usize % 2], test)
+}
+
+fn defect(number: u32) -> Defect {
+    let standing = Standing {
+        status: DefectStatus::Open,
+        severity: Level::High,
+        story: None,
+        cases: Vec::new(),
+    };
+    Defect {
+        id: DefectId(number),
+        title: "Slow".into(),
+        description: String::new(),
+        assignee: None,
+        standing,
+    }
+}

@@ -1,0 +1,125 @@
+use std::path::{Path, PathBuf};
+
+use greenproof_api::{Client, Error, Result, exchange::WorkspaceRules};
+use greenproof_checkout::{
+    Event, Repository,
+    check::{Checked, CheckedCommit, Checker, check_history},
+    credentials,
+};
+use greenproof_core::{
+    findings::{Grade, Reason},
+    git::CommitId,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    Exit,
+    interrupt::until_interrupted,
+    session::{Acting, Session, at_a_terminal},
+    show::{self, Progress},
+    ui::{Ui, say, warn},
+};
+
+/// Run the tests on your change, and say what fails, what it broke, and which tests it made fit
+#[derive(clap::Args)]
+pub struct Args {
+    /// Compare with this commit, instead of where this branch left the default one
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Run no tests: grade the runs of the last check, if they were on this code
+    #[arg(long)]
+    no_run: bool,
+    /// Also write the verdict to this file, as Markdown for a pull request
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    /// Stop holding new tests to the text with which they failed, as the person at this terminal
+    #[arg(long, conflicts_with_all = ["base", "no_run", "summary"])]
+    forget_locks: bool,
+    /// Check each of the last N commits against its parent
+    #[arg(
+        long,
+        value_name = "N",
+        value_parser = clap::value_parser!(u32).range(1..=100_000),
+        conflicts_with_all = ["base", "no_run", "forget_locks"]
+    )]
+    history: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct CommitAnswer<'a> {
+    commit: &'a CommitId,
+    subject: &'a str,
+    verdict: Grade,
+    reasons: &'a [Reason],
+    notes: &'a [Reason],
+}
+
+pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
+    let (repository, home) = (session.repository()?, session.home()?);
+    if args.forget_locks {
+        at_a_terminal()?;
+        Checker::new(&repository, &home, WorkspaceRules::default())?.forget_locks()?;
+        ui.answer(&json!({}), |_| say!("This worktree's locks are forgotten."));
+        return Ok(Exit::Yes);
+    }
+    let checker = Checker::new(&repository, &home, workspace_rules(&repository, session).await)?;
+    let summary = args.summary.as_deref();
+    if let Some(count) = args.history {
+        return history(&checker, count, summary, ui).await;
+    }
+    let Checked { verdict, warnings } = if args.no_run {
+        checker.check_without_running(args.base.as_deref())?
+    } else {
+        let progress = Progress::default();
+        let report = |event: Event| progress.show(event);
+        until_interrupted(checker.check(args.base.as_deref(), &report)).await?
+    };
+    warn(&warnings);
+    ui.answer(&verdict, show::check);
+    write_summary(summary, || show::check_markdown(&verdict))?;
+    Ok((verdict.verdict == Grade::Pass).into())
+}
+
+async fn history(checker: &Checker, count: u32, summary: Option<&Path>, ui: Ui) -> Result<Exit> {
+    let progress = Progress::of_commits();
+    let report = |event: Event| progress.show(event);
+    let checked = until_interrupted(check_history(checker, count, &report)).await?;
+    drop(progress);
+    let mut commits = Vec::new();
+    for CheckedCommit { commit, subject, verdict } in &checked {
+        let (reasons, notes) = (&verdict.reasons, &verdict.notes);
+        commits.push(CommitAnswer { commit, subject, verdict: verdict.verdict, reasons, notes });
+    }
+    ui.answer(&json!({ "commits": commits }), |_| show::history(&checked));
+    write_summary(summary, || show::history_markdown(&checked))?;
+    Ok(commits.iter().all(|commit| commit.verdict == Grade::Pass).into())
+}
+
+/// The policy and approvals of this clone's workspace. Without one, the defaults.
+async fn workspace_rules(repository: &Repository, session: &Session) -> WorkspaceRules {
+    let Ok(credentials) = credentials::resolve(&session.flags, &session.folder) else {
+        return WorkspaceRules::default();
+    };
+    let asked = async {
+        session.link(&credentials, Acting::AsToken, Some(repository)).await?.rules().await
+    };
+    asked.await.unwrap_or_else(|error| {
+        // Its policy is unknown, so the strictest one stands in.
+        warn(&[format!(
+            "The workspace could not be asked, so no approval counts, and any edit of a test needs \
+             a review. {}",
+            error.message
+        )]);
+        let mut strictest = WorkspaceRules::default();
+        strictest.rules.policy.review_test_edits = true;
+        strictest
+    })
+}
+
+fn write_summary(path: Option<&Path>, markdown: impl FnOnce() -> String) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    std::fs::write(path, markdown()).map_err(|error| {
+        Error::invalid(format!("The summary cannot be written to {}: {error}.", path.display()))
+    })
+}

@@ -1,0 +1,304 @@
+//! Finds the assertions that can fail, and tells the exact ones from the loose.
+
+use greenproof_core::text::{Check, CheckKind};
+
+use super::{Placed, values::check_of};
+use crate::{
+    checks::{Call, Muted, checks},
+    language::Language,
+    pattern,
+    tokens::binding,
+    tree::Node,
+};
+
+pub(super) struct Assertion<'a> {
+    pub check: Check,
+    /// For a call of another function, its name. It is a check only if that function checks.
+    pub helper: Option<&'a str>,
+}
+
+pub(super) fn assertions<'a>(language: Language, root: &'a Node<'a>) -> Vec<Placed<Assertion<'a>>> {
+    let mut finder = Finder { language, muted: Muted::of(language, &[root]), found: Vec::new() };
+    finder.visit(root, false);
+    finder.found.sort_by_key(|found| found.start);
+    finder.found
+}
+
+pub(super) fn is_assertion_word(name: &str) -> bool {
+    pattern!(
+        r"(?x-u) ^ _? (?: debug_ | prop_ )?
+          (?: assert | Assert | expect (?: $ | [_A-Z] ) | [sS]hould | [vV]erify (?: $ | [_A-Z] )
+            | check (?: $ | [_A-Z] ) | raises | warns | deprecated_call | fail $ )"
+    )
+    .is_match(name)
+}
+
+struct Finder<'a> {
+    language: Language,
+    muted: Muted,
+    found: Vec<Placed<Assertion<'a>>>,
+}
+
+impl<'a> Finder<'a> {
+    /// `in_branch` says that the node runs only under a condition.
+    fn visit(&mut self, node: &'a Node<'a>, in_branch: bool) {
+        if self.muted.has(node) {
+            return;
+        }
+        match node.kind {
+            "assert_statement" => {
+                if let Some(claim) = node.named().next().filter(|_| checks(&self.muted, node)) {
+                    self.add_claims(claim, in_branch);
+                }
+            }
+            "if_statement" | "if_expression" | "elif_clause" => {
+                self.visit_condition(node, in_branch)
+            }
+            "token_tree" => self.visit_tokens(node, in_branch),
+            _ if self.is_assertion(node) => self.visit_assertion(node, in_branch),
+            _ => {
+                if node.kind == "expression_statement" {
+                    self.add_helper_call(node, in_branch);
+                }
+                for child in &node.children {
+                    self.visit(child, in_branch && !binding::is_function(node));
+                }
+            }
+        }
+    }
+
+    /// `assert a == 1 and b == 2` is two checks.
+    fn add_claims(&mut self, claim: &'a Node<'a>, in_branch: bool) {
+        if claim.kind == "parenthesized_expression" || claim.text_of("operator") == "and" {
+            for part in claim.named() {
+                self.add_claims(part, in_branch);
+            }
+        } else {
+            let source = format!("assert {}", claim.text);
+            self.add(
+                &[claim],
+                &source,
+                is_equality(&claim.children, &["==", "is"]) && !in_branch,
+                None,
+            );
+        }
+    }
+
+    /// `if got != want { t.Error(…) }` is one check, made by its condition.
+    fn visit_condition(&mut self, node: &'a Node<'a>, in_branch: bool) {
+        let condition = node.get("condition");
+        let fails = node.get("consequence").is_some_and(only_fails);
+        if let Some(condition) = condition.filter(|_| fails) {
+            let compares = |part: &Node<'_>| {
+                is_equality(&part.children, &["!=", "!=="]) && !part.text.ends_with("nil")
+                    || pattern!(r"^![\w.]*(?i:equal|match)\w*\(|^diff != ").is_match(part.text)
+            };
+            let nodes: Vec<_> = node.get("initializer").into_iter().chain([condition]).collect();
+            let source = format!("if {}", condition.text);
+            self.add(&nodes, &source, condition.descendants().any(compares) && !in_branch, None);
+        }
+        for child in &node.children {
+            match child.field {
+                "consequence" if fails => {}
+                // What follows a failure is reached in every run that passes.
+                "consequence" | "alternative" => self.visit(child, in_branch || !fails),
+                _ => self.visit(child, in_branch),
+            }
+        }
+    }
+
+    /// The assertions in the body of a Rust macro, which is not parsed.
+    fn visit_tokens(&mut self, node: &'a Node<'a>, in_branch: bool) {
+        for tokens in node.children.windows(3) {
+            let [name, bang, arguments] = tokens else { continue };
+            if is_assertion_word(name.text) && bang.text == "!" {
+                let is_exact =
+                    name.text.ends_with("_eq") || is_equality(&arguments.children, &["=="]);
+                let source = format!("{}!{}", name.text, arguments.text);
+                self.add(&[name, bang, arguments], &source, is_exact && !in_branch, None);
+            }
+        }
+        for child in node.children.iter().filter(|child| child.kind != "macro_invocation") {
+            self.visit(child, in_branch);
+        }
+    }
+
+    /// Whether the node is a call, or a chain of calls and properties, with an assertion among its names.
+    fn is_assertion(&self, node: &Node<'_>) -> bool {
+        let is_property = self.language == Language::JavaScript && node.kind == "member_expression";
+        if !is_property && Call::of(node).is_none() {
+            return false;
+        }
+        let names = chain_names(node);
+        match (self.language, &names[..]) {
+            // `expect` unwraps, as part of the set-up.
+            (Language::Rust, _) => {
+                names.iter().any(|name| *name != "expect" && is_assertion_word(name))
+            }
+            (Language::Go, ["require", _]) => true,
+            (Language::JavaScript, ["t", method]) => !matches!(
+                *method,
+                "test" | "end" | "plan" | "after" | "before" | "teardown" | "skip" | "mock"
+            ),
+            (
+                Language::JavaScript,
+                ["equal" | "strictEqual" | "deepEqual" | "deepStrictEqual" | "throws" | "ok"],
+            ) => true,
+            _ => names.iter().any(|name| is_assertion_word(name)),
+        }
+    }
+
+    fn visit_assertion(&mut self, node: &'a Node<'a>, in_branch: bool) {
+        if !checks(&self.muted, node) {
+            return;
+        }
+        // Each `.expect(…)` in a chain of requests is a check of its own.
+        let calls = node.descendants_through(|node| !is_arguments(node));
+        let is_link = |call: &&Node<'_>| {
+            Call::of(call).is_some_and(|call| call.name == "expect" && call.receiver.is_some())
+        };
+        let links: Vec<_> =
+            calls.filter(is_link).filter_map(|call| call.get("arguments")).collect();
+        if links.is_empty() {
+            self.add(&[node], node.text, is_exact(node) && !in_branch, None);
+        }
+        for arguments in links {
+            for value in arguments
+                .named()
+                .filter(|value| !binding::is_function(value) && value.text != "done")
+            {
+                let source = format!(".expect{}", arguments.text);
+                self.add(&[value], &source, value.kind != "regex" && !in_branch, None);
+            }
+        }
+        // A callback may make assertions of its own.
+        for callback in node.descendants_through(|inner| !binding::is_function(inner)) {
+            if binding::is_function(callback) {
+                self.visit(callback, in_branch);
+            }
+        }
+    }
+
+    fn add_helper_call(&mut self, statement: &'a Node<'a>, in_branch: bool) {
+        let Some(mut node) = statement.named().next() else { return };
+        if matches!(node.kind, "await" | "await_expression" | "try_expression") {
+            node = node.named().next().unwrap_or(node);
+        }
+        let Some(call) = Call::of(node).filter(|_| !self.is_assertion(node)) else { return };
+        let arguments = || call.arguments.iter().flat_map(|argument| argument.iter());
+        if self.language == Language::Go
+            && arguments().next().is_some_and(|first| first.text == "t")
+        {
+            self.add(&[node], node.text, !in_branch, None);
+        } else if call.receiver.is_none_or(|receiver| matches!(receiver.text, "self" | "this"))
+            && !matches!(call.name, "it" | "describe")
+            && !(call.name == "test" && arguments().any(binding::is_function))
+        {
+            self.add(&[node], node.text, !in_branch, Some(call.name));
+        }
+    }
+
+    fn add(
+        &mut self,
+        nodes: &[&'a Node<'a>],
+        source: &str,
+        is_exact: bool,
+        helper: Option<&'a str>,
+    ) {
+        let kind = if is_exact { CheckKind::Exact } else { CheckKind::Loose };
+        let check = check_of(self.language, kind, nodes, source);
+        let start = nodes.first().map_or(0, |node| node.start);
+        self.found.push(Placed { start, item: Assertion { check, helper } });
+    }
+}
+
+fn is_arguments(node: &Node<'_>) -> bool {
+    matches!(node.kind, "arguments" | "argument_list" | "token_tree" | "generator_expression")
+        || binding::is_function(node)
+}
+
+/// `expect`, `not` and `toBe` for `expect(total).not.toBe(0)`.
+fn chain_names<'a>(node: &Node<'a>) -> Vec<&'a str> {
+    let links = node.descendants_through(|inner| {
+        !is_arguments(inner) && !matches!(inner.kind, "array" | "object")
+    });
+    links.filter(|link| link.is_identifier()).map(|link| link.text).collect()
+}
+
+/// Whether a block does nothing but fail the test, apart from logging and leaving.
+fn only_fails(block: &Node<'_>) -> bool {
+    let failure = pattern!(
+        r"(?x) ^(?: raise \b | throw \b | (?: panic | unreachable ) ! | assert \s+ (?: False | 0 ) \b
+            | (?: return \s+ )? done \( \s* new | (?: [\w.()]+ \. )? (?: Errorf? | Fatalf? | [fF]ail (?: Now )? ) \( )"
+    );
+    let statements = block.child("statement_list").unwrap_or(block);
+    failure.is_match(block.text)
+        || statements.named().any(|statement| failure.is_match(statement.text))
+}
+
+/// Whether these are the parts of `a == b`, where neither side is a truth value or the other side.
+fn is_equality(parts: &[Node<'_>], operators: &[&str]) -> bool {
+    let is_operator = |part: &Node<'_>| operators.contains(&part.text);
+    let Some(at) = parts.iter().position(is_operator) else { return false };
+    let (left, right) = (at.checked_sub(1).and_then(|at| parts.get(at)), parts.get(at + 1));
+    let Some((left, right)) = left.zip(right) else { return false };
+    let is_alternative = parts.iter().any(|part| part.text == "||");
+    (left.text != right.text || parts.len() > 3)
+        && !is_truth_value(left.text)
+        && !is_truth_value(right.text)
+        && !is_alternative
+}
+
+fn is_truth_value(text: &str) -> bool {
+    matches!(text, "true" | "false" | "True" | "False" | "ANY")
+}
+
+/// Whether an assertion accepts only one value. One of an unknown kind is taken to.
+fn is_exact(node: &Node<'_>) -> bool {
+    let names = chain_names(node);
+    let last = names.last().copied().unwrap_or_default();
+    let call = Call::of(node);
+    let arguments = call.as_ref().map_or(&[][..], |call| &call.arguments);
+    let texts: Vec<&str> =
+        arguments.iter().filter_map(|argument| Some(argument.first()?.text)).collect();
+
+    if pattern!("(?i)raises|throw|reject|warns").is_match(last) {
+        // It says which error, and not only that there is one.
+        let is_specific = |argument: &&[Node<'_>]| {
+            argument.iter().any(|part| {
+                !binding::is_function(part)
+                    && !matches!(part.text, "Exception" | "BaseException" | "Error")
+            })
+        };
+        return arguments.iter().any(is_specific) && !names.contains(&"not");
+    }
+    if pattern!("^(?:(?:debug_|prop_)?assert|assert_?[tT]rue|(?:Is)?True|ok)$").is_match(last) {
+        return arguments.iter().any(|argument| match argument {
+            [claim] => is_equality(&claim.children, &["==", "===", "is"]),
+            tokens => is_equality(tokens, &["=="]),
+        });
+    }
+    if pattern!("(?i)snapshot").is_match(last) {
+        return true;
+    }
+    let is_loose = pattern!(
+        r"(?x) (?i: true | false | truthy | falsy | contain | include | match | regex | greater | less | above | below
+                  | least | most | within | defined $ | instance | exist | empty | type | subset | similar | like )
+            | ^ (?: not | ne | a | an | in | fail | ok ) $ | Not | ^not[A-Z] | _ne $ | _not_ | In $ | Error $ | [cC]alled (?: _once )? $"
+    );
+    let accepts_anything = pattern!(r"expect\.(?:any|\w+Containing|stringMatching)|\bANY\b");
+    let is_about_truth =
+        arguments.iter().any(|argument| matches!(argument, [value] if is_truth_value(value.text)));
+    let compares_itself = matches!(arguments, [[a], [b], ..] if a.text == b.text);
+    let is_undefined = last.eq_ignore_ascii_case("toBeUndefined") || last == "undefined";
+    let matchers = names
+        .iter()
+        .skip_while(|name| !is_assertion_word(name) && **name != "t" && **name != "require");
+    let has_loose_name = matchers
+        .into_iter()
+        .any(|name| is_loose.is_match(name) && !(is_undefined && *name == last));
+    !has_loose_name
+        && !is_about_truth
+        && !compares_itself
+        && !texts.iter().any(|text| accepts_anything.is_match(text))
+}

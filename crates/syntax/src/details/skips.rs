@@ -1,0 +1,151 @@
+//! Finds what skips a test or lets it fail, and whether that hangs on a real condition.
+
+use greenproof_core::text::SkipMark;
+
+use super::Placed;
+use crate::{
+    checks::{Call, is_constant},
+    language::Language,
+    pattern,
+    tokens::binding,
+    tree::Node,
+};
+
+pub(super) fn marks(language: Language, root: &Node<'_>) -> Vec<Placed<SkipMark>> {
+    let mut marks = Vec::new();
+    visit(language, root, false, &mut marks);
+    marks.sort_by_key(|mark| mark.start);
+    marks
+}
+
+/// Go's `//go:build` line. A tag of the project's own, such as `integration`, is no real condition.
+pub(super) fn build_constraint(source: &str) -> Option<SkipMark> {
+    let line = source.lines().take(50).find_map(|line| line.strip_prefix("//go:build "))?;
+    let is_platform =
+        pattern!(r"linux|darwin|windows|unix|bsd|plan9|wasm|js|amd64|arm|386|go1\.|cgo|race");
+    Some(if is_platform.is_match(line) { SkipMark::Conditional } else { SkipMark::Always })
+}
+
+/// `in_branch` says that the node runs only under a real condition.
+fn visit(language: Language, node: &Node<'_>, in_branch: bool, marks: &mut Vec<Placed<SkipMark>>) {
+    if let Some(mark) = mark_of(language, node, in_branch) {
+        marks.push(Placed { start: node.start, item: mark });
+        // The parts of a decorator would be taken for marks again.
+        if matches!(node.kind, "decorator" | "call" | "attribute_item") {
+            return;
+        }
+    }
+    let has_real_condition = match node.kind {
+        "except_clause" | "catch_clause" | "switch_statement" | "expression_switch_statement" => {
+            true
+        }
+        "conditional_expression" => true,
+        _ => node.get("condition").is_some_and(|condition| !is_constant(language, condition)),
+    };
+    for child in &node.children {
+        let stays_in_branch =
+            in_branch && (language == Language::JavaScript || !binding::is_function(node));
+        visit(language, child, stays_in_branch || has_real_condition, marks);
+    }
+}
+
+fn mark_of(language: Language, node: &Node<'_>, in_branch: bool) -> Option<SkipMark> {
+    let unless_in_branch = if in_branch { SkipMark::Conditional } else { SkipMark::Always };
+    let by_condition = |condition: Option<&Node<'_>>| match condition {
+        Some(condition) if !is_constant(language, condition) => SkipMark::Conditional,
+        _ => unless_in_branch,
+    };
+    match node.kind {
+        "attribute_item" | "inner_attribute_item" => return rust_mark(node.text),
+        "annotation" | "marker_annotation" => {
+            return match node.text_of("name") {
+                "Disabled" | "Ignore" => Some(SkipMark::Always),
+                name if name.starts_with("Disabled") || name.starts_with("Enabled") => {
+                    Some(SkipMark::Conditional)
+                }
+                _ => None,
+            };
+        }
+        // node:test's `{ skip: condition }`.
+        "pair" if matches!(node.text_of("key"), "skip" | "todo") => {
+            return Some(by_condition(node.get("value")));
+        }
+        // `onLinux ? it : it.skip`
+        "member_expression" if in_branch && node.text_of("property") == "skip" => {
+            return Some(SkipMark::Conditional);
+        }
+        _ => {}
+    }
+
+    let target = if node.kind == "decorator" { node.named().next()? } else { node };
+    let call = Call::of(target);
+    let name = match &call {
+        Some(call) => call.name,
+        None if node.kind == "decorator"
+            || target.text.starts_with("pytest.mark.") && target.kind == "attribute" =>
+        {
+            target.text.rsplit('.').next()?
+        }
+        None => return None,
+    };
+    let first = call.as_ref().and_then(|call| call.arguments.first()?.first());
+    let receiver =
+        call.as_ref().and_then(|call| call.receiver).map_or("", |receiver| receiver.text);
+    let is_test_call = matches!(receiver.split('.').next(), Some("it" | "test" | "describe"));
+    Some(match name {
+        "skipif" | "skipIf" | "skipUnless" | "runIf" | "assumeTrue" | "assumeFalse" => {
+            by_condition(first.map(|first| {
+                first.get("value").filter(|_| first.kind == "keyword_argument").unwrap_or(first)
+            }))
+        }
+        "importorskip" => SkipMark::Conditional,
+        // A mark on one row says nothing of the others.
+        "xfail" if node.kind != "decorator" => {
+            by_condition(first.filter(|first| is_condition(first)))
+        }
+        "xfail"
+            if first.is_some_and(|first| is_condition(first) && !is_constant(language, first)) =>
+        {
+            SkipMark::Conditional
+        }
+        "xfail" | "expectedFailure" => SkipMark::ExpectedToFail,
+        "fails" | "failing" | "fail" if is_test_call => SkipMark::ExpectedToFail,
+        "skip" | "skipTest" | "SkipTest" | "Skip" | "Skipf" | "SkipNow" | "todo" | "fixme"
+        | "xit" | "xtest" | "xdescribe"
+            if language != Language::Rust =>
+        {
+            by_condition(first.filter(|first| is_test_call && is_condition(first)))
+        }
+        _ if node.kind == "decorator"
+            && pattern!("^(?:skip_|requires?_|needs_|only_)").is_match(name) =>
+        {
+            SkipMark::Conditional
+        }
+        // A test that is defined only under a condition.
+        "it" | "test" | "describe" if in_branch && language == Language::JavaScript => {
+            SkipMark::Conditional
+        }
+        _ => return None,
+    })
+}
+
+/// Whether an argument is a condition, and not a title, a reason or an option.
+fn is_condition(argument: &Node<'_>) -> bool {
+    !argument.kind.contains("string") && argument.kind != "keyword_argument"
+}
+
+fn rust_mark(attribute: &str) -> Option<SkipMark> {
+    let attribute: String = attribute.split_whitespace().collect();
+    let is_real = pattern!(
+        "target|unix|windows|feature|miri|debug_assertions|panic|nightly|version|has_|no_"
+    );
+    if attribute.starts_with("#[ignore") {
+        Some(SkipMark::Always)
+    } else if pattern!(r"^#!?\[cfg(?:\(|_attr\(.*ignore)").is_match(&attribute)
+        && !attribute.ends_with("cfg(test)]")
+    {
+        Some(if is_real.is_match(&attribute) { SkipMark::Conditional } else { SkipMark::Always })
+    } else {
+        None
+    }
+}

@@ -1,0 +1,93 @@
+//! The literals and names by which a check is recognised after it was reworded or moved.
+
+use std::collections::BTreeSet;
+
+use greenproof_core::text::{Check, CheckKind, Fingerprint};
+
+use super::{Placed, assertions::is_assertion_word};
+use crate::{checks::Call, language::Language, pattern, tokens::Reader, tree::Node};
+
+/// The check that these adjacent nodes make. `source` is what a person is shown of it.
+pub(super) fn check_of(
+    language: Language,
+    kind: CheckKind,
+    nodes: &[&Node<'_>],
+    source: &str,
+) -> Check {
+    let all = || nodes.iter().flat_map(|node| node.descendants_through(|node| !is_literal(node)));
+    let mut values: BTreeSet<_> =
+        all().filter(|node| is_literal(node)).map(|node| clipped(node.text)).collect();
+    if values.is_empty() {
+        let names = all().filter(|node| node.is_identifier() && !is_assertion_word(node.text));
+        values.extend(names.map(|name| clipped(name.text)).filter(|name| name != "self"));
+    }
+    let fingerprint = Reader::new(language).read(nodes).hash;
+    Check { kind, fingerprint, source: one_line(source), values }
+}
+
+/// Every literal of the file, and the name of every function that it calls, but for assertions.
+pub(super) fn literals_and_calls(root: &Node<'_>) -> Vec<Placed<String>> {
+    let is_plumbing = pattern!(
+        r"^(?:it|test|describe|to[A-Z]\w*|\w*[eE]qual\w*|eql|raises|unwrap|parametrize|Run|Errorf?|Fatalf?)$"
+    );
+    let mut values = Vec::new();
+    for node in root.descendants_through(|node| !is_literal(node)) {
+        if is_literal(node) {
+            values.push(Placed { start: node.start, item: clipped(node.text) });
+            continue;
+        }
+        let mut names = Vec::from_iter(Call::of(node).map(|call| (node.start, call.name)));
+        // Among a macro's tokens, a call is a name before parentheses.
+        for pair in node.children.windows(2).filter(|_| node.kind == "token_tree") {
+            if pair[0].is_identifier() && pair[1].text.starts_with('(') {
+                names.push((pair[0].start, pair[0].text));
+            }
+        }
+        for (start, name) in names {
+            let name = name.rsplit(['.', ':']).next().unwrap_or(name).trim();
+            if !is_assertion_word(name) && !is_plumbing.is_match(name) {
+                values.push(Placed { start, item: clipped(name) });
+            }
+        }
+    }
+    values.sort_by_key(|value| value.start);
+    values
+}
+
+fn is_literal(node: &Node<'_>) -> bool {
+    matches!(
+        node.kind,
+        "string" | "template_string" | "regex" | "integer" | "float" | "number" | "text_block"
+    ) && node.is_named
+        || node.kind.ends_with("_literal")
+            && !matches!(
+                node.kind,
+                "composite_literal" | "func_literal" | "boolean_literal" | "null_literal"
+            )
+}
+
+/// A literal without its quotes. A long one is cut, and still tells itself from others.
+pub(super) fn clipped(literal: &str) -> String {
+    const LENGTH: usize = 40;
+    let quotes = ['"', '\'', '`'];
+    let text = match literal.find(quotes) {
+        // A prefix such as Python's `r` or `b` goes too.
+        Some(start @ ..=2) => literal[start..].trim_matches(quotes),
+        _ => literal,
+    };
+    if text.len() <= LENGTH {
+        return text.to_owned();
+    }
+    format!("{}{}", &text[..text.floor_char_boundary(LENGTH)], Fingerprint::of([text]))
+}
+
+pub(super) fn one_line(source: &str) -> String {
+    const LENGTH: usize = 80;
+    let start = &source[..source.floor_char_boundary(10 * LENGTH)];
+    let line = start.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.len() <= LENGTH {
+        line
+    } else {
+        format!("{}…", &line[..line.floor_char_boundary(LENGTH)])
+    }
+}
