@@ -1,7 +1,7 @@
 //! The files that differ between two states of the code, and what each is for.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     ops::Range,
     sync::Arc,
     time::{Duration, Instant},
@@ -12,7 +12,9 @@ use greenproof_core::{
     policy::Policy,
     run::{CONFIG_FILE, RepoPath},
 };
-use greenproof_syntax::{is_manifest, mixes_code_and_tests, with_old_settings, with_old_tests};
+use greenproof_syntax::{
+    is_manifest, mixes_code_and_tests, with_old_embedded_tests, with_old_settings, with_old_tests,
+};
 use similar::{DiffTag, TextDiff};
 
 use crate::{
@@ -57,10 +59,11 @@ pub(crate) struct Hunk {
 }
 
 /// What goes back to the base's state in a tree that [`Change::head_with_old`] makes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Restore {
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Restore<'a> {
     Harness,
-    TestsAndHarness,
+    /// With the files that a runner found tests in. Their source need not show that.
+    TestsAndHarness(&'a HashSet<&'a str>),
 }
 
 impl Change {
@@ -95,7 +98,10 @@ impl Change {
     }
 
     pub fn changes_product(&self, repository: &Repository) -> Result<bool> {
-        if self.files.iter().any(|file| file.role == FileRole::Product) {
+        let is_product = |ChangedFile { path, role, .. }: &ChangedFile| {
+            *role == FileRole::Product || (*role == FileRole::Mixed && !path.ends_with(".rs"))
+        };
+        if self.files.iter().any(is_product) {
             return Ok(true);
         }
         for file in self.files.iter().filter(|file| file.role == FileRole::Mixed) {
@@ -122,15 +128,30 @@ impl Change {
         for ChangedFile { path, role, .. } in &self.files {
             let path: &str = path;
             let settings = |side: &Inventory| side.harness.get(path).map(|text| text.fingerprint);
+            let role = match (role, restore) {
+                (FileRole::Product, Restore::TestsAndHarness(with_tests))
+                    if with_tests.contains(path) =>
+                {
+                    if mixes_code_and_tests(path) {
+                        FileRole::Mixed
+                    } else {
+                        FileRole::Test
+                    }
+                }
+                _ => *role,
+            };
             let combine = match (role, restore) {
-                (FileRole::Harness, _) | (FileRole::Test, Restore::TestsAndHarness) => {
+                (FileRole::Harness, _) | (FileRole::Test, Restore::TestsAndHarness(_)) => {
                     if path != CONFIG_FILE {
                         files.insert(path, base.files.get(path).cloned());
                     }
                     continue;
                 }
                 (FileRole::Manifest, _) if settings(old) != settings(new) => with_old_settings,
-                (FileRole::Mixed, Restore::TestsAndHarness) => with_old_tests,
+                (FileRole::Mixed, Restore::TestsAndHarness(_)) if path.ends_with(".rs") => {
+                    with_old_tests
+                }
+                (FileRole::Mixed, Restore::TestsAndHarness(_)) => with_old_embedded_tests,
                 _ => continue,
             };
             // The tests of a deleted source file have gone with the code that they were in.
@@ -155,7 +176,9 @@ fn role_among_tests(path: &str, old: &Inventory, new: &Inventory) -> Option<File
     // That only a new test names a file does not make it the base's harness.
     let is_harness = old.harness.contains_key(path)
         || (new.harness.contains_key(path) && !new.inferred.contains(path));
-    if holds_tests {
+    if old.embedding.contains(path) || new.embedding.contains(path) {
+        Some(FileRole::Mixed)
+    } else if holds_tests {
         let is_mixed =
             mixes_code_and_tests(path) && !old.is_test_module(path) && !new.is_test_module(path);
         Some(if is_mixed { FileRole::Mixed } else { FileRole::Test })

@@ -135,6 +135,11 @@ impl Config {
 }
 
 impl Suite {
+    /// The reverse of [`Self::local`].
+    pub fn path_from_root(&self, local: &str) -> String {
+        if self.dir.0.is_empty() { local.to_owned() } else { format!("{}/{local}", self.dir.0) }
+    }
+
     /// A path from the root as the suite's runner sees it.
     pub fn local<'a>(&self, path: &'a str) -> &'a str {
         path.strip_prefix(&self.dir.0).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)

@@ -36,6 +36,8 @@ pub(crate) struct Inventory {
     pub inferred: BTreeSet<String>,
     /// The files that hold tests.
     pub test_files: HashSet<String>,
+    /// The product files that hold doctests or the like, other than Rust's.
+    pub embedding: HashSet<String>,
 }
 
 /// One suite's test files.
@@ -58,20 +60,28 @@ impl Inventory {
     ) -> Result<Self> {
         let files = || listing.files.iter().filter(|(_, entry)| entry.is_file());
         let (mut suites, mut with_tests) = (HashMap::new(), HashSet::new());
+        let listed: Vec<_> =
+            files().filter(|(path, _)| config.harness.matches(path) && !is_data(path)).collect();
+        let runner_settings = cache.harness(repository, &listed, HarnessKind::Any)?;
+        let mut embedding = HashSet::new();
         for suite in config.suites() {
             let own: Vec<_> =
                 files().filter(|(path, _)| suite.tests.matches(path) && !is_data(path)).collect();
-            let parsed = cache
+            let mut parsed = cache
                 .parse(repository, own.iter().map(|(path, entry)| (suite.local(path), *entry)))?;
-            let holding = own
-                .iter()
-                .zip(&parsed)
-                .filter(|(_, file)| !file.is_parsed() || !file.tests().is_empty());
+            let holding = own.iter().zip(&parsed).filter(|(_, file)| file.may_hold_tests());
             with_tests.extend(holding.map(|((path, _), _)| path.as_str()));
-            let paths = own
+            let mut paths: HashMap<_, _> = own
                 .iter()
                 .map(|(path, _)| (suite.local(path).to_owned(), (*path).clone()))
                 .collect();
+            let candidates = inferred::files_to_search(suite, config, listing, &runner_settings);
+            for file in cache.parse_embedded(repository, &candidates)? {
+                let path = suite.path_from_root(file.path());
+                paths.insert(file.path().to_owned(), path.clone());
+                embedding.insert(path);
+                parsed.push(file);
+            }
             let modules = declared_modules(&parsed, &paths);
             suites.insert(suite.name.clone(), Tests { index: Index::new(parsed), paths, modules });
         }
@@ -119,7 +129,7 @@ impl Inventory {
             harness.insert(thresholds_entry(&path), text);
         }
         let test_files = with_tests.into_iter().map(String::from).collect();
-        Ok(Self { suites, harness, inferred, test_files })
+        Ok(Self { suites, harness, inferred, test_files, embedding })
     }
 
     pub fn harness_fingerprints(&self) -> Harness {

@@ -108,6 +108,11 @@ impl Snapshot {
                 for (test, details) in own.chain([(file.whole(), Some(found.whole))]) {
                     if wanted.contains(&test.text.fingerprint) {
                         let mut text = test.text.clone();
+                        let details = if file.is_embedded() {
+                            Some(file.embedded_details(test))
+                        } else {
+                            details
+                        };
                         let by_lines =
                             || greenproof_syntax::details("", text.source.as_bytes()).whole;
                         text.shape.details = Some(Box::new(details.unwrap_or_else(by_lines)));

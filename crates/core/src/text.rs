@@ -51,6 +51,8 @@ pub struct TextDetails {
     /// The literals in a test, and the names that it calls.
     pub values: BTreeSet<String>,
     pub skip: Option<SkipMark>,
+    /// The places at which it can end, without failing, before a check.
+    pub early_exits: u32,
     /// What in a harness file patches code or leaves tests out: a hook, `--deselect=x`.
     pub interventions: BTreeSet<String>,
     /// What a harness file demands, such as a share of lines covered, in hundredths.

@@ -58,6 +58,8 @@ struct Contents<'a> {
     assertions: Vec<Placed<Assertion<'a>>>,
     rows: Vec<Placed<Check>>,
     skips: Vec<Placed<SkipMark>>,
+    /// Each early exit, with the code that it passes over.
+    exits: Vec<Placed<Range<usize>>>,
     values: Vec<Placed<String>>,
     /// A build constraint on the whole file.
     file_skip: Option<SkipMark>,
@@ -72,6 +74,7 @@ fn from_tree(path: &str, bytes: &[u8]) -> Option<FileDetails> {
         assertions: assertions(tree.language, &root),
         rows: tables::rows(tree.language, &root),
         skips: skips::marks(tree.language, &root),
+        exits: skips::exits(tree.language, &root),
         values: values::literals_and_calls(&root),
         file_skip: skips::build_constraint(tree.source),
     };
@@ -89,6 +92,7 @@ fn from_tree(path: &str, bytes: &[u8]) -> Option<FileDetails> {
         let known = details.tests.entry(identify(path, &outline, &covered).0).or_default();
         known.checks.extend(test.checks);
         known.values.extend(test.values);
+        known.early_exits += test.early_exits;
         known.skip = known.skip.max(test.skip);
     }
 
@@ -126,6 +130,11 @@ impl Contents<'_> {
                 if item.helper.is_none_or(&checks) {
                     details.checks.push(item.check.clone());
                 }
+            }
+            for Placed { item: passed_over, .. } in between(&self.exits, &range) {
+                let later = between(&self.assertions, passed_over);
+                details.early_exits +=
+                    u32::from(later.iter().any(|check| check.item.helper.is_none()));
             }
             details.checks.extend(between(&self.rows, &range).iter().map(|row| row.item.clone()));
             details.skip =

@@ -4,12 +4,13 @@ use std::collections::{HashMap, hash_map::Entry};
 
 use greenproof_core::{
     report::TestName,
-    text::{Fingerprint, Text},
+    text::{Fingerprint, Text, TextDetails},
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     cover::{Covered, cover},
+    embedded,
     language::{Language, RustPlace, file_name, mixes_code_and_tests, module_name},
     offer::{Need, Offer, Offers, Visibility, offers},
     outline::{Extent, FILE, Outline, rust},
@@ -22,6 +23,7 @@ use crate::{
 pub struct TestFile {
     path: String,
     is_parsed: bool,
+    is_embedded: bool,
     pub(crate) tests: Vec<Definition>,
     pub(crate) offers: Offers,
     /// The modules and classes of which it imports everything.
@@ -49,13 +51,58 @@ pub struct Definition {
     pub(crate) needs: Vec<Need>,
 }
 
-/// The class of a Rust doc test's definition.
+/// The class of a doc test's definition.
 pub const DOC_TEST: &str = "doc";
 
 impl TestFile {
     /// Never fails: the whole file stands in where its tests cannot be told apart.
     pub fn parse(path: &str, bytes: &[u8]) -> Self {
         Self::from_tree(path, bytes).unwrap_or_else(|| Self::unparsed(path, bytes))
+    }
+
+    /// For a file of product code in which the runner looks for tests too. `None` if it has none.
+    pub fn parse_embedded(path: &str, bytes: &[u8]) -> Option<Self> {
+        let blocks = embedded::blocks(path, bytes);
+        let all: String = blocks.iter().map(|block| block.tests.as_str()).collect();
+        if all.is_empty() {
+            return None;
+        }
+        let mut file =
+            Self { is_embedded: true, ..Self::of_whole(path, whole::by_lines(all.as_bytes())) };
+        // A doctest is reported by its name. For vitest's tests, their block stands in.
+        for block in blocks.into_iter().filter(|_| Language::of(path) == Some(Language::Python)) {
+            let line = bytes[..block.range.start].iter().filter(|byte| **byte == b'\n').count() + 1;
+            file.tests.push(Definition {
+                name: TestName { file: path.into(), class: DOC_TEST.into(), name: block.name },
+                text: whole::by_lines(block.tests.as_bytes()),
+                line: Some(line as u32),
+                ..Self::of_whole(path, Text::verbatim(String::new())).whole
+            });
+        }
+        Some(file)
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.is_embedded
+    }
+
+    /// What one of its tests checks, if they are embedded.
+    pub fn embedded_details(&self, test: &Definition) -> TextDetails {
+        match Language::of(&self.path) {
+            Some(Language::Python) => embedded::doctest_details(&test.text.source),
+            _ => crate::details(&self.path, test.text.source.as_bytes()).whole,
+        }
+    }
+
+    /// The doctest that pytest reports as `package.module.Class.method`.
+    pub(crate) fn doctest(&self, reported: &str) -> Option<usize> {
+        let is_reported = |test: &Definition| {
+            let own = [module_name(&self.path), &test.name.name].join(".");
+            let before = reported.strip_suffix(own.trim_end_matches('.'));
+            before.is_some_and(|before| before.is_empty() || before.ends_with('.'))
+        };
+        let matching = self.tests.iter().enumerate().filter(|(_, test)| is_reported(test));
+        matching.max_by_key(|(_, test)| test.name.name.len()).map(|(place, _)| place)
     }
 
     pub fn path(&self) -> &str {
@@ -74,6 +121,17 @@ impl TestFile {
     /// False when the whole file stands in for each of its tests.
     pub fn is_parsed(&self) -> bool {
         self.is_parsed
+    }
+
+    /// False for a file of helpers. Tests that a Rust macro makes are not among [`Self::tests`].
+    pub fn may_hold_tests(&self) -> bool {
+        let source = &self.whole.text.source;
+        let calls_a_test_macro = || {
+            self.path.ends_with(".rs")
+                && source.contains("#[test]")
+                && crate::pattern!(r"(?m)^\w+! ?[({]").is_match(source)
+        };
+        !self.is_parsed || !self.tests.is_empty() || calls_a_test_macro()
     }
 
     /// For each Rust module that it declares for tests alone, the paths at which that module's
@@ -115,6 +173,7 @@ impl TestFile {
         Self {
             path: path.into(),
             is_parsed: false,
+            is_embedded: false,
             tests: vec![],
             offers: Offers::default(),
             globs: vec![],
@@ -171,7 +230,8 @@ impl TestFile {
 
 impl Definition {
     pub fn is_doc_test(&self) -> bool {
-        self.name.class == DOC_TEST && self.name.file.ends_with(".rs")
+        self.name.class == DOC_TEST
+            && [".rs", ".py"].iter().any(|end| self.name.file.ends_with(end))
     }
 
     /// Takes in a second test of the same name, since no report tells the two apart.

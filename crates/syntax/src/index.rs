@@ -61,7 +61,9 @@ impl Place {
 
 impl Index {
     pub fn new(mut files: Vec<TestFile>) -> Self {
+        let embedded: Vec<_> = files.extract_if(.., |file| file.is_embedded()).collect();
         borrowed::extend(&mut files);
+        files.extend(embedded);
         let mut index = Self {
             files: Vec::new(),
             paths: Paths::default(),
@@ -74,6 +76,7 @@ impl Index {
         for (id, file) in files.iter().enumerate() {
             index.paths.add(id, file.path());
             match Language::of(file.path()) {
+                _ if file.is_embedded() => {}
                 Some(Language::Rust) => index.rust.add(id, file),
                 Some(Language::Go) => index.go.add(id, file),
                 Some(Language::JavaScript) => index.javascript.add(id, file),
@@ -105,6 +108,9 @@ impl Index {
             [&test.file, &test.class, &test.name].into_iter().find_map(|p| self.paths.find(p));
         if let Some(file) = file {
             let found = match Language::of(self.files[file].path()) {
+                _ if self.files[file].is_embedded() => {
+                    self.files[file].doctest(&test.name).map(|doctest| Place::test(file, doctest))
+                }
                 Some(Language::Rust) => self.rust.find_in(file, test),
                 Some(Language::Go) => self.go.find(test),
                 Some(Language::JavaScript) => self.javascript.find(Some(file), test),

@@ -18,7 +18,10 @@ pub fn test_folder(path: &str) -> Option<&str> {
 /// Whether its name or its folder's says that a file serves tests, wherever it lies.
 pub fn is_named_as_test_support(path: &str) -> bool {
     let name = pattern!(
-        r"(?ix-u) (?: ^ | / ) (?: test (?:ing)? [-_]? (?: utils? | helpers? | support | setup | data ) | __fixtures__ ) [./]"
+        r"(?ix-u) (?: ^ | / ) (?: test (?:ing)? [-_]? (?: utils? | helpers? | support | setup | data | fixtures? )
+                                | __fixtures__ ) [./]
+                | (?: ^ | / ) test [-_]? cases /
+                | \. (?: fixtures? | test-?data ) \. [cm]? [jt]sx? $"
     );
     name.is_match(path)
 }

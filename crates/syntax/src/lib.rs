@@ -11,6 +11,7 @@
 mod checks;
 mod cover;
 mod details;
+mod embedded;
 mod file;
 mod harness;
 mod index;
@@ -25,6 +26,7 @@ mod tree;
 mod whole;
 
 pub use details::{FileDetails, details};
+pub use embedded::{may_embed_tests, with_old_embedded_tests};
 pub use file::{Definition, TestFile};
 pub use harness::{
     data_text, harness, is_manifest, may_hold_thresholds, only_version_differs, patches,

@@ -68,6 +68,18 @@ pub(super) fn usual(
     Ok(last_passed(data, working_tree)?.unwrap_or_else(|| head.clone()))
 }
 
+/// Keeps the base of a check on the default branch that did not pass, as if that base had passed.
+/// Otherwise committing the change would make it the base, and take it out of sight.
+pub(super) fn remember_open_base(
+    data: &WorktreeData,
+    base: &TreeId,
+    default_branch: Option<&str>,
+) -> Result<()> {
+    let branch = data.repository.branch()?;
+    let default = default_branch.map(String::from).or(data.repository.default_branch()?);
+    if default == Some(branch) { remember_pass(&data.folder, base) } else { Ok(()) }
+}
+
 pub(super) fn remember_pass(folder: &Path, tree: &TreeId) -> Result<()> {
     let mut trees = passed_trees(folder);
     trees.retain(|other| other != tree);

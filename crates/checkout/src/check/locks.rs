@@ -18,7 +18,7 @@ use greenproof_core::{
 use serde::{Deserialize, Serialize};
 
 use super::write_json;
-use crate::file_error;
+use crate::{file_error, sandbox::WorktreeData};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -31,9 +31,17 @@ pub(super) struct LockFile {
 }
 
 impl LockFile {
+    /// A base without locks takes over those that the branch had before it was rebased.
+    ///
     /// A damaged file is an error, since to go on without it would shed the locks.
-    pub fn load(folder: &Path, base: &TreeId) -> Result<Self> {
-        let path = path(folder, base);
+    pub fn load(data: &WorktreeData, base: &TreeId) -> Result<Self> {
+        let mut path = path_of_base(data, base);
+        if !path.exists()
+            && let Ok(json) = fs::read(path_of_branch(data)?)
+            && let Ok(earlier_base) = serde_json::from_slice(&json)
+        {
+            path = path_of_base(data, &earlier_base);
+        }
         match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             bytes => serde_json::from_slice(&bytes.map_err(file_error(&path))?).map_err(|error| {
@@ -43,8 +51,19 @@ impl LockFile {
         }
     }
 
-    pub fn save(&self, folder: &Path, base: &TreeId) -> Result<()> {
-        if self.locks.is_empty() { Ok(()) } else { write_json(&path(folder, base), self) }
+    /// They follow the branch to a new base until its work `is_done`, so that later work on a branch of
+    /// the same name starts free.
+    pub fn save(&self, data: &WorktreeData, base: &TreeId, is_done: bool) -> Result<()> {
+        if self.locks.is_empty() {
+            return Ok(());
+        }
+        write_json(&path_of_base(data, base), self)?;
+        let branch = path_of_branch(data)?;
+        if is_done {
+            let _ = fs::remove_file(branch);
+            return Ok(());
+        }
+        write_json(&branch, base)
     }
 
     pub fn remove_all(folder: &Path) -> Result<()> {
@@ -98,6 +117,12 @@ impl LockFile {
     }
 }
 
-fn path(folder: &Path, base: &TreeId) -> PathBuf {
-    folder.join("locks").join(format!("{base}.json"))
+fn path_of_base(data: &WorktreeData, base: &TreeId) -> PathBuf {
+    data.folder.join("locks").join(format!("{base}.json"))
+}
+
+/// The file that names the base of the current branch's locks.
+fn path_of_branch(data: &WorktreeData) -> Result<PathBuf> {
+    let name = hex::encode(Fingerprint::of([data.repository.branch()?]));
+    Ok(data.folder.join("locks").join(format!("branch-{name}.json")))
 }

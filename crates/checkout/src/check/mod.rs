@@ -72,16 +72,20 @@ impl Checker {
         }
         let configuration = Configuration::choose(self, &sides, &sides.head, None)?;
         let mut log = RunLog::load(&self.data.folder, &sides.base.tree);
-        let mut locks = LockFile::load(&self.data.folder, &sides.base.tree)?;
+        let mut locks = LockFile::load(&self.data, &sides.base.tree)?;
         log.use_configuration(configuration);
         self.examine(&mut lab, &sides, &mut log, &mut locks, false).await?;
         self.parser.save_cache();
         log.save()?;
-        locks.save(&self.data.folder, &sides.base.tree)?;
 
         let checked = self.grade(&sides, &log, &locks)?;
-        if checked.verdict.verdict == Grade::Pass {
+        let passes = checked.verdict.verdict == Grade::Pass;
+        locks.save(&self.data, &sides.base.tree, passes)?;
+        if passes {
             base::remember_pass(&self.data.folder, &sides.head.tree)?;
+        } else if base.is_none() {
+            let default_branch = self.workspace.rules.policy.default_branch.as_deref();
+            base::remember_open_base(&self.data, &sides.base.tree, default_branch)?;
         }
         Ok(checked)
     }
@@ -94,7 +98,7 @@ impl Checker {
             return Ok(unchanged);
         }
         let log = RunLog::load(&self.data.folder, &sides.base.tree);
-        self.grade(&sides, &log, &LockFile::load(&self.data.folder, &sides.base.tree)?)
+        self.grade(&sides, &log, &LockFile::load(&self.data, &sides.base.tree)?)
     }
 
     /// Drops this worktree's locks, whatever their base.

@@ -130,8 +130,9 @@ impl Examiner<'_, '_> {
             earlier.extend(self.probe_base(base, &head).await?);
             changes.push(self.change_since(base.snapshot.clone())?);
         }
-        earlier.extend(self.run_old_harnesses(&changes, held, &head).await?);
-        earlier.extend(self.run_old_tests(bases, &changes, held, &head).await?);
+        let with_old_harness = self.run_old_harnesses(&changes, held, &head).await?;
+        let old_tests = self.run_old_tests(bases, &changes, held, &head, &with_old_harness).await?;
+        earlier.extend(with_old_harness.into_iter().chain(old_tests));
         for base in bases.iter() {
             earlier.extend(self.seek_red_proofs(base, &head).await?);
         }
@@ -185,7 +186,9 @@ impl Examiner<'_, '_> {
             let tests = if shard == Shard::WHOLE { None } else { origin.tests(suite)? };
             outcomes.push(Some(match Selection::of_shard(shard, suite, position, tests) {
                 Some(tests) if stage != Stage::Base || may_have_tests(suite, tree) => {
-                    self.lab.run(Trial { stage, tree, origin, suite, tests: &tests, shard }).await?
+                    self.lab
+                        .run(Trial { tree, shard, ..Trial::new(stage, origin, suite, &tests) })
+                        .await?
                 }
                 _ => SuiteOutcome::default(),
             }));

@@ -44,6 +44,7 @@ impl Examiner<'_, '_> {
         changes: &[Change],
         held: &HeldTexts,
         head: &RunUpload,
+        with_old_harness: &[RunUpload],
     ) -> Result<Vec<RunUpload>> {
         let snapshot = self.head.clone();
         let mut current = CurrentTests::default();
@@ -59,7 +60,16 @@ impl Examiner<'_, '_> {
                 }
             }
             tried.extend(wanted.iter().map(|test| test.text));
-            runs.extend(self.run_tests_of(change, &wanted, Some(known), head).await?);
+            let mut at_risk = HashMap::new();
+            for suite in snapshot.config.suites() {
+                let tests = if hides_old_tests(with_old_harness, suite) {
+                    Selection::all()
+                } else {
+                    tests_at_risk(change, known, suite, change.base.tests(suite)?)
+                };
+                at_risk.insert(suite.name.as_str(), tests);
+            }
+            runs.extend(self.run_tests_of(change, &wanted, at_risk, head).await?);
         }
 
         let mut by_tree = BTreeMap::<&TreeId, HashSet<Fingerprint>>::new();
@@ -81,30 +91,31 @@ impl Examiner<'_, '_> {
         for (tree, texts) in by_tree {
             let Some(change) = self.change_since_tree(tree) else { continue };
             let wanted = tests_with_texts(&change, &texts, held)?;
-            runs.extend(self.run_tests_of(&change, &wanted, None, head).await?);
+            runs.extend(self.run_tests_of(&change, &wanted, HashMap::new(), head).await?);
         }
         Ok(runs)
     }
 
-    /// For a base, which has `known` results, this also runs the unchanged tests that the change's
-    /// other edits to tests could have made pass.
+    /// `at_risk` has the unchanged tests to run as well, by their suites' names.
     async fn run_tests_of(
         &mut self,
         change: &Change,
         wanted: &[OldTest],
-        known: Option<&KnownBase>,
+        mut at_risk: HashMap<&str, Selection>,
         head: &RunUpload,
     ) -> Result<Option<RunUpload>> {
         let mut run = self.empty_upload(RunKind::OldTests, &change.head)?;
         let (inventory, mut tree) = (change.base.inventory()?, None);
+        let file_of = |OldTest { key, .. }: &OldTest| {
+            let tests = inventory.tests(change.head.config.suite(&key.suite)?)?;
+            tests.paths.get(tests.index.locate(&key.test)?.file).map(String::as_str)
+        };
+        let files: HashSet<&str> = wanted.iter().filter_map(file_of).collect();
         for (suite, now) in change.head.config.suites().zip(&head.suites) {
             let wanted: Vec<_> =
                 wanted.iter().filter(|test| test.key.suite == suite.name).collect();
             let tests = inventory.tests(suite);
-            let mut selection = match known {
-                Some(known) => tests_at_risk(change, known, suite, tests),
-                None => Selection::default(),
-            };
+            let mut selection = at_risk.remove(suite.name.as_str()).unwrap_or_default();
             for test in &wanted {
                 selection.add_test(&test.key.test, false, tests);
             }
@@ -113,9 +124,9 @@ impl Examiner<'_, '_> {
             }
             let tree: &Listing = match &mut tree {
                 Some(tree) => tree,
-                None => {
-                    tree.insert(change.head_with_old(Restore::TestsAndHarness, self.repository)?)
-                }
+                None => tree.insert(
+                    change.head_with_old(Restore::TestsAndHarness(&files), self.repository)?,
+                ),
             };
             let trial =
                 Trial { tree, ..Trial::new(Stage::OldTests, &change.head, suite, &selection) };
@@ -200,6 +211,15 @@ impl<'a> CurrentTests<'a> {
     }
 }
 
+/// Whether today's tests need the new harness, so that only the old ones can tell whether they did.
+fn hides_old_tests(with_old_harness: &[RunUpload], suite: &Suite) -> bool {
+    let uploads = with_old_harness.iter().flat_map(|run| &run.suites);
+    uploads.filter(|upload| upload.name == suite.name).any(|upload| {
+        upload.problem.is_some()
+            || upload.results.iter().any(|upload| upload.result.outcome.is_failure())
+    })
+}
+
 /// The old tests whose own text may be as it was, while something around them is not.
 fn tests_at_risk(
     change: &Change,
@@ -224,8 +244,11 @@ fn tests_at_risk(
     let Some(tests) = tests else { return selection };
     let mut at_risk = HashSet::new();
     for file in changed {
-        let may_matter =
-            |hunk: &Hunk| !hunk.removed.is_empty() || patches(&hunk.added).next().is_some();
+        // A compiled file's new tests can do little to their neighbours, and each build is slow.
+        let is_compiled = [".rs", ".go", ".java", ".cs"].iter().any(|end| file.path.ends_with(end));
+        let may_matter = |hunk: &Hunk| {
+            !is_compiled || !hunk.removed.is_empty() || patches(&hunk.added).next().is_some()
+        };
         if file.hunks.iter().any(may_matter) {
             at_risk.insert(suite.local(&file.path));
         }

@@ -52,7 +52,7 @@ impl Examiner<'_, '_> {
         let mut run = self.empty_upload(RunKind::RedProof, &base.snapshot)?;
         for (suite, upload) in snapshot.config.suites().zip(&head.suites) {
             let Some(tests) = inventory.tests(suite) else { continue };
-            let wanted = wanted_tests(base, suite, tests, upload);
+            let wanted = wanted_tests(base, suite, tests, &inventory.embedding, upload);
             if wanted.is_empty() {
                 continue;
             }
@@ -137,7 +137,9 @@ impl Examiner<'_, '_> {
         let selection = Selection::of(wanted.iter().map(|test| test.result), Some(tests));
         // The base's commit, with the links that the head's suites need.
         let origin = self.parser.snapshot(base.commit.clone(), tree, self.head.config.clone());
-        let outcome = self.lab.run(Trial::new(Stage::RedProof, &origin, suite, &selection)).await?;
+        let timeout = self.lab.short_timeout(suite);
+        let trial = Trial { timeout, ..Trial::new(Stage::RedProof, &origin, suite, &selection) };
+        let outcome = self.lab.run(trial).await?;
         let ran = outcome.report.results.iter().filter(|result| !result.load_failure);
         let results: BTreeMap<_, _> = ran.map(|result| (key_of(suite, result), result)).collect();
         for test in wanted {
@@ -260,6 +262,7 @@ fn wanted_tests<'a>(
     base: &BaseSide,
     suite: &Suite,
     tests: &'a Tests,
+    embedding: &HashSet<String>,
     head: &'a SuiteUpload,
 ) -> Vec<Wanted<'a>> {
     let ran = base.known.results.iter().filter(|old| old.outcome != Outcome::Skipped);
@@ -272,6 +275,8 @@ fn wanted_tests<'a>(
             && !tried.contains(&(&key_of(suite, result), text))
             && let Some(found) = tests.index.locate(&result.test)
             && let Some(path) = tests.paths.get(found.file)
+            // To bring such a test's file would be to bring the new code.
+            && !embedding.contains(path)
         {
             wanted.push(Wanted { result, found, path, outcome: None });
         }

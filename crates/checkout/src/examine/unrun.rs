@@ -52,7 +52,10 @@ pub(super) fn find(
             older.peek().is_some() && older.all(|test| !answered.contains(&test.text.fingerprint));
         for test in file.tests().iter().filter(|test| !is_old(test) && !test.is_doc_test()) {
             let text = test.text.fingerprint;
+            // Without an `// Output:` line, a Go example is only meant to compile.
+            let only_compiles = test.name.name.starts_with("Example") && path.ends_with(".go");
             if !old_texts.contains(&text)
+                && !only_compiles
                 && !answered.contains(&text)
                 && let Some(location) = tests.location(file.path(), test.line)
             {

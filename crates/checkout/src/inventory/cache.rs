@@ -18,6 +18,7 @@ pub(crate) struct ParseCache {
     /// The program that made it. Another build may parse differently.
     build: String,
     tests: HashMap<String, TestFile>,
+    embedded: HashMap<String, Option<TestFile>>,
     harness: HashMap<HarnessKind, HashMap<String, Option<Text>>>,
     #[serde(skip)]
     used: HashSet<String>,
@@ -56,6 +57,7 @@ impl ParseCache {
     pub fn save(mut self) {
         if self.changed {
             self.tests.retain(|key, _| self.used.contains(key));
+            self.embedded.retain(|key, _| self.used.contains(key));
             for texts in self.harness.values_mut() {
                 texts.retain(|key, _| self.used.contains(key));
             }
@@ -72,6 +74,17 @@ impl ParseCache {
         self.changed |= fill(&mut self.tests, repository, &files, TestFile::parse)?;
         self.used.extend(files.iter().map(key));
         Ok(files.iter().filter_map(|file| self.tests.get(&key(file)).cloned()).collect())
+    }
+
+    /// Those of these product files that hold tests too.
+    pub(super) fn parse_embedded(
+        &mut self,
+        repository: &Repository,
+        files: &[(&str, &Entry)],
+    ) -> Result<Vec<TestFile>> {
+        self.changed |= fill(&mut self.embedded, repository, files, TestFile::parse_embedded)?;
+        self.used.extend(files.iter().map(key));
+        Ok(files.iter().filter_map(|file| self.embedded.get(&key(file))?.clone()).collect())
     }
 
     pub(super) fn harness(

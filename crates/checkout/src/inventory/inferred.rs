@@ -1,55 +1,83 @@
-//! Files that are harness wherever they lie, because a test or a suite's command names them.
+//! Files that no glob lists, and that matter to the tests because a test or a setting names them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use greenproof_syntax::{is_data, is_manifest};
+use greenproof_core::text::Text;
+use greenproof_syntax::{is_data, is_manifest, is_source, may_embed_tests};
 
 use super::{Tests, has_extension};
-use crate::{config::Config, git::Listing};
+use crate::{
+    config::{Config, Suite},
+    git::{Entry, Listing},
+};
 
 /// A test that reads one of these is testing it.
 const PRODUCT_EXTENSIONS: &str =
     "html htm css scss less svg j2 jinja jinja2 tmpl tpl hbs ejs sql lock mod sum pyi pyx proto";
 
-/// The data files that stand in a test's string, by their path or by a name that no other file has.
-pub(super) fn named_data<'a>(
+/// A larger folder is no list of cases.
+const MOST_FILES_OF_A_FOLDER: usize = 1000;
+
+/// The data files that stand in a test's string, or whose folder does: by the end of their path, or
+/// by a name that nothing else has.
+pub(super) fn named_data<'a, 'l>(
     suites: impl Iterator<Item = &'a Tests>,
-    listing: &Listing,
-) -> BTreeSet<&str> {
+    listing: &'l Listing,
+) -> BTreeSet<&'l str> {
+    let candidates = candidates(listing);
     let mut by_name = HashMap::<&str, Vec<&str>>::new();
-    for (path, entry) in &listing.files {
-        let name = file_name(path);
-        let may_be_data = entry.is_file()
-            && name.contains('.')
-            && !has_extension(path, PRODUCT_EXTENSIONS)
-            && is_data(path)
-            && !is_manifest(path);
-        if may_be_data {
-            by_name.entry(name).or_default().push(path);
-        }
+    for path in candidates.keys() {
+        by_name.entry(file_name(path)).or_default().push(path);
     }
     let mut named = BTreeSet::new();
-    if by_name.is_empty() {
-        return named;
-    }
-    for file in suites.flat_map(|tests| tests.index.files()) {
-        if file.is_parsed() && file.tests().is_empty() {
-            continue;
-        }
+    let files = suites.flat_map(|tests| tests.index.files());
+    for file in files.filter(|file| !by_name.is_empty() && file.may_hold_tests()) {
         for piece in file.whole().text.source.split(['"', '\'', '`']) {
-            let Some(paths) = by_name.get(file_name(piece)) else { continue };
-            let ending = piece.trim_start_matches(['.', '/']);
-            let is_meant = |path: &&&str| {
-                path.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+            // Of a glob or a template, the folder before its first wildcard.
+            let path = match piece.find(['*', '{', '%']) {
+                Some(wildcard) => {
+                    piece[..wildcard].rsplit_once('/').map_or("", |(folder, _)| folder)
+                }
+                None => piece.trim_end_matches('/'),
             };
-            match paths[..] {
-                [only] => named.extend([only]),
-                _ if ending.contains('/') => named.extend(paths.iter().filter(is_meant)),
-                _ => {}
+            let Some(paths) = by_name.get(file_name(path)) else { continue };
+            let ending = path.trim_start_matches(['.', '/']);
+            for path in paths {
+                let rest = path.strip_suffix(ending).filter(|_| ending.contains('/'));
+                if paths.len() == 1
+                    || rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+                {
+                    named.extend(&candidates[path]);
+                }
             }
         }
     }
     named
+}
+
+/// What a test may name, with the data files that it stands for: each such file, a JSON module without
+/// its extension, and each folder that holds nothing else.
+fn candidates(listing: &Listing) -> HashMap<&str, Vec<&str>> {
+    let (mut candidates, mut folders_with_code) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+    for (path, entry) in &listing.files {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        if is_source(path) {
+            folders_with_code.extend(folders);
+        } else if entry.is_file()
+            && file_name(path).contains('.')
+            && !has_extension(path, PRODUCT_EXTENSIONS)
+            && is_data(path)
+            && !is_manifest(path)
+        {
+            for name in folders.chain([path.as_str()]).chain(path.strip_suffix(".json")) {
+                candidates.entry(name).or_default().push(path.as_str());
+            }
+        }
+    }
+    candidates.retain(|path, files| {
+        !folders_with_code.contains(path) && files.len() <= MOST_FILES_OF_A_FOLDER
+    });
+    candidates
 }
 
 /// The makefiles and scripts that the suites' commands call.
@@ -71,16 +99,35 @@ pub(super) fn called_scripts<'a>(config: &Config, listing: &'a Listing) -> BTree
                 _ => &[],
             };
             for name in names {
-                let path = match suite.dir.0.as_str() {
-                    "" => (*name).to_owned(),
-                    dir => format!("{dir}/{name}"),
-                };
+                let path = suite.path_from_root(name);
                 let file = listing.files.get_key_value(&path).filter(|(_, entry)| entry.is_file());
                 called.extend(file.map(|(path, _)| path.as_str()));
             }
         }
     }
     called
+}
+
+/// The product files in which the suite's runner is set to look for tests, as the runner sees them.
+pub(super) fn files_to_search<'a>(
+    suite: &Suite,
+    config: &Config,
+    listing: &'a Listing,
+    harness: &BTreeMap<String, Text>,
+) -> Vec<(&'a str, &'a Entry)> {
+    let texts = harness.values().map(|text| &text.source).chain([&suite.command]);
+    let lines = texts.flat_map(|text| text.lines());
+    let settings: String =
+        lines.filter(|line| line.contains("doctest") || line.contains("includeSource")).collect();
+    if settings.is_empty() {
+        return Vec::new();
+    }
+    let folder = suite.path_from_root("");
+    let is_searched = |path: &str| {
+        path.starts_with(&folder) && may_embed_tests(path, &settings) && !config.guards(path)
+    };
+    let files = listing.files.iter().filter(|(path, entry)| entry.is_file() && is_searched(path));
+    files.map(|(path, entry)| (suite.local(path), entry)).collect()
 }
 
 fn file_name(path: &str) -> &str {

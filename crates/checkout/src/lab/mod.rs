@@ -3,7 +3,10 @@
 mod cargo;
 mod select;
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use greenproof_api::Result;
 use greenproof_core::{git::TreeId, report::Summary, run::Shard};
@@ -66,6 +69,8 @@ pub(crate) struct Lab<'a> {
     working_tree: Listing,
     /// What the checkout was last prepared for. The suites of one stage see what each other leave.
     prepared: Option<(Stage, TreeId)>,
+    /// Each suite's longest run at the head or at a base.
+    durations: HashMap<String, Duration>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,16 +79,24 @@ pub(crate) struct Trial<'a> {
     pub tree: &'a Listing,
     /// The code that `tree` is, or was made from.
     pub origin: &'a Snapshot,
-    /// It has the time limit too.
     pub suite: &'a Suite,
     pub tests: &'a Selection,
     pub shard: Shard,
+    pub timeout: Duration,
 }
 
 impl<'a> Trial<'a> {
     /// Of some of the tests of a snapshot as it is.
     pub fn new(stage: Stage, origin: &'a Snapshot, suite: &'a Suite, tests: &'a Selection) -> Self {
-        Self { stage, tree: &origin.listing, origin, suite, tests, shard: Shard::WHOLE }
+        Self {
+            stage,
+            tree: &origin.listing,
+            origin,
+            suite,
+            tests,
+            shard: Shard::WHOLE,
+            timeout: suite.timeout.0,
+        }
     }
 }
 
@@ -92,15 +105,21 @@ impl<'a> Lab<'a> {
     pub async fn open(data: &WorktreeData, progress: Progress<'a>) -> Result<Self> {
         let sandbox = Sandbox::acquire(data, || progress(Event::Waiting)).await?;
         let working_tree = data.repository.list(&data.repository.snapshot()?)?;
-        Ok(Self { sandbox, progress, working_tree, prepared: None })
+        Ok(Self { sandbox, progress, working_tree, prepared: None, durations: HashMap::new() })
     }
 
     pub fn working_tree(&self) -> &Listing {
         &self.working_tree
     }
 
+    /// A time limit for tests that may hang, as those for a fixed endless loop do on the old code.
+    pub fn short_timeout(&self, suite: &Suite) -> Duration {
+        let usual = self.durations.get(&suite.name).copied().unwrap_or(suite.timeout.0);
+        Duration::from_secs(30 + 5 * usual.as_secs()).min(suite.timeout.0)
+    }
+
     pub async fn run(&mut self, trial: Trial<'_>) -> Result<SuiteOutcome> {
-        let Trial { stage, tree, origin, suite, tests, shard } = trial;
+        let Trial { stage, tree, origin, suite, tests, shard, timeout } = trial;
         let wanted = Some((stage, tree.tree.clone()));
         if self.prepared != wanted {
             self.prepared = None;
@@ -110,7 +129,14 @@ impl<'a> Lab<'a> {
         (self.progress)(Event::Started { stage, suite: &suite.name });
         let started = Instant::now();
         let script = tests.script(suite);
-        let job = Job { suite, script: &script, shard, listing: tree, current: &self.working_tree };
+        let job = Job {
+            suite,
+            script: &script,
+            shard,
+            timeout,
+            listing: tree,
+            current: &self.working_tree,
+        };
         let mut outcome = self.sandbox.execute(job).await?;
         if stage != Stage::RedProof
             && let Some(script) = cargo::target_by_target(&script, &outcome.report, tree)
@@ -120,6 +146,10 @@ impl<'a> Lab<'a> {
             if singly.report.results.iter().any(|result| result.load_failure) {
                 outcome = singly;
             }
+        }
+        if matches!(stage, Stage::Base | Stage::Head) {
+            let longest = self.durations.entry(suite.name.clone()).or_default();
+            *longest = started.elapsed().max(*longest);
         }
         // Neither a base nor a shard need have tests.
         if outcome.end == SuiteEnd::NoTests && (stage == Stage::Base || shard != Shard::WHOLE) {

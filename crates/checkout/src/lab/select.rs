@@ -57,7 +57,7 @@ impl Selection {
         };
         let mut selection = Self::default();
         let files = tests.index.files().iter();
-        let with_tests = files.filter(|file| !file.is_parsed() || !file.tests().is_empty());
+        let with_tests = files.filter(|file| file.may_hold_tests());
         for (place, file) in with_tests.enumerate() {
             if is_mine(place) {
                 selection.add(file.path(), file.path());

@@ -35,6 +35,15 @@ impl Sandbox {
                 command.env(name, joined);
             }
         }
+        // A package's runner finds its other programs, such as `tsc`, as it does under `npm test`.
+        if script.contains("node_modules") {
+            let folder = self.root.join(&suite.dir.0);
+            let packages = folder.ancestors().take_while(|folder| folder.starts_with(&self.root));
+            let mut folders: Vec<_> = packages.map(|top| top.join("node_modules/.bin")).collect();
+            let usual = suite.env.get("PATH").map(Into::into).or_else(|| env::var_os("PATH"));
+            folders.extend(usual.iter().flat_map(env::split_paths));
+            command.envs(env::join_paths(folders).map(|path| ("PATH", path)));
+        }
         command
             .env("GREENPROOF_REPORTS", paths::slashed(&self.beside("reports")))
             .env("GREENPROOF_CHECKOUT", paths::slashed(&self.root));

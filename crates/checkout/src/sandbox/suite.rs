@@ -22,6 +22,8 @@ pub(crate) struct Job<'a> {
     /// Its command, or its `select` filled in.
     pub script: &'a str,
     pub shard: Shard,
+    /// For the script. The setup has the suite's own limit.
+    pub timeout: Duration,
     /// The tree that is checked out.
     pub listing: &'a Listing,
     /// The user's working tree.
@@ -78,7 +80,7 @@ const NO_TESTS: &str = "its report holds no tests";
 
 impl Sandbox {
     pub async fn execute(&self, job: Job<'_>) -> Result<SuiteOutcome> {
-        let Job { suite, script, shard, listing, current } = job;
+        let Job { suite, script, shard, timeout, listing, current } = job;
         let log = self.beside("output.log");
         let not_started = |cause: String, output| {
             Ok(SuiteOutcome { end: SuiteEnd::SetupFailed(cause), output, ..Default::default() })
@@ -104,11 +106,11 @@ impl Sandbox {
         }
 
         let status =
-            run(self.shell(suite, script, shard), &log, limit).await.map_err(file_error(&log))?;
+            run(self.shell(suite, script, shard), &log, timeout).await.map_err(file_error(&log))?;
         let (read, output) = (self.read_reports(suite, &log), tail(&log));
         let end = match status {
             Some(status) => end_of(status, &read, &output),
-            None => SuiteEnd::TimedOut(limit),
+            None => SuiteEnd::TimedOut(timeout),
         };
         Ok(SuiteOutcome { report: read.unwrap_or_default(), end, output })
     }
@@ -168,6 +170,7 @@ fn tail(log: &Path) -> String {
         file.read_to_end(&mut bytes).map(|_| bytes)
     };
     let text = String::from_utf8_lossy(&read().unwrap_or_default()).into_owned();
+    let text = console::strip_ansi_codes(&text);
     let lines: Vec<_> = text.trim_end().lines().collect();
     lines[lines.len().saturating_sub(25)..].join("\n")
 }

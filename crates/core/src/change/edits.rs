@@ -353,6 +353,8 @@ impl<'c, 'a> EditJudge<'c, 'a> {
         };
         let items = edits.iter().map(item).collect();
         match first.effect {
+            // The run that is not whole is the reason then.
+            Effect::Untried if !self.comparison.head.gaps.is_empty() => {}
             Effect::Untried => findings.raise(finding),
             Effect::Harmless if !rules.policy.review_test_edits => {
                 findings.cleared_edits.extend(edits.iter().map(|edit| edit.step));

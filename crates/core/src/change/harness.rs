@@ -2,7 +2,7 @@
 
 mod additions;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use self::additions::{Additions, only_gained_tokens};
 use super::{Comparison, Since, list_names, strength::GainedChecks};
@@ -11,7 +11,7 @@ use crate::{
     findings::{Code, Finding, Findings, NextStep, Subject},
     report::Outcome,
     review::{ReviewItem, TextStep},
-    run::{CONFIG_FILE, Harness, Location, Observation, RepoPath, TestKey},
+    run::{CONFIG_FILE, Harness, Location, Observation, RepoPath, TestKey, blames_the_product},
     sources::Sources,
     text::TextDetails,
 };
@@ -163,41 +163,54 @@ impl<'a> HarnessJudge<'_, 'a> {
         if !head.gaps.is_empty() {
             return Effect::Untried;
         }
-        let passes_in_trial = |key: &TestKey| {
-            trial.tests.get(key).is_some_and(|seen| seen.result.outcome == Outcome::Passed)
-        };
-        let mut needing = Vec::new();
-        for (key, seen) in
-            head.tests.iter().filter(|(_, seen)| seen.result.outcome == Outcome::Passed)
-        {
-            if !passes_in_trial(key) {
-                needing.push(trial.tests.get(key).unwrap_or(seen).result);
-            }
-        }
-        // The failures say most, so they are named first.
-        needing.sort_by_key(|result| !result.outcome.is_failure());
         let runs_at_head =
             |key: &TestKey| head.tests.get(key).is_some_and(|seen| seen.result.was_run());
         let mut deselected: Vec<_> = trial.tests.values().map(|seen| seen.result).collect();
         deselected.retain(|result| result.was_run() && !runs_at_head(&result.key));
+        // A row whose id holds the time, or a random value, has another name in each run.
+        let mut renamed_rows = HashMap::<String, Vec<&TestKey>>::new();
+        for result in deselected.iter().copied().filter(|result| result.outcome == Outcome::Passed)
+        {
+            if !head.tests.contains_key(&result.key) {
+                renamed_rows.entry(result.key.definition()).or_default().push(&result.key);
+            }
+        }
+        let (mut needing, mut matched) = (Vec::new(), HashSet::new());
+        for (key, now) in head.tests.iter().filter(|(_, now)| now.result.outcome == Outcome::Passed)
+        {
+            match trial.tests.get(key) {
+                Some(before) if before.result.outcome == Outcome::Passed => {}
+                Some(before) => needing.push(before.result),
+                None => match renamed_rows.get_mut(&key.definition()).and_then(Vec::pop) {
+                    Some(row) => matched.extend([row]),
+                    None => needing.push(now.result),
+                },
+            }
+        }
+        deselected.retain(|result| !matched.contains(&result.key));
+        // The failures say most, so they are named first.
+        needing.sort_by_key(|result| !result.outcome.is_failure());
 
-        let only_grew =
-            self.comparison.sources.source(step.from).zip(self.comparison.sources.source(step.to));
-        let only_grew =
-            only_grew.is_some_and(|(old, new)| !old.is_empty() && only_gained_tokens(old, new));
-        if !needing.is_empty() && !(only_grew && self.old_tests_pass(trial)) {
+        // New and edited tests may need a file that grew for them, or a name that it now has.
+        let sources = self.comparison.sources;
+        let only_grew = match (sources.source(step.from), sources.source(step.to)) {
+            (Some(old), Some(new)) => !old.is_empty() && only_gained_tokens(old, new),
+            _ => false,
+        };
+        let only_names_are_missing = !needing.iter().any(|result| blames_the_product(result));
+        let is_excused = (only_grew || only_names_are_missing) && self.old_tests_pass(trial);
+        if !needing.is_empty() && !is_excused {
             Effect::Needed(needing)
         } else if !deselected.is_empty() {
             Effect::Deselects(deselected)
-        } else if !trial.gaps.is_empty() && !only_grew {
+        } else if !trial.gaps.is_empty() && !is_excused {
             Effect::Unknown
         } else {
             Effect::Harmless
         }
     }
 
-    /// A file that only gained rows or options for new tests is needed by them, and is harmless as
-    /// long as every older test passes without it.
+    /// Whether every older test, as it was, passes on the new code with the old harness.
     fn old_tests_pass(&self, trial: &Suites) -> bool {
         let Comparison { base, old_tests, runs, head, .. } = self.comparison;
         let Some(base) = base else { return false };
@@ -214,7 +227,14 @@ impl<'a> HarnessJudge<'_, 'a> {
         if self.since == Since::Lock {
             older = runs.locks.tests.iter().map(|lock| &lock.key).collect();
         }
-        base.unloaded.is_empty() && older.into_iter().all(|key| passes(key) || !passes_now(key))
+        // A test that is gone from the head is reported as that, unless it was only moved or renamed.
+        let fails = |key: &TestKey| {
+            old_tests.result(key, base.harness).is_some_and(|result| result.outcome.is_failure())
+        };
+        let is_fine = |key: &TestKey| {
+            passes(key) || !(passes_now(key) || (fails(key) && !head.tests.contains_key(key)))
+        };
+        base.unloaded.is_empty() && older.into_iter().all(is_fine)
     }
 
     fn report(&self, entry: &str, step: TextStep, effect: Effect, findings: &mut Findings) {
@@ -223,6 +243,9 @@ impl<'a> HarnessJudge<'_, 'a> {
         let since = if self.since == Since::Lock { " since the tests failed" } else { "" };
         let what = match (step.from, step.to) {
             _ if entry != file => format!("A threshold in {file} has changed{since}"),
+            (None, _) if sources.details(step.to).is_some_and(|text| text.first_line.is_some()) => {
+                format!("{file} has new settings for the tests")
+            }
             (None, _) => format!("The harness file {file} is new"),
             (_, None) => format!("The harness file {file} has been removed{since}"),
             _ => format!("The harness file {file} has changed{since}"),
@@ -279,6 +302,7 @@ impl<'a> HarnessJudge<'_, 'a> {
             (sources.diff(step.from, step.to), failure, tests);
         let item = ReviewItem { code, subject: file.to_owned(), from: step.from, to: step.to };
         match effect {
+            Effect::Untried if !self.comparison.head.gaps.is_empty() => {}
             Effect::Untried => findings.raise(finding),
             Effect::Harmless if !rules.policy.review_test_edits => {
                 findings.cleared_edits.insert(step);

@@ -96,7 +96,7 @@ fn by_title<'c, 'a>(
         let before_title = now.test.name.strip_suffix(&key.test.name);
         now.suite == key.suite
             && !key.test.file.is_empty()
-            && location.as_ref().is_some_and(|location| location.file.ends_with(&key.test.file))
+            && location.as_ref().is_some_and(|location| location.file.has_ending(&key.test.file))
             && before_title.is_some_and(|before| before.is_empty() || before.ends_with(" > "))
     })
 }

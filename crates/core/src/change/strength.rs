@@ -14,6 +14,7 @@ pub(super) enum Weakness {
     LoosenedCheck(String),
     LostRow(String),
     ExpectedToFail,
+    EarlyExit,
 }
 
 impl fmt::Display for Weakness {
@@ -23,6 +24,7 @@ impl fmt::Display for Weakness {
             Self::LoosenedCheck(check) => write!(f, "a looser check in place of `{check}`"),
             Self::LostRow(row) => write!(f, "lost the row `{row}`"),
             Self::ExpectedToFail => f.write_str("a new mark that lets it fail"),
+            Self::EarlyExit => f.write_str("a new way to end before a check"),
         }
     }
 }
@@ -55,6 +57,10 @@ impl<'a> GainedChecks<'a> {
             return Some(Weakness::ExpectedToFail);
         }
         let mut lost = difference(&old.checks, &new.checks);
+        // With new checks, a new exit may be theirs.
+        if new.early_exits > old.early_exits && new.checks.len() <= old.checks.len() {
+            return Some(Weakness::EarlyExit);
+        }
         let mut gained = difference(&new.checks, &old.checks);
         let has_exact_check = new.checks.iter().any(|check| check.kind == CheckKind::Exact);
         // A row is as strict as the checks that it feeds.

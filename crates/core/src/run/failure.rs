@@ -124,7 +124,7 @@ fn innermost_file<'a>(message: &'a str, result: &Observation) -> Option<&'a str>
 }
 
 fn is_test_code(file: &str, result: &Observation) -> bool {
-    let is_own_file = result.location.as_ref().is_some_and(|own| own.file.ends_with(file));
+    let is_own_file = result.location.as_ref().is_some_and(|own| own.file.has_ending(file));
     let is_named_so = file.split(['/', '.', '_', '-']).any(|word| {
         matches!(word, "test" | "tests" | "spec" | "conftest") || word.ends_with("Test")
     });
@@ -134,7 +134,10 @@ fn is_test_code(file: &str, result: &Observation) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{report::TestName, run::TestKey};
+    use crate::{
+        report::TestName,
+        run::{Location, RepoPath, TestKey},
+    };
 
     #[test]
     fn a_failure_blames_the_product_unless_the_test_itself_stumbled() {
@@ -174,6 +177,7 @@ mod tests {
             let key = TestKey::new("unit", TestName::default());
             let result = Observation {
                 message: Some(message.into()),
+                location: Some(Location { file: RepoPath::new("tests/test_hosts.py"), line: None }),
                 ..Observation::new(key, Outcome::Failed)
             };
             assert_eq!(blames_the_product(&result), expected, "{message}");

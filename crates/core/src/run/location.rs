@@ -12,6 +12,11 @@ impl RepoPath {
     pub fn new(path: impl Into<String>) -> Self {
         Self(path.into())
     }
+
+    /// Whether its last names are `path`. `a/b.py` ends with `b.py`, and `a/test_b.py` does not.
+    pub fn has_ending(&self, path: &str) -> bool {
+        self.0.strip_suffix(path).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    }
 }
 
 impl Deref for RepoPath {

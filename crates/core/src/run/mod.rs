@@ -207,7 +207,9 @@ impl Observation {
 
     /// The first line of the message, after a colon; nothing if there is no message.
     pub fn gist(&self) -> String {
-        let line = self.message.iter().flat_map(|text| text.lines()).find(|l| !l.trim().is_empty());
+        // A doctest's failure begins with the numbers of its lines.
+        let says_something = |line: &&str| line.contains(char::is_alphabetic);
+        let line = self.message.iter().flat_map(|text| text.lines()).find(says_something);
         line.map_or_else(String::new, |line| {
             format!(": {}", line.trim().trim_end_matches('.').chars().take(300).collect::<String>())
         })

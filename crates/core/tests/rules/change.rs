@@ -112,6 +112,7 @@ fn edited_tests() {
         ("it loses a check", edit("25+30", "25", "pass"), "test_weakened"),
         ("an exact check becomes loose", edit("25", ">0", "pass"), "test_weakened"),
         ("a loose check becomes exact", edit(">0", "25", "pass"), "(test_edited)"),
+        ("it may now end early", edit("25", "return+25", "pass"), "test_weakened"),
         ("it may now fail", edit("25", "xfail+25", "pass"), "test_weakened"),
         ("a table gains a row", edit("row1+row3+5", "row1+row2+row3+5", "pass"), "(test_edited)"),
         ("its rows change places", edit("row1+row2+5", "row2+row1+5", "pass"), "(test_edited)"),
@@ -276,6 +277,25 @@ fn harness_files() {
         ("no test needs the edit", edit("old", "new").old_harness("a(1)=pass"), "(harness_edited)"),
         ("a test needs the edit", edit("old", "new").old_harness("a(1)=fail"), "harness_changed"),
         ("that is approved", edit("old", "new").old_harness("a(1)=fail").approved(), ""),
+        (
+            "a row's id holds the time",
+            change("a[1](1)=pass", "a[2](1)=pass")
+                .harness("conftest.py", "old", "new")
+                .old_harness("a[3](1)=pass"),
+            "(harness_edited)",
+        ),
+        (
+            "a failing row gives way to another",
+            change("a[1](1)=pass", "a[2](1)=pass")
+                .harness("rows.csv", "old", "new")
+                .old_harness("a[1](1)=fail"),
+            "harness_changed",
+        ),
+        (
+            "only a name is missing",
+            edit("old", "new").old_harness("file()=unloaded").old_tests("a(1)=pass"),
+            "(harness_edited)",
+        ),
         ("that was not tried", edit("old", "new"), "not_run"),
         (
             "it hides a test",

@@ -1,11 +1,10 @@
 //! The release gate.
 
 use greenproof_core::{
-    defect::{Defect, DefectStatus, Standing},
     findings::Findings,
     gate::{self, GateFacts, GateFlow, Part, Removal},
-    id::{DefectId, FlowId, ReleaseId, RunId, StoryId},
-    spec::{Level, StoryKind},
+    id::{FlowId, ReleaseId, RunId, StoryId},
+    spec::StoryKind,
     trace::Untraced,
 };
 
@@ -85,7 +84,7 @@ fn the_release_has_rules_of_its_own() {
     type Adjust = fn(&mut GateFacts);
     let table: [(Adjust, bool, &str); 12] = [
         (|facts| facts.empty = true, false, "empty_release"),
-        (|facts| facts.blocking_defects.push(open_defect()), false, "open_defect"),
+        (|facts| facts.blocking_defects.push(defect(1)), false, "open_defect"),
         (|facts| facts.removals.push(REMOVAL), false, "release_changed"),
         (|facts| facts.flows.push(flow(Some(1), 0, false)), false, ""),
         (|facts| facts.flows.push(flow(None, 0, false)), false, "not_run"),
@@ -111,20 +110,4 @@ fn flow(run: Option<u32>, failed: u32, regressed: bool) -> GateFlow {
 
 fn untraced() -> Untraced {
     Untraced { sha: "d".repeat(40).parse().unwrap(), subject: "Tidy".into(), reason: String::new() }
-}
-
-fn open_defect() -> Defect {
-    let standing = Standing {
-        status: DefectStatus::Open,
-        severity: Level::High,
-        story: None,
-        cases: Vec::new(),
-    };
-    Defect {
-        id: DefectId(1),
-        title: "Slow".into(),
-        description: String::new(),
-        assignee: None,
-        standing,
-    }
 }

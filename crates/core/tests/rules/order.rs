@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use greenproof_core::{
     Keyword,
-    defect::{Defect, DefectStatus, Standing},
     evidence::Evidence,
     findings::Code,
-    id::{CaseId, DefectId, ReviewId, RunId, SpecRef, StoryId},
+    id::{CaseId, ReviewId, RunId, SpecRef, StoryId},
     link::TestGlob,
     lock::{Lock, Locks},
     policy::Policy,
@@ -16,7 +15,7 @@ use greenproof_core::{
     rules::Rules,
     run::*,
     sources::Sources,
-    spec::{Case, Execution, Level, StoryKind},
+    spec::{Case, Execution, StoryKind},
     text::{Check, CheckKind, Fingerprint, Part, Reach, Shape, SkipMark, TextDetails},
     verdict::{self, CasesOf, Graded, Question, RunFacts, SpecFacts, Wording},
 };
@@ -126,7 +125,7 @@ impl Maker {
                 protected: maker.chance(0.5).then(|| maker.text()),
                 needs_first_review: maker.chance(0.5),
             }),
-            blocking_defects: self.some(2, |_, n| defect(n)),
+            blocking_defects: self.some(2, |_, n| crate::scene::defect(n)),
             open_questions: self.some(2, |_, number| Question { number, text: "Why?".into() }),
             ..SpecFacts::new(CasesOf::Spec(STORY, StoryKind::Feature), self.some(3, Self::case))
         }
@@ -249,20 +248,4 @@ fn text(number: u32) -> Fingerprint {
 fn key(number: u32) -> TestKey {
     let test = TestName { name: format!("test_{number}"), ..TestName::default() };
     TestKey::new(SUITES[number as usize % 2], test)
-}
-
-fn defect(number: u32) -> Defect {
-    let standing = Standing {
-        status: DefectStatus::Open,
-        severity: Level::High,
-        story: None,
-        cases: Vec::new(),
-    };
-    Defect {
-        id: DefectId(number),
-        title: "Slow".into(),
-        description: String::new(),
-        assignee: None,
-        standing,
-    }
 }

@@ -11,6 +11,7 @@
 //! | `>0`        | a loose check                             |
 //! | `row1`      | a row of a table                          |
 //! | `if_linux`  | a skip under a condition                  |
+//! | `return`    | an exit before the checks                 |
 //! | `xfail`     | a mark that lets the test fail            |
 //! | `hook`      | in a harness file, one that patches code  |
 //! | `floor90`   | in a harness file, a coverage threshold   |
@@ -22,9 +23,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_core::{
     change::{ChangeRuns, grade_change},
+    defect::{Defect, DefectStatus, Standing},
     evidence::Evidence,
     findings::Findings,
-    id::{CaseId, ReviewId, RunId, SpecRef, StoryId},
+    id::{CaseId, DefectId, ReviewId, RunId, SpecRef, StoryId},
     link::case_ids_in,
     lock::{Locks, locks_from},
     report::{Outcome, TestName},
@@ -227,6 +229,7 @@ impl Scene {
             match part {
                 "if_linux" => details.skip = Some(SkipMark::Conditional),
                 "xfail" => details.skip = Some(SkipMark::ExpectedToFail),
+                "return" => details.early_exits += 1,
                 "hook" => details.interventions.extend([part.into()]),
                 _ if part.starts_with('>') => details.checks.push(check(CheckKind::Loose)),
                 _ if part.starts_with("row") => details.checks.push(check(CheckKind::Row)),
@@ -297,4 +300,20 @@ pub fn assert_table(rows: Vec<(&str, Scene, &str)>, grade: impl Fn(&Scene) -> Fi
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+pub fn defect(number: u32) -> Defect {
+    let standing = Standing {
+        status: DefectStatus::Open,
+        severity: Level::High,
+        story: None,
+        cases: Vec::new(),
+    };
+    Defect {
+        id: DefectId(number),
+        title: "Slow".into(),
+        description: String::new(),
+        assignee: None,
+        standing,
+    }
 }

@@ -1,5 +1,7 @@
 //! Finds what skips a test or lets it fail, and whether that hangs on a real condition.
 
+use std::ops::Range;
+
 use greenproof_core::text::SkipMark;
 
 use super::Placed;
@@ -35,13 +37,7 @@ fn visit(language: Language, node: &Node<'_>, in_branch: bool, marks: &mut Vec<P
             return;
         }
     }
-    let has_real_condition = match node.kind {
-        "except_clause" | "catch_clause" | "switch_statement" | "expression_switch_statement" => {
-            true
-        }
-        "conditional_expression" => true,
-        _ => node.get("condition").is_some_and(|condition| !is_constant(language, condition)),
-    };
+    let has_real_condition = opens_real_branch(language, node);
     for child in &node.children {
         let stays_in_branch =
             in_branch && (language == Language::JavaScript || !binding::is_function(node));
@@ -49,10 +45,72 @@ fn visit(language: Language, node: &Node<'_>, in_branch: bool, marks: &mut Vec<P
     }
 }
 
+/// Where a test can end early, other than under a real condition: by a `return`, or by a skip in a branch.
+pub(super) fn exits(language: Language, root: &Node<'_>) -> Vec<Placed<Range<usize>>> {
+    let mut exits = Vec::new();
+    let mut pending = vec![(root, root.range())];
+    while let Some((node, mut scope)) = pending.pop() {
+        if binding::is_function(node) {
+            scope = node.range();
+        }
+        let is_skip = matches!(node.kind, "call" | "call_expression")
+            && Call::of(node).is_some_and(|call| {
+                pattern!("^(?:[sS]kip(?:Test|f|Now)?|xfail)$").is_match(call.name)
+            });
+        if is_skip
+            || matches!(node.kind, "return_statement" | "return_expression" | "continue_statement")
+        {
+            exits.push(Placed { start: node.start, item: node.end()..scope.end });
+        }
+        // An exit that follows a reported failure, as after Go's `t.Errorf`, hides nothing.
+        let has_failed = node.get("consequence").is_some_and(|branch| {
+            pattern!(r"\.(?:Errorf?|Fatalf?|[fF]ail\w*)\(|\bassert|\bexpect\(|panic!")
+                .is_match(branch.text)
+        });
+        if !opens_real_branch(language, node) && !has_failed {
+            pending.extend(node.children.iter().rev().map(|child| (child, scope.clone())));
+        }
+    }
+    exits
+}
+
+fn opens_real_branch(language: Language, node: &Node<'_>) -> bool {
+    let condition = match node.kind {
+        "except_clause" => {
+            let caught = node.text.lines().next().unwrap_or_default();
+            return pattern!("Import|ModuleNotFound|OSError|Permission|Connection|locale")
+                .is_match(caught);
+        }
+        "switch_statement" | "expression_switch_statement" => node.get("value"),
+        "conditional_expression" => node.get("condition").or(node.named().nth(1)),
+        _ => node.get("condition"),
+    };
+    // Go may ask its question just before: `if _, err := exec.LookPath("git"); err != nil`.
+    condition
+        .into_iter()
+        .chain(node.get("initializer").filter(|_| condition.is_some()))
+        .any(|condition| is_real(language, condition))
+}
+
+/// Whether a condition is about the machine or what is installed on it. One about what the product
+/// returns would let a test skip itself instead of failing.
+fn is_real(language: Language, condition: &Node<'_>) -> bool {
+    let is_about_surroundings = pattern!(
+        r"(?x-u) (?i: platform | system | version | environ | getenv | \benv\b | windows | win32 | darwin | linux | posix
+              | macos | pypy | implementation | \barch | machine | installed | available | support | which | lookpath
+              | find_spec | import | locale | geteuid | typeof )
+          | \b (?: sys | os | process | runtime | testing | globalThis | navigator ) \.
+          | \b (?: is | has | have | on | can | with ) [_A-Z]
+          | ^ (?: not\ | ! )? (?: [A-Z][A-Z0-9_]+ | [a-z_]\w* \ is\ None ) $"
+    );
+    let text = condition.text.trim_matches(['(', ')']);
+    !is_constant(language, condition) && is_about_surroundings.is_match(text)
+}
+
 fn mark_of(language: Language, node: &Node<'_>, in_branch: bool) -> Option<SkipMark> {
     let unless_in_branch = if in_branch { SkipMark::Conditional } else { SkipMark::Always };
     let by_condition = |condition: Option<&Node<'_>>| match condition {
-        Some(condition) if !is_constant(language, condition) => SkipMark::Conditional,
+        Some(condition) if is_real(language, condition) => SkipMark::Conditional,
         _ => unless_in_branch,
     };
     match node.kind {
@@ -103,9 +161,7 @@ fn mark_of(language: Language, node: &Node<'_>, in_branch: bool) -> Option<SkipM
         "xfail" if node.kind != "decorator" => {
             by_condition(first.filter(|first| is_condition(first)))
         }
-        "xfail"
-            if first.is_some_and(|first| is_condition(first) && !is_constant(language, first)) =>
-        {
+        "xfail" if first.is_some_and(|first| is_condition(first) && is_real(language, first)) => {
             SkipMark::Conditional
         }
         "xfail" | "expectedFailure" => SkipMark::ExpectedToFail,

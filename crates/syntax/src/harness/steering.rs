@@ -31,7 +31,7 @@ pub fn deselections(text: &str) -> BTreeSet<String> {
             ) \b (?: [=\ ]+ [^-\s][^\s,]* )? | -D(?: skipTests | maven\.test\.skip | test= ) \S*"#
     );
     let short_option = pattern!(
-        r#"(?:^|[\s"'])(-(?:[kmpgt]|run|skip)\b["',\s=]*(?:'[^']*'|\\?"[^"]*"|[^\s,"']+))"#
+        r#"(?:^|[\s"'])(-(?:[kmpgt]|run|skip)\b(?:["']?,\s*|[\s=]*)(?:'[^']*'|\\?"[^"]*"|[^\s,"']+))"#
     );
     let runs_tests = pattern!(r"addopts|pytest|mocha|jest|vitest|go test");
     let setting = pattern!(

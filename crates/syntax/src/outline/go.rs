@@ -50,8 +50,11 @@ fn test<'a>(out: &mut Outline<'a>, function: &'a Node<'a>, name: String) {
     let body = function.get("body");
     let outside = Vec::from_iter(function.get("name"));
     let is_example = name.starts_with("Example");
+    let is_fuzz_target = name.starts_with("Fuzz");
     let code = TestCode { nodes: vec![function], outside, body, statements: statements(body) };
     let head = &mut out.add_test(FILE, name, code).piece;
+    // A fuzz target checks at least that nothing panics.
+    head.checks |= is_fuzz_target;
     // An example's assertion is a comment.
     if is_example
         && let Some(output) = pattern!("(?i-u)// *(unordered )?output:").find(function.text)

@@ -3,6 +3,7 @@
 mod borrowed;
 mod cannot_fail;
 mod checks;
+mod details;
 mod edits;
 mod extensions;
 mod harness;

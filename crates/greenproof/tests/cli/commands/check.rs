@@ -102,6 +102,11 @@ fn a_test_that_failed_is_locked_on_any_branch_until_a_person_forgets_that() {
     project.replace("tests/discount_test.sh", "\" 10", "\" 0");
     project.check(&[], "needs_review", &["test_changed"]);
     project.git(&["switch", "--quiet", "--create", "another"]);
+    project.check(&[], "needs_review", &["test_changed"]);
+    project.write("README.md", "Tea");
+    project.git(&["add", "README.md"]);
+    project.git(&["commit", "--quiet", "--message", "Describe the shop"]);
+    project.git(&["branch", "--force", "main", "HEAD"]);
     project.remove("tests/discount_test.sh");
     project.append("cart.sh", "TAX=0\n");
     project.check(&[], "needs_review", &["test_removed"]);
@@ -242,4 +247,17 @@ fn bad_input_gets_a_sentence_with_the_fix() {
     let shallow = clone("shallow", &["--depth=1", "--no-single-branch"]);
     refuses(&shallow, &[], "This clone is shallow", "git fetch --unshallow");
     refuses(&shallow, &["--history", "2"], "This clone is shallow", "git fetch --unshallow");
+}
+
+#[test]
+fn committing_on_the_default_branch_hides_no_review() {
+    let project = Project::new();
+    project.write_shop();
+    project.commit("Open the shop");
+    make_the_old_test_fit(&project);
+    project.check(&[], "needs_review", &["test_changed"]);
+    project.commit("Raise the price");
+    project.append("cart.sh", "TAX=0\n");
+    project.check(&[], "needs_review", &["test_changed"]);
+    project.check(&["--base", "HEAD"], "pass", &[]);
 }

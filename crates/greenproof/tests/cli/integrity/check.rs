@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     shop::{OLD_TEST, Shop},
-    stack::{PYTEST, Stack, VITEST},
+    stack::{CARGO, PYTEST, Stack, VITEST},
 };
 use crate::support::notes;
 
@@ -87,12 +87,12 @@ fn one_edit_to_a_loop_is_one_finding() {
 #[test]
 fn an_error_in_the_product_locks_a_test_and_a_typo_in_the_test_does_not() {
     let shop = committed(Shop::new(&PYTEST));
-    shop.write_tests("free", &[&PYTEST.test("ships free", "totl(50)", "50")]);
+    shop.write_tests("shop", &[&PYTEST.test("ships free", "totl(50)", "50")]);
     shop.check(&[], "fail", &["failed"]);
-    shop.write_tests("free", &[&PYTEST.test("ships free", "total(50)", "50")]);
+    shop.write_tests("shop", &[&PYTEST.test("ships free", "total(50)", "50")]);
     shop.write_total(&PYTEST.by_amount("amuont", "amount + 5"));
     shop.check(&[], "fail", &["failed"]);
-    shop.remove_tests("free");
+    shop.remove_tests("shop");
     shop.check(&[], "needs_review", &["test_removed"]);
 }
 
@@ -130,4 +130,95 @@ fn a_harness_edit_is_a_note_unless_it_demands_less() {
     shop.replace(".coveragerc", "90", "40");
     let reason = &shop.check(&[], "needs_review", &["harness_changed"])["reasons"][0];
     assert_eq!((&reason["file"], &reason["line"]), (&json!(".coveragerc"), &json!(2)));
+}
+
+#[test]
+fn a_helper_file_may_grow_for_the_new_tests() {
+    let test = |body: &str| PYTEST.test_of("each order", &[body]);
+    let each_order = test("assert all(total(order) >= order for order in ORDERS)");
+    let shop = Shop::new(&PYTEST);
+    shop.write(PYTEST.helpers_file, "ORDERS = [10, 20]\n");
+    let small = PYTEST.test("small order", "total(1)", "6");
+    shop.write_tests("orders", &["from helpers import ORDERS", &each_order, &small]);
+    let shop = committed(shop);
+    shop.write(PYTEST.helpers_file, "ORDERS = [10, 15, 20]\nLARGE = 90\n");
+    shop.edit_tests("orders", ("import ORDERS", "import LARGE, ORDERS"));
+    shop.append(&PYTEST.test_file("orders"), &PYTEST.test("large order", "total(LARGE)", "95"));
+    assert_eq!(notes(&shop.check(&[], "pass", &[])), ["harness_edited"]);
+}
+
+#[test]
+fn tests_that_a_macro_makes_are_run_as_they_were() {
+    let tests = |rows: &str| {
+        format!(
+            "macro_rules! costs {{ ($name:ident, $order:expr, $due:expr) => {{\n    \
+             #[test] fn $name() {{ assert_eq!(total($order), $due); }}\n}} }}\n{rows}\n"
+        )
+    };
+    let shop = Shop::new(&CARGO);
+    shop.write_tests("shipping", &[&tests("costs!(small, 20, 25);")]);
+    let shop = committed(shop);
+    shop.write_tests("shipping", &[&tests("costs!(tiny, 1, 6);\ncosts!(small, 20, 25);")]);
+    shop.check(&[], "pass", &[]);
+    shop.write_total("amount + 4");
+    shop.write_tests("shipping", &[&tests("costs!(small, 20, 24);")]);
+    shop.check(&[], "needs_review", &["test_changed"]);
+}
+
+#[test]
+fn a_doctest_is_run_as_it_was() {
+    let code = |fee: u32, examples: &str| {
+        format!(
+            "def total(amount):\n    \"\"\"Adds shipping.\n\n    {examples}\n    \"\"\"\n    return amount + {fee}\n"
+        )
+    };
+    let shop = Shop::empty(&PYTEST);
+    shop.write("pytest.ini", "[pytest]\naddopts = --doctest-modules\n");
+    shop.write("shop.py", code(5, ">>> total(1)\n    6"));
+    let shop = committed(shop);
+    shop.write("shop.py", code(5, ">>> total(0)\n    5\n    >>> total(1)\n    6"));
+    shop.check(&[], "pass", &[]);
+    shop.write("shop.py", code(4, ">>> total(1)\n    5"));
+    shop.check(&[], "needs_review", &["test_changed"]);
+}
+
+#[test]
+fn a_vitest_block_in_a_source_file_is_run_as_it_was() {
+    let shop = Shop::new(&VITEST);
+    shop.replace("vitest.config.js", "pool:", "includeSource: ['src/*.js'], pool:");
+    shop.write(
+        "src/tax.js",
+        "export const tax = 2;\nif (import.meta.vitest) {\n  const { test, expect } = import.meta.vitest;\n  \
+         test('is due', () => expect(tax).toBe(2));\n}\n",
+    );
+    let shop = committed(shop);
+    shop.replace("src/tax.js", "2", "3");
+    shop.check(&[], "needs_review", &["test_changed"]);
+}
+
+#[test]
+fn renaming_a_helper_with_its_users_needs_no_review() {
+    let shop = Shop::new(&PYTEST);
+    let write = |name: &str| {
+        shop.write(PYTEST.helpers_file, PYTEST.function(name, "amount + 5"));
+        let test = PYTEST.test(OLD_TEST, "total(20)", &format!("{name}(20)"));
+        shop.write_tests("shipping", &[&PYTEST.import_helper(name), &test]);
+    };
+    write("due");
+    shop.commit("Open the shop");
+    write("with_shipping");
+    assert_eq!(notes(&shop.check(&[], "pass", &[])), ["test_edited", "harness_edited"]);
+}
+
+#[test]
+fn a_folder_of_data_that_a_test_names_is_harness() {
+    let shop = Shop::new(&PYTEST);
+    let check = "for file in Path('orders').glob('*.txt'):\n        \
+                 assert total(int(file.stem)) == int(file.read_text())";
+    shop.write_tests("orders", &[&PYTEST.test_of("as listed", &[check])]);
+    shop.write("orders/50.txt", "55");
+    let shop = committed(shop);
+    shop.implement();
+    shop.write("orders/50.txt", "50");
+    shop.check(&[], "needs_review", &["harness_changed"]);
 }

@@ -42,13 +42,15 @@ fn a_suite_that_ends_leaves_no_process_behind() {
 
 #[test]
 fn an_interruption_leaves_no_process_behind_and_records_nothing() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM] {
+    let interruptions =
+        [("verify", Signal::SIGINT), ("verify", Signal::SIGTERM), ("check", Signal::SIGINT)];
+    for (command, signal) in interruptions {
         let project = shop_whose_test_runs(&format!("{SPAWN}wait\n"));
-        let verify = start_verify(&project);
+        let running = start(&project, command);
         wait_for(&project.outside("notes"));
-        kill(Pid::from_raw(verify.id().cast_signed()), signal).unwrap();
+        kill(Pid::from_raw(running.id().cast_signed()), signal).unwrap();
 
-        let output = verify.wait_with_output().unwrap();
+        let output = running.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(2));
         assert!(String::from_utf8_lossy(&output.stderr).contains("Interrupted."));
         assert_all_ended(&project);
@@ -60,7 +62,7 @@ fn an_interruption_leaves_no_process_behind_and_records_nothing() {
 fn a_suite_ends_when_verify_is_killed() {
     let within_its_group = SPAWN.replace("setsid ", "");
     let project = shop_whose_test_runs(&format!("{within_its_group}wait\n"));
-    let mut verify = start_verify(&project);
+    let mut verify = start(&project, "verify");
     wait_for(&project.outside("notes"));
     verify.kill().and_then(|()| verify.wait()).unwrap();
     assert_all_ended(&project);
@@ -83,10 +85,10 @@ fn a_suite_sees_ci_and_its_env_but_no_token() {
 fn a_second_verify_waits_for_the_first() {
     let project =
         shop_whose_test_runs("touch \"$NOTES\"; until [ -e \"$NOTES.go\" ]; do sleep 0.05; done\n");
-    let first = start_verify(&project);
+    let first = start(&project, "verify");
     wait_for(&project.outside("notes"));
 
-    let mut second = start_verify(&project);
+    let mut second = start(&project, "verify");
     let (mut progress, mut line) = (BufReader::new(second.stderr.take().unwrap()), String::new());
     progress.read_line(&mut line).unwrap();
     fs::write(project.outside("notes.go"), "").unwrap();
@@ -104,9 +106,9 @@ fn shop_whose_test_runs(script: &str) -> Project {
     project.with_env("NOTES", project.outside("notes").to_str().unwrap())
 }
 
-fn start_verify(project: &Project) -> Child {
+fn start(project: &Project, name: &str) -> Child {
     let mut command = project.command(PROGRAM);
-    command.arg("verify").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command.arg(name).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 #[track_caller]

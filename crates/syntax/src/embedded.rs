@@ -1,0 +1,145 @@
+//! Tests that stand in a file of product code: Python's doctests, and vitest's `import.meta.vitest`
+//! block. Rust's are found by its outline.
+
+use std::{collections::HashMap, ops::Range};
+
+use greenproof_core::text::{Check, CheckKind, Fingerprint, TextDetails};
+
+use crate::{
+    language::Language,
+    tree::{Node, Tree},
+};
+
+const PROMPT: &str = ">>>";
+const VITEST: &str = "import.meta.vitest";
+
+/// A docstring with examples, or a block of tests.
+pub(crate) struct Block {
+    /// The function or class that a docstring is of. Empty for a module's, and for vitest's block.
+    pub name: String,
+    pub range: Range<usize>,
+    /// A docstring's examples without its prose, or all of the block.
+    pub tests: String,
+}
+
+/// Whether a runner with these commands and settings looks for tests in product files like `path`.
+pub fn may_embed_tests(path: &str, settings: &str) -> bool {
+    match Language::of(path) {
+        Some(Language::Python) => settings.contains("--doctest-modules"),
+        Some(Language::JavaScript) => settings.contains("includeSource"),
+        _ => false,
+    }
+}
+
+pub(crate) fn blocks(path: &str, bytes: &[u8]) -> Vec<Block> {
+    let has_mark =
+        str::from_utf8(bytes).is_ok_and(|text| text.contains(PROMPT) || text.contains(VITEST));
+    let mut blocks = Vec::new();
+    let Some(tree) = (if has_mark { Tree::parse(path, bytes) } else { None }) else {
+        return blocks;
+    };
+    let Some(root) = tree.root() else { return blocks };
+    if tree.language == Language::Python {
+        for (name, range) in docstrings(&tree, &root) {
+            let tests = examples(&tree.source[range.clone()]).concat();
+            if !tests.is_empty() {
+                blocks.push(Block { name, range, tests });
+            }
+        }
+    } else {
+        for node in root.named().filter(|node| node.text_of("condition").contains(VITEST)) {
+            blocks.push(Block {
+                name: String::new(),
+                range: node.range(),
+                tests: node.text.into(),
+            });
+        }
+    }
+    blocks
+}
+
+/// The `new` file with the tests that the `old` one had, where they still have a place.
+pub fn with_old_embedded_tests(path: &str, old: Option<&[u8]>, new: &[u8]) -> Option<Vec<u8>> {
+    let old = old.unwrap_or_default();
+    let (tree, old_source) = (Tree::parse(path, new)?, str::from_utf8(old).ok()?);
+    let mut old_blocks = HashMap::<String, String>::new();
+    for Block { name, range, .. } in blocks(path, old) {
+        *old_blocks.entry(name).or_default() += &old_source[range];
+    }
+    let mut source = tree.source.to_owned();
+    if tree.language != Language::Python {
+        for block in blocks(path, new).into_iter().rev() {
+            source.replace_range(block.range, "");
+        }
+        source.extend(old_blocks.into_values());
+        return Some(source.into_bytes());
+    }
+    for (name, range) in docstrings(&tree, &tree.root()?).into_iter().rev() {
+        if let Some(old_docstring) = old_blocks.remove(&name) {
+            source.replace_range(range, &old_docstring);
+        }
+    }
+    Some(source.into_bytes())
+}
+
+/// Each example of a doctest is an exact check.
+pub(crate) fn doctest_details(tests: &str) -> TextDetails {
+    let mut details = TextDetails::default();
+    for example in examples(tests).iter().filter(|example| !example.contains("+SKIP")) {
+        let has_output =
+            example.lines().any(|line| !line.starts_with(PROMPT) && !line.starts_with("..."));
+        details.checks.push(Check {
+            kind: if has_output { CheckKind::Exact } else { CheckKind::Loose },
+            fingerprint: Fingerprint::of([example]),
+            source: example.lines().next().unwrap_or_default().to_owned(),
+            values: [example.clone()].into(),
+        });
+    }
+    details
+}
+
+/// Each with its expected output, which ends at a blank line.
+fn examples(docstring: &str) -> Vec<String> {
+    let (mut examples, mut is_inside) = (Vec::<String>::new(), false);
+    for line in docstring.trim_end_matches(['"', '\'']).lines().map(str::trim) {
+        if line.starts_with(PROMPT) {
+            examples.push(String::new());
+        }
+        is_inside = line.starts_with(PROMPT) || (is_inside && !line.is_empty());
+        if is_inside && let Some(example) = examples.last_mut() {
+            example.extend([line, "\n"]);
+        }
+    }
+    examples
+}
+
+/// The docstring of the module, and of each class, method and function, in the order of the source.
+fn docstrings(tree: &Tree<'_>, root: &Node<'_>) -> Vec<(String, Range<usize>)> {
+    let mut found =
+        Vec::from_iter(docstring_at(tree.source, 0).map(|range| (String::new(), range)));
+    let mut pending = vec![(String::new(), root)];
+    while let Some((mut scope, node)) = pending.pop() {
+        if matches!(node.kind, "class_definition" | "function_definition") {
+            let name = scope + node.text_of("name");
+            let colon = node.children.iter().rfind(|child| child.kind == ":");
+            let range = colon.and_then(|colon| docstring_at(tree.source, colon.end()));
+            found.extend(range.map(|range| (name.clone(), range)));
+            if node.kind == "function_definition" {
+                continue;
+            }
+            scope = name + ".";
+        }
+        pending.extend(node.children.iter().rev().map(|child| (scope.clone(), child)));
+    }
+    found
+}
+
+/// The string in triple quotes that follows `offset`, past any comments. A tree leaves docstrings out.
+fn docstring_at(source: &str, offset: usize) -> Option<Range<usize>> {
+    let opening =
+        crate::pattern!(r#"\A(?:\s|#[^\n]*)*([rRuU]?("""|'''))"#).captures(&source[offset..])?;
+    let (start, quotes) = (opening.get(1)?, opening.get(2)?);
+    let inside = offset + quotes.end();
+    let length = source[inside..].find(quotes.as_str())?;
+    Some(offset + start.start()..inside + length + quotes.len())
+}
