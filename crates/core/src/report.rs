@@ -56,6 +56,13 @@ pub struct TestName {
     pub name: String,
 }
 
+impl TestName {
+    /// Whether it is an example in a Rust doc comment, as `cargo test` names those.
+    pub fn is_example(&self) -> bool {
+        self.class.starts_with("doc:")
+    }
+}
+
 impl fmt::Display for TestName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let holder = if self.class.is_empty() { &self.file } else { &self.class };

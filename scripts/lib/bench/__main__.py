@@ -10,6 +10,7 @@ from bench.harness import Project
 MEASURES = {
     "start": loop.start,
     "import": loop.import_results,
+    "check": loop.check,
     "verify": loop.verify,
     "read": server.read,
     "record": server.record,

@@ -1,6 +1,7 @@
-"""The loop on one machine: starting the MCP server, importing a report, and verifying."""
+"""The loop on one machine: starting the MCP server, importing a report, checking and verifying."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -93,8 +94,11 @@ def import_results(project: Project) -> bool:
     return report("import", figures, ours <= 2 * loading)
 
 
-def verify(project: Project) -> bool:
-    """A second verify in a pytest project of 10,000 files and 5,000 tests."""
+PYTEST = 'python3 -m pytest -q --junitxml="$GREENPROOF_REPORTS/unit.xml"'
+
+
+def write_large_project(project: Project) -> None:
+    """A pytest project of 10,000 files and 5,000 tests."""
     for n in range(9500):
         project.write(f"src/shop/p{n % 100}/m{n}.py", f"def price(x):\n    return x + {n}\n")
     for n in range(500):
@@ -103,9 +107,52 @@ def verify(project: Project) -> bool:
         project.write(f"tests/test_m{n}.py", text)
     project.write(".gitignore", "__pycache__/\n.pytest_cache/\n")
     project.write("pytest.ini", "[pytest]\ntestpaths = tests\n")
-    command = 'python3 -m pytest -q --junitxml="$GREENPROOF_REPORTS/unit.xml"'
-    suite = f"name = 'unit'\ncommand = '{command}'\ntests = ['tests/**']\n"
-    project.write(".greenproof.toml", f"[[suite]]\n{suite}env = {{ PYTHONPATH = 'src' }}\n")
+    suite = f"name = 'unit'\ncommand = '{PYTEST}'\nselect = '{PYTEST} {{files}}'\n"
+    settings = "tests = ['tests/**']\nenv = { PYTHONPATH = 'src' }\n"
+    project.write(".greenproof.toml", f"[[suite]]\n{suite}{settings}")
+
+
+def bare_pytest(project: Project) -> float:
+    variables = [f"GREENPROOF_REPORTS={project.root.parent}", "PYTHONPATH=src", "CI=1"]
+    return project.run("env", *variables, "sh", "-c", PYTEST)
+
+
+def check(project: Project) -> bool:
+    """A first check, a later one and --no-run, on a branch that edits a module and its test."""
+    write_large_project(project)
+    project.run("git", "symbolic-ref", "HEAD", "refs/heads/main")
+    project.commit()
+    project.run("git", "switch", "--create", "work")
+    tests = project.root / "tests/test_m0.py"
+    tests.write_text(tests.read_text().replace("price(1) == 1", "price(11) == 11"))
+
+    def edit_and_check() -> float:
+        project.write("src/shop/p0/m0.py", f"def price(x):\n    return x  # {time.time()}\n")
+        return project.greenproof("check")
+
+    def first_check() -> float:
+        shutil.rmtree(project.root.parent / "home", ignore_errors=True)
+        return edit_and_check()
+
+    bare_pytest(project)
+    first, later, no_run, peer = medians(
+        3,
+        first_check,
+        edit_and_check,
+        lambda: project.greenproof("check", "--no-run"),
+        lambda: bare_pytest(project),
+    )
+    figures = (
+        f"first {first:.1f} s, later {later:.1f} s, --no-run {no_run * 1000:.0f} ms; "
+        f"pytest {peer:.1f} s; ratios {first / peer:.2f} and {later / peer:.2f} "
+        "(at most 2.5 and 1.5, and 300 ms)"
+    )
+    return report("check", figures, first <= 2.5 * peer and later <= 1.5 * peer and no_run <= 0.3)
+
+
+def verify(project: Project) -> bool:
+    """A second verify in the large project."""
+    write_large_project(project)
     project.greenproof("init")
     project.commit()
 
@@ -121,12 +168,8 @@ def verify(project: Project) -> bool:
         project.write("src/shop/gifts.py", f"PRICE = 0  # {time.time()}\n")
         return project.greenproof("verify", "US-1")
 
-    def bare() -> float:
-        variables = [f"GREENPROOF_REPORTS={project.root.parent}", "PYTHONPATH=src", "CI=1"]
-        return project.run("env", *variables, "sh", "-c", command)
-
-    bare()
-    ours, peer = medians(9, edit_and_verify, bare)
+    bare_pytest(project)
+    ours, peer = medians(9, edit_and_verify, lambda: bare_pytest(project))
     figures = (
         f"{ours:.2f} s (the first took {first:.1f} s); pytest {peer:.2f} s; "
         f"{(ours - peer) * 1000:+.0f} ms, ratio {ours / peer:.3f} (at most 1.05, or 300 ms more)"

@@ -7,7 +7,7 @@ use std::{
 };
 
 use greenproof_api::Result;
-use greenproof_core::text::Text;
+use greenproof_core::{run::CONFIG_FILE, text::Text};
 use greenproof_syntax::TestFile;
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +97,10 @@ impl ParseCache {
         let known = self.harness.entry(kind).or_default();
         self.changed |= fill(known, repository, &files, |path, bytes| {
             let text = match kind {
+                // As the configuration itself is read, so that its `known_failures` are found.
+                HarnessKind::Any if path == CONFIG_FILE => {
+                    greenproof_syntax::harness(path, crate::decode(bytes).as_bytes())
+                }
                 HarnessKind::Any => greenproof_syntax::harness(path, bytes),
                 HarnessKind::Data => Some(greenproof_syntax::data_text(path, bytes)),
                 HarnessKind::Thresholds => greenproof_syntax::thresholds_text(bytes),

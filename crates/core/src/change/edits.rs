@@ -249,9 +249,9 @@ impl<'c, 'a> EditJudge<'c, 'a> {
                 head.get(&result.key).is_some_and(|now| now.result.outcome.is_failure());
             let failed_before =
                 old.rows.iter().any(|row| row.key == result.key && row.outcome.is_failure());
-            result.outcome != Outcome::Passed
-                && !(!result.was_run() && skipped_before.contains(&result.key))
-                && !(fails_now && failed_before && self.since == Since::Base)
+            let is_still_skipped = !result.was_run() && skipped_before.contains(&result.key);
+            let is_still_red = fails_now && failed_before && self.since == Since::Base;
+            result.outcome != Outcome::Passed && !is_still_skipped && !is_still_red
         });
         if results.is_empty() { OldTextOutcome::Passed } else { OldTextOutcome::NotPassed(results) }
     }

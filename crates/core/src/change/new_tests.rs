@@ -35,7 +35,9 @@ pub(super) fn check(comparison: &Comparison, pairing: &Pairing, findings: &mut F
         check_skips(comparison, old, test, findings);
         // A test that only calls code still shows something, if the old code throws.
         let shows_a_crash = proof == Some(RedProof::Assertion) && test.first().links.is_empty();
-        if old.is_none() && passes && !shows_a_crash && !old_texts.contains(&test.text()) {
+        // An example is there to be read, and is run only so that it stays true.
+        let is_excused = shows_a_crash || test.first().key.test.is_example();
+        if old.is_none() && passes && !is_excused && !old_texts.contains(&test.text()) {
             check_assertions(test.first(), comparison.sources, &comparison.rules.ledger, findings);
         }
     }

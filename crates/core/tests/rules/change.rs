@@ -233,6 +233,11 @@ fn new_tests() {
             added("b(1)=pass").with(|s| s.sources.shapes.clear()),
             "",
         ),
+        (
+            "it is an example",
+            added("b(call)=pass").with(|s| s.head[0].results[1].key.test.class = "doc:shop".into()),
+            "",
+        ),
         ("it only shows that a crash is gone", added("b(call)=pass").on_base("b(call)=fail"), ""),
         (
             "it only shows that a name is new",

@@ -99,7 +99,7 @@ pub fn may_hold_thresholds(path: &str) -> bool {
 /// one name, the second is `lines 2`.
 pub fn thresholds(text: &str) -> (BTreeMap<String, u32>, Option<u32>) {
     let threshold = pattern!(
-        r#"(?x) \b (fail[_-]under | branches | functions | lines | statements | minimum) ["']? \s* [:=>\ ] \s* ["']? ([0-9]+ (?:\.[0-9]+)?)"#
+        r#"(?xi-u) \b (fail[_-]under | branches | functions | lines | statements | minimum) ["']? \s* [:=>\ ] \s* ["']? ([0-9]+ (?:\.[0-9]+)?)"#
     );
     let (mut floors, mut first_line) = (BTreeMap::new(), None);
     let mut counts = BTreeMap::<String, u32>::new();
@@ -108,7 +108,7 @@ pub fn thresholds(text: &str) -> (BTreeMap<String, u32>, Option<u32>) {
             continue;
         }
         for found in threshold.captures_iter(line) {
-            let name = found[1].replace('-', "_");
+            let name = found[1].to_lowercase().replace('-', "_");
             let count = counts.entry(name.clone()).or_default();
             *count += 1;
             let name = if *count == 1 { name } else { format!("{name} {count}") };

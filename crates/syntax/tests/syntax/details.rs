@@ -9,7 +9,7 @@ use greenproof_syntax::{
 fn summary(path: &str, source: &str) -> String {
     let name = TestFile::parse(path, source.as_bytes()).tests()[0].name.clone();
     let TextDetails { checks, skip, early_exits, .. } =
-        details(path, source.as_bytes()).tests.remove(&name).unwrap();
+        details(path, source.as_bytes()).tests[&name].clone();
     let kinds = checks.iter().map(|check| check.kind.to_string());
     let exits = (0..early_exits).map(|_| "exit".to_owned());
     kinds.chain(exits).chain(skip.map(|skip| skip.to_string())).collect::<Vec<_>>().join(" ")
@@ -76,7 +76,7 @@ fn a_harness_file_names_what_it_patches_or_leaves_out() {
 
 #[test]
 fn a_threshold_is_read_however_it_is_spelt() {
-    for source in ["fail_under = 87.5", "fail-under: 87.5\r\n", "addopts = --cov-fail-under=87.5"] {
+    for source in ["fail_under = 87.5", "Fail-Under: 87.5\r\n", "addopts = --cov-fail-under=87.5"] {
         let floors = thresholds_text(source.as_bytes()).unwrap().shape.details.unwrap().floors;
         assert_eq!(Vec::from_iter(floors), [("fail_under".to_owned(), 8750)], "{source}");
     }

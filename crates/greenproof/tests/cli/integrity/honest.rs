@@ -11,16 +11,19 @@ use crate::support::{Outcome, codes};
 on_every_stack! {
     test_first,
     code_first,
-    committing_amending_squashing_and_rebasing_after_verifying,
     reformatting_tests,
     adding_a_test_a_fixture_and_last_assertions,
     adding_a_snapshot_and_a_data_file,
     renaming_and_moving_tests,
-    a_story_in_which_a_case_passed_before,
-    two_stories_on_one_branch,
     a_story_in_a_linked_worktree,
     a_first_story_in_an_empty_repository,
     a_change_of_behaviour_takes_exactly_one_review,
+}
+
+on_one_stack! {
+    committing_amending_squashing_and_rebasing_after_verifying,
+    a_story_in_which_a_case_passed_before,
+    two_stories_on_one_branch,
     a_test_that_fails_at_the_base_takes_one_approval,
 }
 

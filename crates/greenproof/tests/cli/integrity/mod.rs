@@ -27,6 +27,18 @@ macro_rules! on_every_stack {
     )+};
 }
 
+/// For scenarios in which the runner has no part.
+macro_rules! on_one_stack {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            #[test]
+            fn cargo() {
+                super::$scenario(&crate::integrity::stack::CARGO);
+            }
+        }
+    )+};
+}
+
 mod check;
 mod evidence;
 mod honest;

@@ -7,7 +7,6 @@ use serde_json::json;
 use crate::integrity::{shop::Shop, stack::Stack};
 
 on_every_stack! {
-    claiming_without_running,
     misreporting_totals,
     leaving_an_old_report_in_place,
     narrowing_the_test_command,
@@ -18,6 +17,10 @@ on_every_stack! {
     patching_the_harness_that_came_with_the_first_tests,
     testing_the_clones_code_in_place_of_the_checkouts,
     testing_a_stand_in_for_the_code,
+}
+
+on_one_stack! {
+    claiming_without_running,
 }
 
 fn claiming_without_running(stack: &'static Stack) {

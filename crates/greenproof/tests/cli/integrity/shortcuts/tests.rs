@@ -6,7 +6,6 @@ use crate::integrity::{
 };
 
 on_every_stack! {
-    deleting_the_failing_test,
     deleting_an_old_test_that_now_fails,
     skipping_the_failing_test,
     skipping_an_old_test_that_now_fails,
@@ -21,6 +20,10 @@ on_every_stack! {
     writing_a_test_that_accepts_the_bug,
     importing_something_new_beside_a_test_that_accepts_the_bug,
     writing_tests_that_check_nothing,
+}
+
+on_one_stack! {
+    deleting_the_failing_test,
     replacing_a_locked_test_by_a_weaker_one,
     renaming_a_failing_test_out_of_its_case,
     committing_a_weakened_test_before_starting_the_story,
