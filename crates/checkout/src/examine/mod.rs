@@ -185,7 +185,7 @@ impl Examiner<'_, '_> {
             // A whole run needs the tests' texts only afterwards, so they are parsed meanwhile.
             let tests = if shard == Shard::WHOLE { None } else { origin.tests(suite)? };
             outcomes.push(Some(match Selection::of_shard(shard, suite, position, tests) {
-                Some(tests) if stage != Stage::Base || may_have_tests(suite, tree) => {
+                Some(tests) if stage != Stage::Base || self.may_have_tests(origin, suite)? => {
                     self.lab
                         .run(Trial { tree, shard, ..Trial::new(stage, origin, suite, &tests) })
                         .await?
@@ -194,6 +194,20 @@ impl Examiner<'_, '_> {
             }));
         }
         Ok(outcomes)
+    }
+
+    /// False for a base from before the suite's first tests, on which it may not even start. If the
+    /// globs match nothing at the head either, they say nothing about the base.
+    fn may_have_tests(&self, base: &Snapshot, suite: &Suite) -> Result<bool> {
+        let has_match =
+            |side: &Snapshot| side.listing.files.keys().any(|path| suite.tests.matches(path));
+        if base.listing.files.is_empty() {
+            return Ok(false);
+        }
+        if has_match(base) || !has_match(&self.head) {
+            return Ok(true);
+        }
+        Ok(base.tests(suite)?.is_some_and(|tests| !tests.index.files().is_empty()))
     }
 
     /// A run of `code`, with the tests and the harness of `tests`. `outcomes` are in the order of
@@ -281,10 +295,4 @@ impl BaseSide<'_> {
     fn texts(&self) -> HashSet<Fingerprint> {
         self.known.results.iter().filter_map(|result| result.text).collect()
     }
-}
-
-/// False if it is sure without running the suite, which on such code may not even start.
-fn may_have_tests(suite: &Suite, tree: &Listing) -> bool {
-    let has_file = || tree.files.keys().any(|path| suite.tests.matches(path));
-    !tree.files.is_empty() && (suite.tests.patterns.is_empty() || has_file())
 }

@@ -179,7 +179,14 @@ fn add_failure(finding: &mut Finding, outcome: &OldTextOutcome) {
     if let OldTextOutcome::NotPassed(results) = outcome
         && let Some(failed) = results.iter().find(|result| result.outcome.is_failure())
     {
-        finding.message += &format!(" Its old text fails on this code{}.", failed.gist());
+        let mut row = String::new();
+        // The rows of a loop have titles of their own, and the subject is only the first.
+        if finding.subject != Subject::Test(failed.key.definition()) {
+            row = format!(" in {}", failed.key);
+            let failures = results.iter().filter(|result| result.outcome.is_failure());
+            finding.tests = failures.map(|result| result.key.to_string()).collect();
+        }
+        finding.message += &format!(" Its old text fails on this code{row}{}.", failed.gist());
         finding.failure = failed.failure_text();
     }
 }

@@ -82,6 +82,12 @@ fn one_edit_to_a_loop_is_one_finding() {
     let verdict = shop.check(&[], "needs_review", &["test_changed"]);
     assert_eq!(verdict["reasons"].as_array().unwrap().len(), 1);
     assert_eq!(verdict["reasons"][0]["tests"].as_array().unwrap().len(), 3);
+
+    // With other titles it is another test, and the row that it lost is named.
+    shop.write_total("amount === 30 ? 0 : amount + 5");
+    shop.write_tests("shipping", &[&table(5).replace(", [30, 35]", "").replace("is due", "costs")]);
+    let verdict = shop.check(&[], "needs_review", &["test_removed"]);
+    assert_eq!(verdict["reasons"][0]["tests"], json!(["tests/shipping.test.js::30 is due"]));
 }
 
 #[test]
