@@ -37,6 +37,9 @@ pub(crate) struct Suite {
     pub tests: Globs,
     #[serde(default)]
     pub reports: Globs,
+    /// The command writes no report. It is one test, which passes if it exits with 0.
+    #[serde(default)]
+    pub exit_code: bool,
     pub setup: Option<String>,
     pub select: Option<String>,
     /// Where its commands run. Empty for the root.

@@ -9,7 +9,10 @@ use std::{
 };
 
 use greenproof_api::Result;
-use greenproof_core::{report::Report, run::Shard};
+use greenproof_core::{
+    report::{Outcome, Report, TestName, TestResult},
+    run::Shard,
+};
 use greenproof_platform::process::Family;
 use tokio::process::Command;
 
@@ -107,6 +110,11 @@ impl Sandbox {
 
         let status =
             run(self.shell(suite, script, shard), &log, timeout).await.map_err(file_error(&log))?;
+        if suite.exit_code
+            && let Some(status) = status
+        {
+            return Ok(judge_by_exit_code(suite, status, tail(&log)));
+        }
         let (read, output) = (self.read_reports(suite, &log), tail(&log));
         let end = match status {
             Some(status) => end_of(status, &read, &output),
@@ -114,6 +122,23 @@ impl Sandbox {
         };
         Ok(SuiteOutcome { report: read.unwrap_or_default(), end, output })
     }
+}
+
+/// The whole command is one test, named after its suite.
+fn judge_by_exit_code(suite: &Suite, status: ExitStatus, output: String) -> SuiteOutcome {
+    // With 126 and 127 the shell says that it could not start a program, so nothing was checked.
+    if matches!(status.code(), None | Some(126 | 127)) {
+        let end = SuiteEnd::BuildFailed(format!("it could not be run ({status})"));
+        return SuiteOutcome { end, output, ..SuiteOutcome::default() };
+    }
+    let test = TestName { name: suite.name.clone(), ..TestName::default() };
+    let mut result = TestResult::new(test, Outcome::Passed);
+    if !status.success() {
+        result.outcome = Outcome::Failed;
+        result.message = Some(format!("`{}` ended with {status}\n{output}", suite.command));
+    }
+    let report = Report { results: vec![result], ..Report::default() };
+    SuiteOutcome { report, end: SuiteEnd::Complete, output }
 }
 
 fn end_of(status: ExitStatus, read: &Result<Report, Unread>, output: &str) -> SuiteEnd {
