@@ -21,6 +21,7 @@ pub mod job;
 mod keyword;
 pub mod link;
 pub mod lock;
+pub mod mask;
 pub mod policy;
 pub mod product;
 pub mod prose;

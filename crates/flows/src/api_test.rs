@@ -21,11 +21,11 @@ pub async fn run(steps: &[Step], mut user: User, deadline: Instant, report: &mut
         }
         let attempt = user.attempt(step, KEEP_BYTES, Instant::now(), deadline).await;
         for (name, value) in user.credentials(steps) {
-            report.secrets.add(&name, &value);
+            report.mask.add(&name, &value);
         }
         let answered = attempt.was_answered();
         for fault in &attempt.faults {
-            let (summary, detail) = attempt.describe(fault, &report.secrets);
+            let (summary, detail) = attempt.describe(fault, &report.mask);
             report.issue(Found {
                 category: if answered { Category::FailedCheck } else { Category::FailedStep },
                 severity: Level::High,

@@ -8,13 +8,13 @@ mod fence;
 mod http;
 mod load;
 mod report;
-mod secrets;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use greenproof_browser::Error;
 use greenproof_core::{
     flow::{Definition, Findings},
+    mask::Mask,
     reach::Reach,
 };
 use tokio::time::Instant;
@@ -24,7 +24,6 @@ use crate::{
     fence::Fence,
     http::Step,
     report::Report,
-    secrets::Secrets,
 };
 
 /// The application that a flow runs against.
@@ -63,7 +62,11 @@ pub async fn run(
 ) -> Result<Ran, Error> {
     check(definition).map_err(Error::Invalid)?;
     let fence = Arc::new(Fence::around(target).map_err(Error::Invalid)?);
-    let mut report = Report::new(Secrets::new(&target.secrets));
+    let mut mask = Mask::default();
+    for (name, value) in &target.secrets {
+        mask.add(name, value);
+    }
+    let mut report = Report::new(mask);
     match definition {
         Definition::ApiTest { steps } => {
             let steps = Step::prepare_all(steps).map_err(Error::Invalid)?;

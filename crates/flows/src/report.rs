@@ -5,17 +5,18 @@ use std::time::{Duration, Instant};
 use greenproof_core::prose::one_line;
 use greenproof_core::{
     flow::{Category, Findings, Issue, StepReport, identity},
+    mask::Mask,
     spec::Level,
 };
 
-use crate::{Ran, secrets::Secrets};
+use crate::Ran;
 
 const MAX_ISSUES: usize = 200;
 const MAX_SUMMARY: usize = 300;
 const MAX_DETAIL: usize = 8000;
 
 pub struct Report {
-    pub secrets: Secrets,
+    pub mask: Mask,
     pub findings: Findings,
     screenshots: Vec<(String, Vec<u8>)>,
     started: Instant,
@@ -33,27 +34,22 @@ pub struct Found {
 }
 
 impl Report {
-    pub fn new(secrets: Secrets) -> Self {
-        Self {
-            secrets,
-            findings: Findings::default(),
-            screenshots: vec![],
-            started: Instant::now(),
-        }
+    pub fn new(mask: Mask) -> Self {
+        Self { mask, findings: Findings::default(), screenshots: vec![], started: Instant::now() }
     }
 
     pub fn issue(&mut self, found: Found) {
         let Found { category, severity, summary, detail, place, sign } = found;
-        let identity = identity(category, &place, &self.secrets.hide(&sign, MAX_SUMMARY));
+        let identity = identity(category, &place, &self.mask.excerpt(&sign, MAX_SUMMARY));
         let issues = &mut self.findings.issues;
         // The gravest stay when there are too many.
         let rank = issues.partition_point(|issue| issue.severity <= severity);
         if rank == MAX_ISSUES || issues.iter().any(|issue| issue.identity == identity) {
             return;
         }
-        let summary = self.secrets.hide(&summary, MAX_SUMMARY);
+        let summary = self.mask.excerpt(&summary, MAX_SUMMARY);
         let summary = one_line(&summary);
-        let detail = self.secrets.hide(&detail, MAX_DETAIL);
+        let detail = self.mask.excerpt(&detail, MAX_DETAIL);
         issues.insert(rank, Issue { category, severity, summary, detail, identity });
         issues.truncate(MAX_ISSUES);
     }
@@ -66,7 +62,7 @@ impl Report {
             self.screenshots.push((name.clone(), picture));
             name
         });
-        let name = self.secrets.hide(name, MAX_SUMMARY);
+        let name = self.mask.excerpt(name, MAX_SUMMARY);
         steps.push(StepReport { name, passed, duration_ms: took.as_millis() as u64, screenshot });
     }
 

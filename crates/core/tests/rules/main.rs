@@ -5,6 +5,7 @@
 mod cases;
 mod change;
 mod gate;
+mod mask;
 mod order;
 mod red_tests;
 mod scene;

@@ -1,16 +1,16 @@
 //! The command that repeats a request in a POSIX shell.
 
+use greenproof_core::mask::Mask;
 use hyper::{Method, header};
 
 use super::client::Outgoing;
-use crate::secrets::Secrets;
 
 const MAX_ARGUMENT: usize = 2000;
 
-pub fn command(sent: &Outgoing, cookies: &[String], secrets: &Secrets) -> String {
+pub fn command(sent: &Outgoing, cookies: &[String], mask: &Mask) -> String {
     // Secrets go before quoting, which would change their spelling.
     let quoted = |text: &str| {
-        let shown = secrets.hide(text, MAX_ARGUMENT);
+        let shown = mask.excerpt(text, MAX_ARGUMENT);
         shlex::try_quote(&shown).map(String::from).unwrap_or_default()
     };
     let mut words = vec!["curl --globoff".to_owned()];

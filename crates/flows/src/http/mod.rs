@@ -12,18 +12,14 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use checks::Fault;
 use client::{Client, Outgoing};
-use greenproof_core::flow::ErrorKind;
+use greenproof_core::{flow::ErrorKind, mask::Mask};
 use link::Answer;
 use serde_json::Value;
 pub use step::Step;
-pub use template::RESERVED;
 use template::Values;
 use tokio::time::{Instant, timeout_at};
 
-use crate::{
-    fence::{Failure, Fence},
-    secrets::Secrets,
-};
+use crate::fence::{Failure, Fence};
 
 /// How long an answer may take, unless the step's `maxMs` is more.
 pub const PATIENCE: Duration = Duration::from_secs(10);
@@ -134,11 +130,11 @@ impl Attempt {
     }
 
     /// A summary and a detail of one of its faults.
-    pub fn describe(&self, fault: &Fault, secrets: &Secrets) -> (String, String) {
+    pub fn describe(&self, fault: &Fault, mask: &Mask) -> (String, String) {
         let mut parts = vec![];
         let summary = match &fault.difference {
             Some((expected, actual)) => {
-                let both = |most| [expected, actual].map(|text| secrets.hide(text, most));
+                let both = |most| [expected, actual].map(|text| mask.excerpt(text, most));
                 let [expected, actual] = both(EXCERPT);
                 parts
                     .push(format!("Check: {}\nExpected: {expected}\nActual: {actual}", fault.what));
@@ -152,10 +148,10 @@ impl Attempt {
         };
         if let Some(answer) = &self.answer {
             let body = String::from_utf8_lossy(answer.body.as_deref().unwrap_or_default());
-            let shown = format!("Answer: {}\n{}", answer.status, secrets.hide(&body, EXCERPT));
+            let shown = format!("Answer: {}\n{}", answer.status, mask.excerpt(&body, EXCERPT));
             parts.push(shown.trim_end().into());
         }
-        parts.extend(self.sent.iter().map(|sent| curl::command(sent, &self.cookies, secrets)));
+        parts.extend(self.sent.iter().map(|sent| curl::command(sent, &self.cookies, mask)));
         (summary, parts.join("\n\n"))
     }
 }

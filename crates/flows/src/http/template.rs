@@ -13,8 +13,7 @@ use serde_json::Value;
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\\\{\{|\{\{ *([A-Za-z_][A-Za-z0-9_.-]*) *\}\}").expect("the pattern is valid")
 });
-pub const RESERVED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub struct Values {
     pub secrets: Arc<BTreeMap<String, Value>>,

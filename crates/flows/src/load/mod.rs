@@ -114,11 +114,11 @@ fn judge(
 /// Each kind of error, with the first of its kind.
 fn errors(tally: &Tally, metrics: &LoadMetrics, report: &mut Report) -> String {
     for (name, value) in tally.examples.values().flat_map(|example| &example.credentials) {
-        report.secrets.add(name, value);
+        report.mask.add(name, value);
     }
     let kinds = metrics.errors.iter().map(|(kind, count)| match tally.examples.get(kind) {
         Some(example) => {
-            let (_, detail) = example.attempt.describe(&example.attempt.faults[0], &report.secrets);
+            let (_, detail) = example.attempt.describe(&example.attempt.faults[0], &report.mask);
             format!("{kind}: {count}. The first, in {}:\n{detail}", example.step)
         }
         None => format!("{kind}: {count}. They were due while every connection was busy."),

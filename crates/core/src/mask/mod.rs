@@ -1,0 +1,232 @@
+//! Takes secrets out of text. Each is replaced with `{{NAME}}`.
+//!
+//! Flows and browser tests are told their secrets, and [`Mask::add`] them. For a test run nobody
+//! names them, so [`Mask::from_environment`] and [`Mask::add_file`] take what looks like one.
+
+mod files;
+mod fragments;
+mod recognise;
+mod spelling;
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    ops::Range,
+};
+
+use self::fragments::Fragments;
+use crate::report::{Report, TestName};
+
+/// The secrets to hide.
+#[derive(Clone, Default)]
+pub struct Mask {
+    /// Each value and its encodings, by their first character.
+    spellings: BTreeMap<char, Vec<Spelling>>,
+    fragments: Fragments,
+    /// Every `{{NAME}}`. One that a text has already is left as it is, so masking twice is safe.
+    placeholders: BTreeSet<String>,
+}
+
+#[derive(Clone)]
+struct Spelling {
+    text: String,
+    placeholder: String,
+    /// The password `sunshine` is hidden where it stands alone, but not in `test_sunshine`.
+    whole_word_only: bool,
+}
+
+/// The bytes of a text that show a secret.
+struct Leak<'a> {
+    range: Range<usize>,
+    placeholder: &'a str,
+}
+
+impl Mask {
+    /// Hides the values that look secret: by their variable's name, by their own shape, or as the
+    /// password of a URL. Values such as `1`, `true`, `postgres` and paths are not hidden.
+    pub fn from_environment<N: AsRef<str>, V: AsRef<str>>(
+        variables: impl IntoIterator<Item = (N, V)>,
+    ) -> Self {
+        let mut mask = Self::default();
+        for (name, value) in variables {
+            mask.add_variable(name.as_ref(), value.as_ref());
+        }
+        mask
+    }
+
+    /// Hides `value`, or a part of it, if that looks secret.
+    pub fn add_variable(&mut self, name: &str, value: &str) {
+        for secret in recognise::secrets_of_setting(name, value) {
+            self.add_recognised(name, &secret);
+        }
+    }
+
+    /// Hides what looks secret in a file of settings or keys.
+    pub fn add_file(&mut self, path: &str, bytes: &[u8]) {
+        for (name, secret) in files::secrets_of_file(path, bytes) {
+            self.add_recognised(&name, &secret);
+        }
+    }
+
+    /// Hides a value that is known to be secret, however short or plain it is.
+    pub fn add(&mut self, name: &str, value: &str) {
+        let placeholder = self.placeholder(name);
+        for text in spelling::encodings(value) {
+            self.add_spelling(text, &placeholder, false);
+        }
+        self.fragments.add_ends(value.trim(), &placeholder);
+    }
+
+    fn add_recognised(&mut self, name: &str, value: &str) {
+        let placeholder = self.placeholder(name);
+        let is_plain = recognise::is_plain(value);
+        for text in spelling::encodings(value) {
+            self.add_spelling(text, &placeholder, is_plain);
+        }
+        for text in spelling::inside_base64(value) {
+            self.add_spelling(text, &placeholder, false);
+        }
+        self.fragments.add_ends(value, &placeholder);
+        if !is_plain {
+            self.fragments.add_middles(value, &placeholder);
+        }
+    }
+
+    fn placeholder(&mut self, name: &str) -> String {
+        let placeholder = format!("{{{{{name}}}}}");
+        self.placeholders.insert(placeholder.clone());
+        placeholder
+    }
+
+    fn add_spelling(&mut self, text: String, placeholder: &str, whole_word_only: bool) {
+        let Some(first) = text.chars().next() else { return };
+        let known = self.spellings.entry(first).or_default();
+        if known.iter().all(|spelling| spelling.text != text) {
+            known.push(Spelling { text, placeholder: placeholder.to_owned(), whole_word_only });
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spellings.is_empty()
+    }
+
+    /// `text` with a placeholder for each secret: whole, escaped or encoded, or in part, as a test
+    /// runner leaves it when it shortens or compares values. Mask a text before cutting it.
+    pub fn apply(&self, text: &str) -> String {
+        let mut masked = String::with_capacity(text.len());
+        let mut done = 0;
+        for leak in self.leaks(text) {
+            masked.push_str(&text[done..leak.range.start]);
+            masked.push_str(leak.placeholder);
+            done = leak.range.end;
+        }
+        masked + &text[done..]
+    }
+
+    /// Masks all that a runner said. A parametrised test may have a secret in its name.
+    pub fn apply_to_report(&self, report: &mut Report) {
+        if self.is_empty() {
+            return;
+        }
+        let mut texts: Vec<_> = report.warnings.iter_mut().chain(&mut report.problems).collect();
+        for result in &mut report.results {
+            let TestName { class, name, .. } = &mut result.test;
+            texts.extend([class, name]);
+            texts.extend(result.message.iter_mut().chain(&mut result.labels));
+        }
+        for text in texts {
+            *text = self.apply(text);
+        }
+    }
+
+    /// The first `most` characters of the masked text, where a placeholder counts as one. Control
+    /// characters are replaced: databases refuse NUL, and terminals obey escape sequences.
+    pub fn excerpt(&self, text: &str, most: usize) -> String {
+        let mut leaks = self.leaks(text).into_iter().peekable();
+        let (mut excerpt, mut done) = (String::new(), 0);
+        for _ in 0..most {
+            if let Some(leak) = leaks.next_if(|leak| leak.range.start == done) {
+                excerpt.push_str(leak.placeholder);
+                done = leak.range.end;
+            } else if let Some(next) = text[done..].chars().next() {
+                let is_unsafe = next.is_control() && !next.is_whitespace();
+                excerpt.push(if is_unsafe { char::REPLACEMENT_CHARACTER } else { next });
+                done += next.len_utf8();
+            } else {
+                break;
+            }
+        }
+        if done == text.len() { excerpt } else { excerpt + "…" }
+    }
+
+    /// In order, and without overlaps.
+    fn leaks(&self, text: &str) -> Vec<Leak<'_>> {
+        if self.is_empty() {
+            return Vec::new();
+        }
+        let mut found = self.whole_leaks(text);
+        found.extend(self.fragments.leaks(text));
+        found.sort_by_key(|leak| (leak.range.start, Reverse(leak.range.end)));
+        let mut leaks: Vec<Leak> = Vec::new();
+        for leak in found {
+            match leaks.last_mut() {
+                Some(last) if leak.range.start < last.range.end => {
+                    last.range.end = last.range.end.max(leak.range.end);
+                }
+                _ => leaks.push(leak),
+            }
+        }
+        leaks
+    }
+
+    fn whole_leaks(&self, text: &str) -> Vec<Leak<'_>> {
+        let (mut leaks, mut done) = (Vec::new(), 0);
+        for (start, _) in text.char_indices() {
+            if start >= done
+                && let Some(leak) = self.longest_leak_at(text, start)
+            {
+                done = leak.range.end;
+                leaks.push(leak);
+            }
+        }
+        leaks
+    }
+
+    /// The longest, since one value may begin with another.
+    fn longest_leak_at(&self, text: &str, start: usize) -> Option<Leak<'_>> {
+        let (before, rest) = text.split_at(start);
+        if rest.starts_with("{{")
+            && let Some(placeholder) = self.placeholders.iter().find(|p| rest.starts_with(*p))
+        {
+            return Some(Leak { range: start..start + placeholder.len(), placeholder });
+        }
+        let mut longest: Option<Leak> = None;
+        for (first, _) in spelling::readings(rest) {
+            for spelling in self.spellings.get(&first).into_iter().flatten() {
+                let Some(after) = spelling::strip_secret(rest, &spelling.text) else { continue };
+                if spelling.whole_word_only && is_inside_word(before, after) {
+                    continue;
+                }
+                let end = text.len() - after.len();
+                if longest.as_ref().is_none_or(|leak| leak.range.end < end) {
+                    longest = Some(Leak { range: start..end, placeholder: &spelling.placeholder });
+                }
+            }
+        }
+        longest
+    }
+}
+
+/// Whether what lies between `before` and `after` is only a part of a name.
+fn is_inside_word(before: &str, after: &str) -> bool {
+    let is_word_character = |c: char| c.is_alphanumeric() || c == '_';
+    let continues_a_word = before.ends_with(is_word_character) && !spelling::ends_in_escape(before);
+    continues_a_word || after.starts_with(is_word_character)
+}
+
+impl fmt::Debug for Mask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Mask").field(&self.placeholders).finish()
+    }
+}
