@@ -52,7 +52,7 @@ impl Changes {
         });
     }
 
-    /// Treats the file as missing, since it will have been moved.
+    /// Treats the file as missing, since it will have been saved under another name.
     pub fn vacate(&mut self, path: PathBuf) {
         self.files.push(Change { path, before: None, after: None, executable: false });
     }

@@ -80,7 +80,7 @@ impl<'a> GitHooks<'a> {
                 path.set_extension("legacy");
             }
             if fs::symlink_metadata(&path).is_ok() && !self.takes_commands(&path) {
-                if path.extension().is_some() || self.is_aside(hook) {
+                if path.extension().is_some() || (self.is_aside(hook) && !self.is_copied(hook)) {
                     let cause = "it is no shell script, and cannot be moved aside".to_owned();
                     changes.refused.push((changes.name(&path), cause));
                     continue;
@@ -121,6 +121,16 @@ impl<'a> GitHooks<'a> {
         fs::symlink_metadata(self.aside(hook)).is_ok()
     }
 
+    /// Whether the user's hook is in both places, as it is between the two steps of a move.
+    fn is_copied(&self, hook: &str) -> bool {
+        let [own, aside] = [self.folder.join(hook), self.aside(hook)];
+        match (fs::read_link(&own), fs::read_link(&aside)) {
+            (Ok(own), Ok(aside)) => own == aside,
+            (Err(_), Err(_)) => fs::read(own).is_ok_and(|own| fs::read(aside).ok() == Some(own)),
+            _ => false,
+        }
+    }
+
     /// A hook that was moved aside is run through this, which keeps its name and its depth. Many
     /// find their task by the one, and the repository by the other.
     fn link(&self, hook: &str) -> PathBuf {
@@ -131,6 +141,9 @@ impl<'a> GitHooks<'a> {
     /// A link is dead once its hook has moved back, or if we were killed before the hook moved.
     fn remove_dead_link(&self, hook: &str) -> io::Result<()> {
         let link = self.link(hook);
+        if self.is_copied(hook) {
+            fs::remove_file(self.aside(hook))?;
+        }
         if link.is_symlink() && !self.is_aside(hook) {
             fs::remove_file(&link)?;
         }
@@ -139,7 +152,9 @@ impl<'a> GitHooks<'a> {
         Ok(())
     }
 
-    /// What has to happen before the planned files are written.
+    /// What has to happen before the planned files are written. A hook that is to move gets its
+    /// second name, and keeps the first until ours replaces it in one step. So it runs wherever
+    /// `init` is killed.
     pub fn make_room(&self) -> Result<()> {
         for hook in &self.to_move {
             let (path, aside, link) = (self.folder.join(hook), self.aside(hook), self.link(hook));
@@ -148,7 +163,7 @@ impl<'a> GitHooks<'a> {
             self.remove_dead_link(hook)
                 .and_then(|()| fs::create_dir_all(link.with_file_name("")))
                 .and_then(|()| files::link(&target, &link))
-                .and_then(|()| fs::rename(&path, aside))
+                .and_then(|()| fs::hard_link(&path, aside))
                 .map_err(file_error(&path))?;
         }
         let Ok(program) = env::current_exe() else { return Ok(()) };
@@ -164,12 +179,24 @@ impl<'a> GitHooks<'a> {
         all.filter(|path| text(path).contains(BEGIN)).collect()
     }
 
+    /// Replaces our hook at `path` with the one that it ran, in one step. False if it ran none.
+    pub fn move_back(&self, path: &Path) -> Result<bool> {
+        for hook in HOOKS {
+            if path == self.folder.join(hook) && self.link(hook).is_symlink() && self.is_aside(hook)
+            {
+                fs::rename(self.aside(hook), path).map_err(file_error(path))?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Undoes [`Self::make_room`], once our files are gone.
     pub fn restore(&self) -> Result<()> {
         for hook in HOOKS {
             let path = self.folder.join(hook);
-            if self.link(hook).is_symlink() && self.is_aside(hook) && !path.exists() {
-                fs::rename(self.aside(hook), &path).map_err(file_error(&path))?;
+            if !path.exists() {
+                self.move_back(&path)?;
             }
             self.remove_dead_link(hook).map_err(file_error(&path))?;
         }

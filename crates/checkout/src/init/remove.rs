@@ -70,7 +70,9 @@ pub fn remove(repository: &Repository) -> Result<Removal> {
     }
 
     for change in changes.needed() {
-        change.make()?;
+        if change.after.is_some() || !git_hooks.move_back(&change.path)? {
+            change.make()?;
+        }
         let name = changes.name(&change.path);
         // Without a record of the file, it came with the clone, and so did its folders.
         let is_ours = |folder: &&std::path::Path| {

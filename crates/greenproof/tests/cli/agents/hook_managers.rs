@@ -1,6 +1,6 @@
 //! The user's own git hooks run beside ours, however they were installed.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{env, fs, os::unix::fs::symlink};
 
 use crate::support::{Outcome, Project, provided};
 
@@ -50,7 +50,26 @@ fn a_hook_in_another_language_which_can_still_refuse() {
     assert_eq!(project.read(".git/hooks/commit-msg"), hook);
 }
 
-/// Moving a hook aside takes a link, a rename and our own hook. Moving it back undoes those.
+#[test]
+fn a_hook_stays_on_when_init_is_killed_before_it_writes_its_own() {
+    let project = Project::shop();
+    let hook = "#!/usr/bin/env python3\nopen('../ran', 'a').write('own\\n')\n";
+    project.script(".git/hooks/commit-msg", hook);
+    // `init` notes where the program is after it has made room for its hook.
+    let git = "#!/bin/sh\ncase $* in *greenproof.program*) kill -KILL $PPID; exit;; esac\n\
+               PATH=${PATH#*:} exec git \"$@\"\n";
+    project.script("../bin/git", git);
+    let path = format!("{}:{}", project.outside("bin").display(), env::var("PATH").unwrap());
+    project.with_env("PATH", &path).run(&["init"]).exits(-1);
+    assert!(project.root.join(".git/hooks/commit-msg.before-greenproof").exists());
+
+    project.try_commit("c", &["-m", "Work"]).succeeds();
+    assert_eq!(project.read("../ran"), "own\n");
+    both_run(&project);
+    assert_eq!(project.read(".git/hooks/commit-msg"), hook);
+}
+
+/// An older `init` moved a hook aside by a link, a rename and then its own hook.
 #[test]
 fn a_hook_whose_move_was_cut_short() {
     let hook = "#!/usr/bin/env python3\nopen('../ran', 'a').write('own\\n')\n";
