@@ -5,6 +5,7 @@ mod daemon;
 mod dispatch;
 mod input;
 mod interrupt;
+mod rejoin;
 mod session;
 mod show;
 mod ui;

@@ -13,6 +13,7 @@ use crate::{
     now,
     ops::{issue_token, keep_an_owner},
     password,
+    rejoin::INIT_TOKEN_LABEL,
 };
 
 #[derive(Debug)]
@@ -64,7 +65,7 @@ impl Service {
             let person = accounts.ensure_user(&email.to_lowercase()).await?;
             let mut call = self.new_workspace(accounts, name, None).await?;
             call.space.put_member(person.id, "owner").await?;
-            let label = "Made by greenproof init".to_owned();
+            let label = INIT_TOKEN_LABEL.to_owned();
             let (_, token) =
                 issue_token(&mut call, TokenRole::Agent, label, Some(person), None).await?;
             let Workspace { space_id, name, .. } = call.actor.workspace.clone();
@@ -168,7 +169,7 @@ impl Service {
         Ok(call)
     }
 
-    async fn as_admin(
+    pub(crate) async fn as_admin(
         &self,
         accounts: Accounts,
         workspace: Workspace,

@@ -19,6 +19,7 @@ mod links;
 mod ops;
 mod password;
 mod people;
+mod rejoin;
 mod retention;
 mod secret;
 mod targets;
@@ -37,6 +38,7 @@ pub use self::{
     connection::Connection,
     links::SharedFile,
     people::{Membership, PendingInvitation, Person, SESSION_LIFE},
+    rejoin::{Rejoiner, WorkspaceTraces},
     retention::Pruned,
     secret::Token,
     webhook::Courier,

@@ -49,6 +49,25 @@ pub struct AgentSessionRecord {
 }
 
 impl Space {
+    /// Some of the commits that clones were at: from the oldest entries, the newest, and the
+    /// commits that were reported last. A clone of the workspace's repository has one of them.
+    pub async fn sample_of_commits(&mut self) -> Result<Vec<String>> {
+        let in_log =
+            "commit_id AS value FROM activity WHERE workspace = $1 AND commit_id IS NOT NULL";
+        let mut commits = Vec::new();
+        for query in [
+            format!("SELECT {in_log} ORDER BY id LIMIT 100"),
+            format!("SELECT {in_log} ORDER BY id DESC LIMIT 100"),
+            "SELECT id AS value FROM commits WHERE workspace = $1 ORDER BY place DESC LIMIT 100"
+                .into(),
+        ] {
+            commits.extend(self.all::<String>(&query, &[], |row| row.get("value")).await?);
+        }
+        commits.sort();
+        commits.dedup();
+        Ok(commits)
+    }
+
     pub async fn add_activity(&mut self, entry: &ActivityRecord) -> Result<()> {
         self.add_activities(entry, &[(&entry.deed.subject, &entry.deed.summary)]).await
     }

@@ -149,6 +149,8 @@ fn for_people(arguments: &[&str]) -> Option<String> {
         ["release", "ship", ..] if has("--override-reason") => {
             "release ship --override-reason".into()
         }
+        ["init", ..] if has("--workspace") => "init --workspace".into(),
+        ["init", ..] if has("--new-workspace") => "init --new-workspace".into(),
         ["check", ..] if has("--forget-locks") => "check --forget-locks".into(),
         ["call", ..] if has("--as-person") => "call --as-person".into(),
         ["call", operation, ..] if is_for_people(operation) => words[..2].join(" "),
@@ -170,6 +172,7 @@ mod tests {
             "cat .env.greenproof",
             "head .env*",
             "greenproof uninit",
+            "greenproof init --new-workspace",
             "script -qec 'greenproof check --forget-locks' /dev/null",
             "npx -y greenproof@latest admin workspace list",
             "greenproof browser project --site-url=http://localhost:1",

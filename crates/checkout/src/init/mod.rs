@@ -15,12 +15,13 @@ mod toml;
 use std::{collections::BTreeSet, fs, io};
 
 use greenproof_api::{Client, Result, exchange::CloneFacts};
-use greenproof_core::run::CONFIG_FILE;
+use greenproof_core::{git::CommitId, run::CONFIG_FILE};
 use serde::Serialize;
 
 pub use self::{
     agents::{Agent, Choice},
     checkup::{Finding, Health, check_up},
+    record::Membership,
     remove::{Removal, remove},
 };
 use self::{
@@ -53,6 +54,10 @@ pub struct Setup<'a> {
     pub existing: Settings,
     /// The team workspace that `.greenproof.toml` names.
     pub pin: Option<String>,
+    /// As it was recorded. [`Self::apply`] records what it then is.
+    pub membership: Option<Membership>,
+    /// Whether `init` has written a token in this clone. An older one recorded no more than that.
+    pub had_token: bool,
     changes: Changes,
     outcome: Outcome,
 }
@@ -74,7 +79,15 @@ impl<'a> Setup<'a> {
         }
         let existing = credentials::read(&token_file.path)?;
         let pin = config.and_then(|config| config.space);
-        Ok(Self { repository, token_file, existing, pin, changes, outcome })
+        let Record { membership, credentials: had_token, .. } = Record::load(repository);
+        Ok(Self { repository, token_file, existing, pin, membership, had_token, changes, outcome })
+    }
+
+    /// Whether this clone has one of these commits.
+    pub fn has_any_commit(&self, commits: &[CommitId]) -> Result<bool> {
+        // With `--missing`, a partial clone does not ask its remote for those that it lacks.
+        let list = ["rev-list", "--missing=allow-any", "--ignore-missing", "--no-walk", "--stdin"];
+        Ok(!self.repository.for_each(list, commits)?.is_empty())
     }
 
     /// A name for a new workspace.
@@ -116,6 +129,7 @@ impl<'a> Setup<'a> {
         outcome.agents = choice.agents.clone();
         record.choice = Some(choice);
         record.credentials |= is_new;
+        record.membership = self.membership;
         record.note(&changes);
         record.save(repository)?;
 

@@ -23,6 +23,17 @@ pub(super) struct Record {
     pub files: BTreeMap<String, Written>,
     pub folders: BTreeSet<String>,
     pub credentials: bool,
+    pub membership: Option<Membership>,
+}
+
+/// The local workspace that a clone has joined. It is kept in git's folder, so it outlives
+/// `git clean` and a move, and all worktrees share it. It holds no secret.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Membership {
+    pub space_id: String,
+    /// The number of the token with which it joined.
+    pub token_id: u32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

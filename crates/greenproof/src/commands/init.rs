@@ -5,15 +5,16 @@ use greenproof_api::{
 use greenproof_checkout::{
     Repository,
     credentials::{Credentials, LOCAL, is_local},
-    init::{Agent, Choice, Outcome, Setup},
+    init::{Agent, Choice, Membership, Outcome, Setup},
 };
-use greenproof_service::{Credential, Token};
+use greenproof_service::{Credential, Rejoiner, Token};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
     Exit,
-    session::{Acting, Session},
+    rejoin::former_workspace,
+    session::{Acting, Session, at_a_terminal},
     ui::{Ui, faint, good, say, strong, wary},
 };
 
@@ -22,9 +23,15 @@ use crate::{
 /// What is in place already is left alone, so running it again changes nothing.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The token of a workspace to join. Without one, a local workspace is made
+    /// The token of a workspace to join. Without one, the repository's local workspace is rejoined, or made
     #[arg(value_name = "TOKEN")]
     workspace_token: Option<String>,
+    /// Rejoin this local workspace, as the person at this terminal
+    #[arg(long, value_name = "ID", conflicts_with_all = ["workspace_token", "new_workspace"])]
+    workspace: Option<String>,
+    /// Make a new local workspace, even if this repository has had one
+    #[arg(long, conflicts_with = "workspace_token")]
+    new_workspace: bool,
     /// Refuse edits and commits that belong to no story, case or defect
     #[arg(long)]
     enforce: bool,
@@ -47,24 +54,29 @@ struct Answer {
     #[serde(flatten)]
     outcome: Outcome,
     spec_enforcement: bool,
+    /// Whether it made a token for a workspace that was there already.
+    rejoined: bool,
 }
 
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let repository = session.repository()?;
-    let setup = Setup::prepare(&repository)?;
+    let mut setup = Setup::prepare(&repository)?;
     let mut choice = Choice::detect(&repository.root);
     (choice.verifier, choice.hooks) = (!args.no_agents, !args.no_hooks);
     if !args.agents.is_empty() {
-        choice.agents = args.agents.into_iter().collect();
+        choice.agents = args.agents.iter().copied().collect();
     }
 
-    let given = args.workspace_token.or_else(|| session.flags.token.clone());
-    let credentials = credentials(given, session, &repository, &setup).await?;
+    let (credentials, origin) = credentials(&args, session, &repository, &setup).await?;
+    let has_lost_workspace = origin == TokenOrigin::NewWorkspace && setup.had_token;
     let client: &dyn Client = &session.connect(&credentials, Acting::AsToken).await?;
     let identity = client.send(WhoAmI {}, &session.context).await?;
     if credentials.is_local() {
         let service = session.service().await?;
-        service.ensure_person(&Token::new(&credentials.token), &email(&repository)?).await?;
+        let token = Token::new(&credentials.token);
+        service.ensure_person(&token, &email(&repository)?).await?;
+        let token_id = service.token_id(&token).await?;
+        setup.membership = Some(Membership { space_id: identity.space_id.clone(), token_id });
         if args.enforce {
             let admin = service.connect(Credential::Admin(identity.space_id.clone()));
             let change = json!({ "specEnforcement": true });
@@ -81,27 +93,48 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
             credentials.url
         ));
     }
-    ui.answer(&Answer { identity, outcome, spec_enforcement }, show);
+    if has_lost_workspace && !args.new_workspace {
+        outcome.notes.push(
+            "This repository had a workspace that is not in this database, so this one is new. To \
+             return to that, correct GREENPROOF_HOME and run `greenproof init --workspace ID`."
+                .to_owned(),
+        );
+    }
+    let rejoined = origin == TokenOrigin::Rejoined;
+    ui.answer(&Answer { identity, outcome, spec_enforcement, rejoined }, show);
     Ok(Exit::Yes)
 }
 
-/// Those that are given, else the repository's own, else those of a new local workspace.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TokenOrigin {
+    Existing,
+    Rejoined,
+    NewWorkspace,
+}
+
+/// Those that are given, else the repository's own, else new ones for a local workspace.
 async fn credentials(
-    given: Option<String>,
+    args: &Args,
     session: &Session,
     repository: &Repository,
     setup: &Setup<'_>,
-) -> Result<Credentials> {
-    let (token, own_url) = match given {
-        Some(token) => (Some(token), None),
+) -> Result<(Credentials, TokenOrigin)> {
+    let is_chosen = args.new_workspace || args.workspace.is_some();
+    let (token, own_url) = match args.workspace_token.as_ref().or(session.flags.token.as_ref()) {
+        Some(_) if is_chosen => {
+            return Err(Error::invalid("A token names its workspace, so no other can be chosen.")
+                .hint("Leave out the token, or --workspace and --new-workspace."));
+        }
+        Some(token) => (Some(token.clone()), None),
+        None if is_chosen => (None, None),
         None => (setup.existing.token.clone(), setup.existing.url.clone()),
     };
     let usual_url = || std::env::var("GREENPROOF_URL").ok().filter(|url| !url.trim().is_empty());
     let url = session.flags.url.clone().or(own_url).or_else(usual_url);
     let url = url.unwrap_or_else(|| LOCAL.to_owned());
     let join = "Run `greenproof init TOKEN --url URL`. `greenproof token` says how to get one.";
-    let token = match (token, &setup.pin) {
-        (Some(token), _) => token.trim().to_owned(),
+    let (token, origin) = match (token, &setup.pin) {
+        (Some(token), _) => (Token::new(token.trim()), TokenOrigin::Existing),
         (None, Some(pin)) => {
             let message = format!("This repository belongs to the team workspace {pin}.");
             return Err(ErrorCode::WrongWorkspace.because(message).hint(join));
@@ -109,13 +142,33 @@ async fn credentials(
         (None, None) if !is_local(&url) => {
             return Err(Error::invalid("Joining a server's workspace takes a token.").hint(join));
         }
-        (None, None) => {
-            let (name, email) = (setup.project_name().parse()?, email(repository)?);
-            let workspace = session.service().await?.create_local_workspace(name, &email).await?;
-            workspace.token.reveal().to_owned()
-        }
+        (None, None) => local_token(args, session, setup, &email(repository)?).await?,
     };
-    Ok(Credentials { token, url })
+    Ok((Credentials { token: token.reveal().to_owned(), url }, origin))
+}
+
+/// A token for the local workspace that is chosen, else for the one that the repository had, else
+/// for a new one.
+async fn local_token(
+    args: &Args,
+    session: &Session,
+    setup: &Setup<'_>,
+    email: &str,
+) -> Result<(Token, TokenOrigin)> {
+    let service = session.service().await?;
+    if let Some(space_id) = &args.workspace {
+        at_a_terminal()?;
+        return Ok((service.rejoin(space_id, Rejoiner::Person).await?, TokenOrigin::Rejoined));
+    }
+    if !args.new_workspace
+        && let Some(space_id) = former_workspace(service, setup, email).await?
+    {
+        let token_id = setup.membership.as_ref().map(|membership| membership.token_id);
+        let token = service.rejoin(&space_id, Rejoiner::Anyone { token_id }).await?;
+        return Ok((token, TokenOrigin::Rejoined));
+    }
+    let workspace = service.create_local_workspace(setup.project_name().parse()?, email).await?;
+    Ok((workspace.token, TokenOrigin::NewWorkspace))
 }
 
 /// With a stand-in where git has no `user.email`, as on a new machine.
@@ -123,8 +176,11 @@ fn email(repository: &Repository) -> Result<String> {
     Ok(repository.user_email()?.unwrap_or_else(|| "local@localhost".to_owned()))
 }
 
-fn show(Answer { identity, outcome, spec_enforcement }: &Answer) {
+fn show(Answer { identity, outcome, spec_enforcement, rejoined }: &Answer) {
     say!(good("Workspace "), strong(&identity.workspace), " ", faint(&identity.space_id));
+    if *rejoined {
+        say!("Rejoined it, with its stories and runs. `init --new-workspace` would start afresh.");
+    }
     match outcome.written.as_slice() {
         [] => say!("All was in place already."),
         files => say!("Wrote ", files.join(", "), "."),

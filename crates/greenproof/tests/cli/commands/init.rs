@@ -129,3 +129,65 @@ fn credentials_read_the_same_however_an_editor_saved_them() {
         assert_eq!(project.space_id(), id);
     }
 }
+
+#[test]
+fn a_repository_that_lost_its_token_rejoins_its_workspace() {
+    let project = Project::shop();
+    let id = project.space_id();
+    let rejoins = |place: &Project| {
+        let answer = place.run(&["init", "--no-hooks", "--json"]).succeeds().json();
+        assert_eq!([&answer["spaceId"], &answer["role"]], [&id, "agent"]);
+        assert_eq!(answer["rejoined"], true);
+    };
+    project.git(&["clean", "-xfdq"]);
+    rejoins(&project);
+    assert_eq!(project.call("spec.status", json!({}))["workItem"]["ref"], "US-0001");
+
+    project.git(&["clean", "-xfdq"]);
+    fs::rename(&project.root, project.outside("moved")).unwrap();
+    let moved = project.at(project.outside("moved"));
+    moved.git(&["worktree", "add", "--quiet", "../linked"]);
+    rejoins(&moved.at(project.outside("linked")));
+
+    moved.git(&["clone", "--quiet", ".", "../second"]);
+    rejoins(&moved.at(project.outside("second")));
+}
+
+#[test]
+fn a_clone_that_recorded_no_workspace_is_known_by_its_commits_or_asks() {
+    let project = Project::shop();
+    let first = project.space_id();
+    let lose_token = || {
+        project.remove(".env.greenproof");
+        project.write(".git/greenproof-init.json", r#"{"credentials": true}"#);
+    };
+    lose_token();
+    project.run(&["init", "--no-hooks"]).succeeds().says(&first).says("Rejoined");
+
+    project.run(&["init", "--no-hooks", "--new-workspace"]).succeeds();
+    let second = project.space_id();
+    assert_ne!(first, second);
+    lose_token();
+    project.run(&["init"]).exits(2).says(&first).says(&second).says("--workspace ID");
+    project.run(&["init", "--workspace", &first]).exits(2).says("Only a person");
+    project.run_at_terminal(&["init", "--workspace", &first]).succeeds();
+    assert_eq!(project.space_id(), first);
+}
+
+#[test]
+fn losing_a_token_is_no_way_to_a_better_one() {
+    let project = Project::shop();
+    let id = project.space_id();
+    project.write(".env.greenproof", format!("GREENPROOF_TOKEN={}\n", project.token("read")));
+    project.git(&["clean", "-xfdq"]);
+    project.run(&["init"]).exits(2).says("has the role `read`");
+
+    // A person's choice settles it for the tokens that there were.
+    project.run_at_terminal(&["init", "--workspace", &id]).succeeds();
+    project.git(&["clean", "-xfdq"]);
+    project.run(&["init"]).succeeds();
+
+    project.run(&["admin", "token", "revoke", "--workspace", &id, "4"]).succeeds();
+    project.git(&["clean", "-xfdq"]);
+    project.run(&["init"]).exits(2).says("was revoked");
+}
