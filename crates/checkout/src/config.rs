@@ -47,6 +47,9 @@ pub(crate) struct Suite {
     pub dir: Inside,
     #[serde(default)]
     pub link: Vec<Inside>,
+    /// Build output that stays in the checkout from one tree to the next.
+    #[serde(default)]
+    pub keep: Vec<Inside>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
     #[serde(default)]
@@ -138,6 +141,19 @@ impl Config {
 }
 
 impl Suite {
+    /// Whether both would start the same commands in the same surroundings.
+    pub fn runs_like(&self, other: &Self) -> bool {
+        (&self.command, &self.setup, &self.dir, &self.link, &self.env, &self.reports.patterns)
+            == (
+                &other.command,
+                &other.setup,
+                &other.dir,
+                &other.link,
+                &other.env,
+                &other.reports.patterns,
+            )
+    }
+
     /// The reverse of [`Self::local`].
     pub fn path_from_root(&self, local: &str) -> String {
         if self.dir.0.is_empty() { local.to_owned() } else { format!("{}/{local}", self.dir.0) }
@@ -171,7 +187,7 @@ impl TryFrom<Vec<String>> for Globs {
 }
 
 /// A path that stays within the repository, without `./` or a trailing slash.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Inside(pub String);
 

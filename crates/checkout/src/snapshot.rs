@@ -15,9 +15,9 @@ use greenproof_core::{
 
 use crate::{
     config::{Config, Suite},
+    data_folder::WorktreeData,
     git::{Listing, Repository},
     inventory::{Inventory, ParseCache, Tests},
-    sandbox::WorktreeData,
 };
 
 #[derive(Debug)]

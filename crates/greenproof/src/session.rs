@@ -7,7 +7,6 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use etcetera::BaseStrategy;
 use greenproof_api::{Client, Context, Error, ErrorCode, Limit, Operation, Page, Result};
 use greenproof_checkout::{
     Link, Repository,
@@ -70,17 +69,7 @@ impl Session {
 
     /// The data folder.
     pub fn home(&self) -> Result<PathBuf> {
-        match env::var_os("GREENPROOF_HOME").filter(|home| !home.is_empty()) {
-            Some(home) => Ok(self.folder.join(home)),
-            None => etcetera::choose_base_strategy()
-                // On Windows only the "cache" is AppData\Local, which does not roam.
-                .map(|folders| if cfg!(windows) { folders.cache_dir() } else { folders.data_dir() })
-                .map(|folder| folder.join("greenproof"))
-                .map_err(|_| {
-                    Error::invalid("You have no home folder to keep data in.")
-                        .hint("Set GREENPROOF_HOME.")
-                }),
-        }
+        greenproof_checkout::data_folder::path()
     }
 
     /// This machine's database.

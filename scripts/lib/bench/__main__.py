@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import browser, cases, flows, limits, loop, scale, server, testlink, tracing
+from bench import browser, cases, flows, limits, loop, scale, server, status, testlink, tracing
 from bench.harness import Project
 
 MEASURES = {
@@ -12,6 +12,7 @@ MEASURES = {
     "import": loop.import_results,
     "check": loop.check,
     "verify": loop.verify,
+    "status": status.status,
     "read": server.read,
     "record": server.record,
     "idle": server.idle,

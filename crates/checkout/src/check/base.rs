@@ -5,13 +5,12 @@ use std::{fs, path::Path};
 use greenproof_api::{Error, Result};
 use greenproof_core::git::{CommitId, TreeId};
 
-use super::write_json;
+use crate::write_json;
 use crate::{
-    git::{FETCH_HISTORY, Repository},
-    sandbox::WorktreeData,
+    data_folder::WorktreeData,
+    git::{FETCH_HISTORY, Repository, USUAL_BRANCHES},
 };
 
-const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 /// How many trees that passed are remembered, and how many commits back one is looked for.
 const REMEMBERED: usize = 200;
 
@@ -117,7 +116,7 @@ fn last_passed(data: &WorktreeData, working_tree: &TreeId) -> Result<Option<Comm
 fn find_default_branch(repository: &Repository, current: &str) -> Result<String> {
     let found = repository.default_branch()?;
     if let Some(name) =
-        found.as_deref().filter(|name| *name != current || USUAL_NAMES.contains(name))
+        found.as_deref().filter(|name| *name != current || USUAL_BRANCHES.contains(name))
     {
         return Ok(name.to_owned());
     }
@@ -136,10 +135,11 @@ fn find_default_branch(repository: &Repository, current: &str) -> Result<String>
 }
 
 fn no_default_branch(name: &str) -> Error {
-    Error::invalid("This clone lacks the default branch, which a change is compared with.").hint(format!(
-        "Fetch it, as in `git fetch origin {name}:refs/remotes/origin/{name}`, or name the commit \
-         before the change with --base."
-    ))
+    let mut error = crate::git::no_default_branch(name);
+    if let Some(hint) = &mut error.hint {
+        *hint += " Or name the commit before the change with --base.";
+    }
+    error
 }
 
 fn too_shallow(name: &str) -> Error {

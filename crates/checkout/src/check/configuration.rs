@@ -18,6 +18,8 @@ pub(super) struct Configuration {
     /// What a `.greenproof.toml` that the change adds is compared with.
     pub trusted: Option<Text>,
     pub warning: Option<String>,
+    /// The base's configuration, if this is the head's and stands in for it.
+    pub replaces: Option<String>,
 }
 
 impl Configuration {
@@ -55,7 +57,7 @@ impl Configuration {
             return Ok(Self { toml: added, ..Self::default() });
         }
         if detected.suites.is_empty() {
-            return Ok(Self { toml: added, trusted: Some(text_of("")), warning: None });
+            return Ok(Self { toml: added, trusted: Some(text_of("")), ..Self::default() });
         }
         if is_as_detected(head) || is_as_detected(base) {
             return Ok(Self { toml: detected.toml, ..Self::default() });
@@ -68,6 +70,25 @@ impl Configuration {
             trusted: Some(text_of(&detected.toml)),
             toml: detected.toml,
             warning: Some(warning),
+            replaces: None,
+        })
+    }
+
+    /// The head's own file, if that differs. It serves where the tests cannot run by this one, since
+    /// it may be the very repair. Like every change to that file, it then needs a review.
+    pub fn mended(&self, checker: &Checker, head: &Listing) -> Option<Self> {
+        let toml = file_with_suites(checker, head).ok()??;
+        if text_of(&toml).fingerprint == text_of(&self.toml).fingerprint {
+            return None;
+        }
+        let warning = format!(
+            "The tests do not run as the base has it, so they ran by this change's {CONFIG_FILE}."
+        );
+        Some(Self {
+            toml,
+            trusted: self.trusted.clone(),
+            warning: Some(warning),
+            replaces: Some(self.toml.clone()),
         })
     }
 

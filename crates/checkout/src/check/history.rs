@@ -15,6 +15,7 @@ use super::{
 use crate::{
     git::FETCH_HISTORY,
     history::rev_list,
+    ignored::kinds::is_dotenv,
     lab::{Event, Lab, Progress},
 };
 
@@ -26,9 +27,13 @@ pub struct CheckedCommit {
 }
 
 /// Checks the last `count` first-parent commits, and returns them newest first. It takes no locks.
+///
+/// Old code may do other things with a `.env` than today's, so `may_use` is asked first, with the
+/// paths of such files.
 pub async fn check_history(
     checker: &Checker,
     count: u32,
+    may_use: impl Fn(&[&str]) -> bool,
     progress: Progress<'_>,
 ) -> Result<Vec<CheckedCommit>> {
     let repository = &checker.data.repository;
@@ -47,7 +52,8 @@ pub async fn check_history(
     // Someone who tries this on their past may have had to write a configuration first.
     let fallback = file_with_suites(checker, &working_tree)?;
     let (mut checked, mut log) = (Vec::new(), RunLog::default());
-    let mut unconfigured = Vec::new();
+    let (mut unconfigured, mut uses_dotenv) = (Vec::new(), None);
+    let committed = repository.list(&repository.tree_of(Some(&head))?)?;
     // Oldest first, so that each commit's run is the next one's base run.
     for raw in raw_commits.iter().rev() {
         let Commit { id, tree, parents, subject, .. } = Commit::parse(raw)?;
@@ -64,7 +70,16 @@ pub async fn check_history(
         } else {
             match Configuration::choose(checker, &sides, &working_tree, fallback.as_deref()) {
                 Ok(configuration) => {
-                    log.use_configuration(configuration);
+                    let config = configuration.parse()?;
+                    let mut ignored = lab.find_ignored_files(&[&committed], &config)?;
+                    let paths = ignored.copies.iter().map(|copy| copy.path.as_str());
+                    let dotenvs: Vec<&str> = paths.filter(|path| is_dotenv(path)).collect();
+                    if !dotenvs.is_empty() && !*uses_dotenv.get_or_insert_with(|| may_use(&dotenvs))
+                    {
+                        ignored.copies.retain(|copy| !is_dotenv(&copy.path));
+                    }
+                    log.begin(configuration, &ignored);
+                    lab.furnish(&[&sides.base], ignored, &config);
                     checker
                         .examine(&mut lab, &sides, &mut log, &mut LockFile::default(), true)
                         .await?;

@@ -17,8 +17,8 @@ use greenproof_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::write_json;
-use crate::{file_error, sandbox::WorktreeData};
+use crate::write_json;
+use crate::{data_folder::WorktreeData, file_error};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

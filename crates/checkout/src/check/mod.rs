@@ -6,7 +6,7 @@ mod history;
 mod locks;
 mod run_log;
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use greenproof_api::{Result, exchange::WorkspaceRules};
 use greenproof_core::{
@@ -21,11 +21,12 @@ pub use self::history::{CheckedCommit, check_history};
 use self::{configuration::Configuration, locks::LockFile, run_log::RunLog};
 use crate::{
     Repository,
+    data_folder::WorktreeData,
     examine::{BaseSide, Examiner, HeldTexts, Scope, WantedProofs},
     facts::Exemption,
     git::Listing,
+    ignored::{IgnoredFiles, note_on_copies},
     lab::{Lab, Progress},
-    sandbox::WorktreeData,
     snapshot::Parser,
 };
 
@@ -51,15 +52,11 @@ struct Sides {
 }
 
 impl Checker {
-    /// `home` is the data folder. Without a workspace, `workspace` is the default.
-    pub fn new(
-        repository: &Repository,
-        home: &Path,
-        mut workspace: WorkspaceRules,
-    ) -> Result<Self> {
+    /// Without a workspace, `workspace` is the default.
+    pub fn new(repository: &Repository, mut workspace: WorkspaceRules) -> Result<Self> {
         // Which runs count is a rule for stories. A check rests on its own.
         workspace.rules.policy.minimum_evidence = RecordedBy::Verifier;
-        let data = WorktreeData::open(repository, home)?;
+        let data = WorktreeData::open(repository)?;
         Ok(Self { parser: Parser::new(&data), data, workspace })
     }
 
@@ -73,12 +70,27 @@ impl Checker {
         let configuration = Configuration::choose(self, &sides, &sides.head, None)?;
         let mut log = RunLog::load(&self.data.folder, &sides.base.tree);
         let mut locks = LockFile::load(&self.data, &sides.base.tree)?;
-        log.use_configuration(configuration);
-        self.examine(&mut lab, &sides, &mut log, &mut locks, false).await?;
+        let mut mended = configuration.mended(self, &sides.head);
+        let was_needed = |new: &mut Configuration| {
+            (&new.toml, &new.replaces) == (&log.configuration.toml, &log.configuration.replaces)
+        };
+        let mut configuration = mended.take_if(was_needed).unwrap_or(configuration);
+        let mut checked = loop {
+            let config = configuration.parse()?;
+            let ignored = lab.find_ignored_files(&[&sides.base], &config)?;
+            log.begin(configuration, &ignored);
+            lab.furnish(&[&sides.base], ignored, &config);
+            self.examine(&mut lab, &sides, &mut log, &mut locks, false).await?;
+            let checked = self.grade(&sides, &log, &locks)?;
+            match mended.take() {
+                Some(next) if checked.verdict.could_not_run() => configuration = next,
+                _ => break checked,
+            }
+        };
+        lab.give_back_reserved_room();
         self.parser.save_cache();
         log.save()?;
 
-        let checked = self.grade(&sides, &log, &locks)?;
         let passes = checked.verdict.verdict == Grade::Pass;
         locks.save(&self.data, &sides.base.tree, passes)?;
         if passes {
@@ -86,6 +98,13 @@ impl Checker {
         } else if base.is_none() {
             let default_branch = self.workspace.rules.policy.default_branch.as_deref();
             base::remember_open_base(&self.data, &sides.base.tree, default_branch)?;
+        }
+        if let Some(moved) = lab.moved_tree()? {
+            // What failed is still worth reading. What passed says nothing about the code as it is.
+            if checked.verdict.verdict > Grade::Incomplete {
+                checked = self.grade(&Sides { head: moved.listing, ..sides }, &log, &locks)?;
+            }
+            checked.warnings.push(moved.warning);
         }
         Ok(checked)
     }
@@ -97,7 +116,10 @@ impl Checker {
         if let Some(unchanged) = sides.without_change() {
             return Ok(unchanged);
         }
-        let log = RunLog::load(&self.data.folder, &sides.base.tree);
+        let mut log = RunLog::load(&self.data.folder, &sides.base.tree);
+        if IgnoredFiles::read_again(&repository.root, &log.copies).digest() != log.copies_digest {
+            log = RunLog::default();
+        }
         self.grade(&sides, &log, &LockFile::load(&self.data, &sides.base.tree)?)
     }
 
@@ -204,7 +226,9 @@ impl Checker {
             red_proofs: &log.red_proofs,
             changes_product: log.changes_product,
         };
-        Ok(Checked { verdict: grade_check(&facts, &sources, &rules), warnings })
+        let mut verdict = grade_check(&facts, &sources, &rules);
+        verdict.notes.extend(note_on_copies(&log.copies));
+        Ok(Checked { verdict, warnings })
     }
 }
 
@@ -216,16 +240,4 @@ impl Sides {
         let verdict = CheckVerdict::no_change(self.base_commit.clone(), self.head.tree.clone());
         Some(Checked { verdict, warnings: Vec::new() })
     }
-}
-
-/// Replaces a file in one step, so that a reader or a kill never leaves half of it.
-fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        std::io::Write::write_all(&mut file, &serde_json::to_vec(value)?)?;
-        file.persist(path).map(drop).map_err(std::io::Error::from)
-    };
-    write().map_err(crate::file_error(path))
 }

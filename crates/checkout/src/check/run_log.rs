@@ -21,7 +21,8 @@ use greenproof_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{configuration::Configuration, write_json};
+use super::configuration::Configuration;
+use crate::{ignored::IgnoredFiles, write_json};
 
 /// So many bases are kept for a worktree.
 const KEPT: usize = 10;
@@ -32,6 +33,9 @@ pub(super) struct RunLog {
     #[serde(skip)]
     file: Option<PathBuf>,
     pub configuration: Configuration,
+    /// The paths of the ignored files that the runs had copies of.
+    pub copies: Vec<String>,
+    pub copies_digest: Option<Fingerprint>,
     /// Each with the digest of its code, oldest first.
     runs: Vec<(Fingerprint, Run)>,
     last_id: u32,
@@ -60,12 +64,13 @@ impl RunLog {
         Ok(())
     }
 
-    /// Runs by another configuration say nothing about this one's suites.
-    pub fn use_configuration(&mut self, configuration: Configuration) {
-        if self.configuration.toml != configuration.toml {
+    /// Runs by another configuration, or with other copies, say nothing about those to come.
+    pub fn begin(&mut self, configuration: Configuration, ignored: &IgnoredFiles) {
+        if self.configuration.toml != configuration.toml || self.copies_digest != ignored.digest() {
             *self = Self { file: self.file.take(), ..Self::default() };
         }
         self.configuration = configuration;
+        (self.copies, self.copies_digest) = (ignored.paths(), ignored.digest());
     }
 
     /// Makes room for a new examination of `head`, whose runs will be numbered after `last_run`. Of

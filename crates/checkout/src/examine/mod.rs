@@ -3,6 +3,7 @@
 //! The base runs first, unless that is known. Then come the head, its failures again, the head with
 //! the old harness, the old tests on the new code, and the new tests on the old code.
 
+mod checkout_only;
 mod failures;
 mod old_harness;
 mod old_tests;
@@ -105,7 +106,11 @@ impl Examiner<'_, '_> {
         for suite in base.snapshot.config.suites() {
             // A suite that only the base has goes with whichever suite is asked for.
             let is_asked = self.scope.has(suite) || self.head.config.suite(&suite.name).is_none();
-            if is_asked && !base.known.settled && !base.known.suites.contains(&suite.name) {
+            let is_known = base.known.settled || base.known.suites.contains(&suite.name);
+            let has_unloaded = || {
+                base.known.results.iter().any(|old| old.load_failure && old.key.suite == suite.name)
+            };
+            if is_asked && (!is_known || (self.mended(suite).is_some() && has_unloaded())) {
                 due.insert(suite.name.clone());
             }
         }
@@ -123,13 +128,16 @@ impl Examiner<'_, '_> {
         let outcomes =
             self.run_suites(Stage::Head, &snapshot, &snapshot.listing, |s| scope.has(s)).await?;
         let mut head = self.upload(RunKind::Verify, &snapshot, &snapshot, outcomes)?;
+        let lacking = self.lab.lacking();
         let mut attempts = self.run_failures_again(&mut head, bases).await?;
+        self.explain_checkout_failures(&mut head, bases, &lacking).await?;
 
         let (mut earlier, mut changes) = (Vec::new(), Vec::new());
         for base in bases.iter_mut() {
             earlier.extend(self.probe_base(base, &head).await?);
             changes.push(self.change_since(base.snapshot.clone())?);
         }
+        self.blame_missing_submodules(&mut head, bases);
         let with_old_harness = self.run_old_harnesses(&changes, held, &head).await?;
         let old_tests = self.run_old_tests(bases, &changes, held, &head, &with_old_harness).await?;
         earlier.extend(with_old_harness.into_iter().chain(old_tests));
@@ -148,7 +156,25 @@ impl Examiner<'_, '_> {
     ) -> Result<RunUpload> {
         let snapshot = &base.snapshot;
         let is_due = |suite: &Suite| names.contains(&suite.name);
-        let outcomes = self.run_suites(Stage::Base, snapshot, &snapshot.listing, is_due).await?;
+        let mut outcomes =
+            self.run_suites(Stage::Base, snapshot, &snapshot.listing, is_due).await?;
+        for (suite, outcome) in snapshot.config.suites().zip(&mut outcomes) {
+            if outcome.as_ref().is_some_and(is_broken)
+                && let Some(position) = self.mended(suite)
+            {
+                let mended = self.parser.snapshot(
+                    snapshot.commit.clone(),
+                    snapshot.listing.clone(),
+                    self.head.config.clone(),
+                );
+                let is_it = |other: &Suite| other.name == suite.name;
+                let mut again =
+                    self.run_suites(Stage::Base, &mended, &mended.listing, is_it).await?;
+                if let Some(again) = again.swap_remove(position).filter(|again| !is_broken(again)) {
+                    *outcome = Some(again);
+                }
+            }
+        }
         let run = self.upload(RunKind::Base, snapshot, snapshot, outcomes)?;
         // The other shards' results stay.
         if self.scope.shard == Shard::WHOLE {
@@ -164,6 +190,12 @@ impl Examiner<'_, '_> {
         }
         base.fresh_suites.extend(names);
         Ok(run)
+    }
+
+    /// The place of the base's suite among the head's, if the head runs it in another way. Where the
+    /// base cannot run by its own configuration, that way is tried: it may be the very repair.
+    fn mended(&self, suite: &Suite) -> Option<usize> {
+        self.head.config.suites().position(|new| new.name == suite.name && !new.runs_like(suite))
     }
 
     /// Runs this shard's part of the wanted suites on `tree`, which is `origin` or was made from it.
@@ -295,4 +327,9 @@ impl BaseSide<'_> {
     fn texts(&self) -> HashSet<Fingerprint> {
         self.known.results.iter().filter_map(|result| result.text).collect()
     }
+}
+
+fn is_broken(outcome: &SuiteOutcome) -> bool {
+    outcome.end.problem().is_some()
+        || outcome.report.results.iter().any(|result| result.load_failure)
 }

@@ -1,13 +1,19 @@
 //! The user's repository, through the `git` program. Nothing here touches the user's index, files
-//! or refs: all that is ever written is unreferenced objects.
+//! or refs, and new objects go to the worktree's place in the data folder.
 
 mod changes;
+mod check_out;
 mod command;
+mod large_files;
 mod objects;
 mod snapshot;
 mod worktree;
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 use greenproof_api::{Error, Result};
 use greenproof_core::git::{CommitId, TreeId};
@@ -17,6 +23,7 @@ pub(crate) use self::{
     command::{Git, fields},
     objects::{Entry, Listing},
 };
+use crate::data_folder;
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -25,11 +32,14 @@ pub struct Repository {
     /// The `.git` folder that all worktrees share.
     pub(crate) common_dir: PathBuf,
     git_dir: PathBuf,
-    /// Where objects are written. It leads on to the user's own.
+    /// The user's objects, which are only read.
     pub(crate) objects: PathBuf,
-    has_own_objects: bool,
+    /// Where new objects go, once that folder exists. There they leave the user's `.git` as it is,
+    /// and outlive its garbage collection.
+    pub(crate) own_objects: Option<PathBuf>,
     index: PathBuf,
     pub(crate) object_format: String,
+    autocrlf: OnceLock<Option<String>>,
 }
 
 impl Repository {
@@ -47,9 +57,12 @@ impl Repository {
                     common_dir: common_dir.into(),
                     git_dir: git_dir.into(),
                     objects: objects.into(),
-                    has_own_objects: false,
+                    own_objects: data_folder::folder_of(Path::new(root))
+                        .ok()
+                        .map(|folder| folder.join("objects")),
                     index: index.into(),
                     object_format: format.to_owned(),
+                    autocrlf: OnceLock::new(),
                 })
             }
             _ => {
@@ -68,21 +81,16 @@ impl Repository {
     }
 
     pub(crate) fn git<const N: usize>(&self, args: [&str; N]) -> Git {
-        let git = Git::at(&self.root).args(args);
-        if self.has_own_objects { git.env("GIT_OBJECT_DIRECTORY", &self.objects) } else { git }
+        self.git_in(&self.root).args(args)
     }
 
-    /// The same repository, with new objects written to `folder`. There they leave the user's `.git`
-    /// as it is, and outlive its garbage collection.
-    pub(crate) fn with_own_objects(&self, folder: PathBuf) -> Result<Self> {
-        let (info, users) = (folder.join("info"), self.objects.as_os_str().as_encoded_bytes());
-        let alternates = info.join("alternates");
-        if std::fs::read(&alternates).ok().as_deref() != Some(users) {
-            std::fs::create_dir_all(&info)
-                .and_then(|()| std::fs::write(&alternates, users))
-                .map_err(crate::file_error(&folder))?;
-        }
-        Ok(Self { objects: folder, has_own_objects: true, ..self.clone() })
+    fn git_in(&self, folder: &Path) -> Git {
+        let git = Git::at(folder);
+        let Some(own) = self.own_objects.as_ref().filter(|own| own.is_dir()) else { return git };
+        // A partial clone fetches what it lacks, and a fetch would go on to collect our objects.
+        git.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"])
+            .env("GIT_OBJECT_DIRECTORY", own)
+            .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", list_entry(&self.objects))
     }
 
     /// The top of the worktree that holds the `.git` folder.
@@ -142,13 +150,23 @@ impl Repository {
             return Ok(Some(name.trim_start_matches("refs/remotes/origin/").to_owned()));
         }
         let current = self.branch()?;
-        let usual = ["main", "master", "trunk"];
-        for name in usual.iter().filter(|_| !usual.contains(&current.as_str())) {
+        if USUAL_BRANCHES.contains(&current.as_str()) {
+            return Ok(Some(current));
+        }
+        for name in USUAL_BRANCHES {
             if self.branch_tip(name)?.is_some() {
-                return Ok(Some((*name).to_owned()));
+                return Ok(Some(name.to_owned()));
             }
         }
-        Ok(Some(current).filter(|name| name != "HEAD"))
+        // To take a branch for the default one would leave its commits unchecked.
+        Ok(if current == "HEAD" || self.hides_branches()? { None } else { Some(current) })
+    }
+
+    /// Whether it fetches only some of a remote's branches, as a clone with `--single-branch` does.
+    pub(crate) fn hides_branches(&self) -> Result<bool> {
+        let fetched =
+            self.git(["config", "--get-regexp", r"^remote\.origin\.fetch$"]).line_if_any()?;
+        Ok(fetched.is_some_and(|refspecs| !refspecs.contains("refs/heads/*")))
     }
 
     /// The remote's if there is one.
@@ -185,3 +203,19 @@ impl Repository {
 
 pub(crate) const FETCH_HISTORY: &str =
     "Fetch the history with `git fetch --unshallow`. In CI, check out with a fetch depth of 0.";
+
+pub(crate) const USUAL_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
+
+pub(crate) fn no_default_branch(name: &str) -> Error {
+    Error::invalid("This clone lacks the default branch, which a change is compared with.")
+        .hint(format!("Fetch it, as in `git fetch origin {name}:refs/remotes/origin/{name}`."))
+}
+
+/// A path as one entry of a list in a variable of git's, quoted if it holds the list's separator.
+fn list_entry(path: &Path) -> OsString {
+    let text = path.to_string_lossy();
+    if text.contains(if cfg!(windows) { ';' } else { ':' }) {
+        return format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"")).into();
+    }
+    path.into()
+}

@@ -1,43 +1,182 @@
 //! The working tree as a git tree.
+//!
+//! The tree is written from an index of our own, which is kept in the data folder. By the sizes and
+//! times in it, git reads an untracked file only when that has changed.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     fs::{self, File},
     io,
     path::{Path, PathBuf},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use greenproof_api::{Error, Result};
-use greenproof_core::git::TreeId;
+use greenproof_core::{git::TreeId, text::Fingerprint};
+use greenproof_platform::{files, paths};
 
 use super::{Git, Repository, fields};
-use crate::{credentials, file_error};
+use crate::{credentials, data_folder::WorktreeData, file_error, replace_file};
+
+/// Holds the digest of the last working tree's state, and that tree's id.
+const LAST_SNAPSHOT: &str = "last-snapshot";
+const INDEX: &str = "index";
+
+/// An index's entries: for each path its mode and object, as in `100644 3b18e5…`.
+type Entries = BTreeMap<Vec<u8>, Vec<u8>>;
+
+/// What the user's index says about the working tree.
+#[derive(Default)]
+struct WorkingState {
+    tracked: Entries,
+    /// The files that may differ from their entries, or have none.
+    to_read: BTreeSet<Vec<u8>>,
+}
 
 impl Repository {
     /// The tree that a commit of everything would have, without nested repositories and credentials.
     pub(crate) fn snapshot(&self) -> Result<TreeId> {
-        let folder = tempfile::tempdir().map_err(Error::internal)?;
-        let index = folder.path().join("index");
-        copy_index(&self.index, &index).map_err(file_error(&self.index))?;
-
-        let changes = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
-        let listed = self.on_index(&index).args(changes).run()?;
-        // Only a nested repository or worktree is listed as a folder.
-        let wanted =
-            |path: &&[u8]| !path.ends_with(b"/") && !path.ends_with(credentials::FILE.as_bytes());
-        let paths: Vec<u8> =
-            fields(&listed).filter(wanted).flat_map(|path| [path, b"\0"].concat()).collect();
-        if !paths.is_empty() {
-            let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-            self.on_index(&index).args(update).input(paths).run()?;
+        let data = WorktreeData::open(self)?;
+        let started = SystemTime::now();
+        let state = self.working_state(&data.folder)?;
+        let (digest, is_settled) = self.digest(&state, started);
+        let last_file = data.folder.join(LAST_SNAPSHOT);
+        let last = fs::read_to_string(&last_file).unwrap_or_default();
+        if let Some(tree) = last.strip_prefix(&digest).and_then(|tree| tree.parse().ok()) {
+            return Ok(tree);
         }
-        Ok(self.on_index(&index).args(["write-tree"]).line()?.parse()?)
+
+        let _ = fs::remove_file(&last_file);
+        // The kept index may name objects that the user's clone has dropped since.
+        let tree = self.write_tree(&state, &data.folder).or_else(|_| {
+            let _ = fs::remove_file(data.folder.join(INDEX));
+            self.write_tree(&state, &data.folder)
+        })?;
+        if is_settled {
+            replace_file(&last_file, format!("{digest}{tree}").as_bytes())
+                .map_err(file_error(&last_file))?;
+        }
+        if let Some(_lock) = crate::data_folder::lock_if_idle(&data.folder) {
+            self.drop_unused_large_files(&tree)?;
+        }
+        Ok(tree)
+    }
+
+    /// The paths on disk that the last snapshot left out. A folder of which it took nothing is one
+    /// path, which ends in a slash.
+    pub(crate) fn paths_outside_snapshot(&self, data: &WorktreeData) -> Result<Vec<String>> {
+        let list = ["ls-files", "-z", "--others", "--directory"];
+        let listed = self.on_index(&data.folder.join(INDEX)).args(list).run()?;
+        Ok(fields(&listed).filter_map(|path| String::from_utf8(path.to_vec()).ok()).collect())
+    }
+
+    fn working_state(&self, own_folder: &Path) -> Result<WorkingState> {
+        let list = ["ls-files", "-z", "-v", "--stage", "--modified", "--others"];
+        let git = self.with_filters(self.git([]), own_folder);
+        let listed = git.args(list).args(["--exclude-standard"]).run()?;
+        let mut state = WorkingState::default();
+        for field in fields(&listed) {
+            let Some((&[tag, _], rest)) = field.split_first_chunk() else { continue };
+            if tag == b'?' {
+                // Only a nested repository or worktree is listed as a folder.
+                if !rest.ends_with(b"/") && !rest.ends_with(credentials::FILE.as_bytes()) {
+                    state.to_read.insert(rest.to_vec());
+                }
+                continue;
+            }
+            let Some((path, entry)) = split_entry(rest) else { continue };
+            let on_disk = || self.root.join(paths::from_bytes(path));
+            if entry.starts_with(b"160000") && on_disk().is_dir() {
+                if !tag.eq_ignore_ascii_case(&b'C') {
+                    let entry = submodule_entry(&on_disk())?.unwrap_or_else(|| entry.to_vec());
+                    state.tracked.insert(path.to_vec(), entry);
+                }
+                continue;
+            }
+            state.tracked.insert(path.to_vec(), entry.to_vec());
+            // git does not look at a file that is marked assume-unchanged, which has a small letter,
+            // or skip-worktree. A sparse checkout lacks the latter, and they are no less the code.
+            let may_differ = match tag {
+                b'H' => false,
+                b'S' | b's' => on_disk().symlink_metadata().is_ok(),
+                _ => true,
+            };
+            if may_differ && !path.ends_with(credentials::FILE.as_bytes()) {
+                state.to_read.insert(path.to_vec());
+            }
+        }
+        Ok(state)
+    }
+
+    /// Stands for the state and the files' times. The flag is false if a file changed so lately that
+    /// it could change again and keep its time.
+    fn digest(&self, state: &WorkingState, now: SystemTime) -> (String, bool) {
+        let (mut bytes, mut is_settled) = (Vec::new(), true);
+        for (path, entry) in &state.tracked {
+            bytes.extend([path, &b"\0"[..], entry].concat());
+        }
+        // A new pack or setting can drop an object, or change how files are stored.
+        let git_files = [self.objects.join("pack"), self.common_dir.join("config")];
+        let to_read = state.to_read.iter().map(|path| self.root.join(paths::from_bytes(path)));
+        for file in to_read.chain(git_files) {
+            bytes.extend(file.as_os_str().as_encoded_bytes());
+            let Ok(about) = file.symlink_metadata() else { continue };
+            let changed_at = files::changed_at(&about);
+            let time = changed_at.duration_since(UNIX_EPOCH).unwrap_or_default();
+            bytes.extend(about.len().to_le_bytes());
+            bytes.extend(time.as_nanos().to_le_bytes());
+            let clock_step =
+                Duration::from_millis(if time.subsec_nanos() == 0 { 2000 } else { 50 });
+            is_settled &= changed_at + clock_step < now;
+        }
+        (format!("{} ", Fingerprint::of([bytes])), is_settled)
+    }
+
+    /// Brings the kept index up to date. It works on a copy, since other commands may do so too.
+    fn write_tree(&self, state: &WorkingState, own_folder: &Path) -> Result<TreeId> {
+        let folder = tempfile::tempdir_in(own_folder).map_err(file_error(own_folder))?;
+        let (kept, index) = (own_folder.join(INDEX), folder.path().join(INDEX));
+        copy_index(&kept, &index).map_err(file_error(&kept))?;
+
+        let listed = self.on_index(&index).args(["ls-files", "-z", "--stage"]).run()?;
+        let old: BTreeMap<_, _> = fields(&listed).filter_map(split_entry).collect();
+        let mut changes = Vec::new();
+        for (&path, entry) in &old {
+            if !state.tracked.contains_key(path) && !state.to_read.contains(path) {
+                changes.extend([b"0", &entry[6..], b"\t", path, b"\0"].concat());
+            }
+        }
+        for (path, entry) in &state.tracked {
+            // A file that is read anyway takes only its mode from the user's index.
+            let length = if state.to_read.contains(path) { 6 } else { entry.len() };
+            if !old.get(&path[..]).is_some_and(|old| old.starts_with(&entry[..length])) {
+                changes.extend([entry, &b"\t"[..], path, b"\0"].concat());
+            }
+        }
+        if !changes.is_empty() {
+            let update = ["update-index", "--replace", "-z", "--index-info"];
+            self.on_index(&index).args(update).input(changes).run()?;
+        }
+        if !state.to_read.is_empty() {
+            let paths: Vec<u8> =
+                state.to_read.iter().flat_map(|p| p.iter().chain(b"\0")).copied().collect();
+            let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+            let git = self.with_filters(self.on_index(&index), own_folder);
+            git.args(["-c", super::large_files::THRESHOLD]).args(update).input(paths).run()?;
+        }
+        let tree = self.on_index(&index).args(["write-tree"]).line()?.parse()?;
+        if index.exists() {
+            fs::rename(&index, &kept).map_err(file_error(&kept))?;
+        }
+        Ok(tree)
     }
 
     /// The tree of what is staged, in the user's index or in the one that git gives a hook.
     pub(crate) fn staged(&self, other_index: Option<PathBuf>) -> Result<TreeId> {
+        WorktreeData::open(self)?;
         let source = other_index.map_or_else(|| self.index.clone(), |file| self.root.join(file));
         let folder = tempfile::tempdir().map_err(Error::internal)?;
-        let index = folder.path().join("index");
+        let index = folder.path().join(INDEX);
         copy_index(&source, &index).map_err(file_error(&source))?;
         Ok(self.on_index(&index).args(["write-tree"]).line()?.parse()?)
     }
@@ -54,20 +193,63 @@ impl Repository {
     }
 
     pub(super) fn on_index(&self, index: &Path) -> Git {
-        // A split index would leave shared files behind in the user's repository.
-        self.git(["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"])
-            .env("GIT_INDEX_FILE", index)
+        with_plain_index(self.git([]), index)
     }
+}
+
+/// Makes git use `index`, with none of the settings by which it would trust that more than the files,
+/// leave files out, write to the user's repository, or run the user's hooks.
+pub(super) fn with_plain_index(mut git: Git, index: &Path) -> Git {
+    for setting in [
+        "core.splitIndex",
+        "core.safecrlf",
+        "core.fsmonitor",
+        "core.ignoreStat",
+        "core.untrackedCache",
+        "core.sparseCheckout",
+        "index.sparse",
+        "submodule.recurse",
+    ] {
+        git = git.args(["-c", &format!("{setting}=false")]);
+    }
+    let hooks = format!("core.hooksPath={}", index.with_file_name("no-hooks").display());
+    git.args(["-c", &hooks]).env("GIT_INDEX_FILE", index)
+}
+
+/// The entry for the submodule in `folder` as it is now. Its uncommitted edits become a commit of our
+/// own, which is the same each time for the same edits. None if it is not initialised.
+fn submodule_entry(folder: &Path) -> Result<Option<Vec<u8>>> {
+    let Some(submodule) = Repository::submodule_in(folder) else { return Ok(None) };
+    let Some(head) = submodule.head()? else { return Ok(None) };
+    let tree = submodule.snapshot()?;
+    let mut commit = head.to_string();
+    if tree != submodule.tree_of(Some(&head))? {
+        let someone = "Greenproof <greenproof@localhost> 0 +0000";
+        let text = format!(
+            "tree {tree}\nparent {head}\nauthor {someone}\ncommitter {someone}\n\nUncommitted edits\n"
+        );
+        let write = ["hash-object", "-w", "-t", "commit", "--stdin"];
+        commit = submodule.git(write).input(text).line()?;
+    }
+    Ok(Some(format!("160000 {commit}").into_bytes()))
+}
+
+/// The path, and the mode and object, of a line of `git ls-files --stage`.
+fn split_entry(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let tab = line.iter().position(|&byte| byte == b'\t')?;
+    // A space and the number of the stage come before the tab.
+    let entry = line.get(..tab.checked_sub(2)?)?;
+    if entry.len() > 6 { Some((&line[tab + 1..], entry)) } else { None }
 }
 
 /// The copy keeps the original's time, by which git knows which files to read again although their
 /// size and time are as it remembers them.
 fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
-    match fs::metadata(from) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        metadata => {
-            fs::copy(from, to)?;
-            File::options().write(true).open(to)?.set_modified(metadata?.modified()?)
-        }
-    }
+    let mut original = match File::open(from) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        file => file?,
+    };
+    let mut copy = File::create(to)?;
+    io::copy(&mut original, &mut copy)?;
+    copy.set_modified(original.metadata()?.modified()?)
 }

@@ -13,9 +13,11 @@ use greenproof_core::{git::TreeId, report::Summary, run::Shard};
 
 pub(crate) use self::select::Selection;
 use crate::{
-    config::Suite,
+    config::{Config, Suite},
+    data_folder::WorktreeData,
     git::Listing,
-    sandbox::{Job, Sandbox, SuiteEnd, SuiteOutcome, WorktreeData},
+    ignored::{IgnoredFiles, WithheldPath, kinds::is_code, list_of},
+    sandbox::{Job, Sandbox, SuiteEnd, SuiteOutcome},
     snapshot::Snapshot,
 };
 
@@ -57,6 +59,8 @@ pub enum Stage {
     HeadAgain,
     /// The tests that fail now, on the base, to see whether its recorded run still holds.
     BaseProbe,
+    /// The tests that fail, with what the clone has and the checkout lacks.
+    AsInClone,
     OldHarness,
     OldTests,
     RedProof,
@@ -65,12 +69,16 @@ pub enum Stage {
 pub(crate) struct Lab<'a> {
     sandbox: Sandbox,
     progress: Progress<'a>,
-    /// The user's working tree, which no suite may reach.
-    working_tree: Listing,
+    data: WorktreeData,
     /// What the checkout was last prepared for. The suites of one stage see what each other leave.
     prepared: Option<(Stage, TreeId)>,
     /// Each suite's longest run at the head or at a base.
     durations: HashMap<String, Duration>,
+}
+
+pub(crate) struct MovedTree {
+    pub listing: Listing,
+    pub warning: String,
 }
 
 #[derive(Clone, Copy)]
@@ -104,12 +112,66 @@ impl<'a> Lab<'a> {
     /// Waits for the checkout, and then takes the working tree as it is.
     pub async fn open(data: &WorktreeData, progress: Progress<'a>) -> Result<Self> {
         let sandbox = Sandbox::acquire(data, || progress(Event::Waiting)).await?;
-        let working_tree = data.repository.list(&data.repository.snapshot()?)?;
-        Ok(Self { sandbox, progress, working_tree, prepared: None, durations: HashMap::new() })
+        Ok(Self {
+            sandbox,
+            progress,
+            data: data.clone(),
+            prepared: None,
+            durations: HashMap::new(),
+        })
     }
 
     pub fn working_tree(&self) -> &Listing {
-        &self.working_tree
+        &self.sandbox.working_tree
+    }
+
+    /// Which of the clone's ignored files the runs of a change from `bases` may have.
+    pub fn find_ignored_files(&self, bases: &[&Listing], config: &Config) -> Result<IgnoredFiles> {
+        IgnoredFiles::find(&self.data, self.working_tree(), bases, config)
+    }
+
+    /// Readies the checkout for the runs of a change from `bases`.
+    pub fn furnish(&mut self, bases: &[&Listing], ignored: IgnoredFiles, config: &Config) {
+        self.prepared = None;
+        self.sandbox.furnish(bases, ignored, config);
+    }
+
+    /// What the clone has that the checkout was not given, and that the last run did not make.
+    pub fn lacking(&self) -> Vec<WithheldPath> {
+        let mut withheld = self.sandbox.ignored.withheld.clone();
+        withheld.retain(|withheld| !self.sandbox.holds(&withheld.path));
+        withheld
+    }
+
+    /// To be called after the last run, before its results are stored.
+    pub fn give_back_reserved_room(&mut self) {
+        self.sandbox.reserve = None;
+    }
+
+    /// The working tree, if its code is no longer what was tested.
+    pub fn moved_tree(&self) -> Result<Option<MovedTree>> {
+        let (repository, tested) = (&self.data.repository, self.working_tree());
+        let now = repository.snapshot()?;
+        if now == tested.tree {
+            return Ok(None);
+        }
+        let listing = repository.list(&now)?;
+        let committed = repository.list(&repository.tree_of(repository.head()?.as_ref())?)?;
+        // This command's own output may be going to a file in the clone.
+        let matters = |path: &&str| is_code(path) || committed.has(path) || !listing.has(path);
+        let paths: Vec<&str> = listing.paths_changed_since(tested).filter(matters).collect();
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        let warning = format!(
+            "The working tree changed while the tests ran, so their results are for other code: {}.",
+            list_of(paths, 5)
+        );
+        Ok(Some(MovedTree { listing, warning }))
+    }
+
+    pub fn has_used_up_its_time(&self, suite: &Suite) -> bool {
+        self.durations.get(&suite.name).is_some_and(|longest| *longest >= suite.timeout.0)
     }
 
     /// A time limit for tests that may hang, as those for a fixed endless loop do on the old code.
@@ -119,34 +181,37 @@ impl<'a> Lab<'a> {
     }
 
     pub async fn run(&mut self, trial: Trial<'_>) -> Result<SuiteOutcome> {
-        let Trial { stage, tree, origin, suite, tests, shard, timeout } = trial;
-        let wanted = Some((stage, tree.tree.clone()));
-        if self.prepared != wanted {
-            self.prepared = None;
-            self.sandbox.check_out(tree, origin.commit.as_ref(), &origin.config)?;
-            self.prepared = wanted;
-        }
+        self.run_with(trial, None).await
+    }
+
+    /// With copies of `withheld`, and with the user's own `CI` variable.
+    pub async fn run_as_in_clone(
+        &mut self,
+        trial: Trial<'_>,
+        withheld: &[WithheldPath],
+    ) -> Result<SuiteOutcome> {
+        self.prepared = None;
+        let outcome = self.run_with(trial, Some(withheld)).await;
+        self.prepared = None;
+        self.sandbox.remove_withheld(withheld).map_err(crate::file_error(&self.sandbox.root))?;
+        outcome
+    }
+
+    async fn run_with(
+        &mut self,
+        trial: Trial<'_>,
+        withheld: Option<&[WithheldPath]>,
+    ) -> Result<SuiteOutcome> {
+        let Trial { stage, suite, shard, .. } = trial;
         (self.progress)(Event::Started { stage, suite: &suite.name });
         let started = Instant::now();
-        let script = tests.script(suite);
-        let job = Job {
-            suite,
-            script: &script,
-            shard,
-            timeout,
-            listing: tree,
-            current: &self.working_tree,
-        };
-        let mut outcome = self.sandbox.execute(job).await?;
-        if stage != Stage::RedProof
-            && let Some(script) = cargo::target_by_target(&script, &outcome.report, tree)
-        {
-            let singly = self.sandbox.execute(Job { script: &script, ..job }).await?;
-            // Unless the broken target was among them, this would pass for a whole run.
-            if singly.report.results.iter().any(|result| result.load_failure) {
-                outcome = singly;
+        let mut outcome = match self.check_out(trial, withheld.unwrap_or_default()) {
+            Ok(()) => self.execute(trial, withheld.is_none()).await?,
+            Err(error) => {
+                let cause = format!("its code cannot be checked out. {}", error.message);
+                SuiteOutcome::not_started(cause.trim_end_matches('.').to_owned(), String::new())
             }
-        }
+        };
         if matches!(stage, Stage::Base | Stage::Head) {
             let longest = self.durations.entry(suite.name.clone()).or_default();
             *longest = started.elapsed().max(*longest);
@@ -163,6 +228,34 @@ impl<'a> Lab<'a> {
             problem: outcome.end.problem().as_deref(),
             output: &outcome.output,
         });
+        Ok(outcome)
+    }
+
+    fn check_out(&mut self, trial: Trial, withheld: &[WithheldPath]) -> Result<()> {
+        let Trial { stage, tree, origin, .. } = trial;
+        let wanted = Some((stage, tree.tree.clone()));
+        if self.prepared != wanted {
+            self.prepared = None;
+            self.sandbox.check_out(tree, origin.commit.as_ref(), &origin.config)?;
+            self.prepared = wanted;
+        }
+        self.sandbox.add_withheld(withheld).map_err(crate::file_error(&self.sandbox.root))
+    }
+
+    async fn execute(&mut self, trial: Trial<'_>, sets_ci: bool) -> Result<SuiteOutcome> {
+        let Trial { stage, tree, suite, tests, shard, timeout, .. } = trial;
+        let script = tests.script(suite);
+        let job = Job { suite, script: &script, shard, timeout, listing: tree, sets_ci };
+        let outcome = self.sandbox.execute(job).await?;
+        if stage != Stage::RedProof
+            && let Some(script) = cargo::target_by_target(&script, &outcome.report, tree)
+        {
+            let singly = self.sandbox.execute(Job { script: &script, ..job }).await?;
+            // Unless the broken target was among them, this would pass for a whole run.
+            if singly.report.results.iter().any(|result| result.load_failure) {
+                return Ok(singly);
+            }
+        }
         Ok(outcome)
     }
 }

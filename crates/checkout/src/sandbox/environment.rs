@@ -10,14 +10,15 @@ use greenproof_core::run::Shard;
 use greenproof_platform::{paths, process};
 use tokio::process::Command;
 
-use super::Sandbox;
+use super::{Job, Sandbox, borrow::PythonEnvironment};
 use crate::{config::Suite, git::Git};
 
 /// Variables that list folders from which code is loaded.
 const SEARCH_PATHS: [&str; 2] = ["PYTHONPATH", "NODE_PATH"];
 
 impl Sandbox {
-    pub(super) fn shell(&self, suite: &Suite, script: &str, shard: Shard) -> Command {
+    pub(super) fn shell(&self, job: Job, python: &PythonEnvironment) -> Command {
+        let Job { suite, script, shard, .. } = job;
         let mut command = process::shell();
         command.arg("-c").arg(script).current_dir(self.root.join(&suite.dir.0));
 
@@ -28,20 +29,24 @@ impl Sandbox {
         }
         // So that one file that cannot load does not hide the others, whoever wrote the command.
         command.env("PYTEST_ADDOPTS", "--continue-on-collection-errors");
-        command.env("CI", "1").envs(&suite.env);
+        if job.sets_ci {
+            command.env("CI", "1");
+        }
+        if let (Some(copy), Some(_)) = (&python.copy, &python.replaces) {
+            command.env("VIRTUAL_ENV", copy);
+        }
+        command.envs(&suite.env);
         for name in SEARCH_PATHS {
-            let folders = self.search_path(suite, name);
+            let mut folders = self.search_path(suite, name);
+            if name == "PYTHONPATH" {
+                folders.extend(python.overlay.clone());
+            }
             if let Some(joined) = env::join_paths(&folders).ok().filter(|_| !folders.is_empty()) {
                 command.env(name, joined);
             }
         }
-        // A package's runner finds its other programs, such as `tsc`, as it does under `npm test`.
-        if script.contains("node_modules") {
-            let folder = self.root.join(&suite.dir.0);
-            let packages = folder.ancestors().take_while(|folder| folder.starts_with(&self.root));
-            let mut folders: Vec<_> = packages.map(|top| top.join("node_modules/.bin")).collect();
-            let usual = suite.env.get("PATH").map(Into::into).or_else(|| env::var_os("PATH"));
-            folders.extend(usual.iter().flat_map(env::split_paths));
+        let folders = self.program_path(job, python);
+        if !folders.is_empty() {
             command.envs(env::join_paths(folders).map(|path| ("PATH", path)));
         }
         command
@@ -51,6 +56,32 @@ impl Sandbox {
             command.env("GREENPROOF_SHARD", shard.to_string());
         }
         command
+    }
+
+    /// The folders of `PATH`, with the checkout's copies in place of the clone's programs.
+    fn program_path(&self, job: Job, python: &PythonEnvironment) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        // A package's runner finds its other programs, such as `tsc`, as it does under `npm test`.
+        if job.script.contains("node_modules") {
+            let folder = self.root.join(&job.suite.dir.0);
+            let packages = folder.ancestors().take_while(|folder| folder.starts_with(&self.root));
+            folders.extend(packages.map(|top| top.join("node_modules/.bin")));
+        }
+        let usual = job.suite.env.get("PATH").map(Into::into).or_else(|| env::var_os("PATH"));
+        for folder in usual.iter().flat_map(env::split_paths) {
+            if let (Some(copy), Some(home)) = (&python.copy, &python.replaces)
+                && let Ok(rest) = folder.strip_prefix(home)
+            {
+                folders.push(copy.join(rest));
+            } else if let Ok(inside) = folder.strip_prefix(&self.repository.root)
+                && (self.source_at(&folder).is_some() || inside.ends_with("node_modules/.bin"))
+            {
+                folders.push(self.root.join(inside));
+            } else {
+                folders.push(folder);
+            }
+        }
+        folders
     }
 
     /// The suite's folders, else the user's, with all that lie in the repository moved to the checkout.
@@ -77,4 +108,8 @@ fn is_withheld(name: &OsStr, value: &OsStr) -> bool {
         || Git::REDIRECTIONS.contains(&&*name)
         // Cargo would take the user's build of the same package for the checkout's.
         || name == "CARGO_TARGET_DIR"
+        // uv would install the checkout into the user's environment.
+        || name == "UV_PROJECT_ENVIRONMENT"
+        // With it the template for GitLab posts the summary.
+        || name == "COMMENT_TOKEN"
 }

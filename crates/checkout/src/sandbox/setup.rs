@@ -1,27 +1,41 @@
 //! Remembers what a suite's `setup` was run for and what it made, so that it runs only when needed.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
 
 use greenproof_api::Result;
 use greenproof_core::text::Fingerprint;
 use greenproof_platform::paths;
 use greenproof_syntax::is_manifest;
+use serde::{Deserialize, Serialize};
 
-use super::Sandbox;
+use super::{Sandbox, leftovers::is_python_environment};
 use crate::{
-    config::Suite,
-    file_error,
-    git::{Git, Listing, fields},
+    config::Suite, file_error, file_name, git::Listing, is_listed, remove_path, write_json,
 };
+
+/// Holds a [`LastSetup`] for each suite's name.
+pub(super) const FILE: &str = "setups.json";
+
+/// A script with one of these words works on the sources, and not only on what they depend on.
+const BUILDING_WORDS: &str = "build build_ext compile gen generate codegen make cmake meson ninja \
+    tsc protoc buf mvn mvnw gradle gradlew maturin develop wasm-pack";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct LastSetup {
+    /// Stands for the script and what it read. None if it has to run again.
+    state: Option<Fingerprint>,
+    made: BTreeSet<String>,
+}
 
 pub(super) struct Setup<'a> {
     pub script: &'a str,
-    /// Stands for the script, the manifests and the lock files.
-    state: String,
-    /// Will hold the state and then the paths that must stay, separated by NUL.
-    stamp: PathBuf,
-    /// What earlier commands left and the next cleaning takes. It is not the script's work.
-    litter: BTreeSet<Vec<u8>>,
+    suite: &'a str,
+    state: Fingerprint,
+    /// What was in the checkout already, and is not the script's work.
+    there_before: BTreeSet<String>,
 }
 
 impl Sandbox {
@@ -29,40 +43,117 @@ impl Sandbox {
     pub(super) fn begin_setup<'a>(
         &self,
         suite: &'a Suite,
-        listing: &Listing,
+        tree: &Listing,
     ) -> Result<Option<Setup<'a>>> {
         let Some(script) = suite.setup.as_deref() else { return Ok(None) };
-        let manifests = listing.files.iter().filter(|(path, _)| is_manifest(path));
-        let pieces = manifests.flat_map(|(path, entry)| [path.as_str(), &entry.object]);
-        let state = Fingerprint::of(pieces.chain([script])).to_string();
+        let mut pieces = vec![script];
+        for (path, entry) in tree.files.iter().filter(|(path, _)| is_manifest(path)) {
+            pieces.extend([path.as_str(), &entry.object]);
+        }
+        if builds(script) {
+            pieces.push(tree.tree.as_str());
+        }
+        let state = Fingerprint::of(pieces);
 
-        let stamp = self.beside("setup").join(hex::encode(Fingerprint::of([&suite.name])));
-        let remembered = fs::read(&stamp).unwrap_or_default();
-        let mut remembered = fields(&remembered);
-        // Checking out a tree removes whatever that tree does not ignore.
-        let stays = |path| self.root.join(paths::from_bytes(path)).symlink_metadata().is_ok();
-        if remembered.next() == Some(state.as_bytes()) && remembered.all(stays) {
+        let mut setups = self.last_setups();
+        let last = setups.entry(suite.name.clone()).or_default();
+        if last.state == Some(state) && last.made.iter().all(|path| self.holds(path)) {
             return Ok(None);
         }
-
+        // Installed packages are removed when the dependencies change, which they need not have.
+        for path in &last.made {
+            let place = self.root.join(path);
+            let is_kept = suite
+                .keep
+                .iter()
+                .chain(&suite.link)
+                .any(|kept| place.starts_with(self.root.join(&kept.0)));
+            let is_packages = file_name(path) == "node_modules" || is_python_environment(&place);
+            if !is_kept && !is_packages && !tree.has(path) && self.is_within_checkout(path) {
+                remove_path(&place).map_err(file_error(&place))?;
+            }
+        }
         // Should it fail halfway, the checkout is fit for no tree.
-        fs::create_dir_all(self.beside("setup"))
-            .and_then(|()| fs::write(&stamp, ""))
-            .map_err(file_error(&stamp))?;
-        let litter = self.untracked(&["--exclude-standard"])?;
-        Ok(Some(Setup { script, state, stamp, litter }))
+        last.state = None;
+        let there_before = &self.untracked()? - &last.made;
+        write_json(&self.beside(FILE), &setups)?;
+        Ok(Some(Setup { script, suite: &suite.name, state, there_before }))
     }
 
-    pub(super) fn finish_setup(&self, Setup { state, stamp, litter, .. }: Setup) -> Result<()> {
-        let mut entries = vec![state.into_bytes()];
-        entries.extend(self.untracked(&[])?.difference(&litter).cloned());
-        fs::write(&stamp, entries.join(&0)).map_err(file_error(&stamp))
+    pub(super) fn finish_setup(&self, setup: Setup) -> Result<()> {
+        let mut made = &self.untracked()? - &setup.there_before;
+        made.retain(|path| file_name(path) != "__pycache__");
+        let mut setups = self.last_setups();
+        setups.insert(setup.suite.to_owned(), LastSetup { state: Some(setup.state), made });
+        write_json(&self.beside(FILE), &setups)
     }
 
-    /// A folder without tracked files is one path.
-    fn untracked(&self, options: &[&str]) -> Result<BTreeSet<Vec<u8>>> {
-        let list = ["ls-files", "-z", "--others", "--directory", "--no-empty-directory"];
-        let listed = Git::at(&self.root).args(list).args(options).run()?;
-        Ok(fields(&listed).map(<[u8]>::to_vec).collect())
+    pub(super) fn made_by_setups(&self) -> Vec<String> {
+        self.last_setups().into_values().flat_map(|setup| setup.made).collect()
+    }
+
+    /// One suite's setup may lean on what another's made, so then they all run again.
+    pub(super) fn void_setups_that_lost_something(&self) -> Result<()> {
+        if self.made_by_setups().iter().all(|path| self.holds(path)) {
+            return Ok(());
+        }
+        self.void_setups()
+    }
+
+    pub(super) fn void_setups(&self) -> Result<()> {
+        let mut setups = self.last_setups();
+        for setup in setups.values_mut() {
+            setup.state = None;
+            setup.made.retain(|path| self.holds(path));
+        }
+        write_json(&self.beside(FILE), &setups)
+    }
+
+    pub fn holds(&self, path: &str) -> bool {
+        self.root.join(path).symlink_metadata().is_ok()
+    }
+
+    fn last_setups(&self) -> BTreeMap<String, LastSetup> {
+        serde_json::from_slice(&fs::read(self.beside(FILE)).unwrap_or_default()).unwrap_or_default()
+    }
+
+    fn untracked(&self) -> Result<BTreeSet<String>> {
+        Ok(self
+            .repository
+            .untracked_in(&self.root)?
+            .iter()
+            .map(|path| paths::slashed(path))
+            .collect())
+    }
+}
+
+fn builds(script: &str) -> bool {
+    let script = script.replace("make dep", "");
+    let words: Vec<&str> =
+        script.split(|c: char| c.is_whitespace() || ";&|()/:'\"[".contains(c)).collect();
+    // Without `--editable`, pip installs a copy of the sources.
+    let installs_a_copy = words.iter().any(|word| word.starts_with("pip"))
+        && words
+            .windows(2)
+            .any(|pair| pair[1] == "." && !matches!(pair[0], "-e" | "--editable" | ""));
+    installs_a_copy
+        || words.iter().any(|word| is_listed(BUILDING_WORDS, word.trim_end_matches(".sh")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_setup_that_reads_the_sources_is_told_from_one_that_installs() {
+        for (script, builds) in [
+            ("npm ci", false),
+            ("make dependencies", false),
+            ("pip install -r requirements.txt -e .", false),
+            ("pip install .[test]", true),
+            ("npm ci && npm run build:lib", true),
+            ("./scripts/generate.sh", true),
+            ("python setup.py build_ext -i", true),
+        ] {
+            assert_eq!(super::builds(script), builds, "{script}");
+        }
     }
 }

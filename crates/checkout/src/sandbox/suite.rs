@@ -1,10 +1,9 @@
 //! Runs one suite in the checkout.
 
 use std::{
-    fs,
-    io::{self, Read, Seek},
-    path::Path,
-    process::{ExitStatus, Stdio},
+    fs, io,
+    path::{Path, PathBuf},
+    process::ExitStatus,
     time::Duration,
 };
 
@@ -13,11 +12,16 @@ use greenproof_core::{
     report::{Outcome, Report, TestName, TestResult},
     run::Shard,
 };
-use greenproof_platform::process::Family;
-use tokio::process::Command;
 
-use super::{Sandbox, reports::Unread};
-use crate::{config::Suite, file_error, git::Listing};
+use super::{
+    Sandbox,
+    borrow::PythonEnvironment,
+    process::{Ended, run, tail},
+    reports::Unread,
+};
+use crate::{config::Suite, file_error, file_name, git::Listing, remove_path};
+
+const LOG: &str = "output.log";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
@@ -29,8 +33,8 @@ pub(crate) struct Job<'a> {
     pub timeout: Duration,
     /// The tree that is checked out.
     pub listing: &'a Listing,
-    /// The user's working tree.
-    pub current: &'a Listing,
+    /// Whether the tests are told, by the variable `CI`, that nobody is watching.
+    pub sets_ci: bool,
 }
 
 #[derive(Debug, Default)]
@@ -81,46 +85,155 @@ impl SuiteEnd {
 
 const NO_TESTS: &str = "its report holds no tests";
 
+impl SuiteOutcome {
+    /// `cause` is a clause.
+    pub fn not_started(cause: String, output: String) -> Self {
+        Self { end: SuiteEnd::SetupFailed(cause), output, report: Report::default() }
+    }
+}
+
 impl Sandbox {
-    pub async fn execute(&self, job: Job<'_>) -> Result<SuiteOutcome> {
-        let Job { suite, script, shard, timeout, listing, current } = job;
-        let log = self.beside("output.log");
-        let not_started = |cause: String, output| {
-            Ok(SuiteOutcome { end: SuiteEnd::SetupFailed(cause), output, ..Default::default() })
+    pub async fn execute(&mut self, job: Job<'_>) -> Result<SuiteOutcome> {
+        let mut outcome = match self.prepare(job).await? {
+            Ok(python) => self.run_suite(job, &python).await?,
+            Err(not_started) => not_started,
         };
-        if let Err(leak) = self.link_and_check(suite, listing, current) {
-            return not_started(leak, String::new());
+        self.mask.apply_to_report(&mut outcome.report);
+        if let SuiteEnd::Crashed(cause)
+        | SuiteEnd::BuildFailed(cause)
+        | SuiteEnd::BadReport(cause) = &mut outcome.end
+        {
+            *cause = self.mask.apply(cause);
         }
-        if !self.root.join(&suite.dir.0).is_dir() {
-            return not_started(format!("there is no folder {}", suite.dir.0), String::new());
+        // They may be large, and their secrets are not masked.
+        for name in [LOG, "reports"] {
+            remove_path(&self.beside(name)).map_err(file_error(&self.folder))?;
         }
-        let limit = suite.timeout.0;
+        Ok(outcome)
+    }
+
+    /// Gives the suite its links, its packages and its setup. The inner error is why it cannot start.
+    async fn prepare(&mut self, job: Job<'_>) -> Result<Result<PythonEnvironment, SuiteOutcome>> {
+        let Job { suite, listing, .. } = job;
+        let refused = |cause: String| Ok(Err(SuiteOutcome::not_started(cause, String::new())));
+        let mut python = match self.borrow(suite, listing) {
+            Ok(python) => python,
+            Err(cause) => return refused(cause),
+        };
+        if let Err(leak) = self.check_for_leaks(suite, listing, &python) {
+            return refused(leak);
+        }
+        let folder = self.root.join(&suite.dir.0);
+        if !folder.is_dir() {
+            return refused(format!("there is no folder {}", suite.dir.0));
+        }
         self.clear_reports(suite).map_err(file_error(&self.root))?;
-        if let Some(setup) = self.begin_setup(suite, listing)? {
-            let running = run(self.shell(suite, setup.script, shard), &log, limit);
-            match running.await.map_err(file_error(&log))? {
-                Some(status) if status.success() => self.finish_setup(setup)?,
-                Some(status) => {
-                    return not_started(format!("its setup ended with {status}"), tail(&log));
-                }
-                None => return not_started(format!("its setup {}", timed_out(limit)), tail(&log)),
+
+        const OWN_PACKAGES: &str =
+            "the change alters dependencies, so each side needs its own, and";
+        for install in self.due_installs(suite, listing) {
+            let what = format!("{OWN_PACKAGES} `{}`", install.command);
+            let step = Job { script: install.command, ..job };
+            if let Some(failure) = self.run_step(step, &python, &install.folder, &what).await? {
+                return Ok(Err(failure));
             }
+            install.mark_as_done().map_err(file_error(&install.folder))?;
+        }
+        if let Some(setup) = self.begin_setup(suite, listing)? {
+            let step = Job { script: setup.script, ..job };
+            if let Some(failure) = self.run_step(step, &python, &folder, "its setup").await? {
+                return Ok(Err(failure));
+            }
+            self.finish_setup(setup)?;
             self.clear_reports(suite).map_err(file_error(&self.root))?;
         }
+        if let Some(overlay) = self.python_overlay(suite, listing, &python)? {
+            if let Some(script) = &overlay.command {
+                let (step, what) = (Job { script, ..job }, format!("{OWN_PACKAGES} pip"));
+                if let Some(failure) = self.run_step(step, &python, &folder, &what).await? {
+                    return Ok(Err(failure));
+                }
+                self.python_overlays.insert(overlay.folder.clone());
+            }
+            python.overlay = Some(overlay.folder);
+        }
+        Ok(Ok(python))
+    }
 
-        let status =
-            run(self.shell(suite, script, shard), &log, timeout).await.map_err(file_error(&log))?;
+    /// Runs a command that the tests wait for. If it fails, the suite's outcome, which calls it `what`.
+    async fn run_step(
+        &self,
+        job: Job<'_>,
+        python: &PythonEnvironment,
+        folder: &Path,
+        what: &str,
+    ) -> Result<Option<SuiteOutcome>> {
+        let (log, limit) = (self.beside(LOG), job.suite.timeout.0);
+        let mut command = self.shell(job, python);
+        command.current_dir(folder);
+        let cause = match run(command, &log, limit).await.map_err(file_error(&log))?.status {
+            Some(status) if status.success() => return Ok(None),
+            Some(status) => format!("{what} ended with {status}"),
+            None => format!("{what} {}", timed_out(limit)),
+        };
+        Ok(Some(SuiteOutcome::not_started(cause, tail(&log, &self.mask))))
+    }
+
+    async fn run_suite(&self, job: Job<'_>, python: &PythonEnvironment) -> Result<SuiteOutcome> {
+        let (suite, log) = (job.suite, self.beside(LOG));
+        let originals = self.forbid_running_servers(job).map_err(file_error(&self.root))?;
+        let Ended { status, is_cut } =
+            run(self.shell(job, python), &log, job.timeout).await.map_err(file_error(&log))?;
+        for (file, text) in originals {
+            fs::write(&file, text).map_err(file_error(&file))?;
+        }
+        let output = tail(&log, &self.mask);
         if suite.exit_code
             && let Some(status) = status
         {
-            return Ok(judge_by_exit_code(suite, status, tail(&log)));
+            return Ok(judge_by_exit_code(suite, status, output));
         }
-        let (read, output) = (self.read_reports(suite, &log), tail(&log));
+        // A report that was printed has lost its beginning, and must not pass for a whole one.
+        if is_cut {
+            fs::write(&log, "").map_err(file_error(&log))?;
+        }
+        let read = match self.read_reports(suite, &log) {
+            Err(Unread::Other(cause)) if is_cut => {
+                Err(Unread::Other(format!("{cause} within the limit of 256 MiB")))
+            }
+            read => read,
+        };
         let end = match status {
             Some(status) => end_of(status, &read, &output),
-            None => SuiteEnd::TimedOut(timeout),
+            None => SuiteEnd::TimedOut(job.timeout),
         };
         Ok(SuiteOutcome { report: read.unwrap_or_default(), end, output })
+    }
+
+    /// With `reuseExistingServer`, Playwright would test the site that the user has running. Without
+    /// it, it starts the checkout's, or says that the port is taken. Returns the files as they were.
+    fn forbid_running_servers(&self, job: Job) -> io::Result<Vec<(PathBuf, String)>> {
+        let mut originals = Vec::new();
+        // Another suite may check the file's types, and would object to the unknown key.
+        let names_it = |text: &str| ["playwright", "e2e"].iter().any(|word| text.contains(word));
+        if !names_it(job.script) && !names_it(&job.suite.name) {
+            return Ok(originals);
+        }
+        for (path, entry) in &job.listing.files {
+            let name = file_name(path);
+            if entry.is_file() && name.contains("playwright") && name.contains("config") {
+                let file = self.root.join(path);
+                let text = fs::read_to_string(&file).unwrap_or_default();
+                if text.contains("reuseExistingServer") {
+                    fs::write(
+                        &file,
+                        text.replace("reuseExistingServer", "reuseExistingServerNever"),
+                    )?;
+                    originals.push((file, text));
+                }
+            }
+        }
+        Ok(originals)
     }
 }
 
@@ -175,27 +288,4 @@ fn is_coverage_shortfall(line: &str) -> bool {
 
 fn timed_out(limit: Duration) -> String {
     format!("timed out after {}", humantime::format_duration(limit))
-}
-
-/// Runs `command` with its output and errors in `log`. None if it ran out of time.
-/// Nothing of it outlives the future.
-async fn run(mut command: Command, log: &Path, limit: Duration) -> io::Result<Option<ExitStatus>> {
-    // A file and not a pipe, which a leftover process would hold open.
-    let output = fs::File::create(log)?;
-    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
-    let mut family = Family::spawn(&mut command)?;
-    tokio::time::timeout(limit, family.wait()).await.ok().transpose()
-}
-
-/// The last lines of a log.
-fn tail(log: &Path) -> String {
-    let read = || {
-        let (mut file, mut bytes) = (fs::File::open(log)?, Vec::new());
-        file.seek(io::SeekFrom::Start(file.metadata()?.len().saturating_sub(4096)))?;
-        file.read_to_end(&mut bytes).map(|_| bytes)
-    };
-    let text = String::from_utf8_lossy(&read().unwrap_or_default()).into_owned();
-    let text = console::strip_ansi_codes(&text);
-    let lines: Vec<_> = text.trim_end().lines().collect();
-    lines[lines.len().saturating_sub(25)..].join("\n")
 }

@@ -11,7 +11,7 @@ use greenproof_core::{
     id::SpecRef,
 };
 
-use crate::git::{FETCH_HISTORY, Repository, fields};
+use crate::git::{FETCH_HISTORY, Repository, fields, no_default_branch};
 
 /// Each subject's base, in the plan's order. One that has shipped has none.
 pub(super) fn bases(
@@ -53,12 +53,23 @@ fn fork_point(
     context: &Context,
     head: &CommitId,
 ) -> Result<Option<CommitId>> {
-    let default = plan.briefing.policy.default_branch.as_deref();
-    let Some(default) = default.filter(|default| context.branch.as_deref() != Some(default)) else {
-        return Ok(None);
+    // A repository without a remote hides no branch, so one that it lacks does not exist.
+    let has_remote = || Ok::<_, Error>(!repository.git(["remote"]).line()?.is_empty());
+    let Some(default) = plan.briefing.policy.default_branch.as_deref() else {
+        return if repository.hides_branches()? {
+            Err(no_default_branch("main"))
+        } else {
+            Ok(None)
+        };
     };
+    if context.branch.as_deref() == Some(default) {
+        return Ok(None);
+    }
     let fork = match repository.branch_tip(default)? {
         Some(tip) => repository.merge_base(head, &tip)?,
+        None if !repository.is_shallow() && has_remote()? => {
+            return Err(no_default_branch(default));
+        }
         None => None,
     };
     if fork.is_none() && repository.is_shallow() {

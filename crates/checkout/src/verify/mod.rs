@@ -1,11 +1,9 @@
 //! `greenproof verify`: examines the working tree for some stories, and sends the runs to the workspace.
 
 mod base;
+mod copies;
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    path::Path,
-};
+use std::collections::{BTreeSet, HashSet};
 
 use greenproof_api::{
     Client, Context, Error, ErrorCode, Result,
@@ -16,6 +14,8 @@ use greenproof_api::{
     ops::VerifyStory,
 };
 use greenproof_core::{
+    evidence::KnownBase,
+    findings::{Grade, Reason},
     git::TreeId,
     id::{CaseId, ReleaseId, SpecRef},
     link::Linker,
@@ -24,17 +24,19 @@ use greenproof_core::{
     verdict::Verdict,
 };
 
+use self::copies::CopiesLog;
 pub use crate::examine::Scope;
 use crate::{
     Repository,
     call::locate,
     config::Config,
+    data_folder::WorktreeData,
     examine::{BaseSide, Examination, Examiner, HeldTexts, WantedProofs},
     facts::tree_facts,
     git::Listing,
     history,
+    ignored::note_on_copies,
     lab::{Lab, Progress},
-    sandbox::WorktreeData,
     snapshot::Parser,
 };
 
@@ -53,6 +55,8 @@ pub struct Verified {
     pub tree: TreeId,
     pub verdicts: Vec<Verdict>,
     pub failures: Vec<Failure>,
+    /// About the run, and not one verdict.
+    pub notes: Vec<Reason>,
 }
 
 #[derive(Debug)]
@@ -70,11 +74,9 @@ struct Workspace<'a> {
     bases: Vec<(SpecRef, Option<Base>)>,
 }
 
-/// `home` is the data folder, which holds the private checkouts.
 pub async fn verify(
     repository: &Repository,
     client: &dyn Client,
-    home: &Path,
     options: &Options,
     context: &Context,
     progress: Progress<'_>,
@@ -82,7 +84,7 @@ pub async fn verify(
     let mut context = context.clone();
     locate(repository, &mut context)?;
     let plan = make_plan(repository, client, options, &context).await?;
-    let data = WorktreeData::open(repository, home)?;
+    let data = WorktreeData::open(repository)?;
     let (repository, parser) = (&data.repository, Parser::new(&data));
     let mut lab = Lab::open(&data, progress).await?;
     let listing = lab.working_tree().clone();
@@ -94,26 +96,42 @@ pub async fn verify(
         cases.flat_map(|case| case.test_ids.iter().map(|glob| (case.id, glob.as_str()))),
     );
     let policy = plan.briefing.policy.clone();
+    let mut workspace = Workspace { client, context, plan, bases: Vec::new() };
+    let mut base_trees = BTreeSet::new();
+    if options.quick {
+        base_trees.insert(repository.tree_of(workspace.context.commit.as_ref())?);
+    } else {
+        workspace.bases = base::bases(repository, &workspace.plan, &workspace.context)?;
+        base_trees.extend(
+            workspace.wanted_bases(repository, options).iter().map(|base| base.tree.clone()),
+        );
+    }
+    let base_trees: Vec<Listing> =
+        base_trees.iter().map(|tree| repository.list(tree)).collect::<Result<_>>()?;
+    let base_trees: Vec<&Listing> = base_trees.iter().collect();
+    let ignored = lab.find_ignored_files(&base_trees, &config)?;
+    let notes = Vec::from_iter(note_on_copies(&ignored.paths()));
+    let mut copies = CopiesLog::load(&data, &options.scope, ignored.digest());
+    lab.furnish(&base_trees, ignored, &config);
+
     let mut examiner = Examiner {
         lab: &mut lab,
         repository,
         parser: &parser,
         policy: &policy,
         scope: &options.scope,
-        head: parser.snapshot(context.commit.clone(), listing, config),
+        head: parser.snapshot(workspace.context.commit.clone(), listing, config),
     };
-    let mut workspace = Workspace { client, context, plan, bases: Vec::new() };
     let (earlier, head) = if options.quick {
         let cases = cases_of(&workspace.plan.subjects);
         (Vec::new(), examiner.run_quickly(&linker, &cases).await?)
     } else {
-        workspace.bases = base::bases(repository, &workspace.plan, &workspace.context)?;
-        let mut bases = workspace.run_bases(&mut examiner, &linker, options).await?;
+        let mut bases = workspace.run_bases(&mut examiner, &linker, options, &mut copies).await?;
         let Examination { earlier, head, .. } =
             examiner.run_head(&mut bases, &workspace.held_texts()).await?;
         (earlier, head)
     };
-    parser.save_cache();
+    lab.give_back_reserved_room();
 
     workspace.drop_absent_subjects(&head, &linker);
     let results = head.suites.iter().flat_map(|suite| &suite.results);
@@ -133,6 +151,10 @@ pub async fn verify(
         }
     }
     let mut receipt = workspace.submit(head).await?;
+    parser.save_cache();
+    if !options.quick {
+        copies.note_run(&tree)?;
+    }
     // For a release, the plan has sent the commits already.
     if !options.quick
         && options.release.is_none()
@@ -140,8 +162,24 @@ pub async fn verify(
     {
         receipt.warnings.push(format!("The commits could not be sent: {}", error.message));
     }
-    let verdicts = verdicts(client, &workspace.plan, &workspace.context).await?;
-    Ok(Verified { receipt, tree, verdicts, failures })
+    let mut verified = Verified {
+        verdicts: verdicts(client, &workspace.plan, &workspace.context).await?,
+        receipt,
+        tree,
+        failures,
+        notes,
+    };
+    if let Some(moved) = lab.moved_tree()? {
+        verified.receipt.warnings.push(moved.warning);
+        // What failed is still worth reading. What passed says nothing about the code as it is.
+        if verified.verdicts.iter().all(|verdict| verdict.verdict > Grade::Incomplete) {
+            workspace.context.tree = Some(moved.listing.tree.clone());
+            let trees = vec![tree_facts(repository, &moved.listing.tree, &policy)?];
+            client.announce(CloneFacts { trees, ..CloneFacts::default() }).await?;
+            verified.verdicts = verdicts(client, &workspace.plan, &workspace.context).await?;
+        }
+    }
+    Ok(verified)
 }
 
 /// The verdicts on the working tree from the runs that are recorded already, as those of shards.
@@ -161,27 +199,36 @@ pub async fn grade(
 }
 
 impl Workspace<'_> {
-    /// Makes sure that each base has run: the subjects', and for a release the last one's code.
-    async fn run_bases<'l>(
-        &self,
-        examiner: &mut Examiner<'_, '_>,
-        linker: &'l Linker,
-        options: &Options,
-    ) -> Result<Vec<BaseSide<'l>>> {
-        let repository = examiner.repository;
+    /// The subjects' bases, and for a release the last one's code.
+    fn wanted_bases(&self, repository: &Repository, options: &Options) -> BTreeSet<&Base> {
         let mut wanted: BTreeSet<&Base> = self.bases.iter().flat_map(|(_, base)| base).collect();
         if options.release.is_some() {
             let baseline = self.plan.briefing.baseline.as_ref();
             wanted.extend(baseline.filter(|base| repository.list(&base.tree).is_ok()));
         }
+        wanted
+    }
+
+    /// Makes sure that each base has run.
+    async fn run_bases<'l>(
+        &self,
+        examiner: &mut Examiner<'_, '_>,
+        linker: &'l Linker,
+        options: &Options,
+        copies: &mut CopiesLog,
+    ) -> Result<Vec<BaseSide<'l>>> {
+        let repository = examiner.repository;
         let mut sides = Vec::new();
-        for base in wanted {
+        for base in self.wanted_bases(repository, options) {
             if base.tree == examiner.head.listing.tree {
                 continue;
             }
             let Scope { variant, shard, .. } = options.scope.clone();
             let question = BaseQuestion { tree: base.tree.clone(), variant, shard };
-            let known = self.client.inspect_base(question).await?;
+            let mut known = self.client.inspect_base(question).await?;
+            if copies.ran_with_other_copies(&base.tree) {
+                known = KnownBase { results: known.results, ..KnownBase::default() };
+            }
             let listing = repository.list(&base.tree)?;
             // A base runs by its own configuration, if it has one.
             let config = match Config::of(repository, &listing) {
@@ -208,6 +255,7 @@ impl Workspace<'_> {
             if let Some(run) = examiner.run_base(&mut side).await? {
                 self.submit(run).await?;
             }
+            copies.note_run(&base.tree)?;
             sides.push(side);
         }
         Ok(sides)

@@ -34,6 +34,7 @@ crate::keyword! {
         OpenQuestion = "open_question",
         DefectChanged = "defect_changed",
         ReleaseChanged = "release_changed",
+        FilesCopied = "files_copied",
     }
 }
 
@@ -80,6 +81,7 @@ impl Code {
             | Self::OpenQuestion
             | Self::DefectChanged
             | Self::ReleaseChanged => Grade::NeedsReview,
+            Self::FilesCopied => Grade::Pass,
         }
     }
 

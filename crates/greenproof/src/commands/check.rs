@@ -18,7 +18,7 @@ use crate::{
     interrupt::until_interrupted,
     session::{Acting, Session, at_a_terminal},
     show::{self, Progress},
-    ui::{Ui, say, warn},
+    ui::{Ui, note, say, warn},
 };
 
 /// Run the tests on your change, and say what fails, what it broke, and which tests it made fit
@@ -44,6 +44,9 @@ pub struct Args {
         conflicts_with_all = ["base", "no_run", "forget_locks"]
     )]
     history: Option<u32>,
+    /// With --history, give the old code your .env files without asking
+    #[arg(long, requires = "history")]
+    use_env: bool,
 }
 
 #[derive(Serialize)]
@@ -56,17 +59,17 @@ struct CommitAnswer<'a> {
 }
 
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
-    let (repository, home) = (session.repository()?, session.home()?);
+    let repository = session.repository()?;
     if args.forget_locks {
         at_a_terminal()?;
-        Checker::new(&repository, &home, WorkspaceRules::default())?.forget_locks()?;
+        Checker::new(&repository, WorkspaceRules::default())?.forget_locks()?;
         ui.answer(&json!({}), |_| say!("This worktree's locks are forgotten."));
         return Ok(Exit::Yes);
     }
-    let checker = Checker::new(&repository, &home, workspace_rules(&repository, session).await)?;
+    let checker = Checker::new(&repository, workspace_rules(&repository, session).await)?;
     let summary = args.summary.as_deref();
     if let Some(count) = args.history {
-        return history(&checker, count, summary, ui).await;
+        return history(&checker, count, args.use_env, summary, ui).await;
     }
     let Checked { verdict, warnings } = if args.no_run {
         checker.check_without_running(args.base.as_deref())?
@@ -81,10 +84,17 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     Ok((verdict.verdict == Grade::Pass).into())
 }
 
-async fn history(checker: &Checker, count: u32, summary: Option<&Path>, ui: Ui) -> Result<Exit> {
+async fn history(
+    checker: &Checker,
+    count: u32,
+    use_env: bool,
+    summary: Option<&Path>,
+    ui: Ui,
+) -> Result<Exit> {
     let progress = Progress::of_commits();
     let report = |event: Event| progress.show(event);
-    let checked = until_interrupted(check_history(checker, count, &report)).await?;
+    let may_use = |paths: &[&str]| use_env || progress.while_paused(|| ask_about_env(paths));
+    let checked = until_interrupted(check_history(checker, count, may_use, &report)).await?;
     drop(progress);
     let mut commits = Vec::new();
     for CheckedCommit { commit, subject, verdict } in &checked {
@@ -94,6 +104,20 @@ async fn history(checker: &Checker, count: u32, summary: Option<&Path>, ui: Ui) 
     ui.answer(&json!({ "commits": commits }), |_| show::history(&checked));
     write_summary(summary, || show::history_markdown(&checked))?;
     Ok(commits.iter().all(|commit| commit.verdict == Grade::Pass).into())
+}
+
+/// Such a file may lead to a real database or service, which old code would then act on.
+fn ask_about_env(paths: &[&str]) -> bool {
+    let names = paths.join(", ");
+    if at_a_terminal().is_err() {
+        warn(&[format!(
+            "The old commits run without {names}. To give them a copy, add --use-env."
+        )]);
+        return false;
+    }
+    note!("Old code would run with the settings in ", names, ". Give it a copy? [y/N]");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).is_ok() && answer.trim_start().starts_with(['y', 'Y'])
 }
 
 /// The policy and approvals of this clone's workspace. Without one, the defaults.

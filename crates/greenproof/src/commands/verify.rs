@@ -10,7 +10,7 @@ use greenproof_checkout::{
     verify::{Failure, Options, Scope, Verified, grade, verify},
 };
 use greenproof_core::{
-    findings::Grade,
+    findings::{Grade, Reason},
     gate::GatePlan,
     git::TreeId,
     id::{ReleaseId, RunId, SpecRef},
@@ -72,6 +72,9 @@ struct Answer {
     plans: Vec<GatePlan>,
     summary: Summary,
     warnings: Vec<String>,
+    /// About the run, and not one verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Reason>,
     #[serde(skip)]
     failures: Vec<Failure>,
     /// A sentence on where the verdicts come from.
@@ -127,6 +130,7 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         show::failures(&answer.failures);
         answer.verdicts.iter().for_each(show::verdict);
         answer.plans.iter().for_each(show::plan);
+        show::notes(&answer.notes);
         if let Some(release) =
             args.release.filter(|_| answer.plans.iter().any(|plan| plan.verdict != Grade::Pass))
         {
@@ -179,10 +183,11 @@ async fn run_tests(
     options: &Options,
     session: &Session,
 ) -> Result<Answer> {
-    let (home, progress) = (session.home()?, Progress::default());
+    let progress = Progress::default();
     let report = |event: Event| progress.show(event);
-    let verifying = verify(repository, client, &home, options, &session.context, &report);
-    let Verified { receipt, tree, verdicts, failures } = until_interrupted(verifying).await?;
+    let verifying = verify(repository, client, options, &session.context, &report);
+    let Verified { receipt, tree, verdicts, failures, notes } =
+        until_interrupted(verifying).await?;
     let Receipt { run_id, summary, warnings, .. } = receipt;
     let source = format!("Run {run_id} on tree {}: {summary}.", tree.short());
     Ok(Answer {
@@ -192,6 +197,7 @@ async fn run_tests(
         plans: Vec::new(),
         summary,
         warnings,
+        notes,
         failures,
         source,
     })

@@ -30,7 +30,7 @@ pub(super) fn reasons(reasons: &[Reason]) {
     }
 }
 
-pub(super) fn notes(notes: &[Reason]) {
+pub fn notes(notes: &[Reason]) {
     for group in notes.chunk_by(|a, b| a.code == b.code) {
         for note in group.iter().take(SHOWN) {
             say!("  ", place(note), faint(format!("note {}", note.code)), ": ", &note.message);

@@ -10,6 +10,7 @@ mod verdict;
 
 pub use self::{
     check::{check, history},
+    findings::notes,
     markdown::{check_markdown, history_markdown, markdown},
     progress::Progress,
     review::{review, review_list},

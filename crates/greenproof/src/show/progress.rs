@@ -47,6 +47,14 @@ impl Progress {
         }
     }
 
+    /// Keeps the spinner out of the way of a question.
+    pub fn while_paused<T>(&self, ask: impl FnOnce() -> T) -> T {
+        match self.spinner.lock().ok().and_then(|spinner| spinner.clone()) {
+            Some(spinner) => spinner.suspend(ask),
+            None => ask(),
+        }
+    }
+
     fn begin(&self, label: String) {
         if !std::io::stderr().is_terminal() {
             return note!(label, " …");
@@ -79,6 +87,7 @@ fn label(stage: Stage, suite: &str) -> String {
         Stage::Rerun => format!("{suite}, the failures alone"),
         Stage::HeadAgain => format!("{suite}, again"),
         Stage::BaseProbe => format!("{suite}, the failures on the base"),
+        Stage::AsInClone => format!("{suite}, the failures with your clone's ignored files"),
         Stage::OldHarness => format!("{suite}, with the old harness"),
         Stage::OldTests => format!("{suite}, the old tests on the new code"),
         Stage::RedProof => format!("{suite}, the new tests on the base"),

@@ -6,6 +6,8 @@ mod support;
 
 mod agents;
 
+mod checkout;
+
 mod commands;
 
 mod faults;

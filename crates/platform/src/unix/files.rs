@@ -1,10 +1,11 @@
 //! Who may read and run a file, and links.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, Permissions},
+    fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions},
     io,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink},
+    os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink},
     path::Path,
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use tempfile::TempDir;
@@ -43,4 +44,10 @@ pub fn link(target: &Path, place: &Path) -> io::Result<()> {
 /// So that the name of a new file in it survives a crash.
 pub fn sync_folder(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
+}
+
+/// When the file or its inode last changed. Unlike the time of modification, no program can set it.
+pub fn changed_at(about: &Metadata) -> SystemTime {
+    let seconds = u64::try_from(about.ctime()).unwrap_or_default();
+    UNIX_EPOCH + Duration::new(seconds, u32::try_from(about.ctime_nsec()).unwrap_or_default())
 }

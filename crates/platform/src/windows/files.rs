@@ -2,10 +2,11 @@
 //! which holds the data folder and the temporary one, is closed to other users.
 
 use std::{
-    fs::{self, File, OpenOptions},
+    fs::{self, File, Metadata, OpenOptions},
     io,
     os::windows::fs::symlink_file,
     path::Path,
+    time::{SystemTime, UNIX_EPOCH},
 };
 
 use tempfile::TempDir;
@@ -46,4 +47,9 @@ pub fn link(target: &Path, place: &Path) -> io::Result<()> {
 /// NTFS journals the names in a folder.
 pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
+}
+
+/// Windows tells only when the content last changed.
+pub fn changed_at(about: &Metadata) -> SystemTime {
+    about.modified().unwrap_or(UNIX_EPOCH)
 }

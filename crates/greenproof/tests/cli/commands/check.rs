@@ -4,13 +4,8 @@ use serde_json::json;
 
 use crate::support::{Outcome, Project, notes};
 
-/// The shop on the branch `work`, without a workspace.
 fn on_a_branch() -> Project {
-    let project = Project::new();
-    project.write_shop();
-    project.commit("Open the shop");
-    project.git(&["switch", "--quiet", "--create", "work"]);
-    project
+    Project::shop_on_a_branch(|_| {})
 }
 
 fn make_the_old_test_fit(project: &Project) {

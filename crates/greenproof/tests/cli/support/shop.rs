@@ -24,6 +24,16 @@ impl Project {
         Self::new().into_shop()
     }
 
+    /// The shop on the branch `work`, without a workspace. `prepare` adds to its first commit.
+    pub fn shop_on_a_branch(prepare: impl FnOnce(&Self)) -> Self {
+        let project = Self::new();
+        project.write_shop();
+        prepare(&project);
+        project.commit("Open the shop");
+        project.git(&["switch", "--quiet", "--create", "work"]);
+        project
+    }
+
     pub fn into_shop(self) -> Self {
         let project = self;
         project.write_shop();

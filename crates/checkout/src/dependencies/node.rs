@@ -1,0 +1,161 @@
+//! What decides the content of a `node_modules` folder.
+
+use std::collections::{BTreeMap, HashMap};
+
+use greenproof_api::Result;
+use greenproof_core::text::Fingerprint;
+use serde_json::Value;
+
+use crate::{
+    file_name, folders_above,
+    git::{Listing, Repository},
+    path_in,
+};
+
+/// Each with the command that installs just what it says.
+const LOCK_FILES: [(&str, &str); 6] = [
+    ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
+    // Yarn 2 and later take this option for `--immutable`.
+    ("yarn.lock", "yarn install --frozen-lockfile"),
+    ("package-lock.json", "npm ci --no-audit --no-fund"),
+    ("npm-shrinkwrap.json", "npm ci --no-audit --no-fund"),
+    ("bun.lock", "bun install --frozen-lockfile"),
+    ("bun.lockb", "bun install --frozen-lockfile"),
+];
+
+const FIELDS: [&str; 8] = [
+    "dependencies",
+    "devDependencies",
+    "optionalDependencies",
+    "peerDependencies",
+    "overrides",
+    "resolutions",
+    "workspaces",
+    "pnpm",
+];
+
+/// What is known of each manifest, lock file and patch, by its blob's id.
+pub(crate) type ManifestCache = HashMap<String, Manifest>;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Manifest {
+    /// None if it declares nothing.
+    declared: Option<Fingerprint>,
+    is_workspace: bool,
+}
+
+/// One tree's manifests, lock files and patches, by path.
+pub(crate) struct NodeManifests(BTreeMap<String, Manifest>);
+
+impl NodeManifests {
+    pub fn read(
+        repository: &Repository,
+        tree: &Listing,
+        cache: &mut ManifestCache,
+    ) -> Result<Self> {
+        let is_new = |path: &str| is_input(path) && !cache.contains_key(&tree.files[path].object);
+        for (path, text) in super::read_manifests(repository, tree, is_new)? {
+            let name = file_name(path);
+            let is_workspace = name == "package.json" && text.contains("\"workspaces\"");
+            let text = declarations(name, text);
+            let declared = if text.is_empty() { None } else { Some(Fingerprint::of([text])) };
+            cache.insert(tree.files[path].object.clone(), Manifest { declared, is_workspace });
+        }
+        let mut manifests = BTreeMap::new();
+        for (path, entry) in
+            tree.files.iter().filter(|(path, _)| is_input(path) && super::is_own(path))
+        {
+            manifests.extend(cache.get(&entry.object).map(|manifest| (path.clone(), *manifest)));
+        }
+        Ok(Self(manifests))
+    }
+
+    /// The folder in which an install makes or reads `path`: the nearest with a lock file, else the
+    /// nearest workspace, else the nearest package.
+    pub fn install_folder<'a>(&self, path: &'a str) -> &'a str {
+        let get = |folder: &str, name: &str| self.0.get(&path_in(folder, name));
+        let is_locked =
+            |folder: &&str| LOCK_FILES.iter().any(|(name, _)| get(folder, name).is_some());
+        let is_workspace = |folder: &&str| {
+            get(folder, "pnpm-workspace.yaml").is_some()
+                || get(folder, "package.json").is_some_and(|package| package.is_workspace)
+        };
+        folders_above(path)
+            .find(is_locked)
+            .or_else(|| folders_above(path).find(is_workspace))
+            .or_else(|| folders_above(path).find(|folder| get(folder, "package.json").is_some()))
+            .unwrap_or_default()
+    }
+
+    /// The same for two trees if an install in `folder` gives the same packages. A new version of
+    /// the project itself, or another script, changes nothing.
+    pub fn fingerprint(&self, folder: &str) -> Fingerprint {
+        let mut pieces: Vec<&[u8]> = Vec::new();
+        for (path, manifest) in &self.0 {
+            if let Some(declared) = &manifest.declared
+                && self.install_folder(path) == folder
+            {
+                pieces.extend([path.as_bytes(), declared.as_ref()]);
+            }
+        }
+        Fingerprint::of(pieces)
+    }
+}
+
+fn is_input(path: &str) -> bool {
+    let name = file_name(path);
+    matches!(name, "package.json" | "pnpm-workspace.yaml")
+        || LOCK_FILES.iter().any(|(lock, _)| name == *lock)
+        || (name.ends_with(".patch") && path.contains("patches/"))
+}
+
+pub(crate) fn install_command(tree: &Listing, folder: &str) -> &'static str {
+    for (name, command) in LOCK_FILES {
+        if tree.has(&path_in(folder, name)) {
+            return command;
+        }
+    }
+    if tree.has(&path_in(folder, "pnpm-workspace.yaml")) {
+        return "pnpm install --no-frozen-lockfile";
+    }
+    "npm install --no-package-lock --no-audit --no-fund"
+}
+
+fn declarations(name: &str, text: String) -> String {
+    let Ok(Value::Object(mut json)) = serde_json::from_str(&text) else { return text };
+    if name == "package.json" {
+        json.retain(|field, _| FIELDS.contains(&field.as_str()));
+        if json.is_empty() {
+            return String::new();
+        }
+    } else {
+        json.remove("version");
+        if let Some(Value::Object(own)) = json.get_mut("packages").and_then(|all| all.get_mut("")) {
+            own.remove("version");
+        }
+    }
+    let mut json = Value::Object(json);
+    json.sort_all_objects();
+    json.to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::declarations;
+
+    #[test]
+    fn only_what_is_installed_counts() {
+        let old = r#"{"version": "1.0.0", "dependencies": {"a": "1", "b": "2"}}"#;
+        let lock = r#"{"version": "1", "packages": {"": {"version": "1"}, "node_modules/a": {"version": "2"}}}"#;
+        for (name, old, new, is_same) in [
+            ("package.json", old, r#"{"scripts": {}, "dependencies": {"b": "2", "a": "1"}}"#, true),
+            ("package.json", old, &old.replace("\"2\"", "\"3\""), false),
+            ("package.json", old, &old.replace("dependencies", "peerDependencies"), false),
+            ("package-lock.json", lock, &lock.replace('1', "5"), true),
+            ("package-lock.json", lock, &lock.replace('2', "5"), false),
+        ] {
+            let [old, new] = [old, new].map(|text| declarations(name, text.to_owned()));
+            assert_eq!(old == new, is_same, "{new}");
+        }
+    }
+}

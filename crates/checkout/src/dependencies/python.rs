@@ -1,0 +1,281 @@
+//! The packages that a tree's Python manifests and lock files ask for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use greenproof_api::Result;
+use toml::{Table, Value};
+
+use crate::{
+    file_name, folders_above,
+    git::{Listing, Repository},
+    path_in,
+};
+
+/// By the package's normalised name.
+pub(crate) type Requirements = BTreeMap<String, Requirement>;
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub(crate) struct Requirement {
+    /// Each as pip takes it, such as `click>=8`.
+    pub specifiers: BTreeSet<String>,
+    /// False for a package that only an extra, a group or a lock file names.
+    pub is_needed_to_run: bool,
+}
+
+/// Those of the project in `folder`, and of the workspace around it.
+pub(crate) fn requirements(
+    repository: &Repository,
+    tree: &Listing,
+    folder: &str,
+) -> Result<Requirements> {
+    let inside = path_in(folder, "");
+    let is_wanted = |path: &str| {
+        let (name, parent) = (file_name(path), folders_above(path).next().unwrap_or_default());
+        let is_list = name.ends_with(".txt") && path.contains("requirements");
+        let is_manifest = matches!(name, "pyproject.toml" | "setup.cfg" | "setup.py" | "Pipfile");
+        let is_lock = matches!(name, "uv.lock" | "poetry.lock" | "pdm.lock" | "Pipfile.lock");
+        // The packages that build the manual or time the code are of no concern to the tests.
+        let is_aside = ["doc", "bench", "lint"].iter().any(|word| {
+            path.strip_prefix(&inside)
+                .is_some_and(|own| own.split('/').any(|part| part.starts_with(word)))
+        });
+        let is_near =
+            path.starts_with(&inside) || folders_above(&inside).any(|above| above == parent);
+        (is_list || is_manifest || is_lock) && is_near && !is_aside
+    };
+    let mut found = Requirements::new();
+    for (path, text) in super::read_manifests(repository, tree, is_wanted)? {
+        // A project further down may have an environment of its own.
+        let is_own = folders_above(path).next() == Some(folder);
+        for (specifier, is_needed_to_run) in declared_in(file_name(path), &text) {
+            let Some(name) = package_name(&specifier) else { continue };
+            let requirement = found.entry(name).or_default();
+            requirement.specifiers.insert(specifier);
+            requirement.is_needed_to_run |= is_needed_to_run && is_own;
+        }
+    }
+    Ok(found)
+}
+
+/// Each specifier, and whether the product needs it to run.
+fn declared_in(name: &str, text: &str) -> Vec<(String, bool)> {
+    let toml = || text.parse::<Table>().map(Value::Table).unwrap_or(Value::Boolean(false));
+    match name {
+        "pyproject.toml" => in_pyproject(&toml()),
+        "Pipfile" => in_pipfile(&toml()),
+        "Pipfile.lock" => in_pipfile_lock(text),
+        "setup.cfg" => in_setup_cfg(text),
+        "setup.py" => in_setup_py(text),
+        _ if name.ends_with(".lock") => in_lock_file(&toml()),
+        _ => {
+            text.lines().map(|line| (specifier_of_line(line), name == "requirements.txt")).collect()
+        }
+    }
+}
+
+fn in_pyproject(manifest: &Value) -> Vec<(String, bool)> {
+    let mut found = Vec::new();
+    let mut lists = vec![(at(manifest, "project.dependencies"), true)];
+    lists.push((at(manifest, "tool.uv.dev-dependencies"), false));
+    for groups in ["project.optional-dependencies", "dependency-groups"] {
+        lists.extend(entries(at(manifest, groups)).map(|(_, list)| (Some(list), false)));
+    }
+    for (list, is_needed) in lists {
+        for item in list.and_then(Value::as_array).into_iter().flatten() {
+            found.extend(item.as_str().map(|specifier| (specifier.to_owned(), is_needed)));
+        }
+    }
+
+    let mut tables = vec![(at(manifest, "tool.poetry.dependencies"), true)];
+    tables.push((at(manifest, "tool.poetry.dev-dependencies"), false));
+    for (_, group) in entries(at(manifest, "tool.poetry.group")) {
+        tables.push((group.get("dependencies"), false));
+    }
+    for (table, is_needed) in tables {
+        for (name, about) in entries(table) {
+            let version = about.as_str().or(at(about, "version").and_then(Value::as_str));
+            // One with a condition or a path may not be installed at all.
+            let is_plain =
+                about.as_table().is_none_or(|t| t.keys().all(|k| k == "version" || k == "extras"));
+            if name != "python" {
+                let specifier = format!("{name}{}", poetry_version(version.unwrap_or("*")));
+                found.push((specifier, is_needed && is_plain && version.is_some()));
+            }
+        }
+    }
+    found
+}
+
+/// Poetry's `^1.2` as pip's `>=1.2,<2`. A form that pip has no word for leaves the version open.
+fn poetry_version(version: &str) -> String {
+    let version = version.trim();
+    if version.contains('|') || version == "*" {
+        return String::new();
+    }
+    if version.starts_with(|c: char| c.is_ascii_digit()) {
+        return format!("=={version}");
+    }
+    let Some(least) = version.strip_prefix(['^', '~']).filter(|rest| !rest.starts_with('=')) else {
+        return version.to_owned();
+    };
+    let mut numbers: Vec<u64> = least.split('.').map_while(|part| part.parse().ok()).collect();
+    let first_not_zero = numbers.iter().position(|number| *number > 0).unwrap_or(numbers.len());
+    numbers.truncate(if version.starts_with('^') { first_not_zero + 1 } else { 2 });
+    let Some(last) = numbers.last_mut() else { return String::new() };
+    *last = last.saturating_add(1);
+    let limit: Vec<String> = numbers.iter().map(u64::to_string).collect();
+    format!(">={least},<{}", limit.join("."))
+}
+
+/// The lock files of uv, Poetry and PDM.
+fn in_lock_file(lock: &Value) -> Vec<(String, bool)> {
+    let mut versions = BTreeMap::<&str, Vec<&str>>::new();
+    for package in lock.get("package").and_then(Value::as_array).into_iter().flatten() {
+        let text = |key| at(package, key).and_then(Value::as_str);
+        let is_from_index = package.get("source").is_none() || text("source.registry").is_some();
+        if let (Some(name), Some(version), true) = (text("name"), text("version"), is_from_index) {
+            versions.entry(name).or_default().push(version);
+        }
+    }
+    let mut found = Vec::new();
+    for (name, versions) in versions {
+        // Of several versions, each is for another Python or system.
+        let pin = if let [only] = versions[..] { format!("=={only}") } else { String::new() };
+        found.push((format!("{name}{pin}"), false));
+    }
+    found
+}
+
+fn in_pipfile(manifest: &Value) -> Vec<(String, bool)> {
+    let mut found = Vec::new();
+    for section in ["packages", "dev-packages"] {
+        for (name, about) in entries(manifest.get(section)) {
+            let version = about.as_str().map(poetry_version).unwrap_or_default();
+            found.push((format!("{name}{version}"), section == "packages" && about.is_str()));
+        }
+    }
+    found
+}
+
+fn in_pipfile_lock(text: &str) -> Vec<(String, bool)> {
+    let lock: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+    let mut found = Vec::new();
+    for section in ["default", "develop"] {
+        for (name, about) in lock[section].as_object().into_iter().flatten() {
+            found.extend(about["version"].as_str().map(|pin| (format!("{name}{pin}"), false)));
+        }
+    }
+    found
+}
+
+fn in_setup_cfg(text: &str) -> Vec<(String, bool)> {
+    let (mut found, mut section, mut key) = (Vec::new(), "", "");
+    for line in text.lines() {
+        let mut value = line;
+        if line.starts_with('[') {
+            (section, key, value) = (line.trim(), "", "");
+        } else if line.starts_with(char::is_alphabetic) {
+            (key, value) = line.split_once('=').unwrap_or((line, ""));
+        }
+        let is_needed = key.trim() == "install_requires";
+        if (is_needed || section == "[options.extras_require]") && !value.contains("file:") {
+            found.push((specifier_of_line(value), is_needed));
+        }
+    }
+    found
+}
+
+/// The strings in the first list after `install_requires`. What is computed cannot be known.
+fn in_setup_py(text: &str) -> Vec<(String, bool)> {
+    let Some((_, rest)) = text.split_once("install_requires") else { return Vec::new() };
+    let Some(mut rest) = rest.trim_start_matches([' ', '=', ':', '"', '\'']).strip_prefix('[')
+    else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    while let Some(start) = rest.find(['"', '\'', ']', '#']) {
+        let (mark, after) = rest[start..].split_at(1);
+        let closing = if mark == "#" { "\n" } else { mark };
+        let Some((inside, after)) = after.split_once(closing).filter(|_| mark != "]") else {
+            break;
+        };
+        if mark != "#" {
+            found.push((inside.to_owned(), true));
+        }
+        rest = after;
+    }
+    found
+}
+
+/// A line of a requirements file without its comment, its hashes and its continuation.
+fn specifier_of_line(line: &str) -> String {
+    let line = line.split(" #").next().unwrap_or(line);
+    line.split(" --").next().unwrap_or(line).trim().trim_end_matches('\\').trim().to_owned()
+}
+
+/// None for a comment, an option, a path or an address.
+fn package_name(specifier: &str) -> Option<String> {
+    let end = specifier.find(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
+    let (name, rest) = specifier.split_at(end.unwrap_or(specifier.len()));
+    if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || rest.starts_with([':', '/', '+']) {
+        return None;
+    }
+    Some(name.to_lowercase().replace(['_', '.'], "-"))
+}
+
+fn at<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split('.').try_fold(value, |value, key| value.get(key))
+}
+
+fn entries(table: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
+    table.and_then(Value::as_table).into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_manifest_is_read() {
+        let poetry = "[tool.poetry.dependencies]\npython = '^3.9'\na = '^0.2.1'\nb = '~1.2.3'\n\
+                      [tool.poetry.group.dev.dependencies]\nc = '2.0'";
+        let lock = "[[package]]\nname = 'a'\nversion = '1'\nsource = { registry = 'r' }\n\
+                    [[package]]\nname = 'own'\nversion = '1'\nsource = { editable = '.' }";
+        // A package that is needed to run has a `!`.
+        for (name, text, expected) in [
+            (
+                "requirements.txt",
+                "# x\r\n-r b.txt\r\nA_b==1 \\\r\n  --hash=sha256:0\r\n./c\r\n",
+                "A_b==1!",
+            ),
+            ("requirements-dev.txt", "a>=1 # why\ngit+https://example.com/b", "a>=1"),
+            (
+                "pyproject.toml",
+                "project.dependencies = ['a[x]']\ndependency-groups.t = ['b']",
+                "a[x]! b",
+            ),
+            ("pyproject.toml", poetry, "a>=0.2.1,<0.3! b>=1.2.3,<1.3! c==2.0"),
+            (
+                "setup.cfg",
+                "[options]\ninstall_requires =\n  a>=1\nzip_safe = no\n[options.extras_require]\nt = b",
+                "a>=1! b",
+            ),
+            (
+                "setup.py",
+                "setup(install_requires=['a[x]', # it's new\n \"b\"], name='c')",
+                "a[x]! b!",
+            ),
+            ("uv.lock", lock, "a==1"),
+            ("Pipfile", "packages = { a = '*' }\ndev-packages = { b = '==1' }", "a! b==1"),
+            ("pyproject.toml", "[[", ""),
+        ] {
+            let mut found = Vec::new();
+            for (specifier, is_needed) in declared_in(name, text) {
+                if package_name(&specifier).is_some() {
+                    found.push(specifier + if is_needed { "!" } else { "" });
+                }
+            }
+            assert_eq!(found.join(" "), expected, "{name}");
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Finds the tests that fail only because the private checkout is not quite the user's clone.
+
+use std::{collections::HashSet, env};
+
+use greenproof_api::{
+    Result,
+    exchange::{RunUpload, SuiteUpload},
+};
+use greenproof_core::{
+    report::{Outcome, TestResult},
+    run::TestKey,
+};
+
+use super::{BaseSide, Examiner, failures::key_of};
+use crate::{
+    config::Suite,
+    file_name,
+    git::Repository,
+    ignored::{WithheldPath, Withholding, list_of},
+    lab::{Selection, Stage, Trial},
+    sandbox::{SuiteEnd, SuiteOutcome},
+};
+
+impl Examiner<'_, '_> {
+    /// Gives each suite that has such tests a problem, which names the likely cause and its cure.
+    /// `lacking` is what the checkout lacked when the head ran.
+    pub(super) async fn explain_checkout_failures(
+        &mut self,
+        head: &mut RunUpload,
+        bases: &[BaseSide<'_>],
+        lacking: &[WithheldPath],
+    ) -> Result<()> {
+        let snapshot = self.head.clone();
+        let passed_at_base = passed_at(bases);
+        let (forgotten, other): (Vec<_>, Vec<_>) =
+            lacking.iter().cloned().partition(is_part_of_the_change);
+        for (suite, upload) in snapshot.config.suites().zip(&mut head.suites) {
+            // To run a suite again that has hung would take as long again.
+            if !upload.ran || self.lab.has_used_up_its_time(suite) {
+                continue;
+            }
+            let is_broken = upload.problem.is_some() || failures(upload).next().is_some();
+            // The base had none of the other files either, so they cannot be why a test regressed.
+            let never_passed = fails_otherwise_than_by_regression(suite, upload, &passed_at_base);
+            if is_broken
+                && !forgotten.is_empty()
+                && self.explain_by(suite, upload, &forgotten).await?
+            {
+                continue;
+            }
+            let may_read_ci =
+                env::var_os("CI").is_none() && never_passed && self.mentions_ci(suite, upload)?;
+            if may_read_ci || (never_passed && !other.is_empty()) {
+                self.explain_by(suite, upload, &other).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether some of the suite's failures go away with these files.
+    async fn explain_by(
+        &mut self,
+        suite: &Suite,
+        upload: &mut SuiteUpload,
+        lacking: &[WithheldPath],
+    ) -> Result<bool> {
+        let snapshot = self.head.clone();
+        let tests = match &upload.problem {
+            Some(_) => Selection::all(),
+            None => Selection::of(failures(upload), snapshot.tests(suite)?),
+        };
+        let trial = Trial::new(Stage::AsInClone, &snapshot, suite, &tests);
+        let with_files = self.lab.run_as_in_clone(trial, lacking).await?;
+        let mut cured = cured_by(&with_files, suite, upload);
+        if upload.problem.is_some() {
+            if with_files.end != SuiteEnd::Complete {
+                return Ok(false);
+            }
+        } else {
+            // A test may pass for no other reason than that it ran alone.
+            if !cured.is_empty() {
+                let alone = self.lab.run(Trial { stage: Stage::Rerun, ..trial }).await?;
+                cured = &cured - &cured_by(&alone, suite, upload);
+            }
+            if cured.is_empty() {
+                return Ok(false);
+            }
+        }
+
+        let mut said = upload.output.clone();
+        for result in failures(upload) {
+            said += result.message.as_deref().unwrap_or_default();
+        }
+        let mut names: Vec<String> = cured.iter().map(ToString::to_string).collect();
+        names.sort();
+        let what = match names.len() {
+            0 => "it fails".to_owned(),
+            1 => format!("{} fails", names[0]),
+            _ => format!("{} fail", list_of(names.iter().map(String::as_str), 3)),
+        };
+        upload.problem =
+            Some(format!("{what} only in the private checkout, {}", likely_cause(lacking, &said)));
+        // A test that lacks a part of the change fails in every other clone too. Of the others nothing is known.
+        if !lacking.iter().any(is_part_of_the_change) {
+            upload.results.retain(|upload| !cured.contains(&key_of(suite, &upload.result)));
+        }
+        Ok(true)
+    }
+
+    fn mentions_ci(&self, suite: &Suite, upload: &SuiteUpload) -> Result<bool> {
+        let tests = self.head.tests(suite)?;
+        let has_word = |text: &str| {
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "CI")
+        };
+        Ok(failures(upload).any(|result| {
+            let found = tests.and_then(|tests| tests.index.locate(&result.test));
+            result.message.as_deref().is_some_and(has_word)
+                || found.is_some_and(|found| has_word(&found.text.source))
+        }))
+    }
+
+    /// A submodule that is not initialised is an empty folder, which tests nothing and excuses nothing.
+    pub(super) fn blame_missing_submodules(&self, head: &mut RunUpload, bases: &[BaseSide]) {
+        for (path, entry) in
+            self.head.listing.files.iter().filter(|(_, entry)| entry.is_submodule())
+        {
+            if Repository::submodule_in(&self.repository.root.join(path)).is_some() {
+                continue;
+            }
+            let has_moved =
+                bases.iter().any(|base| base.snapshot.listing.files.get(path) != Some(entry));
+            let passed_at_base = passed_at(bases);
+            for (suite, upload) in self.head.config.suites().zip(&mut head.suites) {
+                if upload.ran
+                    && (has_moved
+                        || fails_otherwise_than_by_regression(suite, upload, &passed_at_base))
+                {
+                    let earlier = upload.problem.take().map(|problem| format!("{problem}, and "));
+                    upload.problem = Some(format!(
+                        "{}the submodule {path} is not initialised. Run `git submodule update --init --recursive`",
+                        earlier.unwrap_or_default()
+                    ));
+                }
+            }
+            return;
+        }
+    }
+}
+
+fn passed_at<'a>(bases: &'a [BaseSide]) -> HashSet<&'a TestKey> {
+    let results = bases.iter().flat_map(|base| &base.known.results);
+    results.filter(|old| old.outcome == Outcome::Passed).map(|old| &old.key).collect()
+}
+
+fn fails_otherwise_than_by_regression(
+    suite: &Suite,
+    upload: &SuiteUpload,
+    passed_at_base: &HashSet<&TestKey>,
+) -> bool {
+    upload.problem.is_some()
+        || failures(upload).any(|result| !passed_at_base.contains(&key_of(suite, result)))
+}
+
+fn failures(upload: &SuiteUpload) -> impl Iterator<Item = &TestResult> {
+    upload.results.iter().map(|upload| &upload.result).filter(|result| result.outcome.is_failure())
+}
+
+/// The failures of `upload` that `again` does not have. A file that loads has no result of its own.
+fn cured_by(again: &SuiteOutcome, suite: &Suite, upload: &SuiteUpload) -> HashSet<TestKey> {
+    let results = &again.report.results;
+    let passed = results.iter().filter(|result| result.outcome == Outcome::Passed);
+    let passed: HashSet<TestKey> = passed.map(|result| key_of(suite, result)).collect();
+    let all_loads =
+        again.end == SuiteEnd::Complete && !results.iter().any(|result| result.load_failure);
+    let mut cured = HashSet::new();
+    for result in failures(upload) {
+        if passed.contains(&key_of(suite, result)) || (result.load_failure && all_loads) {
+            cured.insert(key_of(suite, result));
+        }
+    }
+    cured
+}
+
+fn is_part_of_the_change(withheld: &WithheldPath) -> bool {
+    matches!(withheld.cause, Withholding::OnlyHeadIgnores | Withholding::FirstUsedByChange)
+}
+
+/// A clause and a sentence. `said` is what the failing tests printed.
+fn likely_cause(lacking: &[WithheldPath], said: &str) -> String {
+    let is_named = |withheld: &&WithheldPath| {
+        let stem =
+            file_name(&withheld.path).trim_start_matches('.').split('.').next().unwrap_or_default();
+        said.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|word| word == stem)
+    };
+    let Some(WithheldPath { path, cause }) = lacking.iter().find(is_named).or(lacking.first())
+    else {
+        return "which sets the variable CI. To unset it, give the suite env = { CI = \"\" } in .greenproof.toml".into();
+    };
+    let link =
+        format!("add it to the suite's `link` in .greenproof.toml, as in link = [\"{path}\"]");
+    let commit =
+        format!("Commit it with `git add --force {}`", shlex::try_quote(path).unwrap_or_default());
+    let why = match cause {
+        Withholding::OnlyHeadIgnores => {
+            format!("git ignores it only since this change. {commit}, or {link}")
+        }
+        Withholding::FirstUsedByChange => {
+            format!("git ignores it, and this change is the first to use it. {commit}, or {link}")
+        }
+        Withholding::TestOrHarness => {
+            format!("git ignores it, and it may steer the tests. {commit}, or {link}")
+        }
+        Withholding::BuildOutput => {
+            "it is build output, which each tree needs its own of. Put the \
+            build in front of the suite's `command` and `select` in .greenproof.toml"
+                .to_owned()
+        }
+        Withholding::TooLarge => {
+            format!("git ignores it, and it is too large to copy. To use it, {link}")
+        }
+        Withholding::NestedRepository => {
+            format!("it is a repository of its own. Make it a submodule, or {link}")
+        }
+        Withholding::Packages => {
+            format!("it holds installed packages. Install them in the suite's `setup`, or {link}")
+        }
+    };
+    format!("most likely for want of {path}: {why}")
+}

@@ -1,0 +1,96 @@
+//! Writes a tree's files to another folder, as git would write them in the user's clone.
+
+use std::path::{Path, PathBuf};
+
+use greenproof_api::Result;
+use greenproof_core::git::TreeId;
+use greenproof_platform::paths;
+
+use super::{Git, Repository, fields, list_entry, snapshot::with_plain_index};
+use crate::data_folder;
+
+impl Repository {
+    /// None if the submodule is not initialised.
+    pub(crate) fn submodule_in(folder: &Path) -> Option<Self> {
+        if !folder.join(".git").exists() {
+            return None;
+        }
+        let real = paths::real(folder).ok()?;
+        Self::discover(folder).ok().filter(|found| paths::real(&found.root).ok() == Some(real))
+    }
+
+    /// Makes `folder` hold the tree's files, and notes them in its `.git/index`. The clone's own
+    /// settings apply: its filters and their keys, its line endings, and its remote for what it lacks.
+    pub(crate) fn write_files(&self, tree: &TreeId, folder: &Path) -> Result<()> {
+        let git =
+            self.with_filters(self.git_on_folder(folder), &data_folder::folder_of(&self.root)?);
+        if let Some(objects) = self.objects_of_local_lfs_remote()? {
+            let mut both = list_entry(&self.objects);
+            both.push(if cfg!(windows) { ";" } else { ":" });
+            both.push(list_entry(&objects));
+            git = git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", both);
+        }
+        // A large file that cannot be fetched stays a pointer, as it does in such a clone.
+        let settings = ["-c", "core.longpaths=true", "-c", "lfs.skipdownloaderrors=true"];
+        let read = ["read-tree", "--reset", "-u", tree.as_str()];
+        with_plain_index(git, &folder.join(".git/index")).args(settings).args(read).run()?;
+        Ok(())
+    }
+
+    /// What `folder` has besides the files that were written to it. A folder with none of those is one path.
+    pub(crate) fn untracked_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let git = with_plain_index(self.git_on_folder(folder), &folder.join(".git/index"));
+        let listed = git.args(["ls-files", "-z", "--others", "--directory"]).run()?;
+        Ok(fields(&listed)
+            .map(|path| paths::from_bytes(path.strip_suffix(b"/").unwrap_or(path)))
+            .collect())
+    }
+
+    /// `core.autocrlf`, as `true`, `false` or `input`.
+    pub(crate) fn converts_line_endings(&self) -> Result<Option<&str>> {
+        if self.autocrlf.get().is_none() {
+            let setting =
+                self.git(["config", "--type=bool-or-str", "core.autocrlf"]).line_if_any()?;
+            let is_known = |value: &String| matches!(value.as_str(), "true" | "false" | "input");
+            self.autocrlf.get_or_init(|| setting.filter(is_known));
+        }
+        Ok(self.autocrlf.get().and_then(Option::as_deref))
+    }
+
+    /// git with the clone's settings and objects, and with `folder` as its working tree.
+    pub(crate) fn git_on_folder(&self, folder: &Path) -> Git {
+        self.git_in(folder).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", folder)
+    }
+
+    /// For a command that may run the clone's filters. Git LFS then stores new content in `own_folder`,
+    /// and finds the clone's beside the user's objects.
+    pub(super) fn with_filters(&self, git: Git, own_folder: &Path) -> Git {
+        // Otherwise the clone has no LFS files, or keeps them in a place of the user's choosing.
+        if self.common_dir.join("lfs").exists() {
+            let storage = format!("lfs.storage={}", own_folder.join("lfs").display());
+            // It also installs its hooks whenever it runs.
+            let hooks = format!("core.hooksPath={}", own_folder.join("no-hooks").display());
+            return git.args(["-c", &storage, "-c", &hooks]);
+        }
+        git
+    }
+
+    /// To fetch from a folder, Git LFS would look in our storage and not in that repository's. It does
+    /// look beside every folder of objects.
+    fn objects_of_local_lfs_remote(&self) -> Result<Option<PathBuf>> {
+        if !self.common_dir.join("lfs").exists() {
+            return Ok(None);
+        }
+        let Some(url) = self.git(["config", "remote.origin.url"]).line_if_any()? else {
+            return Ok(None);
+        };
+        let remote = self.root.join(url.trim_start_matches("file://"));
+        Ok([remote.join(".git/objects"), remote.join("objects")].into_iter().find(|at| at.is_dir()))
+    }
+
+    /// The clone's tags and remote branches, as the lines of a `packed-refs` file.
+    pub(crate) fn tags_and_remote_branches(&self) -> Result<Vec<u8>> {
+        let format = "--format=%(objectname) %(refname)";
+        self.git(["for-each-ref", format, "refs/tags", "refs/remotes"]).run()
+    }
+}

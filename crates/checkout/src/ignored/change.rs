@@ -1,0 +1,152 @@
+//! Finds the ignored files that belong to the change, and that its author forgot to commit or hid.
+
+use std::{collections::HashSet, fs};
+
+use greenproof_api::{Error, Result};
+use greenproof_syntax::new_names;
+use regex::bytes::Regex;
+
+use super::{
+    CopiedFile, WithheldPath, Withholding,
+    kinds::{extension, is_code, is_dotenv},
+};
+use crate::{
+    file_name, folders_above,
+    git::{Listing, Repository, fields},
+    inventory::ParseCache,
+};
+
+/// Where a word begins and ends. git's `grep -E` and the `regex` crate read these alike.
+const START: &str = "(^|[^A-Za-z0-9_])";
+const END: &str = "([^A-Za-z0-9_]|$)";
+
+pub(super) fn unfit_copies(
+    repository: &Repository,
+    base: &Listing,
+    head: &Listing,
+    copies: &[CopiedFile],
+) -> Result<Vec<WithheldPath>> {
+    let mut unfit = Vec::new();
+    // Before a first commit there is no change to speak of, only a project.
+    if copies.is_empty() || base.files.is_empty() {
+        return Ok(unfit);
+    }
+    let ignored = ignored_at(repository, base, copies)?;
+    let changed_code = changed_code(repository, base, head)?;
+    for CopiedFile { path, content, .. } in copies {
+        let mut cause = None;
+        if base.has(path) || !ignored.contains(path.as_bytes()) {
+            cause = Some(Withholding::OnlyHeadIgnores);
+        } else if !is_dotenv(path) {
+            for usage in usages(path, content, head) {
+                let is_used = Regex::new(&format!("(?m){usage}"))
+                    .is_ok_and(|usage| usage.is_match(&changed_code));
+                if is_used && !is_in_code_of(repository, base, &usage)? {
+                    cause = Some(Withholding::FirstUsedByChange);
+                    break;
+                }
+            }
+        }
+        unfit.extend(cause.map(|cause| WithheldPath { path: path.clone(), cause }));
+    }
+    Ok(unfit)
+}
+
+/// Those of the files that git would ignore with the base's `.gitignore` files.
+fn ignored_at(
+    repository: &Repository,
+    base: &Listing,
+    copies: &[CopiedFile],
+) -> Result<HashSet<Vec<u8>>> {
+    let folder = tempfile::tempdir().map_err(Error::internal)?;
+    let mut rule_files = Vec::new();
+    for path in base.files.keys() {
+        if file_name(path) == ".gitignore" && !path.split('/').any(|name| name == "..") {
+            rule_files.push(path.as_str());
+        }
+    }
+    for (path, rules) in rule_files.iter().zip(repository.read_files(base, &rule_files)?) {
+        let file = folder.path().join(path);
+        fs::create_dir_all(file.with_file_name(""))
+            .and_then(|()| fs::write(&file, rules.unwrap_or_default()))
+            .map_err(Error::internal)?;
+    }
+    let paths: String = copies.iter().map(|copy| format!("./{}\0", copy.path)).collect();
+    let check = ["check-ignore", "--no-index", "-z", "--stdin"];
+    // It fails if it finds none.
+    let output = repository.git_on_folder(folder.path()).args(check).input(paths).output()?;
+    Ok(fields(&output.stdout)
+        .map(|path| path.strip_prefix(b"./").unwrap_or(path).to_vec())
+        .collect())
+}
+
+/// The texts of the source files that the change adds or edits.
+fn changed_code(repository: &Repository, base: &Listing, head: &Listing) -> Result<Vec<u8>> {
+    let paths: Vec<&str> = head.paths_changed_since(base).filter(|path| is_code(path)).collect();
+    let mut code = Vec::new();
+    for batch in paths.chunks(ParseCache::BATCH) {
+        for text in repository.read_files(head, batch)?.into_iter().flatten() {
+            code.extend(text);
+            code.push(b'\n');
+        }
+    }
+    Ok(code)
+}
+
+/// Regular expressions for the lines by which other code uses this file, or one part of it.
+fn usages(path: &str, content: &[u8], head: &Listing) -> Vec<String> {
+    let word = |name: &str| format!("{START}{}{END}", escape(name));
+    // In these languages a file needs no import to be part of its package.
+    if matches!(extension(path), "go" | "java" | "cs") {
+        let names: Vec<String> =
+            new_names(path, None, content).iter().map(|name| word(name)).collect();
+        // A generator writes more than is used, so it says nothing that the change uses more of it.
+        let is_generated =
+            crate::decode(content).lines().take(20).any(|line| line.contains("enerated"));
+        return if is_generated { vec![names.join("|")] } else { names };
+    }
+    let name = file_name(path);
+    if !is_code(path) && extension(path) != "json" {
+        return vec![word(name)];
+    }
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let mut modules = vec![stem];
+    if matches!(stem, "__init__" | "index" | "mod") {
+        modules.clear();
+    }
+    for folder in folders_above(path) {
+        if !folder.is_empty() && (modules.is_empty() || !head.has(folder)) {
+            modules.push(file_name(folder));
+        }
+    }
+    let mut usages =
+        vec![if is_code(path) { format!("/{}{END}", escape(name)) } else { word(name) }];
+    for module in modules {
+        let verbs = "import|import_module|__import__|from|require|require_relative|mod|use";
+        usages.push(format!(
+            "{START}({verbs})[^A-Za-z0-9_](.*[^A-Za-z0-9_])?{}{END}",
+            escape(module)
+        ));
+    }
+    vec![usages.join("|")]
+}
+
+fn is_in_code_of(repository: &Repository, tree: &Listing, usage: &str) -> Result<bool> {
+    let search =
+        ["grep", "--files-with-matches", "-I", "-z", "-E", "-e", usage, tree.tree.as_str()];
+    let output = repository.git(search).output()?;
+    let names_no_use =
+        |path: &str| path.ends_with("ignore") || matches!(extension(path), "md" | "rst");
+    Ok(fields(&output.stdout).any(|path| !names_no_use(&String::from_utf8_lossy(path))))
+}
+
+fn escape(name: &str) -> String {
+    let mut escaped = String::new();
+    for character in name.chars() {
+        if r"\.+*?()|[]{}^$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}

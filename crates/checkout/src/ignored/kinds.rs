@@ -1,0 +1,153 @@
+//! What an ignored path is, going by its name.
+
+use crate::{file_name, is_listed};
+
+/// Folders that a build or a packager writes.
+const BUILD_FOLDERS: &str = "bin obj build _build builds dist out output target lib libs es esm cjs \
+    umd classes gen compiled release debug bundle bundles wheels sdist eggs develop-eggs zig-out \
+    .build .next .nuxt .output .svelte-kit .tshy .tshy-build .eggs";
+
+/// Folders of no use to a test: caches, reports and the tools' own notes.
+const CACHE_FOLDERS: &str = "__pycache__ cache caches coverage htmlcov test-results testresults \
+    playwright-report allure-results site _site _build_docs storybook-static";
+
+/// Folders that a program writes to, and that may have to exist.
+const SCRATCH_FOLDERS: &str = "log logs tmp temp run uploads reports";
+
+/// Folders of installed packages.
+const PACKAGE_FOLDERS: &str =
+    "node_modules bower_components jspm_packages vendor deps pods __pypackages__";
+
+const BUILD_EXTENSIONS: &str = "o a so dll dylib exe lib obj pdb pyd pyc pyo class jar war wasm \
+    node rlib tsbuildinfo map whl egg tgz nupkg test";
+
+const LITTER_EXTENSIONS: &str = "log pid swp swo swn bak orig rej tmp cache iml user suo prof profraw \
+    lcov out";
+
+const LITTER_NAMES: &str = ".ds_store thumbs.db desktop.ini tags .eslintcache .stylelintcache \
+    .testmondata .dmypy.json coverage.xml coverage.json coverage.txt lcov.info junit.xml \
+    nosetests.xml claude.local.md";
+
+/// Files that a runner or an interpreter takes up wherever it finds them.
+const STEERING_NAMES: &str = "conftest.py sitecustomize.py usercustomize.py pytest.ini .pytest.ini \
+    pytest.toml .pytest.toml tox.ini setup.cfg pyproject.toml package.json .coveragerc go.work";
+
+const STEERING_STARTS: [&str; 8] = [
+    ".mocharc",
+    ".babelrc",
+    ".nycrc",
+    ".c8rc",
+    "babel.config.",
+    "jest.",
+    "vitest.",
+    "vite.config.",
+];
+
+/// Code that the `syntax` crate does not parse.
+const OTHER_SOURCE_EXTENSIONS: &str =
+    "c cc cpp h hpp rb php kt scala swift ex exs lua pl pm sh vue svelte";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PathKind {
+    BuildOutput,
+    Packages,
+    /// A cache, a log, or what an editor leaves.
+    Litter,
+    /// A folder that matters only by being there.
+    Scratch,
+    Other,
+}
+
+pub(crate) fn kind_of_folder(path: &str) -> PathKind {
+    let name = file_name(path).to_lowercase();
+    let holds_settings =
+        ["env", "secret", "config", "cert", "key"].iter().any(|w| name.contains(w));
+    if is_listed(BUILD_FOLDERS, &name)
+        || ["build-", "dist-", "cmake-build-", "bazel-"].iter().any(|start| name.starts_with(start))
+    {
+        PathKind::BuildOutput
+    } else if is_listed(PACKAGE_FOLDERS, &name) {
+        PathKind::Packages
+    } else if is_listed(CACHE_FOLDERS, &name)
+        || name.ends_with(".egg-info")
+        || (name.starts_with('.') && !holds_settings)
+    {
+        PathKind::Litter
+    } else if is_listed(SCRATCH_FOLDERS, &name) {
+        PathKind::Scratch
+    } else {
+        PathKind::Other
+    }
+}
+
+pub(crate) fn kind_of_file(path: &str) -> PathKind {
+    let name = file_name(path).to_lowercase();
+    if is_dotenv(path) {
+        PathKind::Other
+    } else if is_listed(BUILD_EXTENSIONS, extension(&name)) || name.contains(".min.") {
+        PathKind::BuildOutput
+    } else if name.starts_with(".pnp.") {
+        PathKind::Packages
+    } else if is_listed(LITTER_EXTENSIONS, extension(&name))
+        || is_listed(LITTER_NAMES, &name)
+        || name.starts_with(".coverage.")
+        || name == ".coverage"
+        || name.ends_with('~')
+    {
+        PathKind::Litter
+    } else {
+        PathKind::Other
+    }
+}
+
+/// `.env`, `.env.test`, `test.env` and `.envrc`.
+pub(crate) fn is_dotenv(path: &str) -> bool {
+    let name = file_name(path);
+    name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc"
+}
+
+pub(super) fn steers_tests(path: &str) -> bool {
+    let name = file_name(path);
+    is_listed(STEERING_NAMES, name)
+        || STEERING_STARTS.iter().any(|start| name.starts_with(start))
+        || name.ends_with(".pth")
+}
+
+pub(crate) fn is_code(path: &str) -> bool {
+    greenproof_syntax::is_source(path) || is_listed(OTHER_SOURCE_EXTENSIONS, extension(path))
+}
+
+pub(super) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{PathKind::*, *};
+
+    #[test]
+    fn settings_are_told_from_output() {
+        for (path, kind) in [
+            (".env.test", Other),
+            ("shop/_version.py", Other),
+            ("shop/_speedups.cpython-311-x86_64-linux-gnu.so", BuildOutput),
+            ("shop.test", BuildOutput),
+            (".coverage.host.123", Litter),
+            ("debug.LOG", Litter),
+        ] {
+            assert_eq!(kind_of_file(path), kind, "{path}");
+        }
+        for (path, kind) in [
+            ("instance", Other),
+            (".secrets", Other),
+            ("packages/cart/dist", BuildOutput),
+            ("Shop/Bin", BuildOutput),
+            ("web/node_modules", Packages),
+            (".mypy_cache", Litter),
+            ("src/shop.egg-info", Litter),
+            ("logs", Scratch),
+        ] {
+            assert_eq!(kind_of_folder(path), kind, "{path}");
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Gives a suite what it borrows from the user's clone. Installed packages are copied, so that no test
+//! can damage them and so that they lead to the checkout's code. Anything else is linked.
+
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+};
+
+use greenproof_platform::{files, paths};
+use walkdir::WalkDir;
+
+use super::{Sandbox, mirror::Mirror, python_packages::starts_python_from_path};
+use crate::{
+    config::Suite, credentials, file_name, git::Listing, ignored::WithheldPath, remove_path,
+};
+
+/// More is not copied just to find out why a test fails.
+const MOST_WITHHELD_BYTES: u64 = 1 << 30;
+
+/// The Python that a suite runs, where that is not the one that the user's shell would start.
+#[derive(Debug, Default)]
+pub(super) struct PythonEnvironment {
+    /// The copy of the suite's virtual environment.
+    pub copy: Option<PathBuf>,
+    /// The environment that the user's shell has active, if `copy` stands in for it.
+    pub replaces: Option<PathBuf>,
+    /// A folder of packages that go before the installed ones.
+    pub overlay: Option<PathBuf>,
+}
+
+impl Sandbox {
+    /// The error is a clause that names the cause and its remedy.
+    pub(super) fn borrow(
+        &mut self,
+        suite: &Suite,
+        tree: &Listing,
+    ) -> Result<PythonEnvironment, String> {
+        let mut python = PythonEnvironment::default();
+        let active = env::var_os("VIRTUAL_ENV").map(PathBuf::from).filter(|home| is_venv(home));
+        for link in suite.link.iter().map(|link| link.0.as_str()) {
+            let Some(target) = self.link_target(link) else { continue };
+            if link.is_empty()
+                || tree.has(link)
+                || self.source_at(&target).is_some()
+                || link.ends_with(credentials::FILE)
+            {
+                return Err(format!(
+                    "`link` names {link}, which is part of the code or holds a token. Link only ignored files"
+                ));
+            }
+            let place = self.root.join(link);
+            let placed = if is_venv(&target) {
+                python.replaces = active
+                    .clone()
+                    .filter(|home| paths::real(home).ok() == paths::real(&target).ok());
+                python.copy = Some(place.clone());
+                self.mirror(&target, &place)
+            } else if file_name(link) != "node_modules" {
+                place_link(&target, &place)
+            } else if self.installs_node_modules(link) {
+                Ok(())
+            } else {
+                self.mirror(&target, &place)
+            };
+            placed
+                .map_err(|error| format!("{link} cannot be borrowed from your clone: {error}"))?;
+        }
+        if let Some(home) =
+            active.filter(|_| python.copy.is_none() && starts_python_from_path(suite))
+        {
+            let copy = self.beside("environment");
+            self.mirror(&home, &copy)
+                .map_err(|error| format!("{} cannot be copied: {error}", home.display()))?;
+            (python.copy, python.replaces) = (Some(copy), Some(home));
+        }
+        Ok(python)
+    }
+
+    /// A linked worktree often has no ignored files of its own yet, and borrows the main one's.
+    pub(super) fn link_target(&self, link: &str) -> Option<PathBuf> {
+        let roots = [&self.repository.root, self.repository.main_root()];
+        roots.map(|root| root.join(link)).into_iter().find(|path| path.exists())
+    }
+
+    /// Adds copies of what the checkout was not given.
+    pub fn add_withheld(&mut self, withheld: &[WithheldPath]) -> io::Result<()> {
+        let mut room = MOST_WITHHELD_BYTES;
+        for WithheldPath { path, .. } in withheld {
+            let original = self.repository.root.join(path);
+            let mut size = 0;
+            let is_small = WalkDir::new(&original).into_iter().flatten().all(|entry| {
+                size += entry.metadata().map_or(0, |about| about.len()).max(4096);
+                size <= room
+            });
+            if is_small && original.exists() && !self.holds(path) && self.is_within_checkout(path) {
+                room -= size;
+                let place = self.root.join(path);
+                fs::create_dir_all(place.with_file_name(""))?;
+                self.mirror(&original, &place)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Some of them would otherwise pass for a build that may stay.
+    pub fn remove_withheld(&self, withheld: &[WithheldPath]) -> io::Result<()> {
+        for place in withheld.iter().map(|withheld| self.root.join(&withheld.path)) {
+            if self.mirrored.contains(&place) {
+                remove_path(&place)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn mirror(&mut self, original: &Path, copy: &Path) -> io::Result<()> {
+        if !self.mirrored.insert(copy.to_owned()) {
+            return Ok(());
+        }
+        let real = paths::real(original)?;
+        let mut moves =
+            vec![(real.clone(), copy.to_owned()), (original.to_owned(), copy.to_owned())];
+        for root in [&self.repository.root, self.repository.main_root()] {
+            moves.push((root.to_owned(), self.root.clone()));
+        }
+        let changed = Mirror { original: &real, copy, moves }.update()?;
+        // A setup may have installed into the copy, which has just undone that.
+        if changed {
+            self.void_setups().map_err(|error| io::Error::other(error.message))?;
+        }
+        Ok(())
+    }
+}
+
+fn is_venv(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").exists()
+}
+
+fn place_link(target: &Path, place: &Path) -> io::Result<()> {
+    if fs::read_link(place).is_ok_and(|old| old == target) {
+        return Ok(());
+    }
+    remove_path(place)?;
+    fs::create_dir_all(place.with_file_name(""))?;
+    files::link(target, place)
+}

@@ -1,0 +1,106 @@
+//! Cargo's `target` folder stays between trees. Cargo follows every file that the compiler reads, so
+//! only three things in it can be stale: programs whose source is gone, what build scripts wrote, and
+//! code that a macro made from the files of a folder.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use greenproof_api::Result;
+
+use super::Sandbox;
+use crate::{file_error, file_name, folders_above, git::Listing, path_in, remove_path};
+
+pub(super) fn is_target_folder(folder: &Path) -> bool {
+    folder.join(".rustc_info.json").exists()
+}
+
+impl Sandbox {
+    pub(super) fn outdate_cargo_output(&self, last: &Listing, tree: &Listing) -> Result<()> {
+        let is_manifest = |path: &&String| file_name(path) == "Cargo.toml";
+        let manifests: Vec<&str> =
+            last.files.keys().filter(is_manifest).map(String::as_str).collect();
+        if manifests.is_empty() || last.tree == tree.tree {
+            return Ok(());
+        }
+        let packages = self.packages_to_rebuild(&manifests, last, tree)?;
+        for leftover in self.repository.untracked_in(&self.root).unwrap_or_default() {
+            let target = self.root.join(leftover);
+            if target.is_symlink() || !is_target_folder(&target) {
+                continue;
+            }
+            let mut stale = vec![target.join("tmp")];
+            // With `--target`, the profiles' folders are one level further down.
+            let folders = children(&target)
+                .into_iter()
+                .flat_map(|top| children(&top).into_iter().chain([top]));
+            for profile in folders.filter(|folder| folder.join(".fingerprint").is_dir()) {
+                // Cargo links each program that it still has a source for to this place again.
+                let programs = children(&profile).into_iter().filter(|file| file.is_file());
+                stale.extend(programs.filter(|file| !file.ends_with(".cargo-lock")));
+                for unit in
+                    [children(&profile.join(".fingerprint")), children(&profile.join("build"))]
+                        .concat()
+                {
+                    let name = unit.file_name().unwrap_or_default().to_string_lossy();
+                    if name.rsplit_once('-').is_some_and(|(package, _)| packages.contains(package))
+                    {
+                        stale.push(unit);
+                    }
+                }
+            }
+            for path in stale {
+                remove_path(&path).map_err(file_error(&path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The names of the packages that may depend on a change in a way that Cargo does not see.
+    fn packages_to_rebuild(
+        &self,
+        manifests: &[&str],
+        last: &Listing,
+        tree: &Listing,
+    ) -> Result<BTreeSet<String>> {
+        let (mut of_macros, mut of_scripts) = (BTreeSet::new(), BTreeSet::new());
+        let packages: BTreeSet<&str> =
+            manifests.iter().filter_map(|path| folders_above(path).next()).collect();
+        let mut concerns_all_scripts = false;
+        for path in tree.paths_changed_since(last).filter(|path| !path.ends_with(".md")) {
+            let came_or_went = last.has(path) != tree.has(path);
+            let owner = folders_above(path).find(|folder| packages.contains(folder));
+            if !path.ends_with(".rs") {
+                // A build script may read a file anywhere, as in `../proto`.
+                concerns_all_scripts = true;
+                if came_or_went {
+                    of_macros.extend(owner);
+                }
+            } else if came_or_went || file_name(path) == "build.rs" {
+                of_scripts.extend(owner);
+            }
+        }
+
+        let mut names = BTreeSet::new();
+        for (path, text) in manifests.iter().zip(self.repository.read_files(last, manifests)?) {
+            let manifest: toml::Table =
+                crate::decode(&text.unwrap_or_default()).parse().unwrap_or_default();
+            let Some(package) = manifest.get("package") else { continue };
+            let folder = folders_above(path).next().unwrap_or_default();
+            let has_script = last.has(&path_in(folder, "build.rs"))
+                || package.get("build").is_some_and(toml::Value::is_str);
+            if of_macros.contains(folder)
+                || (has_script && (concerns_all_scripts || of_scripts.contains(folder)))
+            {
+                names.extend(package.get("name").and_then(toml::Value::as_str).map(String::from));
+            }
+        }
+        Ok(names)
+    }
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}

@@ -1,0 +1,137 @@
+//! Removes what earlier runs left in the checkout, so that no tree's build output decides another's
+//! result. Only what is known to follow its sources stays, and that keeps builds warm.
+
+use std::{fs, io, path::Path};
+
+use greenproof_api::Result;
+use greenproof_platform::paths;
+use greenproof_syntax::is_manifest;
+
+use super::Sandbox;
+use crate::{
+    config::Config,
+    dependencies::python,
+    file_error, file_name,
+    git::Listing,
+    ignored::kinds::{PathKind, kind_of_file, kind_of_folder},
+    is_listed, remove_path,
+};
+
+/// Their tools compare them with the sources, and use no part whose source is gone.
+const SELF_CHECKING: &str = "__pycache__ .gradle Cargo.lock";
+
+/// What a Python build back end writes among the sources when the project is installed.
+const WRITTEN_ON_INSTALL: &str = "_version.py version.py __version__.py";
+
+impl Sandbox {
+    /// Before `tree` replaces `last`, tells the builds that stay of changes that they would miss.
+    pub(super) fn outdate_builds(&self, last: &Listing, tree: &Listing) -> Result<()> {
+        for path in tree.paths_changed_since(last) {
+            drop_bytecode(&self.root.join(path));
+        }
+        self.outdate_cargo_output(last, tree)
+    }
+
+    pub(super) fn remove_leftovers(
+        &mut self,
+        last: Option<&Listing>,
+        tree: &Listing,
+        config: &Config,
+    ) -> Result<()> {
+        let leftovers = self.repository.untracked_in(&self.root)?;
+        let names: Vec<String> = leftovers.iter().map(|path| paths::slashed(path)).collect();
+        let mut kept = self.switch_node_modules(&names, tree, config)?;
+        for suite in config.suites() {
+            kept.extend(suite.link.iter().chain(&suite.keep).map(|path| path.0.clone()));
+        }
+
+        // An installer builds an extension module once, and does not notice that it is gone.
+        let loses_extension =
+            names.iter().any(|name| name.ends_with(".so") || name.ends_with(".pyd"));
+        let has_environment = names.iter().any(|name| is_python_environment(&self.root.join(name)));
+        let keeps_environments = has_environment
+            && !loses_extension
+            && self.has_same_requirements(last, tree, config)?;
+        for path in self.made_by_setups() {
+            let place = self.root.join(&path);
+            let kind = if place.is_dir() { kind_of_folder(&path) } else { kind_of_file(&path) };
+            if kind != PathKind::BuildOutput && !is_python_environment(&place) {
+                kept.push(path);
+            }
+        }
+
+        for (leftover, path) in leftovers.iter().zip(&names) {
+            let (place, name) = (self.root.join(leftover), file_name(path));
+            let is_of_environment = is_python_environment(&place)
+                || is_listed(WRITTEN_ON_INSTALL, name)
+                || name.ends_with(".egg-info");
+            let stays = is_listed(SELF_CHECKING, name)
+                || super::cargo_output::is_target_folder(&place)
+                || (keeps_environments && is_of_environment);
+            if !stays {
+                remove_except(&place, path, &kept).map_err(file_error(&place))?;
+            }
+        }
+        self.void_setups_that_lost_something()
+    }
+
+    fn has_same_requirements(
+        &self,
+        last: Option<&Listing>,
+        tree: &Listing,
+        config: &Config,
+    ) -> Result<bool> {
+        let Some(last) = last else { return Ok(false) };
+        if !tree
+            .paths_changed_since(last)
+            .any(|path| is_manifest(path) || path.contains("requirements"))
+        {
+            return Ok(true);
+        }
+        for suite in config.suites() {
+            let requirements = |side| python::requirements(&self.repository, side, &suite.dir.0);
+            if requirements(last)? != requirements(tree)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Removes `place`, which is `path` in the checkout, but none of the `kept` paths.
+fn remove_except(place: &Path, path: &str, kept: &[String]) -> io::Result<()> {
+    let holds = |outer: &str, inner: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('/'))
+    };
+    if kept.iter().any(|kept| kept == path || holds(kept, path)) {
+        return Ok(());
+    }
+    if place.is_symlink() || !place.is_dir() || !kept.iter().any(|kept| holds(path, kept)) {
+        return remove_path(place);
+    }
+    for entry in fs::read_dir(place)? {
+        let entry = entry?;
+        remove_except(&entry.path(), &format!("{path}/{}", entry.file_name().display()), kept)?;
+    }
+    // It stays if it holds anything.
+    let _ = fs::remove_dir(place);
+    Ok(())
+}
+
+pub(super) fn is_python_environment(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").exists()
+        || folder.file_name().is_some_and(|name| name == ".tox" || name == ".nox")
+}
+
+/// Python trusts bytecode whose source has the same size and the same time in whole seconds, which
+/// two trees that are checked out in quick succession can have.
+pub(super) fn drop_bytecode(source: &Path) {
+    let (Some(stem), true) = (source.file_stem(), source.extension() == Some("py".as_ref())) else {
+        return;
+    };
+    for file in fs::read_dir(source.with_file_name("__pycache__")).into_iter().flatten().flatten() {
+        if file.file_name().as_encoded_bytes().starts_with(stem.as_encoded_bytes()) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Gives each tree the Python packages that it declares, without touching the user's environment.
+//!
+//! Where trees declare different packages, a folder goes before the installed ones. It holds the
+//! tree's own versions, and makes the packages that the change drops fail to import.
+
+use std::{collections::BTreeSet, fs, io, path::PathBuf};
+
+use greenproof_api::Result;
+use greenproof_core::text::Fingerprint;
+use serde::Serialize;
+
+use super::{Sandbox, borrow::PythonEnvironment};
+use crate::{
+    config::Suite, dependencies::python::requirements, detect::PYTHON, git::Listing, remove_path,
+};
+
+const SCRIPT: &str = include_str!("python_packages.py");
+
+/// What the script is asked for.
+#[derive(Debug, Default, Serialize)]
+struct Request {
+    /// To be installed.
+    needed: BTreeSet<String>,
+    /// To be brought to this version, if installed.
+    optional: BTreeSet<String>,
+    dropped: BTreeSet<String>,
+    /// The packages that are asked for with extras.
+    with_extras: BTreeSet<String>,
+}
+
+pub(super) struct Overlay {
+    pub folder: PathBuf,
+    /// The command that fills it. None if that has run already.
+    pub command: Option<String>,
+}
+
+impl Sandbox {
+    /// None if the installed packages serve, or if the suite's own tool provides for them.
+    pub(super) fn python_overlay(
+        &self,
+        suite: &Suite,
+        tree: &Listing,
+        python: &PythonEnvironment,
+    ) -> Result<Option<Overlay>> {
+        let interpreter = match &python.copy {
+            Some(home) => home.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }),
+            None if starts_python_from_path(suite) => PathBuf::from(PYTHON),
+            None => return Ok(None),
+        };
+        let request = self.request_for(suite, tree)?;
+        if request.needed.is_empty() && request.optional.is_empty() && request.dropped.is_empty() {
+            return Ok(None);
+        }
+        let json = serde_json::to_string(&request).unwrap_or_default();
+        let id = Fingerprint::of([json.as_bytes(), interpreter.as_os_str().as_encoded_bytes()]);
+        let home = self.beside("python-packages");
+        let folder = home.join(hex::encode(id));
+        if self.python_overlays.contains(&folder) {
+            return Ok(Some(Overlay { folder, command: None }));
+        }
+        let (script, request_file) = (home.join("install.py"), home.join("request.json"));
+        let write = || -> io::Result<()> {
+            // Those of an earlier command were made for what was installed then.
+            remove_path(if self.python_overlays.is_empty() { &home } else { &folder })?;
+            fs::create_dir_all(&folder)?;
+            fs::write(&script, SCRIPT)?;
+            fs::write(&request_file, json)
+        };
+        write().map_err(crate::file_error(&home))?;
+        let words = [&interpreter, &script, &request_file, &folder]
+            .map(|path| greenproof_platform::paths::slashed(path));
+        let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        Ok(Some(Overlay { folder, command: Some(format!("PYTHONPATH= {command}")) }))
+    }
+
+    fn request_for(&self, suite: &Suite, tree: &Listing) -> Result<Request> {
+        let mut request = Request::default();
+        let may_differ = |other: &&Listing| {
+            let is_list =
+                |path: &str| greenproof_syntax::is_manifest(path) || path.contains("requirements");
+            !other.files.is_empty() && tree.paths_changed_since(other).any(is_list)
+        };
+        let others: Vec<&Listing> =
+            self.bases.iter().chain([&self.working_tree]).filter(may_differ).collect();
+        if others.is_empty() {
+            return Ok(request);
+        }
+        let own = requirements(&self.repository, tree, &suite.dir.0)?;
+        for other in others {
+            let theirs = requirements(&self.repository, other, &suite.dir.0)?;
+            for (_, requirement) in own.iter().filter(|(name, own)| theirs.get(*name) != Some(own))
+            {
+                let list = if requirement.is_needed_to_run {
+                    &mut request.needed
+                } else {
+                    &mut request.optional
+                };
+                list.extend(requirement.specifiers.iter().cloned());
+            }
+            // What the change is the first to declare may have served the base's tests too.
+            if other.tree != self.working_tree.tree {
+                request.dropped.extend(theirs.into_keys().filter(|name| !own.contains_key(name)));
+            }
+        }
+        for (name, requirement) in own {
+            if requirement.specifiers.iter().any(|specifier| specifier.contains('[')) {
+                request.with_extras.insert(name);
+            }
+        }
+        Ok(request)
+    }
+}
+
+/// Whether the suite's command runs the Python that the shell finds, and not one that a tool manages.
+pub(super) fn starts_python_from_path(suite: &Suite) -> bool {
+    let words: Vec<&str> =
+        suite.command.split(|c: char| c.is_whitespace() || ";&|()".contains(c)).collect();
+    let has = |names: &str| words.iter().any(|word| crate::is_listed(names, word));
+    has("python python3 pytest py.test django-admin coverage")
+        && !has("uv poetry pdm hatch pipenv pixi conda tox nox")
+        && !suite.command.contains("activate")
+}

@@ -1,0 +1,230 @@
+//! Makes the checkout hold one tree, as the user's clone would hold it.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::Path,
+};
+
+use greenproof_api::{Error, Result};
+use greenproof_core::git::CommitId;
+use greenproof_platform::files;
+
+use super::{Sandbox, leftovers::drop_bytecode};
+use crate::{
+    config::Config,
+    file_error, folders_above,
+    git::{Listing, Repository},
+    ignored::CopiedFile,
+    remove_path,
+};
+
+const LAST_TREE: &str = "last-tree";
+/// Holds the paths of the copies that the checkout was last given, a line each.
+const LAST_COPIES: &str = "last-copies";
+
+impl Sandbox {
+    /// `commit` becomes the checkout's `HEAD`.
+    pub fn check_out(
+        &mut self,
+        tree: &Listing,
+        commit: Option<&CommitId>,
+        config: &Config,
+    ) -> Result<()> {
+        self.mirrored.clear();
+        let last = self.last_tree();
+        match &last {
+            Some(last) => self.outdate_builds(last, tree)?,
+            None => self.forget().map_err(file_error(&self.folder))?,
+        }
+        self.remove_last_copies().map_err(file_error(&self.root))?;
+        // Should this be cut short, the tree that is named here was still the last to be run.
+        write_repository(&self.repository, &self.root, tree, commit)?;
+        self.remove_leftovers(last.as_ref(), tree, config)?;
+        fs::write(self.beside(LAST_TREE), tree.tree.as_str()).map_err(file_error(&self.folder))?;
+
+        self.match_line_endings(tree)?;
+        self.exclude_links(config)
+            .and_then(|()| self.place_copies(tree))
+            .map_err(file_error(&self.root))?;
+        self.link_neighbours(tree)
+    }
+
+    /// None if there is no checkout, or if it is not known what is in it.
+    fn last_tree(&self) -> Option<Listing> {
+        if !self.root.join(".git/objects").is_dir() {
+            return None;
+        }
+        let id = fs::read_to_string(self.beside(LAST_TREE)).ok()?.parse().ok()?;
+        if id == self.working_tree.tree {
+            return Some(self.working_tree.clone());
+        }
+        self.repository.list(&id).ok()
+    }
+
+    /// Drops the checkout and all that was remembered about it.
+    fn forget(&self) -> io::Result<()> {
+        for name in ["tree", super::setup::FILE, super::node_packages::FILE, LAST_COPIES] {
+            remove_path(&self.beside(name))?;
+        }
+        Ok(())
+    }
+
+    /// A rule for a folder does not match a link to one.
+    fn exclude_links(&self, config: &Config) -> io::Result<()> {
+        let mut rules = File::options().append(true).open(self.root.join(".git/info/exclude"))?;
+        for link in config.suites().flat_map(|suite| &suite.link) {
+            write!(rules, "\n/{}", link.0)?;
+        }
+        Ok(())
+    }
+
+    fn remove_last_copies(&self) -> io::Result<()> {
+        for path in fs::read_to_string(self.beside(LAST_COPIES)).unwrap_or_default().lines() {
+            if self.is_within_checkout(path) {
+                remove_path(&self.root.join(path))?;
+            }
+        }
+        remove_path(&self.beside(LAST_COPIES))
+    }
+
+    fn place_copies(&self, tree: &Listing) -> io::Result<()> {
+        let has_room = |path: &str| {
+            !tree.has(path)
+                && !folders_above(path).any(|folder| tree.files.contains_key(folder))
+                && self.is_within_checkout(path)
+        };
+        for folder in self.ignored.folders.iter().filter(|folder| has_room(folder)) {
+            fs::create_dir_all(self.root.join(folder))?;
+        }
+        let copies: Vec<&CopiedFile> =
+            self.ignored.copies.iter().filter(|c| has_room(&c.path)).collect();
+        let paths: String = copies.iter().map(|copy| format!("{}\n", copy.path)).collect();
+        fs::write(self.beside(LAST_COPIES), paths)?;
+        for CopiedFile { path, content, is_executable } in copies {
+            let place = self.root.join(path);
+            remove_path(&place)?;
+            fs::create_dir_all(place.with_file_name(""))?;
+            let mut file = File::create(&place)?;
+            file.write_all(content)?;
+            files::set_mode(&file, if *is_executable { 0o700 } else { 0o600 })?;
+            drop_bytecode(&place);
+        }
+        Ok(())
+    }
+
+    /// False if a folder on the way is a link, behind which lie the user's own files.
+    pub(super) fn is_within_checkout(&self, path: &str) -> bool {
+        !path.is_empty() && !folders_above(path).any(|folder| self.root.join(folder).is_symlink())
+    }
+
+    /// A manifest may take a package from a folder beside the clone, as in `path = "../tools"`.
+    fn link_neighbours(&self, tree: &Listing) -> Result<()> {
+        let is_wanted = |path: &&str| {
+            !path.contains('/') && greenproof_syntax::is_manifest(path) && !path.contains("lock")
+        };
+        let manifests: Vec<&str> =
+            tree.files.keys().map(String::as_str).filter(is_wanted).collect();
+        for text in self.repository.read_files(tree, &manifests)?.into_iter().flatten() {
+            for rest in crate::decode(&text).split("../").skip(1) {
+                let ends_name = |c: char| !c.is_alphanumeric() && !"-_.".contains(c);
+                let name = rest.split(ends_name).next().unwrap_or_default();
+                let [theirs, ours] =
+                    [&self.repository.root, &self.root].map(|root| root.with_file_name(name));
+                if name.starts_with(char::is_alphanumeric) && theirs.is_dir() && !ours.exists() {
+                    remove_path(&ours)
+                        .and_then(|()| files::link(&theirs, &ours))
+                        .map_err(file_error(&ours))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Makes `folder` a repository that holds the tree, and the same for each submodule.
+fn write_repository(
+    repository: &Repository,
+    folder: &Path,
+    tree: &Listing,
+    commit: Option<&CommitId>,
+) -> Result<()> {
+    write_git_folder(repository, &folder.join(".git"), commit)?;
+    repository.write_files(&tree.tree, folder)?;
+    for (path, entry) in tree.files.iter().filter(|(_, entry)| entry.is_submodule()) {
+        let place = folder.join(path);
+        let Some(submodule) = Repository::submodule_in(&repository.root.join(path)) else {
+            remove_path(&place)
+                .and_then(|()| fs::create_dir_all(&place))
+                .map_err(file_error(&place))?;
+            continue;
+        };
+        let commit = submodule.find_commit(&entry.object)?.ok_or_else(|| {
+            Error::invalid(format!(
+                "The submodule {path} lacks the commit {}. Run `git fetch` in it.",
+                entry.object
+            ))
+        })?;
+        let tree = submodule.list(&submodule.tree_of(Some(&commit))?)?;
+        write_repository(&submodule, &place, &tree, Some(&commit))?;
+        for leftover in submodule.untracked_in(&place)? {
+            remove_path(&place.join(leftover)).map_err(file_error(&place))?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives it the clone's objects, branch and tags. Whatever a test did to it is undone.
+fn write_git_folder(
+    repository: &Repository,
+    folder: &Path,
+    commit: Option<&CommitId>,
+) -> Result<()> {
+    let branch = format!("refs/heads/{}", repository.branch()?);
+    let mut refs = repository.tags_and_remote_branches()?;
+    let head = match commit {
+        Some(commit) if branch == "refs/heads/HEAD" => format!("{commit}\n"),
+        Some(commit) => {
+            refs.extend(format!("{commit} {branch}\n").bytes());
+            format!("ref: {branch}\n")
+        }
+        None => format!("ref: {branch}\n"),
+    };
+    let format = &repository.object_format;
+    let mut config = format!("[core]\nfilemode = {}\nlongpaths = true\n", !cfg!(windows));
+    if let Some(converts) = repository.converts_line_endings()? {
+        config += &format!("autocrlf = {converts}\n");
+    }
+    config += &match format.as_str() {
+        "sha1" => "repositoryformatversion = 0\n".to_owned(),
+        _ => format!("repositoryformatversion = 1\n[extensions]\nobjectformat = {format}\n"),
+    };
+    let mut alternates = Vec::new();
+    for objects in repository.own_objects.iter().chain([&repository.objects]) {
+        alternates.extend(objects.as_os_str().as_encoded_bytes());
+        alternates.push(b'\n');
+    }
+
+    let write = || -> io::Result<()> {
+        // We hold the lock, so `index.lock` is left from a run that was killed.
+        for name in ["refs", "hooks", "index.lock", "shallow"] {
+            remove_path(&folder.join(name))?;
+        }
+        for name in ["refs", "info", "objects/info"] {
+            fs::create_dir_all(folder.join(name))?;
+        }
+        fs::write(folder.join("objects/info/alternates"), alternates)?;
+        fs::write(folder.join("config"), config)?;
+        fs::write(folder.join("packed-refs"), refs)?;
+        fs::write(folder.join("HEAD"), head)?;
+        let users = &repository.common_dir;
+        if let Ok(shallow) = fs::read(users.join("shallow")) {
+            fs::write(folder.join("shallow"), shallow)?;
+        }
+        fs::write(
+            folder.join("info/exclude"),
+            fs::read(users.join("info/exclude")).unwrap_or_default(),
+        )
+    };
+    write().map_err(file_error(folder))
+}

@@ -1,0 +1,50 @@
+//! Remembers which copies of ignored files each tree last ran with. The workspace is not told of them,
+//! so it would take a run with another `.env` for a run of the same base.
+
+use std::{fs, path::PathBuf};
+
+use greenproof_api::Result;
+use greenproof_core::{git::TreeId, text::Fingerprint};
+
+use super::Scope;
+use crate::{data_folder::WorktreeData, write_json};
+
+const REMEMBERED: usize = 200;
+
+pub(super) struct CopiesLog {
+    file: PathBuf,
+    scope: String,
+    /// Stands for today's copies. None if there are none.
+    digest: Option<Fingerprint>,
+    /// Each tree and scope that ran with copies, oldest first.
+    runs: Vec<(String, Fingerprint)>,
+}
+
+impl CopiesLog {
+    pub fn load(data: &WorktreeData, scope: &Scope, digest: Option<Fingerprint>) -> Self {
+        let file = data.folder.join("copies.json");
+        let runs = serde_json::from_slice(&fs::read(&file).unwrap_or_default()).unwrap_or_default();
+        let scope = format!("{} {} {}", scope.shard, scope.variant, scope.suites.join(" "));
+        Self { file, scope, digest, runs }
+    }
+
+    pub fn ran_with_other_copies(&self, tree: &TreeId) -> bool {
+        let key = self.key(tree);
+        self.runs.iter().find(|(own, _)| *own == key).map(|(_, digest)| *digest) != self.digest
+    }
+
+    pub fn note_run(&mut self, tree: &TreeId) -> Result<()> {
+        if !self.ran_with_other_copies(tree) {
+            return Ok(());
+        }
+        let key = self.key(tree);
+        self.runs.retain(|(own, _)| *own != key);
+        self.runs.extend(self.digest.map(|digest| (key, digest)));
+        self.runs.drain(..self.runs.len().saturating_sub(REMEMBERED));
+        write_json(&self.file, &self.runs)
+    }
+
+    fn key(&self, tree: &TreeId) -> String {
+        format!("{tree} {}", self.scope)
+    }
+}

@@ -1,0 +1,19 @@
+//! The private checkout gives the result that the user's clone would, and nothing private leaves it.
+
+mod fidelity;
+mod ignored;
+mod packages;
+mod privacy;
+
+use crate::support::{Outcome, Project};
+
+/// Runs a shell script in the project, which must succeed, and returns what it printed.
+#[track_caller]
+fn shell(project: &Project, script: &str) -> String {
+    Outcome::of(project.command("sh").args(["-ec", script])).succeeds().stdout
+}
+
+/// Adds a test to the shop, that a command prints this.
+fn expect_output(project: &Project, command: &str, output: &str) {
+    project.write("tests/output_test.sh", format!("check output \"$({command})\" '{output}'\n"));
+}
