@@ -11,6 +11,7 @@ mod json;
 mod junit;
 mod libtest;
 mod merge;
+mod namesakes;
 mod node;
 mod tap;
 pub(crate) mod text;
@@ -36,20 +37,32 @@ pub fn read(bytes: &[u8]) -> Result<Report, ReadError> {
     if text.trim().is_empty() {
         return Err(ReadError::Empty);
     }
-    let report = match detect::format(&text).ok_or(ReadError::Unrecognised)? {
-        Format::Junit => junit::read(&text)?,
-        Format::Tap => tap::read(&text)?,
-        Format::Libtest => libtest::read(&text),
-        Format::Go => go::read(&text)?,
-        Format::Jest => jest::read(&text)?,
-        Format::Dotnet => dotnet::read(&text)?,
-        Format::Json => json::read(&text)?,
-    };
+    let mut reports = Vec::new();
+    for (format, part) in detect::parts(&text) {
+        let read = match format {
+            Format::Junit => junit::read(part),
+            Format::Tap => tap::read(part),
+            Format::Libtest => Ok(libtest::read(part)),
+            Format::Go => go::read(part),
+            Format::Jest => jest::read(part),
+            Format::Dotnet => dotnet::read(part),
+            Format::Json => json::read(part),
+        };
+        match read {
+            // Any other XML may follow a report.
+            Err(ReadError::Unrecognised) if !reports.is_empty() => {}
+            read => reports.push(read?),
+        }
+    }
+    if reports.is_empty() {
+        return Err(ReadError::Unrecognised);
+    }
+    let report = merge(reports);
     // A run that broke before its first test is kept, because its problems say why.
     if report.results.is_empty() && report.problems.is_empty() {
         return Err(ReadError::NoTests);
     }
-    Ok(merge(vec![report]))
+    Ok(report)
 }
 
 /// A warning, if a report's count of its tests is wrong.

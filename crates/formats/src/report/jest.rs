@@ -3,7 +3,7 @@
 use greenproof_core::report::{Outcome, Report, TestName, TestResult};
 use serde::Deserialize;
 
-use super::{ReadError, detect, json, text};
+use super::{ReadError, detect, json, namesakes, text};
 
 /// The text from the report's `{` on, if it starts in this line.
 pub(super) fn start<'a>(line: &str, tail: &'a str) -> Option<&'a str> {
@@ -113,7 +113,9 @@ impl File {
                 report.problems.push(format!("{file} failed outside its tests: {cause}"));
             }
         }
+        let first = report.results.len();
         report.results.extend(self.assertion_results.into_iter().map(|test| test.result(&file)));
+        namesakes::number_all(&mut report.results[first..]);
     }
 }
 

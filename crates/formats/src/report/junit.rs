@@ -4,7 +4,9 @@ mod case;
 mod suite;
 mod xml;
 
-use greenproof_core::report::Report;
+use std::collections::HashSet;
+
+use greenproof_core::report::{Report, TestName, TestResult};
 use quick_xml::{
     Reader,
     events::{BytesStart, Event},
@@ -14,7 +16,7 @@ use self::{
     case::{Case, Note},
     suite::Suite,
 };
-use super::{MAX_DEPTH, ReadError, detect, text};
+use super::{MAX_DEPTH, ReadError, detect, namesakes::Namesakes, node, text};
 
 /// The text from the document's first tag on, if it starts in this line.
 pub(super) fn start<'a>(line: &str, tail: &'a str) -> Option<&'a str> {
@@ -64,6 +66,10 @@ struct Walk {
     open: Vec<Element>,
     suites: Vec<Suite>,
     case: Option<Case>,
+    /// The JavaScript tests of this document, or of this file where each has a suite.
+    namesakes: Namesakes,
+    /// pytest's tests in this document.
+    tried: HashSet<TestName>,
 }
 
 enum Element {
@@ -79,6 +85,8 @@ enum Element {
 impl Walk {
     /// Reads up to the end of the root element.
     fn document(&mut self, reader: &mut Reader<&[u8]>) -> Result<(), ReadError> {
+        self.namesakes = Namesakes::default();
+        self.tried.clear();
         loop {
             let event = reader.read_event().map_err(xml::malformed)?;
             match (&event, self.open.last_mut()) {
@@ -111,7 +119,12 @@ impl Walk {
         }
         let element = match (self.open.last(), tag.local_name().into_inner()) {
             (_, name @ ("testsuites" | "testsuite")) if self.case.is_none() => {
-                self.suites.push(Suite::open(tag, name == "testsuites", self.suites.last())?);
+                let suite = Suite::open(tag, name == "testsuites", self.suites.last())?;
+                // A file that comes again is run for another project, and holds the same tests.
+                if suite.describe.is_none() && node::is_script(&suite.name) {
+                    self.namesakes = Namesakes::default();
+                }
+                self.suites.push(suite);
                 Element::Suite
             }
             (None, "testcase") => return Err(xml::malformed("a test case is outside any suite")),
@@ -149,8 +162,16 @@ impl Walk {
             },
             Some(Element::Case) => {
                 if let (Some(case), Some(suite)) = (self.case.take(), self.suites.last_mut()) {
-                    let result = case.close(suite, self.report.results.last());
+                    let is_of_node = case.is_of_node(suite);
+                    let mut result = case.close(suite);
                     suite.count(result.outcome);
+                    if suite.name == "pytest" {
+                        // Its names are unique, and pytest-rerunfailures writes a case for each
+                        // try. Under xdist, other tests come between them.
+                        result.flaky |= !self.tried.insert(result.test.clone());
+                    } else if is_of_node || is_of_javascript(&result, suite) {
+                        self.namesakes.number(&mut result);
+                    }
                     self.report.results.push(result);
                 }
             }
@@ -162,4 +183,9 @@ impl Walk {
             Some(Element::Labels | Element::Other) | None => {}
         }
     }
+}
+
+/// Other runners repeat a case for a retry or a second failure, and not for a second test.
+fn is_of_javascript(result: &TestResult, suite: &Suite) -> bool {
+    node::is_script(&result.test.file) || suite.name == "Mocha Tests"
 }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use greenproof_core::report::{Report, TestResult};
 
 use self::{binary::Binary, compiler::Diagnostics};
-use super::text;
+use super::{namesakes, text};
 
 pub(super) fn opens(line: &str) -> bool {
     announced(line).is_some()
@@ -26,6 +26,8 @@ pub(super) fn read(text: &str) -> Report {
     let mut running: Option<Binary> = None;
     // Whether the report already shows why cargo might say that this binary failed.
     let mut explained = false;
+    // Where the results of each call of cargo start.
+    let mut calls = vec![0];
 
     for line in text.lines().map(str::trim_end) {
         if let Some(mut binary) = running.take() {
@@ -41,6 +43,8 @@ pub(super) fn read(text: &str) -> Report {
             (class, explained) = (next, false);
         } else if let Some(count) = announced(line) {
             running = Some(Binary::new(count));
+        } else if line.trim_start().starts_with("Finished ") {
+            calls.push(report.results.len());
         } else if is_cargo_verdict(line) && !explained {
             report.problems.push(format!("{} failed outside its tests", subject(&class)));
         } else {
@@ -52,6 +56,12 @@ pub(super) fn read(text: &str) -> Report {
         binary.close(&class, &mut report);
     } else if text.trim_end().lines().next_back().and_then(header).is_some() {
         report.problems.push(format!("{} did not finish", subject(&class)));
+    }
+    // Two packages may each have a `tests/it.rs`, and a test of one name in it.
+    calls.push(report.results.len());
+    for (start, end) in calls.iter().zip(&calls[1..]) {
+        let results = report.results[*start..*end].iter_mut();
+        namesakes::number_all(results.filter(|result| doc_test(&result.test.name).is_none()));
     }
     name_doc_tests(&mut report.results);
     report

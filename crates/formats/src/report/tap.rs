@@ -5,7 +5,15 @@ mod point;
 use greenproof_core::report::Report;
 
 use self::point::Point;
-use super::{MAX_DEPTH, ReadError, text};
+use super::{MAX_DEPTH, ReadError, namesakes, text};
+
+/// The comment with which Greenproof's reporter for node:test names the next test's file.
+const FILE_COMMENT: &str = "greenproof-file: ";
+/// A first line that says that the stream is tape's. There a point is an assertion, and the comment
+/// above it is the title of its test.
+const TAPE_HEADER: &str = "# tape\n";
+/// The same for node-tap, where a point is an assertion too, and one with subtests only groups them.
+const NODE_TAP_HEADER: &str = "# tap\n";
 
 pub(super) fn opens(line: &str) -> bool {
     line.starts_with("TAP version ")
@@ -20,7 +28,11 @@ pub(super) fn suggests(line: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Report, ReadError> {
-    let mut stream = Stream::default();
+    let mut stream = Stream {
+        is_tape: text.starts_with(TAPE_HEADER),
+        is_node_tap: text.starts_with(NODE_TAP_HEADER),
+        ..Stream::default()
+    };
     // With a header, whatever comes before it is noise, however much it looks like a test.
     let header = text.lines().position(opens).unwrap_or(0);
     let mut lines = text.lines().skip(header).peekable();
@@ -66,6 +78,12 @@ struct Stream<'a> {
     nested: Vec<Level<'a>>,
     /// Comments since the last point, where node:test prints why the next file did not load.
     comments: Vec<&'a str>,
+    /// Of the next point, where the stream says it.
+    file: &'a str,
+    is_tape: bool,
+    is_node_tap: bool,
+    /// The title of tape's current test.
+    title: &'a str,
     report: Report,
 }
 
@@ -80,7 +98,9 @@ struct Level<'a> {
 impl<'a> Stream<'a> {
     fn point(&mut self, indent: usize, mut point: Point<'a>) -> Result<(), ReadError> {
         point.preamble = std::mem::take(&mut self.comments);
+        (point.file, point.title) = (std::mem::take(&mut self.file), self.title);
         let subtests = self.take_deeper(indent, &point.name);
+        point.is_group |= self.is_node_tap && !subtests.is_empty();
         point.adopt(subtests)?;
         let level = self.level(indent)?;
         if point.name.is_empty() {
@@ -115,6 +135,14 @@ impl<'a> Stream<'a> {
     fn remark(&mut self, line: &'a str) {
         let comment = line.trim_start().strip_prefix('#').map(str::trim);
         if comment.is_some_and(|comment| comment.starts_with("Subtest")) {
+            return;
+        }
+        if let Some(file) = comment.and_then(|comment| comment.strip_prefix(FILE_COMMENT)) {
+            self.file = file;
+            return;
+        }
+        if let Some(title) = comment.filter(|_| self.is_tape) {
+            self.title = title;
             return;
         }
         self.comments.extend(comment);
@@ -163,8 +191,10 @@ impl<'a> Stream<'a> {
     fn finish(mut self) -> Report {
         let orphans = self.nested.into_iter().flat_map(|level| level.points);
         for point in self.top.points.into_iter().chain(orphans) {
-            point.flatten("", &mut self.report.results);
+            let class = text::holder(point.title);
+            point.flatten(&class, &mut self.report.results);
         }
+        namesakes::number_all(&mut self.report.results);
         self.report
     }
 }

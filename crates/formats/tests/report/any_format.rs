@@ -92,3 +92,46 @@ fn warnings_past_twenty_are_counted() {
     let warnings = read((0..30).map(suite).collect::<String>().as_bytes()).unwrap().warnings;
     assert_eq!((warnings.len(), warnings[19].as_str()), (20, "and 11 more"));
 }
+
+#[test]
+fn one_runner_s_report_after_another_s_is_read_too() {
+    let samples = [junit::PYTEST, tap::NODE, libtest::CARGO, go::EVENTS, dotnet::TRX];
+    for first in samples {
+        for second in samples.into_iter().filter(|second| *second != first) {
+            let each = [first, second].map(|sample| read(sample.as_bytes()).unwrap());
+            let both = read(format!("{first}\n{second}").as_bytes()).unwrap();
+            assert_eq!(lines(&both), lines(&merge(each.into())));
+        }
+    }
+}
+
+#[test]
+fn tests_of_one_title_are_told_apart() {
+    let node = "1..3\n# greenproof-file: a.js\nok 1 t\n# greenproof-file: a.js\nnot ok 2 t\n\
+                # greenproof-file: b.js\nok 3 t\n";
+    check(node, &["passed a.js||t", "failed a.js||t #2", "passed b.js||t"]);
+    let tape =
+        "# tape\nTAP version 13\n# adds\nok 1 equal\nok 2 equal\n# rounds\nok 3 equal\n1..3\n";
+    check(tape, &["passed |adds|equal", "passed |adds|equal #2", "passed |rounds|equal"]);
+    let tap = "# tap\nTAP version 14\n    ok 1 equal\n    1..1\nok 1 adds\n1..1\n";
+    check(tap, &["passed |adds|equal"]);
+    // vitest writes a file once for each of its projects.
+    let file = "<testsuite name='a.js'><testcase name='t'/><testcase name='t'/></testsuite>";
+    check(
+        &format!("<testsuites>{file}{file}</testsuites>"),
+        &["passed a.js|a.js|t", "passed a.js|a.js|t #2"],
+    );
+    let binary = "Running tests/it.rs (target/debug/deps/it-0123456789abcdef)\nrunning 1 test\n\
+                  test t ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out\n";
+    let cargo = format!("Finished `test` profile\n{binary}{binary}");
+    check(&cargo.repeat(2), &["passed |it|t", "passed |it|t #2"]);
+}
+
+#[test]
+fn a_retry_of_pytest_is_seen_among_other_tests() {
+    let cases = ["a", "b", "a"].map(|name| format!("<testcase classname='c' name='{name}'/>"));
+    check(
+        &format!("<testsuite name='pytest'>{}</testsuite>", cases.concat()),
+        &["passed flaky |c|a", "passed |c|b"],
+    );
+}

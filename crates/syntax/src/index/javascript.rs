@@ -42,13 +42,25 @@ impl Names {
     }
 
     pub fn find(&self, file: Option<usize>, test: &TestName) -> Option<Place> {
+        // The second test of a title is reported as `title #2`.
+        let unnumbered = || {
+            let (name, number) = test.name.rsplit_once(" #")?;
+            number.parse::<u32>().ok()?;
+            self.find_title(file, &TestName { name: name.to_owned(), ..test.clone() })
+        };
+        self.find_title(file, test).or_else(unnumbered)
+    }
+
+    fn find_title(&self, file: Option<usize>, test: &TestName) -> Option<Place> {
         let titles = match file {
             Some(file) => self.by_file.get(&file)?,
             None => Some(&self.all).filter(|_| !self.by_file.is_empty())?,
         };
         // The class is the blocks around the test, or else something that the name repeats.
         let full = [spaced(&format!("{} {}", test.class, test.name)), spaced(&test.name)];
+        // ava puts the file before the title, with its own arrow.
         let own = test.name.rsplit(" > ").next().unwrap_or("");
+        let own = own.rsplit(" › ").next().unwrap_or("");
         let parents = || [&test.class, &test.name].into_iter().flat_map(|t| beginnings(t, " > "));
         (full.iter().find_map(|title| titles.full.get(title)))
             .or_else(|| titles.matching(&full))

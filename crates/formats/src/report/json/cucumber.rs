@@ -4,7 +4,7 @@ use greenproof_core::report::{Outcome, Report, TestName, TestResult};
 use serde::Deserialize;
 
 use super::Texts;
-use crate::report::text;
+use crate::report::{namesakes, text};
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
@@ -59,7 +59,7 @@ struct Ending {
 
 pub(super) fn add(features: Vec<Feature>, report: &mut Report) {
     for feature in &features {
-        let mut background = None;
+        let (mut background, first) = (None, report.results.len());
         for element in &feature.elements {
             if element.kind != "background" {
                 report.results.push(element.result(feature, background.take()));
@@ -68,6 +68,7 @@ pub(super) fn add(features: Vec<Feature>, report: &mut Report) {
                 background = Some(element);
             }
         }
+        namesakes::number_all(&mut report.results[first..]);
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) struct Case {
     worst: Option<(Outcome, Note)>,
     /// node:test runs a `todo` test, and does not hold its failure against the run.
     todo: Option<Note>,
+    /// pytest writes a skipped subtest as if the whole test were skipped.
+    has_passed_subtests: bool,
 }
 
 impl Case {
@@ -32,7 +34,13 @@ impl Case {
         if let Some(tags) = tags {
             result.labels.extend(tags.split(',').map(text::name).filter(|tag| !tag.is_empty()));
         }
-        Ok(Self { result, has_class: class.is_some(), worst: None, todo: None })
+        Ok(Self {
+            result,
+            has_class: class.is_some(),
+            worst: None,
+            todo: None,
+            has_passed_subtests: false,
+        })
     }
 
     pub fn add(&mut self, note: Note) {
@@ -44,6 +52,12 @@ impl Case {
             }
             Kind::Todo => self.todo = Some(note),
             Kind::Retried => self.result.flaky = true,
+            // What Greenproof's pytest plugin knows, and pytest's own report does not show.
+            Kind::Label if note.name == "greenproof" => match note.headline.as_str() {
+                "retried" => self.result.flaky = true,
+                "subtests passed" => self.has_passed_subtests = true,
+                _ => {}
+            },
             Kind::Label => {
                 let mut texts = [&note.headline, &note.body, &note.name].into_iter();
                 let label = texts.find(|text| !text.trim().is_empty());
@@ -52,8 +66,16 @@ impl Case {
         }
     }
 
-    pub fn close(self, suite: &Suite, previous: Option<&TestResult>) -> TestResult {
-        let Self { mut result, has_class, worst, todo } = self;
+    pub fn is_of_node(&self, suite: &Suite) -> bool {
+        suite.describe.is_some() || (suite.name.is_empty() && self.result.test.class == "test")
+    }
+
+    pub fn close(self, suite: &Suite) -> TestResult {
+        let is_of_node = self.is_of_node(suite);
+        let Self { mut result, has_class, mut worst, todo, has_passed_subtests } = self;
+        if has_passed_subtests {
+            worst.take_if(|(outcome, _)| *outcome == Outcome::Skipped);
+        }
         let mut headline = String::new();
         if let Some((outcome, note)) = todo.map(|note| (Outcome::Skipped, note)).or(worst) {
             result.outcome = result.outcome.max(outcome);
@@ -62,7 +84,7 @@ impl Case {
         }
 
         let test = &mut result.test;
-        if suite.describe.is_some() || (suite.name.is_empty() && test.class == "test") {
+        if is_of_node {
             // node:test gives every case the class "test", and escapes quotes twice.
             test.class = suite.describe.clone().unwrap_or_default();
             test.name = test.name.replace("&quot;", "\"");
@@ -81,8 +103,6 @@ impl Case {
         if result.test.name.is_empty() {
             result.test.name.clone_from(&result.test.class);
         }
-        // pytest's names are unique, and pytest-rerunfailures writes a bare case for each try.
-        result.flaky |= suite.name == "pytest" && previous.is_some_and(|p| p.test == result.test);
         result
     }
 }

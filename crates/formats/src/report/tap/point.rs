@@ -9,12 +9,16 @@ use crate::report::{MAX_DEPTH, ReadError, node, text};
 #[derive(Default)]
 pub(super) struct Point<'a> {
     pub name: String,
+    /// Empty in most streams.
+    pub file: &'a str,
+    /// Of the test that made this assertion, for tape.
+    pub title: &'a str,
     ok: bool,
     /// Why it was skipped or is still to do.
     pub excuse: Option<&'a str>,
     duration_ms: Option<u32>,
-    /// Its line ends in `{`, which only groups of tests do.
-    braced: bool,
+    /// It only holds tests, as when its line ends in `{`.
+    pub is_group: bool,
     /// Its `}` is still to come.
     pub open: bool,
     pub yaml: Vec<&'a str>,
@@ -50,12 +54,12 @@ impl<'a> Point<'a> {
         for (at, _) in body.match_indices('#').filter(|(at, _)| !body[..*at].ends_with('\\')) {
             if point.directive(body[at + 1..].trim_start()) {
                 name = &body[..at];
-                point.braced = body.len() < rest.len();
+                point.is_group = body.len() < rest.len();
                 break;
             }
         }
-        point.open = point.braced;
-        point.name = text::name(&name.replace("\\#", "#").replace("\\\\", "\\"));
+        point.open = point.is_group;
+        point.name = text::name(&unescape(name));
         Some(point)
     }
 
@@ -97,7 +101,7 @@ impl<'a> Point<'a> {
             (None, false) => Outcome::Failed,
         };
         // A group is no test. It is listed only for what its tests do not show, as a failed hook.
-        let is_group = self.braced || self.field("type") == Some("suite");
+        let is_group = self.is_group || self.field("type") == Some("suite");
         let adds_something = match outcome {
             Outcome::Failed => !failed_below,
             Outcome::Skipped => self.height == 0,
@@ -111,7 +115,8 @@ impl<'a> Point<'a> {
 
     fn result(&self, class: &str, outcome: Outcome) -> TestResult {
         // Only failures have a `location`. As the file, it would give a test two identities.
-        let test = TestName { file: String::new(), class: class.into(), name: self.name.clone() };
+        let file = text::path(&unescape(self.file));
+        let test = TestName { file, class: class.into(), name: self.name.clone() };
         let mut result = TestResult::new(test, outcome);
         result.duration_ms = self.field("duration_ms").and_then(milliseconds).or(self.duration_ms);
         let error = self.error().and_then(|(_, text)| text.first().copied()).unwrap_or_default();
@@ -164,6 +169,10 @@ impl<'a> Point<'a> {
             }
         })
     }
+}
+
+fn unescape(text: &str) -> String {
+    text.replace("\\#", "#").replace("\\\\", "\\")
 }
 
 fn scalar<'a>(line: &'a str, key: &str) -> Option<&'a str> {
