@@ -1,6 +1,6 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use greenproof_api::{ErrorCode, Result, Title};
+use greenproof_api::{Error, ErrorCode, Result, Title};
 use greenproof_checkout::import_report;
 use greenproof_formats::report::{self, MAX_BYTES, ReadError};
 
@@ -33,19 +33,26 @@ pub async fn run(
     ui: Ui,
 ) -> Result<Exit> {
     let client = session.client(Acting::AsToken).await?;
-    let mut reports = Vec::new();
+    let (mut reports, mut without_tests) = (Vec::new(), Vec::new());
     for file in &files {
         let name = file.display();
-        let mut report = report::read(&input::read(file, MAX_BYTES)?).map_err(|error| {
-            let code = if matches!(error, ReadError::TooLarge(_)) {
-                ErrorCode::TooLarge
-            } else {
-                ErrorCode::InvalidRequest
-            };
-            code.because(format!("{name}: {error}. Nothing was stored.")).hint(error.hint())
-        })?;
-        report.warnings.iter_mut().for_each(|warning| *warning = format!("{name}: {warning}"));
-        reports.push(report);
+        match report::read(&input::read(file, MAX_BYTES)?) {
+            Ok(mut report) => {
+                for warning in &mut report.warnings {
+                    *warning = format!("{name}: {warning}");
+                }
+                reports.push(report);
+            }
+            // A solution's helper project writes a whole report, with nothing in it.
+            Err(ReadError::NoTests) => without_tests.push(file),
+            Err(error) => return Err(refusal(file, &error)),
+        }
+    }
+    for file in without_tests {
+        let Some(report) = reports.first_mut() else {
+            return Err(refusal(file, &ReadError::NoTests));
+        };
+        report.warnings.push(format!("{}: {}", file.display(), ReadError::NoTests));
     }
 
     let (repository, variant) =
@@ -63,4 +70,12 @@ pub async fn run(
         say!("Run ", receipt.run_id, ": ", receipt.summary, ".");
     });
     Ok(Exit::Yes)
+}
+
+fn refusal(file: &Path, error: &ReadError) -> Error {
+    let code = match error {
+        ReadError::TooLarge(_) => ErrorCode::TooLarge,
+        _ => ErrorCode::InvalidRequest,
+    };
+    code.because(format!("{}: {error}. Nothing was stored.", file.display())).hint(error.hint())
 }

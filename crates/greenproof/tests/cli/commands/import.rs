@@ -49,18 +49,23 @@ fn a_report_counts_under_a_ci_token_and_not_under_an_agents() {
 fn one_bad_file_stores_nothing() {
     let project = Project::shop();
     project.write("good.xml", PASSING);
-    for (report, cause) in [
-        ("", "empty"),
-        (&FAILING[..90], "report.xml"),
-        ("<testsuites/>", "no test"),
-        ("hello", "report.xml"),
-    ] {
+    for (report, cause) in [("", "empty"), (&FAILING[..90], "report.xml"), ("hello", "report.xml")]
+    {
         import(&project, report, &["good.xml"]).exits(2).says(cause).says("Nothing was stored.");
     }
     project.run(&["results", "import", "good.xml", "missing.xml"]).exits(2).says("missing.xml");
     std::fs::File::create(project.outside("huge.xml")).unwrap().set_len((256 << 20) + 1).unwrap();
     project.run(&["results", "import", "--json", "../huge.xml"]).exits(2).says("too_large");
     project.run(&["call", "run.get", r#"{"id": 1}"#]).exits(2);
+}
+
+#[test]
+fn a_report_without_tests_is_a_warning_beside_a_full_one_and_refused_alone() {
+    let project = Project::shop();
+    project.write("good.xml", PASSING);
+    import(&project, "<testsuites/>", &[]).exits(2).says("no test").says("Nothing was stored.");
+    let answer = import(&project, "<testsuites/>", &["good.xml"]).succeeds().json();
+    assert!(answer["warnings"].to_string().contains("report.xml: the report holds no tests"));
 }
 
 #[test]
