@@ -19,6 +19,7 @@ provide_tools() {
   export PATH=$python/bin:$PATH
   export GREENPROOF_TEST_NODE_MODULES=$node/node_modules
 
+  provide_python_runners "$pins/runners" || return
   provide_server_tools "$pins/server" || return
   provide_web_tools "$pins/../../crates/web" || return
 
@@ -26,6 +27,13 @@ provide_tools() {
     install_once "$GREENPROOF_TEST_CACHE/nextest" install_nextest || return
     export PATH=$GREENPROOF_TEST_CACHE/nextest/bin:$PATH
   fi
+}
+
+provide_python_runners() {
+  local pins=$1 folder
+  folder=$GREENPROOF_TEST_CACHE/runners-$(python3 --version | digest - "$pins/requirements.txt")
+  install_once "$folder" install_python_packages "$pins" || return
+  export GREENPROOF_TEST_PYTHON_RUNNERS=$folder/bin
 }
 
 # They stay off PATH, where this Node would replace the one that the runners' tests use.

@@ -1,13 +1,31 @@
 //! .NET: one suite a test project, so that one that does not compile hides no other's results.
 
-use super::repository::{Repository, file_name, parent, quote};
+use super::repository::{Repository, ancestors, file_name, parent, quote};
 use super::{Found, Suite};
 
 const TRX: &str = r#" --logger trx --results-directory "$GREENPROOF_REPORTS""#;
-pub const REPORTING: &[&str] = &[TRX];
+/// Microsoft.Testing.Platform ignores `--logger`.
+const PLATFORM_TRX: &str = r#" --report-trx --results-directory "$GREENPROOF_REPORTS""#;
+const XUNIT_TRX: &str = r#" --report-xunit-trx --results-directory "$GREENPROOF_REPORTS""#;
+pub const REPORTING: [&[&str]; 3] = [&[TRX], &[PLATFORM_TRX], &[XUNIT_TRX]];
+
+/// The properties with which MSTest, NUnit and xUnit.net opt in to Microsoft.Testing.Platform.
+const PLATFORM_SWITCHES: [&str; 4] = [
+    "<enablemstestrunner>true",
+    "<enablenunitrunner>true",
+    "<usemicrosofttestingplatformrunner>true",
+    "<testingplatformdotnettestsupport>true",
+];
 
 /// What a project file holds if `dotnet test` runs it.
-const MARKS: [&str; 3] = ["Microsoft.NET.Test.Sdk", "<IsTestProject>true", "MSTest.Sdk"];
+const MARKS: [&str; 6] = [
+    "Microsoft.NET.Test.Sdk",
+    "<IsTestProject>true",
+    "MSTest.Sdk",
+    "\"MSTest\"",
+    "\"TUnit\"",
+    "\"xunit.v3\"",
+];
 
 pub fn detect(repository: &Repository, found: &mut Found) {
     let files = repository.own_files_ending(&[".csproj", ".fsproj", ".vbproj"]);
@@ -19,9 +37,21 @@ pub fn detect(repository: &Repository, found: &mut Found) {
     };
     for file in files.filter(holds_tests) {
         let Some(project) = repository.projects([parent(file)]).pop() else { continue };
-        // A build server would outlive the run.
-        let command =
-            format!("dotnet test {} --disable-build-servers{TRX}", quote(file_name(file)));
+        let (command, has_report) = command(repository, file);
+        if !has_report {
+            let suite = Suite::by_exit_code("dotnet", &project, command);
+            found.notes.push(format!(
+                "The tests of suite `{}` count as one, judged by an exit code. To have each judged, \
+                 add the package Microsoft.Testing.Extensions.TrxReport to {file}, and let \
+                 `greenproof init` write .greenproof.toml anew.",
+                suite.name
+            ));
+            found.suites.push(Suite {
+                harness: project.globs(&["**/*.{cs,fs,vb}", "*.{cs,fs,vb}proj"]),
+                ..suite
+            });
+            continue;
+        }
         let mut harness =
             project.globs(&["*.{cs,fs,vb}proj", "**/*.verified.*", "xunit.runner.json"]);
         harness.extend(["**/*.runsettings", "**/Directory.Build.*"].map(String::from));
@@ -37,4 +67,53 @@ pub fn detect(repository: &Repository, found: &mut Found) {
             ..Suite::new("dotnet", &project)
         });
     }
+}
+
+/// The command for a project file, and whether it writes a report.
+fn command(repository: &Repository, file: &str) -> (String, bool) {
+    let nearest = |name| {
+        let home = ancestors(file).find(|dir| repository.has(dir, name));
+        home.map(|dir| repository.read(dir, name)).unwrap_or_default()
+    };
+    let mut written = repository.read("", file);
+    // A test folder's own file often imports the one at the top.
+    for dir in ancestors(file).filter(|dir| repository.has(dir, "Directory.Build.props")) {
+        written += &repository.read(dir, "Directory.Build.props");
+    }
+    let settings = written.to_lowercase();
+    let has = |text: &str| settings.contains(text);
+    let name = quote(file_name(file));
+
+    // From .NET 10 on, global.json can give `dotnet test` the platform's own options.
+    let is_platform_mode = nearest("global.json").contains("\"Microsoft.Testing.Platform\"");
+    let is_mstest_sdk = has("mstest.sdk") && !has("<usevstest>true");
+    if !is_platform_mode
+        && !is_mstest_sdk
+        && !has("\"tunit\"")
+        && !PLATFORM_SWITCHES.into_iter().any(has)
+    {
+        // A build server would outlive the run.
+        return (format!("dotnet test {name} --disable-build-servers{TRX}"), true);
+    }
+    let brings_trx = (is_mstest_sdk && !has("<testingextensionsprofile>none"))
+        || ["\"mstest\"", "\"tunit\"", "extensions.trxreport"].into_iter().any(has);
+    let report = if brings_trx {
+        PLATFORM_TRX
+    } else if has("xunit.v3") {
+        XUNIT_TRX
+    } else {
+        ""
+    };
+    let command = if is_platform_mode {
+        format!("dotnet test --project {name}{report}")
+    } else if has("<targetframeworks>") || (has("xunit.v3") && !has(PLATFORM_SWITCHES[2])) {
+        // `dotnet run` takes one framework only, and would start xUnit.net's own command line.
+        format!(
+            "dotnet test {name} --disable-build-servers -p:TestingPlatformDotnetTestSupport=true --{report}"
+        )
+    } else {
+        // Such a project is a program, and every SDK starts it in this way.
+        format!("dotnet run --project {name} --disable-build-servers --{report}")
+    };
+    (command, !report.is_empty())
 }

@@ -3,19 +3,23 @@
 //! One module a language finds its projects and describes a suite for each. Nothing is run, and a
 //! manifest that cannot be read counts as empty.
 
+pub(crate) mod adapters;
 mod dotnet;
 mod go;
 mod harness;
+mod ini;
 mod javascript;
 mod jvm;
 mod python;
 mod render;
 mod repository;
 mod rust;
+mod shell;
+mod task;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 pub(crate) use python::PYTHON;
@@ -56,16 +60,33 @@ pub(crate) fn suggest_for_change(
     head: &Listing,
     working_tree: &Listing,
 ) -> Suggestion {
-    let mut found = detect_in_tree(clone, base, working_tree);
-    found.suites.retain(|suite| suite.has_tests);
-    for suite in detect_in_tree(clone, head, working_tree).suites {
-        // Another runner's suite in the same folder would run the same tests twice.
-        let is_known = |old: &Suite| old.name == suite.name || old.tests == suite.tests;
-        if !found.suites.iter().any(is_known) {
-            found.suites.push(suite);
-        }
+    let [base, head] = [base, head].map(|tree| detect_in_tree(clone, tree, working_tree));
+    to_suggestion(with_new_suites(base, head))
+}
+
+fn with_new_suites(mut base: Found, head: Found) -> Found {
+    base.suites.retain(|suite| suite.has_tests);
+    // Each of the base's suites stands for one of the head's at most.
+    let mut unpaired: Vec<&Suite> = base.suites.iter().collect();
+    let mut added = head.suites;
+    let pairings: [fn(&Suite, &Suite) -> bool; 3] = [
+        |old, new| old.dir == new.dir && old.command == new.command,
+        // A check that has changed runs in both forms, since the new one may check more.
+        |old, new| old.dir == new.dir && old.part == new.part && !new.exit_code,
+        // Another runner has taken over these tests, and both would run them twice.
+        |old, new| !new.tests.is_empty() && old.tests == new.tests,
+    ];
+    for is_pair in pairings {
+        added.retain(|new| {
+            let old = unpaired.iter().position(|old| is_pair(old, new));
+            old.map(|at| unpaired.remove(at)).is_none()
+        });
     }
-    to_suggestion(found)
+    base.suites.extend(added);
+    make_names_unique(&mut base.suites);
+    base.notes = head.notes;
+    base.left_out = head.left_out;
+    base
 }
 
 fn detect_in_tree(clone: &git::Repository, tree: &Listing, working_tree: &Listing) -> Found {
@@ -89,10 +110,27 @@ fn detect(repository: &Repository) -> Found {
     found
 }
 
-fn to_suggestion(Found { suites, mut notes }: Found) -> Suggestion {
+fn to_suggestion(Found { suites, mut notes, left_out }: Found) -> Suggestion {
+    let mut noted = HashSet::new();
+    for (file, command) in left_out {
+        // In a project of two languages, each leaves the other's commands.
+        let starts_runner = |suite: &Suite| {
+            let runner = suite.part.split(' ').next().unwrap_or_default();
+            command.split([' ', '/']).any(|word| word == runner) && command.contains("test")
+        };
+        let is_taken = |suite: &Suite| {
+            suite.command == command || (starts_runner(suite) && !command.contains(['(', '{']))
+        };
+        if !suites.iter().any(is_taken) && noted.insert(command.clone()) {
+            notes.push(format!(
+                "`{command}` of the tests in {file} is not run. To run it, add a [[suite]] with \
+                 that `command` and `exit_code = true`, or put it in front of a suite's `command`."
+            ));
+        }
+    }
     // An empty report leaves every run incomplete, so a suite without tests waits as a comment.
     // In a repository that has no tests at all, the first story is about to add them.
-    let any_tests = suites.iter().any(|suite| suite.has_tests);
+    let any_tests = suites.iter().any(|suite| suite.has_tests && !suite.exit_code);
     let (active, waiting): (Vec<_>, Vec<_>) =
         suites.into_iter().partition(|suite| suite.has_tests || !any_tests);
     notes.extend(waiting.iter().map(|Suite { name, .. }| {
@@ -117,10 +155,11 @@ fn to_suggestion(Found { suites, mut notes }: Found) -> Suggestion {
 /// A command that `suggest` wrote, without the parts that only serve the report. With them some
 /// runners print nothing that a person can read, and Maven ends in success after a failure.
 pub(crate) fn without_reporting(command: &str) -> String {
-    let known =
-        [python::REPORTING, rust::REPORTING, go::REPORTING, jvm::REPORTING, dotnet::REPORTING];
-    let mut command = command.to_owned();
-    for parts in known.into_iter().chain(javascript::REPORTING) {
+    let known = [rust::REPORTING, go::REPORTING, jvm::REPORTING];
+    let known = known.into_iter().chain(python::REPORTING).chain(dotnet::REPORTING);
+    let command = command.split(python::ONLY).next().unwrap_or_default();
+    let mut command = command.replace(adapters::ONCE, "sh -c ");
+    for parts in known.chain(javascript::REPORTING) {
         // Of a command that was edited since, taking only some might leave a broken one.
         if parts.iter().all(|part| command.contains(part)) {
             command = parts.iter().fold(command, |command, part| command.replace(part, ""));
@@ -133,6 +172,8 @@ pub(crate) fn without_reporting(command: &str) -> String {
 struct Found {
     suites: Vec<Suite>,
     notes: Vec<String>,
+    /// The commands of a test task that no suite has taken over, each after its file.
+    left_out: Vec<(String, String)>,
 }
 
 /// A `[[suite]]` table. Commands run in `dir`; every other path starts at the repository's root.
@@ -151,6 +192,9 @@ struct Suite {
     /// What this suite adds to the top-level list.
     harness: Vec<String>,
     has_tests: bool,
+    exit_code: bool,
+    /// Which part of the project's tests it is. Unlike its name, that does not depend on the others.
+    part: String,
 }
 
 impl Suite {
@@ -160,18 +204,23 @@ impl Suite {
             "" => runner.to_owned(),
             dir => format!("{}-{runner}", dir.replace(|c: char| !c.is_alphanumeric(), "-")),
         };
-        Self { name, dir: project.dir.to_owned(), ..Self::default() }
+        Self { name, dir: project.dir.to_owned(), part: runner.to_owned(), ..Self::default() }
+    }
+
+    /// A suite of one test, for a command that writes no report.
+    fn by_exit_code(name: &str, project: &Project, command: String) -> Self {
+        Self { command, exit_code: true, has_tests: true, ..Self::new(name, project) }
     }
 }
 
-/// Numbers the suites of folders such as `a/b` and `a-b`. No other name ends in a number.
+/// Numbers the suites of folders such as `a/b` and `a-b`, and a runner's second suite in one folder.
 fn make_names_unique(suites: &mut [Suite]) {
-    let mut uses = HashMap::<String, usize>::new();
+    let mut taken = HashSet::new();
     for suite in suites {
-        let count = uses.entry(suite.name.clone()).or_default();
-        *count += 1;
-        if *count > 1 {
-            suite.name = format!("{}-{count}", suite.name);
+        let (stem, mut count) = (suite.name.clone(), 1);
+        while !taken.insert(suite.name.clone()) {
+            count += 1;
+            suite.name = format!("{stem}-{count}");
         }
     }
 }

@@ -53,6 +53,9 @@ fn table(suite: &Suite) -> String {
     for (key, value) in strings.into_iter().filter(|(_, value)| !value.is_empty()) {
         text += &format!("{key} = {}\n", string(value));
     }
+    if suite.exit_code {
+        text += "exit_code = true\n";
+    }
     let lists = [("tests", &suite.tests), ("reports", &suite.reports), ("link", &suite.link)];
     for (key, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
         text += &list(key, items);

@@ -30,6 +30,8 @@ pub struct Repository<'a> {
     files: BTreeSet<&'a str>,
     /// Gives the content of each file that is not as it is on disk.
     stored: &'a dyn Fn(&str) -> Option<Vec<u8>>,
+    /// Whether this machine has a program.
+    pub has_program: fn(&str) -> bool,
 }
 
 /// A folder that one test command covers.
@@ -46,7 +48,18 @@ impl<'a> Repository<'a> {
         files: impl IntoIterator<Item = &'a String>,
         stored: &'a dyn Fn(&str) -> Option<Vec<u8>>,
     ) -> Self {
-        Self { root, files: files.into_iter().map(String::as_str).collect(), stored }
+        let files = files.into_iter().map(String::as_str).collect();
+        Self { root, files, stored, has_program: |name| which::which(name).is_ok() }
+    }
+
+    pub fn is_installed(&self, program: &str) -> bool {
+        (self.has_program)(program)
+    }
+
+    /// Also those of examples and samples, which a workspace may list.
+    pub fn all_folders_with(&self, name: &str) -> BTreeSet<&'a str> {
+        let named = self.files.iter().filter(|file| file_name(file) == name);
+        named.map(|file| parent(file)).filter(|dir| !dir.contains("node_modules")).collect()
     }
 
     /// The folders that hold a file with one of these names and may be a project of the product.
@@ -81,11 +94,15 @@ impl<'a> Repository<'a> {
 
     /// Whether the clone has this path although the private checkout will not.
     pub fn has_ignored(&self, dir: &str, path: &str) -> bool {
-        let path = join(dir, path);
-        let inside = format!("{path}/");
-        let next = self.files.range::<&str, _>(inside.as_str()..).next().copied();
-        let listed = self.has("", &path) || next.is_some_and(|file| file.starts_with(&inside));
-        !listed && self.root.join(path).exists()
+        !self.has(dir, path)
+            && !self.has_folder(dir, path)
+            && self.root.join(join(dir, path)).exists()
+    }
+
+    pub fn has_folder(&self, dir: &str, path: &str) -> bool {
+        let inside = format!("{}/", join(dir, path));
+        let next = self.files.range::<&str, _>(inside.as_str()..).next();
+        next.is_some_and(|file| file.starts_with(&inside))
     }
 
     /// The file's text, or nothing if it is missing, huge or no regular file.
@@ -138,6 +155,47 @@ pub fn file_name(path: &str) -> &str {
 
 pub fn join(dir: &str, path: &str) -> String {
     if dir.is_empty() { path.to_owned() } else { format!("{dir}/{path}") }
+}
+
+/// Whether `path` is `dir`, or lies in it.
+pub fn is_within(path: &str, dir: &str) -> bool {
+    dir.is_empty()
+        || path.strip_prefix(dir).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Where `path` leads from `dir`, without `.` and `..`. None if that is outside the repository.
+pub fn resolve(dir: &str, path: &str) -> Option<String> {
+    if path.starts_with(['/', '$', '~']) {
+        return None;
+    }
+    let mut names = Vec::new();
+    for name in dir.split('/').chain(path.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." => {
+                names.pop()?;
+            }
+            name => names.push(name),
+        }
+    }
+    Some(names.join("/"))
+}
+
+/// The way from one folder to another, as in `../../lib/`. Empty if they are the same.
+pub fn relative(from: &str, to: &str) -> String {
+    let shared = [from].into_iter().chain(ancestors(from)).find(|dir| is_within(to, dir));
+    let shared = shared.unwrap_or_default();
+    let up = "../".repeat(ancestors(from).count() - ancestors(shared).count());
+    match to[shared.len()..].trim_start_matches('/') {
+        "" => up,
+        down => format!("{up}{down}/"),
+    }
+}
+
+/// `check:type` as `check-type`, for a suite's name.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-")
 }
 
 /// One word for the shell.

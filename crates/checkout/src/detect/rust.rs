@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::repository::{Project, Repository, ancestors};
+use super::repository::{Project, Repository, ancestors, join, parent, resolve};
+use super::shell::is_listed;
+use super::task::Task;
 use super::{Found, Suite};
 
 /// In a target folder shared with the user's clone, cargo could take its binaries for fresh.
 const OPTIONS: &str = "--workspace --no-fail-fast --target-dir target";
+
+const CHECKERS: &[&str] = &["cargo clippy", "cargo fmt", "cargo check", "cargo doc"];
 
 const HARNESS: &[&str] = &[
     "**/Cargo.toml",
@@ -26,25 +30,122 @@ pub fn detect(repository: &Repository, found: &mut Found) {
     let roots = packages.into_iter().filter(|dir| {
         workspaces.contains(dir) || !ancestors(dir).any(|dir| workspaces.contains(dir))
     });
-    found.suites.extend(repository.projects(roots).iter().map(|p| suite(repository, p)));
+    for project in repository.projects(roots) {
+        add_suites(repository, &project, found);
+    }
 }
 
-fn suite(repository: &Repository, project: &Project) -> Suite {
-    let mut suite = if repository.has(project.dir, ".config/nextest.toml") {
-        nextest(project)
-    } else {
-        Suite {
-            command: format!("cargo test {OPTIONS}"),
-            select: format!("cargo test {OPTIONS} -- --exact {{tests}}"),
-            ..Suite::new("cargo", project)
+fn add_suites(repository: &Repository, project: &Project, found: &mut Found) {
+    let mut task = Task::read(repository, project.dir);
+    let mut feature_sets = task.take(|_, words| match words {
+        ["cargo", "test", rest @ ..] | ["cargo", "nextest", "run", rest @ ..] => {
+            Some(features(rest))
         }
+        _ => None,
+    });
+    let mut seen = BTreeSet::new();
+    feature_sets.retain(|features| seen.insert(features.clone()));
+    if feature_sets.is_empty() {
+        feature_sets.push(String::new());
+    }
+    let uses_nextest = repository.has(project.dir, ".config/nextest.toml")
+        && repository.is_installed("cargo-nextest");
+    for features in feature_sets {
+        let options = format!("{OPTIONS}{features}");
+        if !uses_nextest {
+            let command = format!("cargo test {options}");
+            let select = format!("{command} -- --exact {{tests}}");
+            found.suites.push(complete(
+                repository,
+                project,
+                Suite { command, select, ..Suite::new("cargo", project) },
+            ));
+            continue;
+        }
+        found.suites.push(complete(repository, project, nextest(project, &options)));
+        // nextest runs no doctests. A suite without any would leave every run incomplete.
+        if has_doctests(repository, project) {
+            let command = format!("cargo test --doc {options}");
+            found.suites.push(complete(
+                repository,
+                project,
+                Suite { command, ..Suite::new("doctests", project) },
+            ));
+        }
+    }
+    task.add_checks(repository, project, CHECKERS, found);
+    task.note_the_rest(project, found);
+}
+
+/// The options that choose features, which decide what tests there are.
+fn features(words: &[&str]) -> String {
+    let (mut words, mut options) = (words.iter(), String::new());
+    // A feature of one package need not exist in the others.
+    if words.clone().any(|word| *word == "-p" || word.starts_with("--package")) {
+        return options;
+    }
+    while let Some(word) = words.next() {
+        if matches!(*word, "--features" | "-F") {
+            options.extend(words.next().map(|names| format!(" {word} {names}")));
+        } else if word.ends_with("-features") || word.starts_with("--features=") {
+            options += &format!(" {word}");
+        }
+    }
+    options
+}
+
+/// Whether a library of the project has an example that rustdoc runs.
+fn has_doctests(repository: &Repository, project: &Project) -> bool {
+    let is_of_library = |file: &&str| {
+        let is_tested = |src: &str| {
+            let manifest = repository.read(project.dir, &join(parent(src), "Cargo.toml"));
+            repository.has(project.dir, &join(src, "lib.rs"))
+                && !manifest.contains("doctest = false")
+        };
+        file.ends_with(".rs")
+            && !file.ends_with("src/main.rs")
+            && !file.contains("src/bin/")
+            && ancestors(file).any(is_tested)
     };
+    project.own_files().filter(is_of_library).any(|file| {
+        let source = repository.read(project.dir, file);
+        let comments = source.lines().filter_map(|line| {
+            let line = line.trim_start();
+            line.strip_prefix("///")
+                .or(line.strip_prefix("//!"))
+                .or(line.starts_with("```").then_some(line))
+        });
+        let included =
+            source.lines().filter(|line| line.contains("doc = include_str!(")).filter_map(|line| {
+                resolve(parent(&join(project.dir, file)), line.split('"').nth_back(1)?)
+            });
+        has_example(comments)
+            || included.into_iter().any(|path| has_example(repository.read("", &path).lines()))
+    })
+}
+
+/// Whether this Markdown has a block of Rust.
+fn has_example<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
+    let fences = lines.filter_map(|line| line.trim().strip_prefix("```"));
+    fences.step_by(2).any(|info| {
+        let mut words = info.split([',', ' ', '`']).filter(|word| !word.is_empty());
+        words.all(|word| {
+            is_listed("rust ignore no_run should_panic compile_fail", word)
+                || word.starts_with("edition")
+        })
+    })
+}
+
+/// Adds all but the commands.
+fn complete(repository: &Repository, project: &Project, mut suite: Suite) -> Suite {
     // A manifest can put a target anywhere, and any source file can hold tests.
     suite.tests = project.globs(&["**/*.rs"]);
     suite.harness = project.globs(HARNESS);
     suite.has_tests = project.own_files().filter(|file| file.ends_with(".rs")).any(|file| {
         let source = repository.read(project.dir, file);
-        ["test]", "test(", "#[cfg(test)]", "/// ```"].iter().any(|mark| source.contains(mark))
+        ["test]", "test(", "#[cfg(test)]", "/// ```", "//! ```"]
+            .iter()
+            .any(|mark| source.contains(mark))
     });
     if repository.read(project.dir, "Cargo.lock").contains("name = \"insta\"") {
         suite.env.insert("INSTA_UPDATE".into(), "no".into());
@@ -59,8 +160,8 @@ const USE_PROFILE: &str =
     r#" --profile greenproof --tool-config-file greenproof:"$GREENPROOF_REPORTS/.nextest.toml""#;
 pub const REPORTING: &[&str] = &[WRITE_PROFILE, USE_PROFILE];
 
-fn nextest(project: &Project) -> Suite {
-    let run = format!("{WRITE_PROFILE}cargo nextest run {OPTIONS}{USE_PROFILE}");
+fn nextest(project: &Project, options: &str) -> Suite {
+    let run = format!("{WRITE_PROFILE}cargo nextest run {options}{USE_PROFILE}");
     Suite {
         command: format!("{run} ${{GREENPROOF_SHARD:+--partition=count:$GREENPROOF_SHARD}}"),
         select: format!("{run} -- --exact {{tests}}"),

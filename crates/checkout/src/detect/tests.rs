@@ -1,3 +1,6 @@
+mod scripts;
+mod tasks;
+
 use std::fs;
 
 use globset::GlobBuilder;
@@ -24,6 +27,7 @@ struct WrittenSuite {
     setup: String,
     command: String,
     select: String,
+    exit_code: bool,
     tests: Vec<String>,
     reports: Vec<String>,
     link: Vec<String>,
@@ -31,7 +35,7 @@ struct WrittenSuite {
 }
 
 /// Each entry is `PATH` or `PATH: TEXT`. A leading `!` marks a file that git ignores.
-fn suggestion(entries: &[&str]) -> Suggestion {
+fn found(entries: &[&str], has_program: fn(&str) -> bool) -> Found {
     let root = tempfile::tempdir().unwrap();
     let mut files = Vec::new();
     for entry in entries {
@@ -41,7 +45,13 @@ fn suggestion(entries: &[&str]) -> Suggestion {
         fs::write(path, text).unwrap();
         files.extend((!name.starts_with('!')).then(|| name.to_owned()));
     }
-    suggest(root.path(), &files)
+    let mut repository = Repository::new(root.path(), &files, &|_| None);
+    repository.has_program = has_program;
+    detect(&repository)
+}
+
+fn suggestion(entries: &[&str]) -> Suggestion {
+    to_suggestion(found(entries, |_| true))
 }
 
 /// Also checks what holds for every suggestion.
@@ -57,6 +67,17 @@ fn only_suite(entries: &[&str]) -> WrittenSuite {
     let mut suites = written(entries).suites;
     assert_eq!(suites.len(), 1, "{entries:?}");
     suites.remove(0)
+}
+
+/// A line for each suite: its name, `?` if its exit code judges it, and its command for people.
+fn outline(suites: &[WrittenSuite]) -> Vec<String> {
+    let line = |suite: &WrittenSuite| {
+        let command = without_reporting(&suite.command);
+        let words: Vec<_> =
+            command.split(' ').filter(|word| !word.contains("GREENPROOF_SHARD")).collect();
+        format!("{}{} {}", suite.name, if suite.exit_code { '?' } else { ':' }, words.join(" "))
+    };
+    suites.iter().map(line).collect()
 }
 
 fn matches(globs: &[String], path: &str) -> bool {
@@ -130,10 +151,9 @@ fn an_unknown_project_gets_an_example_that_reads_once_uncommented() {
 fn says_what_is_left_to_do() {
     let rows: &[(&[&str], &str)] = &[
         (&[JEST, "a.test.js", "tool/go.mod"], "Suite `tool-go` has no tests yet."),
-        (&[&package("ava"), "a.test.js"], "No known runner was found for the JavaScript tests"),
+        (&["package.json: {}", "a.test.js"], "No known runner was found for the JavaScript tests"),
         (&[JEST, "a.test.js", "test/b.js: require('node:test')"], "test/b.js uses node:test"),
         (&["test_a.py", ".venv/pyvenv.cfg"], "Add .venv to .gitignore"),
-        (&["manage.py", "shop/tests.py"], "Django's test runner writes no report."),
     ];
     for (entries, start) in rows {
         let notes = written(entries).notes;
@@ -164,7 +184,8 @@ fn starts_the_runner_with_the_project_s_own_tools() {
         ),
         (&[JEST, installed], "node_modules/.bin/jest --ci", "", &["node_modules"]),
         (&[JEST], "npx --no-install jest", "npm install --no-package-lock", &[]),
-        (&[local, installed, "package-lock.json"], "npx --no-install jest", "npm ci", &[]),
+        (&[local, installed], "node_modules/.bin/jest", "", &["node_modules"]),
+        (&[local, "package-lock.json"], "npx --no-install jest", "npm ci", &[]),
         (
             &[JEST, "yarn.lock: # yarn lockfile v1"],
             "yarn jest",
@@ -189,7 +210,11 @@ fn starts_the_runner_with_the_project_s_own_tools() {
 fn keeps_what_a_script_needs_and_drops_what_would_spoil_the_run() {
     // The script, then how the command starts and how it ends.
     let rows = [
-        ("tsc && cross-env TZ=UTC jest -u --bail 1 --watchAll", "TZ=UTC jest --ci", "SHARD}"),
+        (
+            "tsc && cross-env TZ=UTC jest -u --bail 1 --watchAll",
+            "tsc && TZ=UTC jest --ci",
+            "SHARD}",
+        ),
         ("jest -c jest.unit.js src", "jest -c jest.unit.js --ci", "} src"),
         (
             "node --experimental-vm-modules node_modules/jest/bin/jest.js",

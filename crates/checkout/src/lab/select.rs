@@ -7,7 +7,11 @@ use greenproof_core::{
     run::Shard,
 };
 
-use crate::{config::Suite, detect::without_reporting, inventory::Tests};
+use crate::{
+    config::Suite,
+    detect::{adapters, without_reporting},
+    inventory::Tests,
+};
 
 /// Past this, the command might not fit in one argument of `sh -c`, or in the line of a `.cmd` file.
 const MAX_LENGTH: usize = if cfg!(windows) { 7_000 } else { 100_000 };
@@ -39,28 +43,29 @@ impl Selection {
 
     /// This shard's part of the suite that is at `position` in the configuration, if it has one.
     ///
-    /// A command that reads `GREENPROOF_SHARD` picks its own part. Otherwise the files are dealt out
-    /// if `select` takes files. Otherwise one shard runs it all.
+    /// The parts must add up to what `command` runs, and only the runner knows what that is. So it
+    /// picks its own part where it can. Otherwise the files are dealt out if `command` names them.
+    /// Otherwise one shard runs it all.
     pub fn of_shard(
         Shard { index, count }: Shard,
         suite: &Suite,
         position: usize,
         tests: Option<&Tests>,
     ) -> Option<Self> {
-        if count == 1 || suite.command.contains("GREENPROOF_SHARD") {
+        if count == 1
+            || suite.command.contains("GREENPROOF_SHARD")
+            || adapters::can_split(&suite.command)
+        {
             return Some(Self::all());
         }
         let is_mine = |place: usize| place % count as usize + 1 == index as usize;
-        let takes_files = suite.select.as_ref().is_some_and(|select| select.contains("{files}"));
-        let Some(tests) = tests.filter(|_| takes_files) else {
+        let Some(files) = tests.and_then(|tests| files_of_command(suite, tests)) else {
             return if is_mine(position) { Some(Self::all()) } else { None };
         };
         let mut selection = Self::default();
-        let files = tests.index.files().iter();
-        let with_tests = files.filter(|file| file.may_hold_tests());
-        for (place, file) in with_tests.enumerate() {
+        for (place, file) in files.into_iter().enumerate() {
             if is_mine(place) {
-                selection.add(file.path(), file.path());
+                selection.add(file, file);
             }
         }
         if selection.is_empty() { None } else { Some(selection) }
@@ -80,7 +85,7 @@ impl Selection {
 
     /// Whether it takes the suite's whole command to run these tests.
     pub fn is_whole(&self, suite: &Suite) -> bool {
-        matches!(self.script(suite), Cow::Borrowed(_))
+        matches!(self.configured_script(suite), Cow::Borrowed(_))
     }
 
     pub fn add(&mut self, file: &str, selector: &str) {
@@ -92,8 +97,14 @@ impl Selection {
         self.files.is_empty() && !self.vague
     }
 
+    /// What the shell is given to run these tests.
+    pub fn script(&self, suite: &Suite) -> String {
+        let script = self.configured_script(suite);
+        adapters::adapt(&script, matches!(script, Cow::Owned(_)))
+    }
+
     /// The suite's `select`, filled in. Where that cannot do, its command, which runs these tests too.
-    pub fn script<'a>(&self, suite: &'a Suite) -> Cow<'a, str> {
+    fn configured_script<'a>(&self, suite: &'a Suite) -> Cow<'a, str> {
         let filled = suite
             .select
             .as_ref()
@@ -129,7 +140,7 @@ impl Selection {
 
     /// A command that a user can paste into a shell at the top of the clone.
     pub fn reproduction(&self, suite: &Suite) -> String {
-        let script = without_reporting(&self.script(suite));
+        let script = without_reporting(&self.configured_script(suite));
         let mut steps = Vec::new();
         let mut variables: Vec<_> =
             suite.env.iter().map(|(name, value)| assignment(name, value)).collect();
@@ -148,6 +159,26 @@ impl Selection {
         }
         if steps.is_empty() { script } else { format!("({}; {script})", steps.join("; ")) }
     }
+}
+
+/// The files that the suite's command runs, if it is `select` with the globs of `tests` in place of
+/// `{files}`. Any other command may run tests that those globs miss.
+fn files_of_command<'a>(suite: &Suite, tests: &'a Tests) -> Option<BTreeSet<&'a str>> {
+    let (before, after) = suite.select.as_ref()?.split_once("{files}")?;
+    let named = suite.command.strip_prefix(before)?.strip_suffix(after)?;
+    let globs: BTreeSet<_> = suite.tests.patterns.iter().map(|glob| suite.local(glob)).collect();
+    let files = tests.paths.iter().filter(|(_, path)| suite.tests.matches(path));
+    let files: BTreeSet<_> = files.map(|(local, _)| local.as_str()).collect();
+    // The shell reads `**` and braces otherwise, and `tests` leaves data files out.
+    let is_plain = |glob: &&str| {
+        let extension = Path::new(glob).extension();
+        !glob.contains("**")
+            && !glob.contains('{')
+            && extension.is_some()
+            && files.iter().any(|file| Path::new(file).extension() == extension)
+    };
+    let is_exact = globs == named.split_whitespace().collect() && globs.iter().all(is_plain);
+    if is_exact { Some(files) } else { None }
 }
 
 fn assignment(name: &str, value: &str) -> String {

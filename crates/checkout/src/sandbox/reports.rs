@@ -1,18 +1,19 @@
 //! Finds and reads the reports that one run of a suite wrote, and no others.
 
 use std::{
+    collections::HashMap,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use greenproof_core::report::Report;
+use greenproof_core::report::{Outcome, Report, TestResult};
 use greenproof_formats::report::{self, MAX_BYTES, ReadError};
 use greenproof_platform::paths;
 use walkdir::WalkDir;
 
 use super::Sandbox;
-use crate::config::Suite;
+use crate::{config::Suite, detect::adapters};
 
 /// Why there is no report, as a clause.
 pub(super) enum Unread {
@@ -28,6 +29,7 @@ impl Sandbox {
             fs::remove_dir_all(&folder)?;
         }
         fs::create_dir(&folder)?;
+        adapters::install(&folder)?;
         self.configured_reports(suite).iter().try_for_each(fs::remove_file)
     }
 
@@ -66,6 +68,11 @@ impl Sandbox {
         }
         let mut report = report::merge(reports);
         self.make_paths_relative(suite, &mut report);
+        // The file is there only if an adapter has something to say.
+        let retried = read_within_limit(&self.beside("reports").join(adapters::RETRIED));
+        if let Ok(retried) = report::read(&retried.unwrap_or_default()) {
+            mark_retried(&mut report, &retried);
+        }
         Ok(report)
     }
 
@@ -115,6 +122,28 @@ impl Sandbox {
             }
             test.file = paths::slashed(Path::new(&test.file));
         }
+    }
+}
+
+/// `retried` is a second report of the same run, with whole paths and the titles split otherwise.
+fn mark_retried(report: &mut Report, retried: &Report) {
+    let words = |class: &str, name: &str| {
+        let words = class.split_whitespace().chain(name.split_whitespace());
+        words.filter(|word| *word != ">").collect::<Vec<_>>().join(" ")
+    };
+    let mut files_by_title = HashMap::<String, Vec<&str>>::new();
+    for TestResult { test, .. } in retried.results.iter().filter(|result| result.flaky) {
+        files_by_title.entry(words(&test.class, &test.name)).or_default().push(&test.file);
+    }
+    if files_by_title.is_empty() {
+        return;
+    }
+    for result in report.results.iter_mut().filter(|result| result.outcome == Outcome::Passed) {
+        let test = &result.test;
+        // vitest gives the file as the class.
+        let class = if test.class == test.file { "" } else { &test.class };
+        let files = files_by_title.get(&words(class, &test.name));
+        result.flaky |= files.into_iter().flatten().any(|file| file.ends_with(&test.file));
     }
 }
 

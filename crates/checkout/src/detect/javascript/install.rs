@@ -1,45 +1,129 @@
-//! How a checkout gets its `node_modules`.
+//! How a checkout gets its `node_modules`, and how a command reaches the programs in them.
 
-use super::Package;
-use crate::detect::Suite;
-use crate::detect::repository::{Repository, ancestors, join};
+use super::package::Packages;
+use crate::detect::repository::{Repository, ancestors, join, relative};
+use crate::detect::shell::{self, is_listed};
 
-/// Gives the suite its packages, by `link` or by `setup`, and returns what goes before the name
-/// of a package's program.
-pub fn provide_packages(
-    repository: &Repository,
-    package: &Package,
-    workspace: Option<&str>,
-    suite: &mut Suite,
-) -> &'static str {
-    let versions = || package.dependencies.values().chain(package.dev_dependencies.values());
-    // Such packages are links into the user's clone, whose code the checkout must not test.
-    let is_local = |version: &String| {
-        ["file:", "link:", "portal:", ".", "/"].iter().any(|start| version.starts_with(start))
-    };
-    let leads_back = workspace.is_some() || versions().any(is_local);
-    if !leads_back && repository.has_ignored(&suite.dir, "node_modules/.bin") {
-        suite.link.push(join(&suite.dir, "node_modules"));
-        return "node_modules/.bin/";
-    }
-    if workspace.is_none() && versions().next().is_none() {
-        return "";
-    }
-
-    let home = workspace.unwrap_or(&suite.dir);
-    let unlocked = match repository.has(home, "pnpm-workspace.yaml") {
-        true => Manager::Pnpm,
-        false => Manager::NpmUnlocked,
-    };
-    let manager = Manager::locking(repository, home).unwrap_or(unlocked);
-    let up = "../".repeat(ancestors(&suite.dir).count() - ancestors(home).count());
-    let install = manager.install();
-    suite.setup =
-        Some(if up.is_empty() { install.into() } else { format!("cd {up} && {install}") });
-    manager.launcher()
+/// The packages of one folder.
+pub struct Toolbox<'a> {
+    repository: &'a Repository<'a>,
+    dir: String,
+    pub link: Vec<String>,
+    pub setup: Option<String>,
+    /// What installs them, if `setup` does.
+    manager: Option<Manager>,
+    /// The folders whose `node_modules/.bin` may hold a program, nearest first.
+    homes: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
+impl<'a> Toolbox<'a> {
+    /// Takes what the clone has installed, and installs only if it has nothing.
+    pub fn new(repository: &'a Repository<'a>, packages: &Packages, dir: &str) -> Self {
+        let (home, package) = packages.nearest(dir);
+        let workspace = packages.workspace_of(repository, dir);
+        let root = workspace.unwrap_or(home);
+        let mut toolbox = Self {
+            repository,
+            dir: dir.to_owned(),
+            link: Vec::new(),
+            setup: None,
+            manager: None,
+            homes: if root == home { vec![root.into()] } else { vec![home.into(), root.into()] },
+        };
+        let is_installed = |dir: &&str| repository.has_ignored(dir, "node_modules");
+        let mut holders = vec![root];
+        if workspace.is_some() {
+            holders.extend(packages.members(root).iter().map(|(dir, _)| *dir));
+            if !holders.contains(&home) {
+                holders.push(home);
+            }
+        } else if !is_installed(&root) && Manager::locking(repository, root).is_none() {
+            // Node also looks in the folders above.
+            let has_all = |above: &&str| {
+                let mut names = package.dependencies();
+                is_installed(above)
+                    && names.all(|name| repository.has_ignored(above, &join("node_modules", name)))
+            };
+            if let Some(above) = ancestors(root).find(has_all) {
+                (holders, toolbox.homes) = (vec![above], vec![above.to_owned()]);
+            }
+        }
+        // Yarn's Plug'n'Play leaves a `node_modules` that holds only caches.
+        let has_packages = |dir: &&str| {
+            let names = packages.nearest(dir).1.dependencies().chain(package.dependencies());
+            let marks = names.chain([".bin", ".package-lock.json", ".modules.yaml"]);
+            marks.into_iter().any(|name| repository.has_ignored(dir, &join("node_modules", name)))
+        };
+        if holders.first().is_some_and(has_packages) {
+            let installed = holders.into_iter().filter(is_installed);
+            toolbox.link = installed.map(|dir| join(dir, "node_modules")).collect();
+        } else if workspace.is_some() || package.dependencies().next().is_some() {
+            let is_pnpm = repository.has(root, "pnpm-workspace.yaml");
+            let unlocked = if is_pnpm { Manager::Pnpm } else { Manager::NpmUnlocked };
+            let manager = Manager::locking(repository, root).unwrap_or(unlocked);
+            let (up, install) = (relative(dir, root), manager.install());
+            toolbox.setup =
+                Some(if up.is_empty() { install.into() } else { format!("cd {up} && {install}") });
+            toolbox.manager = Some(manager);
+        }
+        toolbox
+    }
+
+    /// A command that starts with the name of a package's program, or with `node`.
+    pub fn launch(&self, command: &str) -> String {
+        let program = command.split(' ').next().unwrap_or_default();
+        match self.manager {
+            // Only Yarn has to start Node itself, for Plug'n'Play.
+            Some(manager) if program != "node" || manager == Manager::Yarn => {
+                format!("{}{command}", manager.launcher())
+            }
+            _ => format!("{}{command}", self.folder_of(program).unwrap_or_default()),
+        }
+    }
+
+    /// A step of a script, with the packages' programs in reach as they are under `npm run`.
+    pub fn run_step(&self, text: &str) -> String {
+        let program = text.split(' ').next().unwrap_or_default();
+        let commands = shell::commands(text);
+        let is_simple = matches!(&commands[..], [only] if only.words.len() > 1 || !text.contains(' '))
+            && !text.contains('|');
+        let quoted = format!("'{}'", text.replace('\'', r"'\''"));
+        if self.link.is_empty() && self.manager.is_none()
+            || is_simple && is_listed("npm npx pnpm yarn", program)
+        {
+            return if is_simple { text.to_owned() } else { format!("({text})") };
+        }
+        if self.manager == Some(Manager::Yarn) {
+            return format!("yarn exec {quoted}");
+        }
+        if let Some(folder) = self.folder_of(program).filter(|_| is_simple) {
+            return format!("{folder}{text}");
+        }
+        let folders = self.homes.iter().map(|home| relative(&self.dir, home));
+        let path: String = folders.map(|up| format!("$PWD/{up}node_modules/.bin:")).collect();
+        if is_simple {
+            format!(r#"PATH="{path}$PATH" {text}"#)
+        } else {
+            format!(r#"(export PATH="{path}$PATH"; {text})"#)
+        }
+    }
+
+    pub fn run_script(&self, name: &str) -> String {
+        let manager = if self.manager == Some(Manager::Yarn) { "yarn" } else { "npm" };
+        format!("{manager} run {}", crate::detect::repository::quote(name))
+    }
+
+    /// The linked folder that has this program, from the suite's and with a slash at its end.
+    fn folder_of(&self, program: &str) -> Option<String> {
+        let path = format!("node_modules/.bin/{program}");
+        let is_name = !program.is_empty() && !program.contains('/');
+        let mut homes = self.homes.iter().filter(|_| is_name && !self.link.is_empty());
+        let home = homes.find(|home| self.repository.has_ignored(home, &path))?;
+        Some(format!("{}node_modules/.bin/", relative(&self.dir, home)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
     Npm,
     NpmUnlocked,
@@ -73,7 +157,7 @@ impl Manager {
         }
     }
 
-    pub fn launcher(self) -> &'static str {
+    fn launcher(self) -> &'static str {
         match self {
             Self::Npm | Self::NpmUnlocked => "npx --no-install ",
             Self::Pnpm => "pnpm exec ",

@@ -1,168 +1,184 @@
-//! JavaScript and TypeScript: one suite a package that has a test runner.
+//! JavaScript and TypeScript: a suite for each part of a package's test script.
+//!
+//! `script` follows the script down to its steps, `role` says what each is for, and `suites` turns
+//! them into suites.
 
+mod build;
+mod call;
 mod command;
+mod coverage;
+mod files;
 mod install;
+mod invocation;
+mod package;
 mod playwright;
+mod role;
 mod script;
+mod suites;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use super::harness::support_files;
-use super::repository::{Project, Repository, ancestors, file_name};
-use super::{Found, Suite};
-pub use command::REPORTING;
-use install::Manager;
-use script::{Invocation, Runner};
+use super::Found;
+use super::repository::{Project, Repository};
+pub use command::{REPORTING, adapt, can_split};
+use files::is_test;
+use install::Toolbox;
+use invocation::{Invocation, Runner};
+use package::Packages;
+use role::Role;
+use script::Step;
+use suites::Planner;
 
 const EXTENSIONS: &[&str] = &["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"];
 
-/// In a folder whose every file counts as a test, the files and folders that only serve tests.
-const HELPERS: &[&str] = &["common", "fixtures", "helper", "helpers", "setup", "support", "utils"];
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Package {
-    scripts: BTreeMap<String, String>,
-    dependencies: BTreeMap<String, String>,
-    dev_dependencies: BTreeMap<String, String>,
-    workspaces: Option<IgnoredAny>,
-}
-
 pub fn detect(repository: &Repository, found: &mut Found) {
+    let packages = &Packages::read(repository);
     let mut dirs = repository.folders_with(&["package.json"]);
-    // node:test needs no manifest.
     dirs.insert("");
-    let read = |dir| serde_json::from_str(&repository.read(dir, "package.json"));
-    let packages: BTreeMap<&str, Package> =
-        dirs.into_iter().map(|dir| (dir, read(dir).unwrap_or_default())).collect();
-    let workspaces: BTreeMap<&str, &Package> = (packages.iter())
-        .filter(|(dir, p)| p.workspaces.is_some() || repository.has(dir, "pnpm-workspace.yaml"))
-        .map(|(dir, package)| (*dir, package))
-        .collect();
-    let workspace_of = |dir: &'_ str| {
-        let above = ancestors(dir).find_map(|dir| workspaces.get_key_value(dir));
-        above.filter(|_| Manager::locking(repository, dir).is_none())
-    };
 
-    // A runner that starts at the workspace's root finds the tests of its members too.
-    let runs_members =
-        |root: &Package| root.scripts.get("test").and_then(|s| Invocation::find(s)).is_some();
-    let roots = packages.keys().filter(|dir| !workspace_of(dir).is_some_and(|w| runs_members(w.1)));
-    for mut project in repository.projects(roots.copied()) {
-        let Some(package) = packages.get(project.dir) else { continue };
-        let own = workspaces.get_key_value(project.dir);
-        let workspace = own.or_else(|| workspace_of(project.dir)).map(|(dir, _)| *dir);
-
-        if let Some(dir) = playwright::test_dir(repository, &project) {
-            let mut suite = playwright::suite(&project, &dir);
-            let launcher = install::provide_packages(repository, package, workspace, &mut suite);
-            (suite.command, suite.select) = playwright::commands(launcher);
-            found.suites.push(suite);
-            // Without a folder of their own, its tests cannot be told from the others.
-            if !dir.is_empty() || invocation(repository, &project, package).is_none() {
-                project.files.retain(|file| !playwright::is_test(file, &dir));
+    // A package comes after the one above it, whose script may have run it already.
+    let mut scripts = Vec::<(&str, Vec<Step>)>::new();
+    for dir in dirs {
+        let workspace = packages.workspace_of(repository, dir);
+        let is_covered = scripts.iter().any(|(start, steps)| {
+            let runs_tests = |step: &Step| {
+                step.invocation().is_some() || (step.dir != *start && step.script == "test")
+            };
+            steps
+                .iter()
+                .any(|step| runs_tests(step) && (step.dir == dir || workspace == Some(start)))
+        });
+        if !is_covered {
+            let mut steps = script::steps(repository, packages, dir, "test");
+            if steps.iter().all(|step| step.invocation().is_none()) {
+                let unit = script::steps(repository, packages, dir, "test:unit");
+                if unit.iter().any(|step| step.invocation().is_some()) {
+                    steps.extend(unit);
+                }
             }
+            scripts.push((dir, steps));
         }
-        let Some(invocation) = invocation(repository, &project, package) else {
-            if project.own_files().any(|file| is_test(file, Runner::Jest)) {
-                found.notes.push(format!(
-                    "No known runner was found for the JavaScript tests in {}. Add a [[suite]] \
-                     whose `command` writes JUnit XML into $GREENPROOF_REPORTS or prints TAP.",
-                    if project.dir.is_empty() { "this repository" } else { project.dir }
-                ));
-            }
-            continue;
-        };
-        let mut suite = suite(&project, invocation.runner);
-        if invocation.runner != Runner::Node
-            && let Some(file) = node_test(repository, &project)
-        {
+    }
+
+    let step_dirs = scripts.iter().flat_map(|(_, steps)| steps).map(|step| step.dir.as_str());
+    let dirs: BTreeSet<_> = step_dirs.chain(scripts.iter().map(|(dir, _)| *dir)).collect();
+    let projects = repository.projects(dirs);
+    for (start, steps) in &scripts {
+        let mut steps = steps.clone();
+        let Some(own) = projects.iter().find(|project| project.dir == *start) else { continue };
+        add_unscripted_runners(repository, packages, own, &mut steps);
+        if !is_set_up(repository, packages, own, &steps) {
             found.notes.push(format!(
-                "{file} uses node:test, which suite `{}` does not run. Add a [[suite]] whose \
-                 `command` is `node --test --test-reporter=tap` with such files.",
-                suite.name
+                "The `test` script of {} is not run, since its packages are not installed and it \
+                 has no tests. To run it, add a [[suite]] with `command = \"npm test\"` and \
+                 `exit_code = true`.",
+                super::repository::join(start, "package.json")
             ));
+            continue;
         }
-        let launcher = install::provide_packages(repository, package, workspace, &mut suite);
-        (suite.command, suite.select) = command::commands(&invocation, launcher);
-        found.suites.push(suite);
+        let planner = Planner { repository, packages, steps: &steps };
+        for project in projects.iter().filter(|p| steps.iter().any(|step| step.dir == p.dir)) {
+            planner.add_suites(project, found);
+        }
+        add_notes(repository, own, &steps, found);
     }
 }
 
-/// Trusts the scripts most, then the dependencies, then what the tests import.
-fn invocation<'a>(
+/// Adds Playwright if it is configured. If the script names no other runner, trusts the dependencies,
+/// and then what the tests import.
+fn add_unscripted_runners(
     repository: &Repository,
+    packages: &Packages,
     project: &Project,
-    package: &'a Package,
-) -> Option<Invocation<'a>> {
-    let test = package.scripts.get("test").map(String::as_str);
-    let called = test.into_iter().flat_map(str::split_whitespace).filter(|name| *name != "test");
-    let names: BTreeSet<_> = called.chain(["test:unit"]).collect();
-    let others = names.into_iter().filter_map(|name| package.scripts.get(name));
-    let scripted = test.into_iter().chain(others.map(String::as_str)).find_map(Invocation::find);
-
-    let depended_on = || {
-        [("vitest", Runner::Vitest), ("jest", Runner::Jest), ("mocha", Runner::Mocha)]
-            .into_iter()
-            .find_map(|(name, runner)| {
-                package.dev_dependencies.contains_key(name).then_some(runner)
-            })
+    steps: &mut Vec<Step>,
+) {
+    let step = |runner| Step {
+        dir: project.dir.to_owned(),
+        script: "test".to_owned(),
+        text: String::new(),
+        variables: Vec::new(),
+        role: Role::Runner(Box::new(Invocation::plain(runner))),
     };
-    let imported = || node_test(repository, project).map(|_| Runner::Node);
-    scripted.or_else(|| depended_on().or_else(imported).map(Invocation::plain))
+    let runners: Vec<_> = steps.iter().filter_map(Step::invocation).map(|i| i.runner).collect();
+    let is_known = runners.iter().any(|runner| *runner != Runner::Playwright)
+        || steps.iter().any(|step| role::is_test_program(&step.text));
+    let mut unscripted = Vec::new();
+    if playwright::test_dir(repository, project).is_some() && !runners.contains(&Runner::Playwright)
+    {
+        unscripted.push(step(Runner::Playwright));
+    }
+    if !is_known {
+        let package = packages.nearest(project.dir).1;
+        let depended_on =
+            [("vitest", Runner::Vitest), ("jest", Runner::Jest), ("mocha", Runner::Mocha)]
+                .into_iter()
+                .find(|(name, _)| package.keys_of("devDependencies").any(|own| own == *name));
+        let imported = || node_test(repository, project).map(|_| Runner::Node);
+        unscripted.extend(depended_on.map(|(_, runner)| runner).or_else(imported).map(step));
+    }
+    // They come after the script's builds, and before any step that must not be taken for one.
+    let is_build = |step: &&Step| {
+        matches!(step.role, Role::Build | Role::Check | Role::Idle) || step.script == "pretest"
+    };
+    let at = steps.iter().take_while(is_build).count();
+    steps.splice(at..at, unscripted);
+}
+
+/// False for a package beside the product, such as a web site's, that only has checks to offer and
+/// that nobody has installed.
+fn is_set_up(
+    repository: &Repository,
+    packages: &Packages,
+    project: &Project,
+    steps: &[Step],
+) -> bool {
+    steps.iter().all(|step| matches!(step.role, Role::Idle))
+        || steps.iter().any(|step| step.invocation().is_some() || step.dir != project.dir)
+        || project
+            .own_files()
+            .any(|file| is_test(file, Runner::Mocha) || is_test(file, Runner::Jest))
+        || packages.workspace_of(repository, project.dir).is_some()
+        || Toolbox::new(repository, packages, project.dir).setup.is_none()
+}
+
+fn add_notes(repository: &Repository, project: &Project, steps: &[Step], found: &mut Found) {
+    let runners: Vec<_> = steps.iter().filter_map(Step::invocation).map(|i| i.runner).collect();
+    let own = || found.suites.iter().filter(|suite| suite.dir == project.dir);
+    let note = if !runners.is_empty() {
+        let file =
+            if runners.contains(&Runner::Node) { None } else { node_test(repository, project) };
+        file.zip(own().next()).map(|(file, suite)| {
+            format!(
+                "{file} uses node:test, which suite `{}` does not run. Add a [[suite]] whose \
+                 `command` is `node --test --test-reporter=tap` with such files.",
+                suite.name
+            )
+        })
+    } else if project.own_files().any(|file| {
+        is_test(file, Runner::Jest) || is_test(file, Runner::Mocha) && own().next().is_some()
+    }) {
+        let place = if project.dir.is_empty() { "this repository" } else { project.dir };
+        Some(match own().next() {
+            Some(_) => format!(
+                "The JavaScript tests in {place} count as one, judged by an exit code. To have each \
+                 judged, make the suite's `command` write JUnit XML into $GREENPROOF_REPORTS or \
+                 print TAP, drop `exit_code`, and move their globs from `harness` to `tests`."
+            ),
+            None => format!(
+                "No known runner was found for the JavaScript tests in {place}. Add a [[suite]] \
+                 whose `command` writes JUnit XML into $GREENPROOF_REPORTS or prints TAP."
+            ),
+        })
+    } else {
+        None
+    };
+    found.notes.extend(note);
 }
 
 /// The first file of tests that imports `node:test`.
 fn node_test(repository: &Repository, project: &Project) -> Option<String> {
     let mut tests = project.own_files().filter(|file| is_test(file, Runner::Node));
     tests.find(|file| repository.read(project.dir, file).contains("node:test")).map(String::from)
-}
-
-/// The suite without its commands.
-fn suite(project: &Project, runner: Runner) -> Suite {
-    let (name, configuration): (_, &[_]) = match runner {
-        Runner::Vitest => ("vitest", &["**/vitest.*", "**/vite.config.*"]),
-        Runner::Jest | Runner::ReactScripts => ("jest", &["**/jest.*"]),
-        Runner::Mocha => ("mocha", &[".mocharc.*"]),
-        Runner::Node => ("node", &["**/*.snapshot"]),
-    };
-    let shared = ["**/package.json", "**/*.snap", "**/__mocks__/**", "**/setupTests.*"];
-    let mut harness = project.globs(&[configuration, &shared].concat());
-    harness.extend(support_files(project, |file| is_test(file, runner), is_source));
-
-    let stems: &[_] = match runner {
-        Runner::Vitest => &["**/*.{test,spec}"],
-        Runner::Jest | Runner::ReactScripts => &["**/*.{test,spec}", "**/__tests__/**/*"],
-        Runner::Mocha | Runner::Node => &["**/*[._-]{test,spec}", "**/{test,tests}/**/*"],
-    };
-    let globs = stems.iter().chain(&["**/{test,spec}"]);
-    let globs: Vec<_> = globs.map(|stem| format!("{stem}.{{{}}}", EXTENSIONS.join(","))).collect();
-    Suite {
-        tests: project.globs(&globs),
-        harness,
-        has_tests: project.own_files().any(|file| is_test(file, runner)),
-        ..Suite::new(name, project)
-    }
-}
-
-/// What the `tests` globs of [`suite`] match, without helpers.
-fn is_test(file: &str, runner: Runner) -> bool {
-    let stem = file_name(file).rsplit_once('.').map_or("", |(stem, _)| stem);
-    let (separators, folders): (&[char], &[&str]) = match runner {
-        Runner::Vitest => (&['.'], &[]),
-        Runner::Jest | Runner::ReactScripts => (&['.'], &["__tests__"]),
-        Runner::Mocha | Runner::Node => (&['.', '_', '-'], &["test", "tests"]),
-    };
-    let is_named = matches!(stem.rsplit(separators).next(), Some("test" | "spec"));
-    let is_placed = ancestors(file).any(|dir| folders.contains(&file_name(dir)))
-        && !file
-            .split(['/', '.'])
-            .skip_while(|p| !folders.contains(p))
-            .any(|p| HELPERS.contains(&p));
-    is_source(file) && (is_named || is_placed)
 }
 
 fn is_source(file: &str) -> bool {

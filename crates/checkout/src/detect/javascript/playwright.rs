@@ -1,15 +1,11 @@
 //! Playwright Test: a suite of its own, beside the package's unit tests.
 
-use super::{EXTENSIONS, is_source, script::Runner};
+use super::{EXTENSIONS, files, invocation::Runner, is_source};
 use crate::detect::{
     Suite,
     harness::support_files,
     repository::{Project, Repository, escape, join},
 };
-
-const REPORT: &str = r#"PLAYWRIGHT_JSON_OUTPUT_NAME="$GREENPROOF_REPORTS/playwright.json" "#;
-const REPORTER: &str = " --reporter=list,json";
-pub const REPORTING: &[&str] = &[REPORT, REPORTER];
 
 /// The folder of its tests, from the project's, if the project has a configuration.
 pub fn test_dir(repository: &Repository, project: &Project) -> Option<String> {
@@ -23,7 +19,7 @@ pub fn test_dir(repository: &Repository, project: &Project) -> Option<String> {
 }
 
 pub fn is_test(file: &str, dir: &str) -> bool {
-    file.starts_with(&join(dir, "")) && super::is_test(file, Runner::Vitest)
+    file.starts_with(&join(dir, "")) && files::is_test(file, Runner::Vitest)
 }
 
 /// The suite without its commands.
@@ -40,15 +36,4 @@ pub fn suite(project: &Project, dir: &str) -> Suite {
         has_tests: project.own_files().any(|file| is_test(file, dir)),
         ..Suite::new("playwright", project)
     }
-}
-
-/// `command` and `select`.
-pub fn commands(launcher: &str) -> (String, String) {
-    let start = format!(
-        "{REPORT}{launcher}playwright test --update-snapshots=none --max-failures=0{REPORTER}"
-    );
-    (
-        format!("{start} ${{GREENPROOF_SHARD:+--shard=$GREENPROOF_SHARD}}"),
-        format!("{start} {{files}}"),
-    )
 }

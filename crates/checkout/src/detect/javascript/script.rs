@@ -1,131 +1,203 @@
-//! Reads how a `package.json` script starts its test runner.
+//! Follows a `package.json` script through all that it calls, down to a list of steps.
 //!
-//! The script itself cannot be the suite's command: it may lint first, watch, stop at the first
-//! failure or update snapshots. Its other options are needed, since they load and find the tests.
+//! The script itself cannot be a suite's command: it stops at the first part that fails, and may
+//! watch or update snapshots. Each of its parts is kept, as a suite or in front of one.
 
-use crate::detect::repository::file_name;
+use super::{
+    call::{self, Call},
+    coverage,
+    invocation::{self, Invocation},
+    package::Packages,
+    role::{self, Role},
+};
+use crate::detect::{
+    repository::{Repository, file_name, relative, resolve},
+    shell::{self, ShellCommand, unquote},
+};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Runner {
-    Vitest,
-    Jest,
-    /// Jest as Create React App configures it.
-    ReactScripts,
-    Mocha,
-    Node,
-}
+/// Scripts that call each other several times could otherwise take for ever.
+const MAX_CALLS: usize = 10_000;
+const MAX_DEPTH: usize = 32;
 
-/// Words keep the quoting that they have in the script.
 #[derive(Debug, Clone)]
-pub struct Invocation<'a> {
-    pub runner: Runner,
-    /// Such as `TZ=UTC`.
-    pub variables: Vec<&'a str>,
-    /// What `node` is given when it starts the runner's file.
-    pub node_options: Vec<&'a str>,
-    pub options: Vec<&'a str>,
-    pub paths: Vec<&'a str>,
+pub struct Step {
+    /// Where it runs, from the repository's root.
+    pub dir: String,
+    /// The script that it stands in.
+    pub script: String,
+    pub text: String,
+    /// What its callers have set, such as `TZ=UTC`.
+    pub variables: Vec<String>,
+    pub role: Role,
 }
 
-/// Options that the suite sets itself or must not have. `--coverage` also stands for
-/// `--coverage.provider` and the like.
-const DROPPED: &str = "-b --bail --ci --coverage --experimental-test-coverage --json \
-    --outputFile -O -R --reporter --reporter-option --reporter-options --reporters --run \
-    --test --test-reporter --test-reporter-destination --test-update-snapshots --ui -u --update \
-    --updateSnapshot -w --watch --watchAll";
-
-/// Options whose value may be the next word, which is then no path.
-const WITH_VALUE: &str = "-c --conditions --config --dir --env --env-file --environment --exclude \
-    --experimental-loader --extension -f --fgrep --file -g --globals --grep --ignore --import -j \
-    --jobs --loader --maxWorkers --mode -n --node-option -O --outputFile --pool --project \
-    --projects -r -R --reporter --reporter-option --reporter-options --reporters --require \
-    --retries --root --rootDir -s --selectProjects --slow -t --test-concurrency \
-    --test-name-pattern --test-reporter --test-reporter-destination --testEnvironment \
-    --testPathIgnorePatterns --testPathPattern --testPathPatterns --testTimeout --timeout \
-    --tsconfig";
-
-impl<'a> Invocation<'a> {
-    pub fn plain(runner: Runner) -> Self {
-        Self { runner, variables: vec![], node_options: vec![], options: vec![], paths: vec![] }
-    }
-
-    /// The first command of the script that starts a runner.
-    pub fn find(script: &'a str) -> Option<Self> {
-        words(script).split(|word| matches!(*word, "&&" | "||" | "|" | ";")).find_map(Self::read)
-    }
-
-    fn read(command: &[&'a str]) -> Option<Self> {
-        let has_test_flag = command.contains(&"--test");
-        let (at, runner) = command.iter().enumerate().find_map(|(at, word)| {
-            let runner = match file_name(word).trim_end_matches(".js") {
-                "vitest" | "vitest.mjs" => Runner::Vitest,
-                "jest" => Runner::Jest,
-                "react-scripts" if command.get(at + 1) == Some(&"test") => Runner::ReactScripts,
-                "mocha" | "_mocha" => Runner::Mocha,
-                "node" | "tsx" if has_test_flag => Runner::Node,
-                _ => return None,
-            };
-            Some((at, runner))
-        })?;
-
-        let mut found = Self::plain(runner);
-        let before = &command[..at];
-        found.variables.extend(before.iter().filter(|w| w.contains('=') && !w.starts_with('-')));
-        let after_node = before.iter().skip_while(|word| **word != "node");
-        found.node_options.extend(after_node.filter(|word| word.starts_with("--experimental-")));
-        if command[at] == "tsx" {
-            found.options.push("--import=tsx");
+impl Step {
+    pub fn invocation(&self) -> Option<&Invocation> {
+        match &self.role {
+            Role::Runner(invocation) => Some(invocation),
+            _ => None,
         }
-
-        let mut rest = command[at + 1..].iter().copied().peekable();
-        rest.next_if(|word| match runner {
-            Runner::Vitest => matches!(*word, "run" | "watch" | "dev"),
-            _ => runner == Runner::ReactScripts,
-        });
-        while let Some(word) = rest.next() {
-            if !word.starts_with('-') {
-                found.paths.push(word);
-                continue;
-            }
-            let name = word.split(['=', '.']).next().unwrap_or(word);
-            // To mocha alone, `-u` and `--ui` choose the style in which tests are written.
-            let is_style = runner == Runner::Mocha && matches!(name, "-u" | "--ui");
-            let takes_value = !word.contains('=') && (is_style || is_listed(WITH_VALUE, name));
-            let value = rest.next_if(|next| {
-                let is_literal = next.parse::<u32>().is_ok() || next.parse::<bool>().is_ok();
-                !next.starts_with('-') && (takes_value || is_literal)
-            });
-            if is_style || !is_listed(DROPPED, name) {
-                found.options.push(word);
-                found.options.extend(value);
-            }
-        }
-        Some(found)
     }
 }
 
-fn is_listed(list: &str, option: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == option)
+#[derive(Clone, Default)]
+struct Context {
+    dir: String,
+    script: String,
+    variables: Vec<String>,
+    /// The scripts that led here, each with its package's folder.
+    callers: Vec<(String, String)>,
+    depth: usize,
 }
 
-/// Splits at spaces and semicolons outside quotes. A shell lexer would drop the quotes, and with
-/// them whether the shell or the runner expands a glob.
-fn words(script: &str) -> Vec<&str> {
-    let mut words = Vec::new();
-    let (mut start, mut quote) = (0, None);
-    for (at, c) in script.char_indices() {
-        match (quote, c) {
-            (None, '"' | '\'') => quote = Some(c),
-            (None, ' ' | '\t' | '\n' | ';') => {
-                words.push(&script[start..at]);
-                words.extend(matches!(c, '\n' | ';').then_some(";"));
-                start = at + 1;
-            }
-            (Some(open), _) if open == c => quote = None,
-            _ => {}
+/// The steps of `npm run NAME` in `dir`.
+pub fn steps(repository: &Repository, packages: &Packages, dir: &str, name: &str) -> Vec<Step> {
+    let mut reader = Reader { repository, packages, steps: Vec::new(), calls: 0 };
+    reader.add_script(&Context { dir: dir.to_owned(), ..Context::default() }, name, &[]);
+    reader.steps
+}
+
+struct Reader<'r> {
+    repository: &'r Repository<'r>,
+    packages: &'r Packages<'r>,
+    steps: Vec<Step>,
+    calls: usize,
+}
+
+impl Reader<'_> {
+    /// With the scripts that npm runs before and after it.
+    fn add_script(&mut self, caller: &Context, name: &str, arguments: &[String]) {
+        let (dir, package) = self.packages.nearest(&caller.dir);
+        let own = (dir.to_owned(), name.to_owned());
+        if package.script(name).is_none() || caller.callers.contains(&own) {
+            return;
+        }
+        for script in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
+            let Some(text) = package.script(&script) else { continue };
+            let appended = if script == name { arguments.join(" ") } else { String::new() };
+            let mut context = Context { dir: dir.to_owned(), script, ..caller.clone() };
+            context.callers.push(own.clone());
+            self.add_commands(context, &format!("{text} {appended}"));
         }
     }
-    words.push(&script[start..]);
-    words.retain(|word| !word.is_empty());
-    words
+
+    fn add_commands(&mut self, mut context: Context, script: &str) {
+        context.depth += 1;
+        for command in shell::commands(script) {
+            match command.words[..] {
+                ["cd", dir] if let Some(dir) = resolve(&context.dir, &unquote(dir)) => {
+                    context.dir = dir;
+                }
+                ["export", ref variables @ ..] => {
+                    context.variables.extend(variables.iter().map(ToString::to_string));
+                }
+                _ => self.add_command(&context, &command),
+            }
+        }
+    }
+
+    fn add_command(&mut self, caller: &Context, command: &ShellCommand) {
+        let (variables, words) = shell::split_variables(shell::first_program(&command.words));
+        let mut context = caller.clone();
+        context.variables.extend(variables.into_iter().map(String::from));
+        let package = self.packages.nearest(&context.dir).1;
+        let (tool, words) = match coverage::split_tool(invocation::without_launcher(words)) {
+            (tool, rest) if !tool.is_empty() && call::read(words, package).is_none() => {
+                (tool, rest)
+            }
+            _ => (&[][..], words),
+        };
+        let (more, words) = shell::split_variables(words);
+        context.variables.extend(more.into_iter().map(String::from));
+        let step = |role| Step {
+            dir: caller.dir.clone(),
+            script: caller.script.clone(),
+            text: command.text.to_owned(),
+            variables: caller.variables.clone(),
+            role,
+        };
+
+        let first = self.steps.len();
+        self.calls += 1;
+        let may_follow = self.calls < MAX_CALLS && context.depth < MAX_DEPTH;
+        let call = call::read(words, package)
+            .or_else(|| call::read(invocation::without_launcher(words), package));
+        if let Some(inner) = inner_script(words).filter(|_| may_follow) {
+            self.add_commands(context, &inner);
+        } else if let Some(call) = call.filter(|_| may_follow) {
+            self.add_call(&context, &call);
+            let inner = &self.steps[first..];
+            let runs_tests = inner.iter().any(|step| step.invocation().is_some());
+            let is_build = call.scripts.iter().all(|name| role::is_build_script(name));
+            let has_alternative = command.words.contains(&"||");
+            // A build follows the project's script as it changes, in the order that its tool works
+            // out. A call that leads nowhere we can see is kept as it is, too.
+            if !runs_tests && is_build && !call.scripts.is_empty() {
+                self.steps.truncate(first);
+                self.steps.push(step(Role::Build));
+            } else if !runs_tests && (has_alternative || (inner.is_empty() && is_opaque(words))) {
+                self.steps.truncate(first);
+                self.steps.push(step(Role::Unknown));
+            }
+        } else if let Some(mut found) = Invocation::read(self.repository, &context.dir, words) {
+            found.variables = context.variables;
+            self.steps.push(step(Role::Runner(Box::new(found))));
+        } else {
+            let role = role::of(self.repository, &context.dir, &context.script, command);
+            return self.steps.push(step(role));
+        }
+
+        if !tool.is_empty() {
+            let tool: Vec<_> = tool.iter().map(ToString::to_string).collect();
+            match &mut self.steps[first..] {
+                [Step { role: Role::Runner(only), .. }] => only.coverage_tool = tool,
+                // The threshold is for what they cover together.
+                _ if coverage::tool_enforces(self.repository, &caller.dir, &tool) => {
+                    self.steps.push(Step { script: "coverage".into(), ..step(Role::Check) });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_call(&mut self, caller: &Context, call: &Call) {
+        let mut context = caller.clone();
+        if let Some(dir) = call.dir.as_ref().and_then(|dir| resolve(&caller.dir, dir)) {
+            context.dir = dir;
+        }
+        for command in &call.commands {
+            self.add_commands(context.clone(), command);
+        }
+        let packages = self.packages;
+        let (home, package) = packages.nearest(&context.dir);
+        let mut targets = vec![(home, package)];
+        if let Some(filters) = &call.filters {
+            let root = packages.workspace_of(self.repository, home).unwrap_or(home);
+            targets = packages.members(root);
+            targets.retain(|(dir, p)| call::is_chosen(filters, p.name(), &relative(root, dir)));
+        }
+        for (dir, package) in targets {
+            let context = Context { dir: dir.to_owned(), ..context.clone() };
+            for pattern in &call.scripts {
+                for name in call::matching_scripts(pattern, package) {
+                    self.add_script(&context, name, &call.arguments);
+                }
+            }
+        }
+    }
+}
+
+/// The script in `(…)` or in `sh -c '…'`.
+fn inner_script(words: &[&str]) -> Option<String> {
+    match words {
+        [group] => Some(group.strip_prefix('(')?.strip_suffix(')')?.to_owned()),
+        ["sh" | "bash", "-c", script] => Some(unquote(script)),
+        _ => None,
+    }
+}
+
+/// Whether the tool may have tasks that no `package.json` lists.
+fn is_opaque(words: &[&str]) -> bool {
+    words.iter().any(|word| matches!(file_name(word), "nx" | "turbo" | "lerna"))
+        || !words.contains(&"--if-present") && words.iter().any(|word| word.contains("-filter"))
 }

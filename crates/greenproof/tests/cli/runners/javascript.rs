@@ -1,3 +1,5 @@
+mod completeness;
+
 use std::os::unix::fs::symlink;
 
 use serde_json::json;

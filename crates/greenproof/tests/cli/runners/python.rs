@@ -1,3 +1,5 @@
+mod completeness;
+
 use super::scenario::{Check, Shop, each};
 use crate::support::Project;
 

@@ -88,6 +88,34 @@ pub fn reproduce(project: &Project, verified: &Outcome) -> Outcome {
     pasted
 }
 
+/// Sets the project up and commits it, with a story whose case has no test.
+pub fn set_up(project: &Project) {
+    project.run(&["init", "--no-hooks"]).succeeds();
+    project.commit("Open the shop");
+    start_story(project);
+}
+
+/// Sets the project up, and gives the counts of one run of its suites.
+pub fn summary_of_run(project: &Project) -> Value {
+    set_up(project);
+    project.run(&["verify", "--json"]).json()["summary"].take()
+}
+
+/// How many tests each shard runs. Together they must be a whole run.
+#[track_caller]
+pub fn total_of_shards(project: &Project, count: u32) -> Vec<u64> {
+    let mut totals = Vec::new();
+    for index in 1..=count {
+        let answer =
+            project.run(&["verify", "--json", "--shard", &format!("{index}/{count}")]).json();
+        totals.push(answer["summary"]["total"].as_u64().unwrap());
+        if index == count {
+            assert!(!codes(&answer["verdicts"][0]).contains(&"run_incomplete"), "{answer:#}");
+        }
+    }
+    totals
+}
+
 /// The texts of these tests, one after another.
 pub fn each(checks: &[Check], text: impl Fn(&Check) -> String) -> String {
     checks.iter().map(text).collect()

@@ -1,0 +1,24 @@
+//! Reads a value from `tox.ini`, `setup.cfg` or `pytest.ini`, where it may go on in indented lines.
+
+/// None if there is no such section. Empty if the section lacks the key.
+pub fn value(text: &str, section: &str, key: &str) -> Option<String> {
+    let header = format!("[{section}]");
+    let mut lines = text.lines().skip_while(|line| line.trim_end() != header);
+    lines.next()?;
+    let is_comment = |line: &&str| line.trim_start().starts_with(['#', ';']);
+    let lines = lines.take_while(|line| !line.starts_with('[')).filter(|line| !is_comment(line));
+    let mut value = None::<String>;
+    for line in lines {
+        match &mut value {
+            Some(value) if line.is_empty() || line.starts_with([' ', '\t']) => {
+                *value += &format!("\n{}", line.trim());
+            }
+            Some(_) => break,
+            None => {
+                let own = line.split_once(['=', ':']).filter(|(name, _)| name.trim_end() == key);
+                value = own.map(|(_, first)| first.trim().to_owned());
+            }
+        }
+    }
+    Some(value.unwrap_or_default())
+}

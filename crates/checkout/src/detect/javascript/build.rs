@@ -1,0 +1,99 @@
+//! The builds that tests need although their script does not run them, because whoever works on the
+//! project has built it before. A checkout has no such leftovers.
+
+use super::{
+    files::is_test,
+    invocation::Runner,
+    is_source,
+    package::{Package, Packages},
+};
+use crate::detect::repository::{Project, Repository, join, parent, resolve};
+
+const BUILD_SCRIPTS: [&str; 3] = ["build", "compile", "prepare"];
+
+/// Each as a package's folder and the name of its script, in the order in which to run them.
+pub fn needed_builds<'a>(
+    repository: &Repository,
+    packages: &Packages<'a>,
+    project: &Project,
+) -> Vec<(&'a str, &'static str)> {
+    let (home, package) = packages.nearest(project.dir);
+    let root = packages.workspace_of(repository, home);
+    let mut unbuilt = Vec::new();
+    if let Some(root) = root {
+        let mut dependents = vec![home];
+        if home == root {
+            dependents.extend(packages.members(root).iter().map(|(dir, _)| *dir));
+        }
+        unbuilt = packages.dependencies_in(root, &dependents);
+        unbuilt.retain(|dir| *dir != home && is_built(repository, dir, packages.nearest(dir).1));
+    }
+    let script_of = |dir: &'a str| {
+        let package = packages.nearest(dir).1;
+        // Many projects' `prepare` only installs git hooks.
+        let builds = |name: &&str| package.script(name).is_some_and(|text| !text.contains("husky"));
+        Some((dir, BUILD_SCRIPTS.into_iter().find(builds)?))
+    };
+    let of_root = root.and_then(script_of);
+    if script_of(home).or(of_root).is_some()
+        && imports_built_files(repository, project, home, package)
+    {
+        unbuilt.push(home);
+    }
+    let own: Option<Vec<_>> = unbuilt.iter().copied().map(script_of).collect();
+    match (own, of_root) {
+        (_, Some(of_root)) if !unbuilt.is_empty() && of_root.0 == home => vec![of_root],
+        (Some(own), _) => own,
+        (None, Some(of_root)) => vec![of_root],
+        (None, None) => unbuilt.into_iter().filter_map(script_of).collect(),
+    }
+}
+
+/// Whether the package's code is reached through files that git ignores.
+fn is_built(repository: &Repository, dir: &str, package: &Package) -> bool {
+    let mut entries = package.entries().into_iter().filter_map(|entry| resolve(dir, entry));
+    entries.any(|path| is_ignored_module(repository, &path))
+}
+
+fn imports_built_files(
+    repository: &Repository,
+    project: &Project,
+    home: &str,
+    package: &Package,
+) -> bool {
+    let is_package_built = is_built(repository, home, package);
+    let is_own_name = |text: &str| {
+        let rest = text.strip_prefix(package.name()).filter(|_| !package.name().is_empty());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let is_any_test = |file: &&str| is_test(file, Runner::Mocha) || is_test(file, Runner::Jest);
+    let mut files: Vec<_> =
+        project.own_files().filter(is_any_test).map(|f| join(project.dir, f)).collect();
+    // A test may start the package's program, which then loads the build.
+    let programs = package.entries().into_iter().filter_map(|entry| resolve(home, entry));
+    files.extend(programs.filter(|path| repository.has("", path) && is_source(path)));
+    for file in files {
+        let source = repository.read("", &file);
+        let mut before = "";
+        for text in source.split(['"', '\'', '`']) {
+            let is_import = before.ends_with("from ")
+                || before.ends_with("require(")
+                || before.ends_with("import(");
+            before = text;
+            let path = if text.starts_with('.') { resolve(parent(&file), text) } else { None };
+            let is_package = is_import && (is_own_name(text) || path.as_deref() == Some(home));
+            if is_package && is_package_built
+                || path.is_some_and(|path| path != home && is_ignored_module(repository, &path))
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn is_ignored_module(repository: &Repository, path: &str) -> bool {
+    let candidates = [path.to_owned(), format!("{path}.js"), format!("{path}/index.js")];
+    !path.contains("node_modules")
+        && candidates.iter().any(|file| is_source(file) && repository.has_ignored("", file))
+}

@@ -1,0 +1,131 @@
+//! Which Python runs a project's tests: the one that this clone is set up with.
+
+use serde_json::Value;
+
+use crate::detect::{
+    Suite,
+    repository::{Repository, ancestors, join, quote, relative},
+};
+
+/// Windows has no `python3`, but for one that opens its store.
+pub(crate) const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+/// The programs of a virtual environment, from its top.
+const VENV_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+#[derive(Default)]
+pub struct Interpreter {
+    /// What goes before the name of a program, such as `.venv/bin/` or `uv run `.
+    launcher: String,
+    /// From the repository's root.
+    pub venv: Option<String>,
+    setup: Option<String>,
+    is_poetry: bool,
+    /// The tool that the project is locked with, if this machine lacks it.
+    pub missing_tool: Option<&'static str>,
+}
+
+impl Interpreter {
+    /// A virtual environment in the clone, else uv or Poetry if they are installed, else `python3`.
+    pub fn find(repository: &Repository, dir: &str) -> Self {
+        let manifest: Value =
+            toml::from_str(&repository.read(dir, "pyproject.toml")).unwrap_or_default();
+        let extra = holding_pytest(&manifest["project"]["optional-dependencies"]);
+        let mut homes = [dir].into_iter().chain(ancestors(dir));
+        let uv_root = homes
+            .find(|home| repository.has(home, "uv.lock"))
+            .filter(|_| repository.has(dir, "pyproject.toml"));
+        let is_poetry =
+            repository.has(dir, "poetry.lock") || manifest["tool"].get("poetry").is_some();
+        let has_uv = uv_root.is_some() && repository.is_installed("uv");
+
+        if let Some(venv) = nearest_venv(repository, dir) {
+            let launcher = format!("{}{VENV_PROGRAMS}/", relative(dir, &venv));
+            let is_of_uv =
+                repository.read(&venv, "pyvenv.cfg").lines().any(|l| l.starts_with("uv ="));
+            let found = Self { launcher, venv: Some(venv), ..Self::default() };
+            // `uv sync` alone leaves out the extra or the group that holds pytest.
+            if !has_uv || !is_of_uv || found.has_program(repository, "pytest") {
+                return found;
+            }
+        }
+        if let Some(root) = uv_root.filter(|_| has_uv) {
+            let mut launcher = "uv run --frozen ".to_owned();
+            if repository.read(root, "pyproject.toml").contains("[tool.uv.workspace]") {
+                launcher += "--all-packages ";
+            }
+            launcher.extend(extra.map(|name| format!("--extra {name} ")));
+            launcher.extend(
+                holding_pytest(&manifest["dependency-groups"])
+                    .map(|name| format!("--group {name} ")),
+            );
+            return Self { launcher, ..Self::default() };
+        }
+        if is_poetry && repository.is_installed("poetry") {
+            // In an activated environment, Poetry would install the checkout over the user's clone.
+            let poetry = "env -u VIRTUAL_ENV -u CONDA_PREFIX poetry";
+            let mut setup = format!("{poetry} install --no-interaction --no-root");
+            setup.extend(extra.map(|name| format!(" --extras {name}")));
+            for (name, group) in
+                manifest["tool"]["poetry"]["group"].as_object().into_iter().flatten()
+            {
+                if group["optional"] == true && group["dependencies"].get("pytest").is_some() {
+                    setup += &format!(" --with {}", quote(name));
+                }
+            }
+            let launcher = format!("{poetry} run ");
+            return Self { launcher, setup: Some(setup), is_poetry, ..Self::default() };
+        }
+        let missing_tool = match uv_root {
+            Some(_) => Some("uv"),
+            None if is_poetry => Some("Poetry"),
+            None => None,
+        };
+        Self { missing_tool, ..Self::default() }
+    }
+
+    /// The command that starts one of the environment's programs.
+    pub fn program(&self, name: &str) -> String {
+        if self.launcher.is_empty() && name == "python" {
+            PYTHON.to_owned()
+        } else {
+            format!("{}{name}", self.launcher)
+        }
+    }
+
+    /// What uv or Poetry will install is taken to be there.
+    pub fn has_program(&self, repository: &Repository, name: &str) -> bool {
+        match &self.venv {
+            Some(venv) => repository.has_ignored(
+                venv,
+                &format!("{VENV_PROGRAMS}/{name}{}", std::env::consts::EXE_SUFFIX),
+            ),
+            None => !self.launcher.is_empty() || repository.is_installed(name),
+        }
+    }
+
+    /// Gives the suite what its commands need.
+    pub fn provide(&self, suite: &mut Suite) {
+        suite.link.extend(self.venv.clone());
+        suite.setup.clone_from(&self.setup);
+        if self.is_poetry {
+            suite.env.insert("POETRY_VIRTUALENVS_IN_PROJECT".into(), "true".into());
+        }
+    }
+}
+
+/// The virtual environment in `dir`, or in the nearest folder above it that has one.
+pub fn nearest_venv(repository: &Repository, dir: &str) -> Option<String> {
+    let homes = [dir].into_iter().chain(ancestors(dir));
+    let mut folders =
+        homes.flat_map(|home| [".venv", "venv", "env", ".env"].map(|name| join(home, name)));
+    folders.find(|venv| {
+        repository.has_ignored(venv, "pyvenv.cfg") || repository.has(venv, "pyvenv.cfg")
+    })
+}
+
+/// The first of these dependency lists that holds pytest, as a word for the shell.
+fn holding_pytest(lists: &Value) -> Option<String> {
+    let is_pytest = |item: &Value| item.as_str().is_some_and(|name| name.starts_with("pytest"));
+    let holds_it = |list: &Value| list.as_array().is_some_and(|list| list.iter().any(is_pytest));
+    lists.as_object()?.iter().find(|(_, list)| holds_it(list)).map(|(name, _)| quote(name))
+}

@@ -1,0 +1,177 @@
+//! pytest, which also runs the tests of a unittest project that does not say how to run them.
+
+use wildmatch::WildMatch;
+
+use super::{
+    PythonProject, interpreter::PYTHON, is_test, scripted::PytestRun,
+    settings::has_coverage_threshold,
+};
+use crate::detect::{
+    Suite,
+    repository::{TEST_FOLDERS, ancestors, escape, file_name, is_within, join, quote, resolve},
+    shell::unquote,
+};
+
+/// `--maxfail=0` undoes an `-x` in the project's options. Only xunit1 names each test's file.
+const OPTIONS: &str = " --continue-on-collection-errors --maxfail=0 \
+                       -o junit_family=xunit1 --junitxml=\"$GREENPROOF_REPORTS/pytest.xml\"";
+pub const REPORTING: &[&str] = &[OPTIONS];
+
+/// Where the checkout gets a pytest of its own, when the project has none.
+const PRIVATE_PYTEST: &str = ".greenproof-pytest";
+
+/// `others` are the folders below the project that have a suite of their own. `threshold` is what the
+/// task hands to `coverage report`, if that can fail.
+pub fn suite(
+    python: &PythonProject,
+    run: &PytestRun,
+    others: &[&str],
+    threshold: Option<&str>,
+) -> Suite {
+    let PythonProject { repository, project, interpreter, settings } = python;
+    let (mut suite, variables) = python.new_suite("pytest", &run.variables);
+    let program = interpreter.program("python");
+    let mut options = vec!["--rootdir=.".to_owned()];
+    options.extend(run.options.iter().cloned());
+    let mut options = options.join(" ") + OPTIONS;
+    let mut ignored: Vec<&str> = others.to_vec();
+
+    let has_own_patterns = settings.as_ref().is_some_and(|own| !own.python_files.is_empty());
+    let uses_pytest = python.uses_pytest();
+    let is_lone = repository.has(project.dir, "test.py")
+        && (!uses_pytest || !project.own_files().any(|file| is_test(file) && file != "test.py"));
+    if !has_own_patterns && (is_lone || !uses_pytest) {
+        let lone = if is_lone { " test.py" } else { "" };
+        options += &format!(r#" -o python_files="test_*.py *_test.py tests.py{lone}""#);
+    }
+    if !uses_pytest {
+        // The `.gitignore` keeps the folder through the cleaning of the checkout.
+        let install = format!(
+            "({program} -m pytest --version || ({PYTHON} -m pip install --target {PRIVATE_PYTEST} \
+             pytest && echo \"*\" >{PRIVATE_PYTEST}/.gitignore))"
+        );
+        suite.setup = Some(suite.setup.map_or(install.clone(), |s| format!("{s} && {install}")));
+        *suite.env.entry("PYTHONPATH".into()).or_default() +=
+            &format!(":{}", join(project.dir, PRIVATE_PYTEST));
+        ignored.extend(folders_that_unittest_skips(python));
+    }
+
+    // Given node ids, pytest runs nothing at all when one of their files does not load.
+    suite.select = format!("{variables}{program} -m pytest {options} {{files}}");
+    let measuring = run.under_coverage.as_ref().filter(|_| threshold.is_some());
+    let measuring =
+        measuring.map(|own| [&["-m coverage run".to_owned()], &own[..]].concat().join(" ") + " ");
+    suite.command =
+        format!("{variables}{program} {}-m pytest {options}", measuring.unwrap_or_default());
+    let asks_for_threshold =
+        run.coverage_options.iter().any(|option| option.starts_with("--cov-fail-under"));
+    if asks_for_threshold || threshold.is_some() || has_coverage_threshold(repository, project.dir)
+    {
+        suite.command.extend(run.coverage_options.iter().map(|option| format!(" {option}")));
+    }
+    suite.command.extend(ignored.iter().map(|dir| format!(" --ignore={}", quote(dir))));
+    suite.command.extend(run.paths.iter().map(|path| format!(" {path}")));
+    if let Some(arguments) = threshold {
+        if run
+            .under_coverage
+            .iter()
+            .flatten()
+            .any(|option| option == "-p" || option == "--parallel-mode")
+        {
+            suite.command += &format!(" && {program} -m coverage combine");
+        }
+        suite.command += &format!(" && {program} -m coverage {arguments}");
+    }
+
+    let own_tests = own_test_globs(python, run);
+    suite.tests.extend(project.globs(&own_tests));
+    let addopts = settings.iter().flat_map(|own| &own.addopts);
+    let runs_doctests =
+        addopts.chain(&run.options).any(|option| option.starts_with("--doctest-modules"));
+    python.finish_suite(&mut suite);
+    suite.has_tests |= runs_doctests
+        && project.own_files().any(|file| {
+            file.ends_with(".py") && repository.read(project.dir, file).contains(">>> ")
+        });
+    suite
+}
+
+/// Globs for the files that the project's settings add to pytest's usual ones.
+fn own_test_globs(python: &PythonProject, run: &PytestRun) -> Vec<String> {
+    let PythonProject { repository, project, settings, .. } = python;
+    let mut paths: Vec<String> = run.paths.iter().map(|path| unquote(path)).collect();
+    if paths.is_empty() {
+        paths.extend(settings.iter().flat_map(|own| own.testpaths.clone()));
+    }
+    let paths: Vec<_> = paths.iter().filter_map(|path| resolve("", path)).collect();
+    let (files, folders): (Vec<_>, Vec<_>) =
+        paths.iter().partition(|path| project.files.contains(&path.as_str()));
+    let mut globs: Vec<_> =
+        files.iter().filter(|file| !is_test(file)).map(|file| escape(file)).collect();
+
+    for pattern in settings.iter().flat_map(|own| &own.python_files) {
+        if matches!(pattern.as_str(), "test_*.py" | "*_test.py" | "tests.py") {
+            continue;
+        }
+        // `*.py` would take in the product, in which pytest finds no tests.
+        if matches!(pattern.as_str(), "*.py" | "*") {
+            globs.push(format!("**/{{{}}}/**/*.py", TEST_FOLDERS.join(",")));
+            let is_for_tests = |folder: &&&String| {
+                folder.contains("test") && !TEST_FOLDERS.contains(&file_name(folder))
+            };
+            globs.extend(
+                folders.iter().filter(is_for_tests).map(|folder| format!("{folder}/**/*.py")),
+            );
+        } else {
+            // To pytest, `*` does not stop at a slash.
+            globs.push(format!("**/{}", pattern.replace("**/", "").replace("/*", "/**/*")));
+        }
+    }
+
+    let options: Vec<_> =
+        settings.iter().flat_map(|own| &own.addopts).chain(&run.options).collect();
+    let options = options.iter().map(|option| option.as_str()).collect::<Vec<_>>().join(" ");
+    let named = options
+        .split("--doctest-glob")
+        .skip(1)
+        .filter_map(|rest| rest.trim_start_matches('=').split_whitespace().next());
+    let patterns: Vec<_> = named.map(|pattern| WildMatch::new(&unquote(pattern))).collect();
+    for file in project.own_files() {
+        let is_searched = paths.is_empty() || folders.iter().any(|folder| is_within(file, folder));
+        if is_searched
+            && patterns.iter().any(|pattern| pattern.matches(file_name(file)))
+            && repository.read(project.dir, file).contains(">>> ")
+        {
+            globs.push(escape(file));
+        }
+    }
+    // A pattern that is no glob would make the whole configuration unreadable.
+    globs.retain(|glob| globset::Glob::new(glob).is_ok());
+    globs
+}
+
+/// unittest looks only into packages. So a benchmark's `test_speed.py` is no test of the project.
+fn folders_that_unittest_skips<'a>(python: &PythonProject<'a>) -> Vec<&'a str> {
+    let project = python.project;
+    let top = |file: &&'a str| ancestors(file).filter(|dir| !dir.is_empty()).last();
+    let mut folders: Vec<_> =
+        project.files.iter().filter(|file| is_test(file)).filter_map(top).collect();
+    folders.dedup();
+    if !folders.iter().any(|folder| TEST_FOLDERS.contains(folder)) {
+        return Vec::new();
+    }
+    let has_test_case = |folder: &str| {
+        let mut tests =
+            project.files.iter().filter(|file| is_test(file) && is_within(file, folder));
+        tests.any(|file| {
+            let source = python.repository.read(project.dir, file);
+            source.contains("TestCase") || source.contains("assert ")
+        })
+    };
+    folders.retain(|folder| {
+        !folder.contains("test")
+            && !python.repository.has(project.dir, &join(folder, "__init__.py"))
+            && !has_test_case(folder)
+    });
+    folders
+}

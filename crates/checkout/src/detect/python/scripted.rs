@@ -1,0 +1,156 @@
+//! Reads the Python commands of a project's test task.
+
+use crate::detect::{
+    repository::{Project, ancestors, file_name, quote, resolve},
+    shell::{is_listed, unquote},
+};
+
+/// How a task starts pytest.
+#[derive(Default)]
+pub struct PytestRun {
+    /// Such as `TZ=UTC`.
+    pub variables: Vec<String>,
+    /// The options of `coverage run`, if that starts it.
+    pub under_coverage: Option<Vec<String>>,
+    pub options: Vec<String>,
+    /// Those of pytest-cov.
+    pub coverage_options: Vec<String>,
+    pub paths: Vec<String>,
+}
+
+/// How a task starts unittest's runner, or Django's.
+pub struct UnittestRun {
+    pub variables: Vec<String>,
+    /// What follows `python`, such as `manage.py test`.
+    pub arguments: Vec<String>,
+}
+
+/// They change only what is printed, when the run stops, or how many processes it has.
+const DROPPED: &str = "--color --dist --durations --exitfirst --failed-first --failfast --ff --html \
+    --junit-xml --junitxml --last-failed --lf --maxfail -n --numprocesses --pdb -q --quiet --tb \
+    --testrunner -v --verbose -vv -vvv -x";
+const WITH_VALUE: &str = "-c --color --confcutdir --cov --cov-config --cov-fail-under --cov-report \
+    --deselect --dist --doctest-glob --ds --durations --html --ignore --ignore-glob --junit-xml \
+    --junitxml -k -m --maxfail -n --numprocesses -o -p --rootdir --tb --testrunner -W";
+
+/// The program or module that a command starts and its arguments, whichever Python it uses.
+pub fn without_interpreter<'w, 'a>(mut words: &'w [&'a str]) -> &'w [&'a str] {
+    if let [tool, "run", rest @ ..] = words
+        && is_listed("hatch pdm pipenv poetry uv", file_name(tool))
+    {
+        words = rest;
+        while let [option, rest @ ..] = words
+            && option.starts_with('-')
+        {
+            let has_value = is_listed("--extra --group --package --python -p --with", option);
+            words = rest.get(usize::from(has_value)..).unwrap_or_default();
+        }
+    }
+    if words.first().is_some_and(|program| file_name(program).starts_with("python")) {
+        words = &words[1..];
+        while let [option, rest @ ..] = words
+            && option.starts_with('-')
+        {
+            let has_value = matches!(*option, "-W" | "-X");
+            words = rest.get(usize::from(has_value)..).unwrap_or_default();
+            if *option == "-m" {
+                break;
+            }
+        }
+    }
+    words
+}
+
+/// The options of `coverage run`, and what it runs.
+fn split_coverage<'w, 'a>(words: &'w [&'a str]) -> (Option<&'w [&'a str]>, &'w [&'a str]) {
+    let [tool, "run", rest @ ..] = words else { return (None, words) };
+    if file_name(tool) != "coverage" {
+        return (None, words);
+    }
+    let ends = |word: &&str| *word == "-m" || word.ends_with(".py") && !word.starts_with('-');
+    let (options, rest) = rest.split_at(rest.iter().position(ends).unwrap_or(rest.len()));
+    (Some(options), rest.strip_prefix(&["-m"]).unwrap_or(rest))
+}
+
+impl PytestRun {
+    pub fn read(project: &Project, variables: &[&str], words: &[&str]) -> Option<Self> {
+        let (coverage, words) = split_coverage(without_interpreter(words));
+        let (program, rest) = words.split_first()?;
+        if !matches!(file_name(program), "pytest" | "py.test") {
+            return None;
+        }
+        let mut run = Self {
+            variables: owned(variables),
+            under_coverage: coverage.map(owned),
+            ..Self::default()
+        };
+        for (word, value) in options(rest) {
+            if let Some(path) = tracked_path(project, word) {
+                run.paths.push(path);
+            } else if word.starts_with("--cov") {
+                run.coverage_options.extend([word].into_iter().chain(value).map(String::from));
+            } else {
+                run.options.extend([word].into_iter().chain(value).map(String::from));
+            }
+        }
+        Some(run)
+    }
+}
+
+impl UnittestRun {
+    pub fn read(project: &Project, variables: &[&str], words: &[&str]) -> Option<Self> {
+        let (program, rest) = split_coverage(without_interpreter(words)).1.split_first()?;
+        let script = resolve("", program).filter(|path| project.files.contains(&path.as_str()));
+        let mut arguments = match (file_name(program), rest.first()) {
+            ("unittest", _) => owned(&["-m", "unittest"]),
+            ("django" | "django-admin" | "django-admin.py", Some(&"test")) => {
+                owned(&["-m", "django"])
+            }
+            ("manage.py", Some(&"test")) | ("runtests.py" | "run_tests.py", _) => {
+                vec![quote(&script?)]
+            }
+            _ => return None,
+        };
+        for (word, value) in options(rest) {
+            arguments.extend([word].into_iter().chain(value).map(String::from));
+        }
+        Some(Self { variables: owned(variables), arguments })
+    }
+}
+
+/// Each word with its value, without the options that a suite must not have.
+fn options<'a>(words: &[&'a str]) -> Vec<(&'a str, Option<&'a str>)> {
+    let (mut words, mut kept) = (words.iter().copied().peekable(), Vec::new());
+    while let Some(word) = words.next() {
+        let value = words.next_if(|next| {
+            (is_listed(WITH_VALUE, word) && !next.starts_with('-'))
+                || (word.starts_with('-') && next.parse::<u32>().is_ok())
+        });
+        let name = word.split('=').next().unwrap_or(word);
+        let sets_processes =
+            word.strip_prefix("-n").is_some_and(|n| n == "auto" || n.parse::<u32>().is_ok());
+        if !is_listed(DROPPED, name) && !sets_processes {
+            kept.push((word, value));
+        }
+    }
+    kept
+}
+
+/// A file or a folder of the project. tox names the installed copy of what may lie in `src`.
+fn tracked_path(project: &Project, word: &str) -> Option<String> {
+    if word.starts_with('-') {
+        return None;
+    }
+    let path = resolve("", &unquote(word))?;
+    if path.is_empty() || path.contains(['*', ':']) {
+        return Some(word.to_owned());
+    }
+    let is_tracked = |path: &String| {
+        project.files.iter().any(|file| file == path || ancestors(file).any(|dir| dir == path))
+    };
+    [path.clone(), format!("src/{path}")].into_iter().find(is_tracked).map(|path| quote(&path))
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(ToString::to_string).collect()
+}

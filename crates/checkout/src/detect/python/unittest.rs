@@ -1,0 +1,109 @@
+//! unittest's runner and Django's. Neither writes a report, so an adapter starts them and does.
+
+use super::{PythonProject, is_test, scripted::UnittestRun};
+use crate::detect::{Suite, repository::file_name, shell};
+
+const ADAPTER: &str = r#" "$GREENPROOF_REPORTS/.adapters/greenproof_unittest.py""#;
+pub const REPORTING: &[&str] = &[ADAPTER];
+/// Only the adapter knows it, and the files after it.
+pub const ONLY: &str = " --greenproof-only ";
+
+/// How a project that has no pytest of its own runs its tests, if it is not simply as pytest would.
+pub fn find_run(python: &PythonProject) -> Option<UnittestRun> {
+    let PythonProject { repository, project, .. } = python;
+    let run = |arguments: &[&str]| UnittestRun {
+        variables: Vec::new(),
+        arguments: arguments.iter().map(ToString::to_string).collect(),
+    };
+    if python.is_set_up_for_pytest() {
+        return None;
+    }
+    for script in ["runtests.py", "run_tests.py", "tests/runtests.py"] {
+        let source = if repository.has(project.dir, script) {
+            repository.read(project.dir, script)
+        } else {
+            String::new()
+        };
+        if !source.contains("pytest") && (source.contains("django") || source.contains("unittest"))
+        {
+            return Some(run(&[script]));
+        }
+    }
+    if repository.has(project.dir, "manage.py") {
+        return Some(run(&["manage.py", "test"]));
+    }
+    if python.uses_pytest() {
+        return None;
+    }
+    // Where the project tells its contributors or its CI what to run.
+    let tells = |file: &&&str| {
+        file.starts_with(".github/workflows/")
+            || ["CONTRIBUTING", "README"].iter().any(|name| file.starts_with(name))
+    };
+    for file in project.files.iter().filter(tells) {
+        for line in repository.read(project.dir, file).lines() {
+            let line = line.trim_start_matches([' ', '-', '$']).trim_start_matches("run:");
+            for command in
+                shell::commands(line).iter().filter(|c| !c.text.contains(['$', '`', '<']))
+            {
+                let (variables, words) =
+                    shell::split_variables(shell::first_program(&command.words));
+                if let Some(run) = UnittestRun::read(project, &variables, words).filter(runs_all) {
+                    return Some(run);
+                }
+            }
+        }
+    }
+    // pytest does not call `load_tests`, which is how doctests join a unittest suite.
+    let mut tests =
+        project.own_files().filter(|file| is_test(file) || file.ends_with("tests/__init__.py"));
+    if !tests.any(|file| repository.read(project.dir, file).contains("def load_tests(")) {
+        return None;
+    }
+    let is_plain_folder = project.files.iter().any(|file| file.starts_with("tests/"))
+        && !repository.has(project.dir, "tests/__init__.py");
+    let folder: &[_] = if is_plain_folder { &["-s", "tests"] } else { &[] };
+    Some(run(&[&["-m", "unittest", "discover"], folder].concat()))
+}
+
+/// False for an example of how to run one test.
+fn runs_all(run: &UnittestRun) -> bool {
+    let mut rest = run
+        .arguments
+        .iter()
+        .skip_while(|word| !matches!(word.as_str(), "unittest" | "test"))
+        .skip(1);
+    let has_discover = run.arguments.iter().any(|word| word == "discover");
+    !run.arguments.iter().any(|word| word == "-k")
+        && (has_discover || rest.all(|word| word.starts_with('-') || word == "tests"))
+}
+
+pub fn suite(python: &PythonProject, run: &UnittestRun) -> Suite {
+    let PythonProject { repository, project, interpreter, .. } = python;
+    let script = run.arguments.first().map(|word| shell::unquote(word)).filter(|word| word != "-m");
+    let is_django = match &script {
+        Some(script) => {
+            file_name(script) == "manage.py"
+                || repository.read(project.dir, script).contains("django")
+        }
+        None => run.arguments.iter().any(|word| word == "django"),
+    };
+    let (mut suite, variables) =
+        python.new_suite(if is_django { "django" } else { "unittest" }, &run.variables);
+    let mut arguments = run.arguments.join(" ");
+    // Without it, Django asks before it replaces a test database that a killed run has left.
+    if is_django && run.arguments.iter().any(|word| word == "test") && !arguments.contains("input")
+    {
+        arguments += " --noinput";
+    }
+    suite.command = format!("{variables}{}{ADAPTER} {arguments}", interpreter.program("python"));
+    suite.select = format!("{}{ONLY}{{files}}", suite.command);
+    suite.tests.extend(project.globs(&["**/{test,tests}/**/test*.py"]));
+    suite.harness.extend(
+        project.globs(&Vec::from_iter(
+            script.map(|script| crate::detect::repository::escape(&script)),
+        )),
+    );
+    python.finish_suite(&mut suite);
+    suite
+}
