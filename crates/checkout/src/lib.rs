@@ -17,6 +17,7 @@ mod dependencies;
 pub mod detect;
 mod examine;
 mod facts;
+pub mod first_run;
 mod git;
 mod history;
 pub mod hooks;

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use greenproof_api::{Client, Error, ErrorCode, Result, ops::WhoAmI};
 use greenproof_checkout::{
-    Repository, credentials,
+    Event, Repository, credentials, first_run,
     init::{Finding, Health, check_up},
     pin,
 };
@@ -10,11 +10,20 @@ use serde::Serialize;
 
 use crate::{
     Exit,
+    interrupt::until_interrupted,
     session::{Acting, Session},
+    show::Progress,
     ui::{Ui, bad, good, say, strong, wary},
 };
 
 const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also run each suite once, and compare its tests with the runner's own count and the source
+    #[arg(long)]
+    run: bool,
+}
 
 #[derive(Serialize)]
 struct Answer {
@@ -23,13 +32,42 @@ struct Answer {
     checks: Vec<Finding>,
 }
 
-pub async fn run(session: &Session, ui: Ui) -> Result<Exit> {
+pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let repository = session.repository()?;
     let mut checks = check_workspace(session, &repository).await;
     checks.extend(check_up(&repository)?);
-    let ok = checks.iter().all(|finding| finding.status != Health::Problem);
-    ui.answer(&Answer { ok, checks }, |answer| answer.checks.iter().for_each(show));
+    if args.run {
+        checks.extend(run_suites(&repository).await?);
+    }
+    let ok = has_no_problem(&checks);
+    ui.answer(&Answer { ok, checks }, |answer| {
+        answer.checks.iter().for_each(show);
+        if !args.run {
+            offer_a_run();
+        }
+    });
     Ok(ok.into())
+}
+
+/// Whatever keeps the suites from starting is a finding, like all that they show.
+pub(super) async fn run_suites(repository: &Repository) -> Result<Vec<Finding>> {
+    let progress = Progress::default();
+    let report = |event: Event| progress.show(event);
+    let running = async {
+        let found = first_run::run_suites(repository, &report).await;
+        Ok(found.unwrap_or_else(|error| vec![Finding::of("run", Err(error))]))
+    };
+    until_interrupted(running).await
+}
+
+pub(super) fn has_no_problem(checks: &[Finding]) -> bool {
+    checks.iter().all(|finding| finding.status != Health::Problem)
+}
+
+pub(super) fn offer_a_run() {
+    say!(
+        "To run the suites once, and see that they find all your tests: `greenproof doctor --run`."
+    );
 }
 
 /// One call tries the server, the token and the pin. Its error tells which is at fault.
@@ -80,7 +118,7 @@ async fn check_workspace(session: &Session, repository: &Repository) -> Vec<Find
     ]
 }
 
-fn show(Finding { check, status, message, fix }: &Finding) {
+pub(super) fn show(Finding { check, status, message, fix }: &Finding) {
     let word = format!("{:9}", status.to_string());
     let word = match status {
         Health::Ok => good(word),

@@ -5,12 +5,13 @@ use greenproof_api::{
 use greenproof_checkout::{
     Repository,
     credentials::{Credentials, LOCAL, is_local},
-    init::{Agent, Choice, Membership, Outcome, Setup},
+    init::{Agent, Choice, Finding, Membership, Outcome, Setup},
 };
 use greenproof_service::{Credential, Rejoiner, Token};
 use serde::Serialize;
 use serde_json::json;
 
+use super::doctor;
 use crate::{
     Exit,
     rejoin::former_workspace,
@@ -44,6 +45,9 @@ pub struct Args {
     /// Install no hooks, for git or for coding agents
     #[arg(long)]
     no_hooks: bool,
+    /// Then run each suite once, and compare its tests with the runner's own count and the source
+    #[arg(long)]
+    run: bool,
 }
 
 #[derive(Serialize)]
@@ -56,6 +60,9 @@ struct Answer {
     spec_enforcement: bool,
     /// Whether it made a token for a workspace that was there already.
     rejoined: bool,
+    /// What `--run` found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<Finding>,
 }
 
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
@@ -101,8 +108,10 @@ pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
         );
     }
     let rejoined = origin == TokenOrigin::Rejoined;
-    ui.answer(&Answer { identity, outcome, spec_enforcement, rejoined }, show);
-    Ok(Exit::Yes)
+    let checks = if args.run { doctor::run_suites(&repository).await? } else { Vec::new() };
+    let ok = doctor::has_no_problem(&checks);
+    ui.answer(&Answer { identity, outcome, spec_enforcement, rejoined, checks }, show);
+    Ok(ok.into())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -176,7 +185,7 @@ fn email(repository: &Repository) -> Result<String> {
     Ok(repository.user_email()?.unwrap_or_else(|| "local@localhost".to_owned()))
 }
 
-fn show(Answer { identity, outcome, spec_enforcement, rejoined }: &Answer) {
+fn show(Answer { identity, outcome, spec_enforcement, rejoined, checks }: &Answer) {
     say!(good("Workspace "), strong(&identity.workspace), " ", faint(&identity.space_id));
     if *rejoined {
         say!("Rejoined it, with its stories and runs. `init --new-workspace` would start afresh.");
@@ -189,7 +198,11 @@ fn show(Answer { identity, outcome, spec_enforcement, rejoined }: &Answer) {
     say!("Coding agents: ", agents.join(", "), ".");
     if !outcome.suites.is_empty() {
         say!("Suites: ", outcome.suites.join(", "), ".");
+        if checks.is_empty() {
+            doctor::offer_a_run();
+        }
     }
+    checks.iter().for_each(doctor::show);
     if *spec_enforcement {
         say!("Edits and commits need a story, so let the first story's commit carry this set-up.");
     }

@@ -98,7 +98,7 @@ enum Command {
     Admin(admin::Command),
     Demo(demo::Args),
     /// Check the credentials, the server, the hooks, the agents' files and the suites
-    Doctor,
+    Doctor(doctor::Args),
     /// Remove what `init` added to this repository
     Uninit,
     #[command(subcommand)]
@@ -146,7 +146,7 @@ impl Cli {
             Some(Command::Serve(args)) => serve::run(args, &session).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
             Some(Command::Demo(args)) => demo::run(args, ui).await,
-            Some(Command::Doctor) => doctor::run(&session, ui).await,
+            Some(Command::Doctor(args)) => doctor::run(args, &session, ui).await,
             Some(Command::Uninit) => uninit::run(&session, ui),
             Some(Command::Docs(command)) => docs::run(command, &session),
             Some(Command::Completions(args)) => Ok(completions::run(args)),

@@ -1,4 +1,5 @@
 mod completeness;
+mod first_run;
 
 use super::scenario::{Check, Shop, each};
 use crate::support::Project;
