@@ -7,7 +7,6 @@ use greenproof_core::git::TreeId;
 use greenproof_platform::paths;
 
 use super::{Git, Repository, fields, list_entry, snapshot::with_plain_index};
-use crate::data_folder;
 
 impl Repository {
     /// None if the submodule is not initialised.
@@ -22,8 +21,7 @@ impl Repository {
     /// Makes `folder` hold the tree's files, and notes them in its `.git/index`. The clone's own
     /// settings apply: its filters and their keys, its line endings, and its remote for what it lacks.
     pub(crate) fn write_files(&self, tree: &TreeId, folder: &Path) -> Result<()> {
-        let git =
-            self.with_filters(self.git_on_folder(folder), &data_folder::folder_of(&self.root)?);
+        let mut git = self.git_on_folder(folder);
         if let Some(objects) = self.objects_of_local_lfs_remote()? {
             let mut both = list_entry(&self.objects);
             both.push(if cfg!(windows) { ";" } else { ":" });
@@ -59,17 +57,21 @@ impl Repository {
 
     /// git with the clone's settings and objects, and with `folder` as its working tree.
     pub(crate) fn git_on_folder(&self, folder: &Path) -> Git {
-        self.git_in(folder).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", folder)
+        self.with_filters(self.git_in(folder))
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", folder)
     }
 
-    /// For a command that may run the clone's filters. Git LFS then stores new content in `own_folder`,
-    /// and finds the clone's beside the user's objects.
-    pub(super) fn with_filters(&self, git: Git, own_folder: &Path) -> Git {
+    /// For a command that may run the clone's filters. Git LFS then stores new content beside our objects,
+    /// and finds the clone's beside the user's.
+    pub(super) fn with_filters(&self, git: Git) -> Git {
         // Otherwise the clone has no LFS files, or keeps them in a place of the user's choosing.
-        if self.common_dir.join("lfs").exists() {
-            let storage = format!("lfs.storage={}", own_folder.join("lfs").display());
+        if let Some(own) = &self.own_objects
+            && self.common_dir.join("lfs").exists()
+        {
+            let storage = format!("lfs.storage={}", own.with_file_name("lfs").display());
             // It also installs its hooks whenever it runs.
-            let hooks = format!("core.hooksPath={}", own_folder.join("no-hooks").display());
+            let hooks = format!("core.hooksPath={}", own.with_file_name("no-hooks").display());
             return git.args(["-c", &storage, "-c", &hooks]);
         }
         git

@@ -38,7 +38,7 @@ impl Repository {
     pub(crate) fn snapshot(&self) -> Result<TreeId> {
         let data = WorktreeData::open(self)?;
         let started = SystemTime::now();
-        let state = self.working_state(&data.folder)?;
+        let state = self.working_state()?;
         let (digest, is_settled) = self.digest(&state, started);
         let last_file = data.folder.join(LAST_SNAPSHOT);
         let last = fs::read_to_string(&last_file).unwrap_or_default();
@@ -70,9 +70,9 @@ impl Repository {
         Ok(fields(&listed).filter_map(|path| String::from_utf8(path.to_vec()).ok()).collect())
     }
 
-    fn working_state(&self, own_folder: &Path) -> Result<WorkingState> {
+    fn working_state(&self) -> Result<WorkingState> {
         let list = ["ls-files", "-z", "-v", "--stage", "--modified", "--others"];
-        let git = self.with_filters(self.git([]), own_folder);
+        let git = self.with_filters(self.git([]));
         let listed = git.args(list).args(["--exclude-standard"]).run()?;
         let mut state = WorkingState::default();
         for field in fields(&listed) {
@@ -161,7 +161,7 @@ impl Repository {
             let paths: Vec<u8> =
                 state.to_read.iter().flat_map(|p| p.iter().chain(b"\0")).copied().collect();
             let update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-            let git = self.with_filters(self.on_index(&index), own_folder);
+            let git = self.on_index(&index);
             git.args(["-c", super::large_files::THRESHOLD]).args(update).input(paths).run()?;
         }
         let tree = self.on_index(&index).args(["write-tree"]).line()?.parse()?;
@@ -193,7 +193,7 @@ impl Repository {
     }
 
     pub(super) fn on_index(&self, index: &Path) -> Git {
-        with_plain_index(self.git([]), index)
+        with_plain_index(self.with_filters(self.git([])), index)
     }
 }
 

@@ -32,7 +32,10 @@ fn small_ones_are_copied_and_named_and_no_others() {
         let rules =
             "instance/\n_version.py\n.env*\n.cache\n*.dat\n*.js\nconftest.py\n*.log\ndist\n";
         project.write(".gitignore", format!("{rules}rates.py\n*.so\nlocal_*\n"));
-        project.write("shop/__init__.py", "from ._version import version\n");
+        project.write(
+            "shop/__init__.py",
+            "from ._version import version\nfrom instance import settings\n",
+        );
         project.write("cart.ts", "");
     });
     for path in copied.iter().chain(&others) {
