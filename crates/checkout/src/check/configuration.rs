@@ -45,7 +45,9 @@ impl Configuration {
                     "Run `greenproof init`, and fill in the example [[suite]] in .greenproof.toml.",
                 ));
             }
-            return Ok(Self { toml: detected.toml, ..Self::default() });
+            // They name the parts of the project's tests that no suite runs.
+            let warning = Some(detected.notes.join(" ")).filter(|notes| !notes.is_empty());
+            return Ok(Self { toml: detected.toml, warning, ..Self::default() });
         };
 
         let fingerprint = text_of(&added).fingerprint;
