@@ -10,6 +10,7 @@ mod harness;
 mod ini;
 mod javascript;
 mod jvm;
+mod makefile;
 mod python;
 mod render;
 mod repository;

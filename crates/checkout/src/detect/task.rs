@@ -3,20 +3,15 @@
 //!
 //! Each language takes from it how to start its runner. What is left becomes a check, or a note.
 
-use std::collections::HashMap;
-
 use super::{
     Found, Suite, ini,
-    repository::{Project, Repository, file_name},
+    makefile::Makefile,
+    repository::{Project, Repository, file_name, join, quote},
     shell::{self, is_listed},
 };
 
-const MAX_DEPTH: usize = 8;
-/// Variables that name each other could otherwise grow without end.
-const MAX_LINE_BYTES: usize = 10_000;
-
 /// They prepare the machine, or only print or tidy up.
-const HOUSEKEEPING: &str = ": . @ cd codecov coveralls echo exit export find mkdir open pip pip3 printf \
+const HOUSEKEEPING: &str = ": . @ codecov coveralls echo exit export find mkdir open pip pip3 printf \
     rm set source test touch true virtualenv";
 
 #[derive(Default)]
@@ -25,6 +20,8 @@ pub struct Task {
     pub file: &'static str,
     /// Simple commands, in order.
     pub commands: Vec<String>,
+    /// What the file sets for all of them, such as `TZ=UTC`.
+    variables: Vec<String>,
 }
 
 impl Task {
@@ -45,12 +42,20 @@ impl Task {
                 "tox.ini" => tox_lines(&text),
                 _ => Makefile::parse(&text).test_lines(),
             };
-            let commands = lines.iter().flat_map(|line| shell::commands(line));
-            let commands: Vec<_> = commands.map(|command| command.text.to_owned()).collect();
+            let mut commands = Vec::new();
+            for line in &lines {
+                let parts = shell::commands(line);
+                // What runs in another folder is no command of this project's.
+                if parts.iter().any(|part| part.words.first() == Some(&"cd")) {
+                    commands.push(format!("({line})"));
+                } else {
+                    commands.extend(parts.iter().map(|part| part.text.to_owned()));
+                }
+            }
             // A makefile's task may only hand over to tox.
             let hands_over = |text: &String| text.split(' ').any(|word| file_name(word) == "tox");
             if !commands.is_empty() && !commands.iter().any(hands_over) {
-                return Self { file, commands };
+                return Self { file, commands, variables: exported_variables(file, &text) };
             }
         }
         Self::default()
@@ -68,6 +73,8 @@ impl Task {
                 .iter()
                 .chain(&variables)
                 .any(|word| word.contains("$(") || word.contains('{'));
+            let shared = self.variables.iter().map(String::as_str);
+            let variables: Vec<_> = shared.chain(variables).collect();
             let found = if is_readable { read(&variables, words) } else { None };
             let is_left = found.is_none();
             taken.extend(found);
@@ -104,7 +111,7 @@ impl Task {
 
     /// Says what no suite has taken over.
     pub fn note_the_rest(self, project: &Project, found: &mut Found) {
-        let file = super::repository::join(project.dir, self.file);
+        let file = join(project.dir, self.file);
         for command in self.commands {
             let words: Vec<_> = command.split_whitespace().collect();
             let program =
@@ -117,108 +124,28 @@ impl Task {
     }
 }
 
-/// Also reads a justfile, whose rules and variables are written almost alike.
-#[derive(Default)]
-struct Makefile<'a> {
-    variables: HashMap<&'a str, &'a str>,
-    /// Each target's prerequisites, and its recipe.
-    rules: HashMap<&'a str, (Vec<&'a str>, Vec<&'a str>)>,
-}
-
-impl<'a> Makefile<'a> {
-    fn parse(text: &'a str) -> Self {
-        let mut makefile = Self::default();
-        let mut targets: Vec<&str> = Vec::new();
-        for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
-            let head = line.split('#').next().unwrap_or_default();
-            let assignment = head
-                .split_once('=')
-                .map(|(name, value)| (name.trim_end_matches([':', '?', ' ', '\t']), value.trim()));
-            if line.starts_with([' ', '\t']) {
-                for target in &targets {
-                    makefile.rules.entry(target).or_default().1.push(line.trim());
-                }
-            } else if let Some((name, value)) =
-                assignment.filter(|(name, _)| !name.contains([':', ' ']))
-            {
-                makefile.variables.entry(name).or_insert(value);
-            } else if let Some((names, prerequisites)) = head.split_once(':') {
-                targets = names.split_whitespace().collect();
-                for target in &targets {
-                    let rule = makefile.rules.entry(target).or_default();
-                    rule.0.extend(prerequisites.split_whitespace());
-                }
-            }
-        }
-        makefile
-    }
-
-    fn test_lines(&self) -> Vec<String> {
-        let (mut lines, mut made) = (Vec::new(), Vec::new());
-        if let Some(target) =
-            ["test", "tests"].into_iter().find(|name| self.rules.contains_key(name))
-        {
-            self.add_lines(target, 0, &mut made, &mut lines);
-        }
-        lines
-    }
-
-    fn add_lines(
-        &self,
-        target: &str,
-        depth: usize,
-        made: &mut Vec<String>,
-        lines: &mut Vec<String>,
-    ) {
-        let Some((prerequisites, recipe)) = self.rules.get(target) else { return };
-        if depth > MAX_DEPTH || made.iter().any(|done| done == target) {
-            return;
-        }
-        made.push(target.to_owned());
-        for prerequisite in prerequisites {
-            self.add_lines(prerequisite, depth + 1, made, lines);
-        }
-        // make goes on after a line that starts with `-`, so that one checks nothing.
-        for line in recipe.iter().filter(|line| !line.trim_start_matches('@').starts_with('-')) {
-            let line = self.expand(line.trim_start_matches(['@', '+']));
-            let words: Vec<_> = line.split_whitespace().collect();
-            match words[..] {
-                ["make" | "just", ref targets @ ..]
-                    if targets.iter().all(|t| self.rules.contains_key(t)) =>
-                {
-                    for target in targets {
-                        self.add_lines(target, depth + 1, made, lines);
-                    }
-                }
-                _ => lines.push(line),
-            }
+/// Those with a plain value. Of tox's only Django's settings, since the rest serve its environments.
+fn exported_variables(file: &str, text: &str) -> Vec<String> {
+    let of_tox =
+        ["setenv", "set_env"].map(|key| ini::value(text, "testenv", key).unwrap_or_default());
+    let lines: Vec<&str> = if file == "tox.ini" {
+        of_tox
+            .iter()
+            .flat_map(|list| list.lines())
+            .filter(|line| line.starts_with("DJANGO_"))
+            .collect()
+    } else {
+        text.lines().filter_map(|line| line.strip_prefix("export ")).collect()
+    };
+    let mut variables = Vec::new();
+    for (name, value) in lines.into_iter().filter_map(|line| line.split_once('=')) {
+        let (name, value) = (name.trim_end_matches([':', '?', ' ']), value.trim());
+        let variable = format!("{name}={}", quote(&shell::unquote(value)));
+        if shell::is_assignment(&variable) && !value.contains(['$', '{', '#', '`']) {
+            variables.push(variable);
         }
     }
-
-    /// A variable that is not set is empty, as to make. A function stays as it is.
-    fn expand(&self, line: &str) -> String {
-        let Ok(reference) = regex::Regex::new(r"\$\$|\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}") else {
-            return line.to_owned();
-        };
-        let mut line = line.to_owned();
-        for _ in 0..MAX_DEPTH {
-            if line.len() > MAX_LINE_BYTES {
-                break;
-            }
-            let value = |found: &regex::Captures| match found
-                .get(1)
-                .or(found.get(2))
-                .map(|name| name.as_str())
-            {
-                None => "$$",
-                Some("MAKE") => "make",
-                Some("PWD" | "CURDIR") => ".",
-                Some(name) => self.variables.get(name).copied().unwrap_or_default(),
-            };
-            line = reference.replace_all(&line, value).into_owned();
-        }
-        line.replace("$$", "$")
-    }
+    variables
 }
 
 /// The task `test` of Poe, PDM, taskipy or Hatch.

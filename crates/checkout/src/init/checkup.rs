@@ -153,6 +153,9 @@ fn check_suite(repository: &Repository, suite: &Suite, files: &[String]) -> Find
         let fix = format!("Install it, or correct `command` in {CONFIG_FILE}.");
         return Finding::of(check, Err(error.hint(fix)));
     }
+    if suite.exit_code {
+        return Finding::of(check, Ok("It is one test, judged by its exit code.".into()));
+    }
     match files.iter().filter(|file| suite.tests.matches(file)).count() {
         0 => Finding::warning(
             &check,

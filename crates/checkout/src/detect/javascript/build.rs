@@ -1,6 +1,8 @@
 //! The builds that tests need although their script does not run them, because whoever works on the
 //! project has built it before. A checkout has no such leftovers.
 
+use jsonc_parser::cst::CstRootNode;
+
 use super::{
     files::is_test,
     invocation::Runner,
@@ -19,14 +21,21 @@ pub fn needed_builds<'a>(
 ) -> Vec<(&'a str, &'static str)> {
     let (home, package) = packages.nearest(project.dir);
     let root = packages.workspace_of(repository, home);
-    let mut unbuilt = Vec::new();
+    let (mut unbuilt, mut builds_itself) = (Vec::new(), false);
     if let Some(root) = root {
         let mut dependents = vec![home];
         if home == root {
             dependents.extend(packages.members(root).iter().map(|(dir, _)| *dir));
         }
         unbuilt = packages.dependencies_in(root, &dependents);
-        unbuilt.retain(|dir| *dir != home && is_built(repository, dir, packages.nearest(dir).1));
+        let before_tests = tasks_before_tests(repository, root);
+        let builds_dependencies = before_tests.contains("build\"");
+        unbuilt.retain(|dir| {
+            let package = packages.nearest(dir).1;
+            let is_asked_for = builds_dependencies && package.script("build").is_some();
+            *dir != home && (is_asked_for || is_built(repository, dir, package))
+        });
+        builds_itself = before_tests.contains("\"build\"") && package.script("build").is_some();
     }
     let script_of = |dir: &'a str| {
         let package = packages.nearest(dir).1;
@@ -35,9 +44,8 @@ pub fn needed_builds<'a>(
         Some((dir, BUILD_SCRIPTS.into_iter().find(builds)?))
     };
     let of_root = root.and_then(script_of);
-    if script_of(home).or(of_root).is_some()
-        && imports_built_files(repository, project, home, package)
-    {
+    let can_be_built = script_of(home).or(of_root).is_some();
+    if builds_itself || (can_be_built && imports_built_files(repository, project, home, package)) {
         unbuilt.push(home);
     }
     let own: Option<Vec<_>> = unbuilt.iter().copied().map(script_of).collect();
@@ -47,6 +55,21 @@ pub fn needed_builds<'a>(
         (None, Some(of_root)) => vec![of_root],
         (None, None) => unbuilt.into_iter().filter_map(script_of).collect(),
     }
+}
+
+/// The list of tasks that Turborepo or Nx runs before `test`, as JSON. `^build` is the build of the
+/// packages that one depends on.
+fn tasks_before_tests(repository: &Repository, root: &str) -> String {
+    let mut lists = String::new();
+    for file in ["turbo.json", "nx.json"].into_iter().filter(|file| repository.has(root, file)) {
+        let text = repository.read(root, file);
+        let parsed = CstRootNode::parse(&text, &Default::default()).ok();
+        let settings = parsed.and_then(|root| root.to_serde_value()).unwrap_or_default();
+        for table in ["tasks", "pipeline", "targetDefaults"] {
+            lists += &settings[table]["test"]["dependsOn"].to_string();
+        }
+    }
+    lists
 }
 
 /// Whether the package's code is reached through files that git ignores.

@@ -1,7 +1,7 @@
 //! How a checkout gets its `node_modules`, and how a command reaches the programs in them.
 
 use super::package::Packages;
-use crate::detect::repository::{Repository, ancestors, join, relative};
+use crate::detect::repository::{Repository, ancestors, join, quote, relative};
 use crate::detect::shell::{self, is_listed};
 
 /// The packages of one folder.
@@ -110,7 +110,7 @@ impl<'a> Toolbox<'a> {
 
     pub fn run_script(&self, name: &str) -> String {
         let manager = if self.manager == Some(Manager::Yarn) { "yarn" } else { "npm" };
-        format!("{manager} run {}", crate::detect::repository::quote(name))
+        format!("{manager} run {}", quote(name))
     }
 
     /// The linked folder that has this program, from the suite's and with a slash at its end.

@@ -3,7 +3,7 @@
 
 use super::is_source;
 use crate::detect::{
-    repository::{Repository, TEST_FOLDERS, file_name, resolve},
+    repository::{Repository, TEST_FOLDERS, file_name, quote, resolve},
     shell::{is_listed, unquote},
 };
 
@@ -156,9 +156,7 @@ impl Invocation {
         // A script that calls `run()` starts other files' tests, and reports them as it likes.
         if source.contains("'node:test'") && !source.contains("run({") {
             found.options.extend(owned(options));
-            found
-                .paths
-                .push(crate::detect::repository::quote(path[dir.len()..].trim_start_matches('/')));
+            found.paths.push(quote(path[dir.len()..].trim_start_matches('/')));
             return Some(found);
         }
         if source.contains("'tape'") {

@@ -19,7 +19,7 @@ mod suites;
 use std::collections::BTreeSet;
 
 use super::Found;
-use super::repository::{Project, Repository};
+use super::repository::{Project, Repository, join};
 pub use command::{REPORTING, adapt, can_split};
 use files::is_test;
 use install::Toolbox;
@@ -72,7 +72,7 @@ pub fn detect(repository: &Repository, found: &mut Found) {
                 "The `test` script of {} is not run, since its packages are not installed and it \
                  has no tests. To run it, add a [[suite]] with `command = \"npm test\"` and \
                  `exit_code = true`.",
-                super::repository::join(start, "package.json")
+                join(start, "package.json")
             ));
             continue;
         }

@@ -11,7 +11,7 @@ use super::{
     role::{self, Role},
 };
 use crate::detect::{
-    repository::{Repository, file_name, relative, resolve},
+    repository::{Repository, relative, resolve},
     shell::{self, ShellCommand, unquote},
 };
 
@@ -130,12 +130,14 @@ impl Reader<'_> {
             let runs_tests = inner.iter().any(|step| step.invocation().is_some());
             let is_build = call.scripts.iter().all(|name| role::is_build_script(name));
             let has_alternative = command.words.contains(&"||");
+            let is_elsewhere = call.dir.is_some() || call.filters.is_some();
+            let is_unseen = inner.is_empty() && is_elsewhere && !words.contains(&"--if-present");
             // A build follows the project's script as it changes, in the order that its tool works
             // out. A call that leads nowhere we can see is kept as it is, too.
             if !runs_tests && is_build && !call.scripts.is_empty() {
                 self.steps.truncate(first);
                 self.steps.push(step(Role::Build));
-            } else if !runs_tests && (has_alternative || (inner.is_empty() && is_opaque(words))) {
+            } else if !runs_tests && (has_alternative || is_unseen) {
                 self.steps.truncate(first);
                 self.steps.push(step(Role::Unknown));
             }
@@ -162,7 +164,8 @@ impl Reader<'_> {
 
     fn add_call(&mut self, caller: &Context, call: &Call) {
         let mut context = caller.clone();
-        if let Some(dir) = call.dir.as_ref().and_then(|dir| resolve(&caller.dir, dir)) {
+        if let Some(dir) = &call.dir {
+            let Some(dir) = resolve(&caller.dir, dir) else { return };
             context.dir = dir;
         }
         for command in &call.commands {
@@ -194,10 +197,4 @@ fn inner_script(words: &[&str]) -> Option<String> {
         ["sh" | "bash", "-c", script] => Some(unquote(script)),
         _ => None,
     }
-}
-
-/// Whether the tool may have tasks that no `package.json` lists.
-fn is_opaque(words: &[&str]) -> bool {
-    words.iter().any(|word| matches!(file_name(word), "nx" | "turbo" | "lerna"))
-        || !words.contains(&"--if-present") && words.iter().any(|word| word.contains("-filter"))
 }

@@ -138,8 +138,10 @@ impl PythonProject<'_> {
                 run.options.retain(|option| {
                     option.starts_with("--doctest-modules") || option.starts_with("--doctest-glob=")
                 });
-                let paths = if run.options.is_empty() { Vec::new() } else { run.paths.clone() };
-                *run = PytestRun { options: run.options.clone(), paths, ..PytestRun::default() };
+                if run.options.is_empty() {
+                    run.paths.clear();
+                }
+                (run.under_coverage, run.coverage_options) = (None, Vec::new());
             }
         }
         if pytest_runs.is_empty() && unittest_runs.is_empty() {

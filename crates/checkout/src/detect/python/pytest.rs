@@ -44,7 +44,11 @@ pub fn suite(
         let lone = if is_lone { " test.py" } else { "" };
         options += &format!(r#" -o python_files="test_*.py *_test.py tests.py{lone}""#);
     }
-    if !uses_pytest {
+    // tox and CI may install a pytest that this clone's environment does not have.
+    let is_missing = interpreter.venv.is_some()
+        && interpreter.has_program(repository, "python")
+        && !interpreter.has_program(repository, "pytest");
+    if !uses_pytest || is_missing {
         // The `.gitignore` keeps the folder through the cleaning of the checkout.
         let install = format!(
             "({program} -m pytest --version || ({PYTHON} -m pip install --target {PRIVATE_PYTEST} \
@@ -53,6 +57,8 @@ pub fn suite(
         suite.setup = Some(suite.setup.map_or(install.clone(), |s| format!("{s} && {install}")));
         *suite.env.entry("PYTHONPATH".into()).or_default() +=
             &format!(":{}", join(project.dir, PRIVATE_PYTEST));
+    }
+    if !uses_pytest {
         ignored.extend(folders_that_unittest_skips(python));
     }
 

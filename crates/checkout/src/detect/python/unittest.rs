@@ -1,7 +1,11 @@
 //! unittest's runner and Django's. Neither writes a report, so an adapter starts them and does.
 
 use super::{PythonProject, is_test, scripted::UnittestRun};
-use crate::detect::{Suite, repository::file_name, shell};
+use crate::detect::{
+    Suite,
+    repository::{escape, file_name},
+    shell,
+};
 
 const ADAPTER: &str = r#" "$GREENPROOF_REPORTS/.adapters/greenproof_unittest.py""#;
 pub const REPORTING: &[&str] = &[ADAPTER];
@@ -99,11 +103,7 @@ pub fn suite(python: &PythonProject, run: &UnittestRun) -> Suite {
     suite.command = format!("{variables}{}{ADAPTER} {arguments}", interpreter.program("python"));
     suite.select = format!("{}{ONLY}{{files}}", suite.command);
     suite.tests.extend(project.globs(&["**/{test,tests}/**/test*.py"]));
-    suite.harness.extend(
-        project.globs(&Vec::from_iter(
-            script.map(|script| crate::detect::repository::escape(&script)),
-        )),
-    );
+    suite.harness.extend(project.globs(&Vec::from_iter(script.map(|script| escape(&script)))));
     python.finish_suite(&mut suite);
     suite
 }

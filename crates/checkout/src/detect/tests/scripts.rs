@@ -104,6 +104,7 @@ fn a_workspace_s_script_reaches_the_members_that_it_names() {
         ("turbo run test --filter=./p/*", &[a, b]),
         ("lerna run test --scope @s/a", &[a]),
         ("nx run-many -t test", &[a, b]),
+        ("pnpm -F a test && yarn workspace b e2e", &["workspace? yarn workspace b e2e", a]),
         ("(cd p/a && npm test) && npm --prefix p/b test", &[a, b]),
         (
             "pnpm build && pnpm -F a test",
@@ -163,6 +164,16 @@ fn what_the_tests_import_is_built_although_the_script_does_not() {
         &[&root, &library, &app, "p/app/test.js", "!p/lib/dist/a.js", "!node_modules/.bin/tsc"],
         &[r#"p-app-node: sh -c 'cd "$GREENPROOF_CHECKOUT"/p/lib && npm run build' && node --test"#],
     );
+}
+
+#[test]
+fn what_turborepo_builds_before_the_tests_is_built() {
+    let library = manifest("p/lib/", json!({"name": "lib", "scripts": {"build": "tsc"}}));
+    let app = json!({"dependencies": {"lib": "*"}, "scripts": {"test": "node --test"}});
+    let root = manifest("", json!({"workspaces": ["p/*"], "scripts": {"test": "turbo test"}}));
+    let turbo = r#"turbo.json: {"tasks": {/* c */ "test": {"dependsOn": ["^build"]}}}"#;
+    let suite = only_suite(&[&root, turbo, &library, &manifest("p/app/", app), "p/app/test.js"]);
+    assert!(suite.command.contains("/p/lib && npm run build' && node"), "{}", suite.command);
 }
 
 #[test]

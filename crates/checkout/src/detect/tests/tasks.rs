@@ -64,6 +64,14 @@ fn python_is_run_as_the_project_runs_it() {
                 "ruff? ruff check",
             ],
         ),
+        (
+            &[
+                TEST,
+                "tox.ini: [testenv]\nsetenv =\n DJANGO_SETTINGS_MODULE = t.s\ncommands = django-admin test",
+            ],
+            &["django: DJANGO_SETTINGS_MODULE=t.s python3 -m django test --noinput"],
+        ),
+        (&["pytest.ini", TEST, "Makefile: test:\n\tcd api && pytest more"], &[plain]),
         // A folder with only requirements is no project, and what `testpaths` take in is the root's.
         (&["pytest.ini", TEST, "profiler/requirements.txt", "profiler/test_speed.py"], &[plain]),
         (
@@ -109,6 +117,8 @@ fn a_tool_is_used_only_if_the_clone_is_set_up_with_it() {
     );
     assert_eq!(start(&["poetry.lock"], |_| false), ("python3".into(), 1));
     assert_eq!(start(&["uv.lock"], |_| false), ("python3".into(), 1));
+    let without_pytest = ["pytest.ini", TEST, "!.venv/pyvenv.cfg", "!.venv/bin/python"];
+    assert!(only_suite(&without_pytest).setup.contains("pip install --target"));
 }
 
 #[test]

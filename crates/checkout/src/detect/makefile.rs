@@ -1,0 +1,111 @@
+//! Reads the commands of a makefile's `test` target, without running make.
+
+use std::collections::HashMap;
+
+const MAX_DEPTH: usize = 8;
+/// Variables that name each other could otherwise grow without end.
+const MAX_LINE_BYTES: usize = 10_000;
+
+/// Also reads a justfile, whose rules and variables are written almost alike.
+#[derive(Default)]
+pub struct Makefile<'a> {
+    variables: HashMap<&'a str, &'a str>,
+    /// Each target's prerequisites, and its recipe.
+    rules: HashMap<&'a str, (Vec<&'a str>, Vec<&'a str>)>,
+}
+
+impl<'a> Makefile<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut makefile = Self::default();
+        let mut targets: Vec<&str> = Vec::new();
+        for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
+            let head = line.split('#').next().unwrap_or_default();
+            let assignment = head
+                .split_once('=')
+                .map(|(name, value)| (name.trim_end_matches([':', '?', ' ', '\t']), value.trim()));
+            if line.starts_with([' ', '\t']) {
+                for target in &targets {
+                    makefile.rules.entry(target).or_default().1.push(line.trim());
+                }
+            } else if let Some((name, value)) =
+                assignment.filter(|(name, _)| !name.contains([':', ' ']))
+            {
+                makefile.variables.entry(name).or_insert(value);
+            } else if let Some((names, prerequisites)) = head.split_once(':') {
+                targets = names.split_whitespace().collect();
+                for target in &targets {
+                    let rule = makefile.rules.entry(target).or_default();
+                    rule.0.extend(prerequisites.split_whitespace());
+                }
+            }
+        }
+        makefile
+    }
+
+    pub fn test_lines(&self) -> Vec<String> {
+        let (mut lines, mut made) = (Vec::new(), Vec::new());
+        if let Some(target) =
+            ["test", "tests"].into_iter().find(|name| self.rules.contains_key(name))
+        {
+            self.add_lines(target, 0, &mut made, &mut lines);
+        }
+        lines
+    }
+
+    fn add_lines(
+        &self,
+        target: &str,
+        depth: usize,
+        made: &mut Vec<String>,
+        lines: &mut Vec<String>,
+    ) {
+        let Some((prerequisites, recipe)) = self.rules.get(target) else { return };
+        if depth > MAX_DEPTH || made.iter().any(|done| done == target) {
+            return;
+        }
+        made.push(target.to_owned());
+        for prerequisite in prerequisites {
+            self.add_lines(prerequisite, depth + 1, made, lines);
+        }
+        // make goes on after a line that starts with `-`, so that one checks nothing.
+        for line in recipe.iter().filter(|line| !line.trim_start_matches('@').starts_with('-')) {
+            let line = self.expand(line.trim_start_matches(['@', '+']));
+            let words: Vec<_> = line.split_whitespace().collect();
+            match words[..] {
+                ["make" | "just", ref targets @ ..]
+                    if targets.iter().all(|t| self.rules.contains_key(t)) =>
+                {
+                    for target in targets {
+                        self.add_lines(target, depth + 1, made, lines);
+                    }
+                }
+                _ => lines.push(line),
+            }
+        }
+    }
+
+    /// A variable that is not set is empty, as to make. A function stays as it is.
+    fn expand(&self, line: &str) -> String {
+        let Ok(reference) = regex::Regex::new(r"\$\$|\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}") else {
+            return line.to_owned();
+        };
+        let mut line = line.to_owned();
+        for _ in 0..MAX_DEPTH {
+            if line.len() > MAX_LINE_BYTES {
+                break;
+            }
+            let value = |found: &regex::Captures| match found
+                .get(1)
+                .or(found.get(2))
+                .map(|name| name.as_str())
+            {
+                None => "$$",
+                Some("MAKE") => "make",
+                Some("PWD" | "CURDIR") => ".",
+                Some(name) => self.variables.get(name).copied().unwrap_or_default(),
+            };
+            line = reference.replace_all(&line, value).into_owned();
+        }
+        line.replace("$$", "$")
+    }
+}
