@@ -23,11 +23,8 @@ pub fn needed_builds<'a>(
     let root = packages.workspace_of(repository, home);
     let (mut unbuilt, mut builds_itself) = (Vec::new(), false);
     if let Some(root) = root {
-        let mut dependents = vec![home];
-        if home == root {
-            dependents.extend(packages.members(root).iter().map(|(dir, _)| *dir));
-        }
-        unbuilt = packages.dependencies_in(root, &dependents);
+        unbuilt =
+            packages.members_named(root, &imported_names(repository, packages, project, root));
         let before_tests = tasks_before_tests(repository, root);
         let builds_dependencies = before_tests.contains("build\"");
         unbuilt.retain(|dir| {
@@ -55,6 +52,61 @@ pub fn needed_builds<'a>(
         (None, Some(of_root)) => vec![of_root],
         (None, None) => unbuilt.into_iter().filter_map(script_of).collect(),
     }
+}
+
+/// The names of the packages that the project's tests may load. In a workspace they need not be
+/// declared, and an installed package that depends on one of the members gets that member.
+fn imported_names(
+    repository: &Repository,
+    packages: &Packages,
+    project: &Project,
+    root: &str,
+) -> Vec<String> {
+    let (home, package) = packages.nearest(project.dir);
+    let members = packages.members(root);
+    let mut names: Vec<_> = package.dependencies().map(String::from).collect();
+    if home == root {
+        names
+            .extend(members.iter().flat_map(|(_, member)| member.dependencies()).map(String::from));
+    }
+    for file in test_files(project) {
+        let source = repository.read("", &file);
+        for specifier in quoted(&source).filter(|text| text.is_import) {
+            let length = if specifier.text.starts_with('@') { 2 } else { 1 };
+            names.push(specifier.text.split('/').take(length).collect::<Vec<_>>().join("/"));
+        }
+    }
+    names.sort();
+    names.dedup();
+    for name in names.clone().iter().filter(|name| !name.starts_with('.')) {
+        let manifest = repository.read(root, &format!("node_modules/{name}/package.json"));
+        let manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap_or_default();
+        names.extend(
+            manifest["dependencies"].as_object().into_iter().flat_map(|all| all.keys().cloned()),
+        );
+    }
+    names
+}
+
+/// From the repository's root.
+fn test_files(project: &Project) -> Vec<String> {
+    let is_any_test = |file: &&str| is_test(file, Runner::Mocha) || is_test(file, Runner::Jest);
+    project.own_files().filter(is_any_test).map(|file| join(project.dir, file)).collect()
+}
+
+struct QuotedText<'a> {
+    text: &'a str,
+    is_import: bool,
+}
+
+/// What may be the strings of a source file. It is enough that the real ones are among them.
+fn quoted(source: &str) -> impl Iterator<Item = QuotedText<'_>> {
+    let pieces = || source.split(['"', '\'', '`']);
+    pieces().zip(pieces().skip(1)).map(|(before, text)| {
+        let is_import =
+            ["from ", "require(", "import(", "import "].iter().any(|end| before.ends_with(end));
+        QuotedText { text, is_import }
+    })
 }
 
 /// The list of tasks that Turborepo or Nx runs before `test`, as JSON. `^build` is the build of the
@@ -89,20 +141,13 @@ fn imports_built_files(
         let rest = text.strip_prefix(package.name()).filter(|_| !package.name().is_empty());
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
-    let is_any_test = |file: &&str| is_test(file, Runner::Mocha) || is_test(file, Runner::Jest);
-    let mut files: Vec<_> =
-        project.own_files().filter(is_any_test).map(|f| join(project.dir, f)).collect();
+    let mut files = test_files(project);
     // A test may start the package's program, which then loads the build.
     let programs = package.entries().into_iter().filter_map(|entry| resolve(home, entry));
     files.extend(programs.filter(|path| repository.has("", path) && is_source(path)));
     for file in files {
         let source = repository.read("", &file);
-        let mut before = "";
-        for text in source.split(['"', '\'', '`']) {
-            let is_import = before.ends_with("from ")
-                || before.ends_with("require(")
-                || before.ends_with("import(");
-            before = text;
+        for QuotedText { text, is_import } in quoted(&source) {
             let path = if text.starts_with('.') { resolve(parent(&file), text) } else { None };
             let is_package = is_import && (is_own_name(text) || path.as_deref() == Some(home));
             if is_package && is_package_built

@@ -124,22 +124,20 @@ impl<'a> Packages<'a> {
         members
     }
 
-    /// The members of the workspace that these depend on, each after those that it needs itself.
-    pub fn dependencies_in(&self, root: &str, dependents: &[&str]) -> Vec<&'a str> {
+    /// The members of the workspace that have these names or that those depend on, each after the
+    /// ones that it needs itself.
+    pub fn members_named(&self, root: &str, names: &[String]) -> Vec<&'a str> {
         let members = self.members(root);
         let by_name: BTreeMap<_, _> = members.iter().map(|(dir, p)| (p.name(), *dir)).collect();
-        let needs = |dir: &str| -> Vec<(&'a str, bool)> {
-            let names = self.nearest(dir).1.dependencies();
-            names.filter_map(|name| by_name.get(name)).map(|dir| (*dir, false)).collect()
-        };
-        let mut pending: Vec<_> = dependents.iter().flat_map(|dir| needs(dir)).collect();
+        let unvisited = |name: &str| by_name.get(name).map(|dir| (*dir, false));
+        let mut pending: Vec<_> = names.iter().filter_map(|name| unvisited(name)).collect();
         let (mut seen, mut ordered) = (BTreeSet::new(), Vec::new());
         while let Some((dir, is_ready)) = pending.pop() {
             if is_ready {
                 ordered.push(dir);
             } else if seen.insert(dir) {
                 pending.push((dir, true));
-                pending.extend(needs(dir));
+                pending.extend(self.nearest(dir).1.dependencies().filter_map(unvisited));
             }
         }
         ordered

@@ -167,6 +167,18 @@ fn what_the_tests_import_is_built_although_the_script_does_not() {
 }
 
 #[test]
+fn a_member_is_built_for_the_installed_package_that_needs_it() {
+    let library = json!({"name": "lib", "main": "dist/a.js", "scripts": {"build": "tsc"}});
+    let app = manifest("p/app/", json!({"scripts": {"test": "node --test"}}));
+    let root = manifest("", json!({"workspaces": ["p/*"]}));
+    let tool = manifest("!node_modules/tool/", json!({"dependencies": {"lib": "1"}}));
+    let test = "p/app/test.js: import 'tool/x'";
+    let suite =
+        only_suite(&[&root, &manifest("p/lib/", library), &app, &tool, test, "!p/lib/dist/a.js"]);
+    assert!(suite.command.contains("/p/lib && npm run build' && node"), "{}", suite.command);
+}
+
+#[test]
 fn what_turborepo_builds_before_the_tests_is_built() {
     let library = manifest("p/lib/", json!({"name": "lib", "scripts": {"build": "tsc"}}));
     let app = json!({"dependencies": {"lib": "*"}, "scripts": {"test": "node --test"}});
