@@ -153,6 +153,7 @@ fn says_what_is_left_to_do() {
         (&[JEST, "a.test.js", "tool/go.mod"], "Suite `tool-go` has no tests yet."),
         (&["package.json: {}", "a.test.js"], "No known runner was found for the JavaScript tests"),
         (&[JEST, "a.test.js", "test/b.js: require('node:test')"], "test/b.js uses node:test"),
+        (&["package.json: {,}", "go.mod"], "package.json is not valid JSON"),
         (&["test_a.py", ".venv/pyvenv.cfg"], "Add .venv to .gitignore"),
     ];
     for (entries, start) in rows {

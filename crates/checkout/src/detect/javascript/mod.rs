@@ -39,6 +39,12 @@ pub fn detect(repository: &Repository, found: &mut Found) {
     // A package comes after the one above it, whose script may have run it already.
     let mut scripts = Vec::<(&str, Vec<Step>)>::new();
     for dir in dirs {
+        if repository.has(dir, "package.json") && !packages.nearest(dir).1.json.is_object() {
+            let file = join(dir, "package.json");
+            found
+                .notes
+                .push(format!("{file} is not valid JSON, so its tests are not known. Correct it."));
+        }
         let workspace = packages.workspace_of(repository, dir);
         let is_covered = scripts.iter().any(|(start, steps)| {
             let runs_tests = |step: &Step| {

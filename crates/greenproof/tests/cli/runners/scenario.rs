@@ -1,5 +1,7 @@
 //! What must work with every runner, with the `.greenproof.toml` that `init` wrote.
 
+mod shards;
+
 use serde_json::Value;
 
 use crate::support::{Outcome, Project, codes};
