@@ -71,6 +71,7 @@ install_debian_packages() {
   has chromium || missing+=(chromium)
   has curl || missing+=(curl)
   has git || missing+=(git)
+  has git-lfs || missing+=(git-lfs)
   has go || missing+=(golang-go)
   has gradle || missing+=(gradle)
   has javac || missing+=(default-jdk-headless)

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use greenproof_api::{Client, Error, ErrorCode, Result, ops::WhoAmI};
 use greenproof_checkout::{
-    Event, Repository, credentials, first_run,
+    Event, Repository, credentials, data_folder, first_run,
     init::{Finding, Health, check_up},
     pin,
 };
@@ -35,6 +35,7 @@ struct Answer {
 pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
     let repository = session.repository()?;
     let mut checks = check_workspace(session, &repository).await;
+    checks.push(Finding::of("data folder", data_folder::check_room()));
     checks.extend(check_up(&repository)?);
     if args.run {
         checks.extend(run_suites(&repository).await?);

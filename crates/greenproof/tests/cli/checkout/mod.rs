@@ -1,5 +1,6 @@
 //! The private checkout gives the result that the user's clone would, and nothing private leaves it.
 
+mod builds;
 mod fidelity;
 mod ignored;
 mod packages;

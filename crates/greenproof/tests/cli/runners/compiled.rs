@@ -116,6 +116,10 @@ const POM: &str = "<project>
 
 #[test]
 fn maven() {
+    MAVEN.play(&maven_project());
+}
+
+pub fn maven_project() -> Project {
     let project = java_project();
     let repository = project.outside("maven-repo");
     Outcome::of(project.command("cp").args(["-rs", "/usr/share/maven-repo"]).arg(&repository))
@@ -124,10 +128,10 @@ fn maven() {
     let config = format!("-o\n-DforkCount=0\n-Dmaven.repo.local={}\n", repository.display());
     project.write(".mvn/maven.config", config);
     project.write("pom.xml", POM);
-    MAVEN.play(&project);
+    project
 }
 
-const BUILD_GRADLE: &str = "apply plugin: 'java'
+pub const BUILD_GRADLE: &str = "apply plugin: 'java'
 dependencies {
     testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar')
 }
@@ -142,7 +146,7 @@ fn gradle() {
     Shop { suite: "gradle", ..MAVEN }.play(&project);
 }
 
-fn java_project() -> Project {
+pub fn java_project() -> Project {
     // Runs this short spend most of their time in the optimising compiler.
     let project =
         Project::new().with_env("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");

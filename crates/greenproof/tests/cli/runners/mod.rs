@@ -2,7 +2,7 @@
 
 mod borrowing;
 mod checkout;
-mod compiled;
+pub mod compiled;
 mod javascript;
 mod processes;
 mod python;
