@@ -110,7 +110,7 @@ pub(crate) fn uploads(
         // At the cut of a shallow clone, git shows a commit as if it had no parents.
         let whole = || read.iter().filter(|(commit, _)| !cut.contains(&commit.id));
         let merges = whole().map(|(commit, _)| commit).filter(|commit| commit.parents.len() > 1);
-        let clean_merges = repository.clean_merges(merges.map(|commit| &commit.id))?;
+        let clean_merges = repository.clean_merges(merges)?;
         let mut reverts = exact_reverts(repository, whole())?;
         let reverted: BTreeSet<_> = reverts.values().cloned().collect();
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use greenproof_api::{Error, Result};
-use greenproof_core::git::CommitId;
+use greenproof_core::git::{Commit, CommitId, TreeId};
 
 use super::{Repository, fields};
 
@@ -26,14 +26,65 @@ impl Repository {
         Ok(commits.into_iter().collect())
     }
 
-    /// Those of the merges that add nothing of their own.
+    /// Those of the merges that are what git would have made of their parents by itself. One that
+    /// settles a conflict is not, nor is one that drops a side's changes, as `merge -s ours` does.
     pub(crate) fn clean_merges<'a>(
         &self,
-        merges: impl Iterator<Item = &'a CommitId>,
+        merges: impl Iterator<Item = &'a Commit>,
     ) -> Result<BTreeSet<CommitId>> {
-        let output = self.for_each(["diff-tree", "--stdin", "--always", "--cc"], merges)?;
-        let clean = patches(&output).into_iter().filter(|(_, lines)| lines.is_empty());
-        Ok(clean.map(|(id, _)| id).collect())
+        // `--remerge-diff` passes over a merge of more than two.
+        let (pairs, mut others): (Vec<_>, Vec<_>) = merges.partition(|m| m.parents.len() == 2);
+        let mut clean = BTreeSet::new();
+        let remerge = [
+            "log",
+            "--stdin",
+            "--no-walk",
+            "--remerge-diff",
+            "--format=%H",
+            "--no-show-signature",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--ignore-submodules=none",
+            "--submodule=short",
+        ];
+        match self.for_each(remerge, pairs.iter().map(|merge| &merge.id)) {
+            Ok(output) => {
+                let unchanged = patches(&output).into_iter().filter(|(_, lines)| lines.is_empty());
+                clean.extend(unchanged.map(|(id, _)| id));
+            }
+            // git before 2.36 lacks the option, and it needs an object folder that can be written.
+            Err(error) if error.message.contains("remerge") => others.extend(pairs),
+            Err(error) => return Err(error),
+        }
+        for merge in others {
+            if self.merge_file_by_file(&merge.parents)?.as_ref() == Some(&merge.tree) {
+                clean.insert(merge.id.clone());
+            }
+        }
+        Ok(clean)
+    }
+
+    /// The tree that merging the commits gives. None if two of them changed one file differently.
+    fn merge_file_by_file(&self, commits: &[CommitId]) -> Result<Option<TreeId>> {
+        let folder = tempfile::tempdir().map_err(Error::internal)?;
+        let mut merged = self.tree_of(commits.first())?;
+        for (place, next) in commits.iter().enumerate().skip(1) {
+            let earlier = commits[..place].iter().map(CommitId::as_str);
+            let base = match self.git(["merge-base", next.as_str()]).args(earlier).line_if_any()? {
+                Some(commit) => commit,
+                None => self.tree_of(None)?.to_string(),
+            };
+            let index = folder.path().join(place.to_string());
+            let merge = self.on_index(&index).args(["read-tree", "-i", "-m", "--aggressive"]);
+            merge.args([&base, merged.as_str(), next.as_str()]).run()?;
+            // It fails while a file is unmerged.
+            match self.on_index(&index).args(["write-tree"]).line_if_any()? {
+                Some(tree) => merged = tree.parse()?,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(merged))
     }
 
     /// The patch of each step from one commit to another, without the line numbers and blob ids

@@ -89,6 +89,42 @@ fn a_merge_is_exempt_unless_it_adds_something() {
 }
 
 #[test]
+fn a_merge_is_clean_only_if_it_is_what_git_would_make() {
+    let project = Project::shop();
+    let traced = |file: &str, text: &str| {
+        project.write(file, text);
+        project.commit("Work\n\nSpec-Ref: US-1");
+    };
+    let on_branch = |branch: &str, file: &str, text: &str| {
+        project.git(&["switch", "--quiet", "--create", branch]);
+        traced(file, text);
+        project.git(&["switch", "--quiet", "main"]);
+    };
+    traced("a", "1\n2\n3\n4\n");
+    on_branch("near", "a", "one\n2\n3\n4\n");
+    traced("a", "1\n2\n3\nfour\n");
+    project.git(&["merge", "-m", "Edits three lines apart", "near"]);
+
+    on_branch("dropped", "b", "b");
+    project.git(&["merge", "--no-ff", "-s", "ours", "-m", "Ours", "dropped"]);
+
+    on_branch("old", "c", "c");
+    traced("a", "mended\n");
+    project.git(&["merge", "--no-commit", "old"]);
+    project.git(&["checkout", "old", "--", "a"]);
+    project.commit("Rolled back");
+
+    for (name, strategy) in [("Octopus", "octopus"), ("Three of ours", "ours")] {
+        let branches = [1, 2].map(|n| format!("{strategy}{n}"));
+        for branch in &branches {
+            on_branch(branch, branch, "new");
+        }
+        project.git(&["merge", "--no-ff", "-s", strategy, "-m", name, &branches[0], &branches[1]]);
+    }
+    assert_eq!(untraced(&project), ["Ours", "Rolled back", "Three of ours"]);
+}
+
+#[test]
 fn a_person_can_trace_a_commit_afterwards() {
     let project = Project::shop();
     change(&project, "a", "Forgot");
