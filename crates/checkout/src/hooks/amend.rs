@@ -16,7 +16,7 @@ pub(super) fn is_amending(repository: &Repository) -> bool {
 }
 
 /// Those of the git process that runs this hook. None where there is no `/proc`.
-fn git_arguments() -> Option<Vec<String>> {
+pub(super) fn git_arguments() -> Option<Vec<String>> {
     let mut process = "self".to_owned();
     loop {
         let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;

@@ -25,7 +25,7 @@ pub async fn rule(
 ) -> Result<Ruling> {
     let trailer = status.trailer_line.as_ref().filter(|_| message.wants_trailer());
     let names_the_work = status.work_item.iter().any(|work| message.refs().contains(&work.r#ref));
-    let may_refuse = status.policy.spec_enforcement && !message.text.is_empty() && !names_the_work;
+    let may_refuse = status.policy.spec_enforcement && message.has_words && !names_the_work;
     // A merge or a revert may be traced as it is, and is then no part of the work at hand.
     let may_inherit = || {
         !merged(repository).is_empty()

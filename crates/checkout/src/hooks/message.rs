@@ -7,6 +7,7 @@ use std::{
 
 use greenproof_api::Result;
 
+use super::amend::git_arguments;
 use crate::{Repository, file_error, git::Git};
 
 const SCISSORS: &[u8] = b" ------------------------ >8 ------------------------";
@@ -17,6 +18,8 @@ pub struct Message {
     file: PathBuf,
     /// As git will store it, without comments and the diff of `--verbose`.
     pub(super) text: Vec<u8>,
+    /// It is more than a template and `Signed-off-by:` lines. Otherwise git calls the commit off.
+    pub(super) has_words: bool,
 }
 
 impl Message {
@@ -24,16 +27,19 @@ impl Message {
         let whole = fs::read(file).map_err(file_error(file))?;
         let lines = whole.split_inclusive(|&byte| byte == b'\n');
         let above = lines.take_while(|line| !line.trim_ascii_end().ends_with(SCISSORS));
-        let strip = git(repository).args(["stripspace", "--strip-comments"]);
-        let text = strip.input(above.collect::<Vec<_>>().concat()).run()?;
+        let text = without_comments(repository, above.collect::<Vec<_>>().concat())?;
+        let template = template(repository)?;
+        let own = text.strip_prefix(template.as_slice()).unwrap_or(&text);
+        let is_words = |line: &[u8]| !line.is_empty() && !line.starts_with(b"Signed-off-by: ");
+        let has_words = own.split(|&byte| byte == b'\n').any(is_words);
         let file = std::path::absolute(file).map_err(file_error(file))?;
-        Ok(Self { repository: repository.clone(), file, text })
+        Ok(Self { repository: repository.clone(), file, text, has_words })
     }
 
-    /// Whether it has words, and no `Spec-Ref:` line. An empty one has to stay empty: that is how
-    /// a commit is called off.
+    /// Whether it has words, and no `Spec-Ref:` line. One without words has to stay as it is: that
+    /// is how a commit is called off.
     pub fn wants_trailer(&self) -> bool {
-        !self.text.is_empty() && self.refs().is_empty()
+        self.has_words && self.refs().is_empty()
     }
 
     pub(super) fn refs(&self) -> Vec<greenproof_core::id::SpecRef> {
@@ -51,10 +57,77 @@ impl Message {
     }
 }
 
+fn without_comments(repository: &Repository, text: Vec<u8>) -> Result<Vec<u8>> {
+    git(repository).args(["stripspace", "--strip-comments"]).input(text).run()
+}
+
+/// The template that git began the message with, without its comments. Empty if there is none.
+fn template(repository: &Repository) -> Result<Vec<u8>> {
+    let file = match template_argument(&git_arguments().unwrap_or_default()) {
+        // git runs its hooks at the top, and says in which folder it was started.
+        Some(file) => Path::new(&env::var_os("GIT_PREFIX").unwrap_or_default()).join(file),
+        None if !opened_editor() => return Ok(Vec::new()),
+        None => match repository.git(["config", "--type=path", "commit.template"]).line_if_any()? {
+            Some(file) => file.into(),
+            None => return Ok(Vec::new()),
+        },
+    };
+    without_comments(repository, fs::read(repository.root.join(file)).unwrap_or_default())
+}
+
+/// The file of `-t FILE`, `-stFILE`, `--template=FILE` or `--templ FILE`.
+fn template_argument(arguments: &[String]) -> Option<&str> {
+    let mut words = arguments.iter().map(String::as_str);
+    words.find(|word| *word == "commit")?;
+    let mut template = None;
+    while let Some(word) = words.next().filter(|word| *word != "--") {
+        let (name, attached) = word.split_once('=').unwrap_or((word, ""));
+        if name.len() >= 4 && "--template".starts_with(name) {
+            template = if attached.is_empty() { words.next() } else { Some(attached) };
+        } else if let Some(letters) = word.strip_prefix('-') {
+            // Switches may come before the one letter that takes a value.
+            let rest = letters.trim_start_matches(['a', 'e', 'i', 'n', 'o', 'p', 'q', 's', 'v']);
+            match rest.strip_prefix('t') {
+                Some("") => template = words.next(),
+                Some(file) => template = Some(file),
+                None if matches!(rest, "m" | "F" | "c" | "C") => return None,
+                None => {}
+            }
+        }
+    }
+    template
+}
+
+fn opened_editor() -> bool {
+    env::var("GIT_EDITOR").as_deref() != Ok(":")
+}
+
 /// Where no editor was opened, git keeps the lines that look like comments, as in `#12 Fix it`.
 fn git(repository: &Repository) -> Git {
-    match env::var("GIT_EDITOR").as_deref() {
-        Ok(":") => repository.git(["-c", "core.commentChar=\u{1}"]),
-        _ => repository.git([]),
+    if opened_editor() {
+        repository.git([])
+    } else {
+        repository.git(["-c", "core.commentChar=\u{1}"])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::template_argument;
+
+    #[test]
+    fn a_template_is_found_however_the_option_is_written() {
+        for (line, file) in [
+            ("git commit -t a", Some("a")),
+            ("git -C b commit -sta", Some("a")),
+            ("git commit --template=a -v", Some("a")),
+            ("git commit --templ a", Some("a")),
+            ("git commit --trailer=a -mtext", None),
+            ("git commit -m -ta", None),
+            ("git commit -- -ta", None),
+        ] {
+            let words: Vec<_> = line.split(' ').map(String::from).collect();
+            assert_eq!(template_argument(&words), file, "{line}");
+        }
     }
 }
