@@ -24,6 +24,8 @@ jobs:
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
+          # Or the tests could read the job's token from git's configuration.
+          persist-credentials: false
       # Install Greenproof and your project's tools here.
       - name: Run a part of the tests
         # A part alone gives no pass, so exit code 1 is expected.
