@@ -26,7 +26,7 @@ macro_rules! with_operations {
             CreateRelease, ListReleases, GetRelease, UpdateRelease,
             GateRelease, ShipRelease, GetAttestation,
             ReleaseMatrix, ListCommits,
-            AskReview, ListReviews, DecideReview, CountReviews,
+            AskReview, ListReviews, DecideReview, CountReviews, PurgeText,
             UpdatePolicy, GetGuidance, UpdateGuidance, ListActivity, ListAgentSessions,
             UploadMedia, ListMedia, GetMedia,
             GetProduct, UpdateProduct, AssessProduct, ProductStatus,

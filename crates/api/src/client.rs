@@ -4,6 +4,7 @@ use greenproof_core::{
     blob::BlobId,
     evidence::KnownBase,
     git::{CommitId, TreeId},
+    id::CaseId,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -34,6 +35,11 @@ pub trait Client: Send + Sync {
 
     async fn announce(&self, facts: CloneFacts) -> Result<()> {
         typed(self.exchange(Exchange::Announce(facts), &Context::default()).await?)
+    }
+
+    async fn case_creations(&self, cases: Vec<CaseId>) -> Result<Vec<CaseCreation>> {
+        let question = CreationQuestion { cases };
+        typed(self.exchange(Exchange::Creations(question), &Context::default()).await?)
     }
 
     async fn plan(&self, request: PlanRequest, context: &Context) -> Result<Plan> {
@@ -88,6 +94,10 @@ pub struct Context {
     pub commit: Option<CommitId>,
     /// The working tree.
     pub tree: Option<TreeId>,
+    /// Tells this clone from the person's others. Work on a branch is kept for it.
+    pub clone: Option<String>,
+    /// Tells this worktree from the clone's others. Work on a detached HEAD is kept for it.
+    pub worktree: Option<String>,
     /// The coding agent's name for itself.
     pub agent: Option<String>,
     /// Tells this process from others with the same token: `run_…`.

@@ -16,6 +16,7 @@ use greenproof_core::{
     sources::Sources,
     text::{Fingerprint, Text},
     trace::{CommitDetails, DiffFacts, Untraced},
+    used_ids::{Mention, UsedIds},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,7 @@ messages! {
         Brief,
         Rules,
         Announce(CloneFacts),
+        Creations(CreationQuestion),
         Plan(PlanRequest),
         Inspect(BaseQuestion),
         Submit(Box<Submission>),
@@ -77,6 +79,25 @@ messages! {
         pub abandoned: Vec<CommitId>,
         /// Taken only by a workspace that has none yet.
         pub default_branch: Option<String>,
+        /// The workspace numbers above these from now on.
+        #[serde(default)]
+        pub used_ids: Option<UsedIds>,
+        /// Those that were committed before their case existed.
+        #[serde(default)]
+        pub older_mentions: Vec<Mention>,
+    }
+
+    /// Asks when these cases were created. Those that a test has been credited to are left out.
+    pub struct CreationQuestion {
+        pub cases: Vec<CaseId>,
+    }
+
+    pub struct CaseCreation {
+        pub case: CaseId,
+        /// An age and not a time, since the server's clock is not the clone's.
+        pub age_ms: i64,
+        /// The commit that its author's clone was at.
+        pub commit: Option<CommitId>,
     }
 
     pub struct TreeFacts {
@@ -106,6 +127,9 @@ messages! {
         pub revision: u32,
         pub subjects: Vec<PlannedSubject>,
         pub approved_edits: Vec<ApprovedEdit>,
+        /// A person has purged these, so they are not to be sent again.
+        #[serde(default)]
+        pub purged_texts: Vec<Fingerprint>,
     }
 
     pub struct PlannedSubject {

@@ -21,6 +21,8 @@ pub const REMOTE: &str = "x-greenproof-remote";
 pub const BRANCH: &str = "x-greenproof-branch";
 pub const COMMIT: &str = "x-greenproof-commit";
 pub const TREE: &str = "x-greenproof-tree";
+pub const CLONE: &str = "x-greenproof-clone";
+pub const WORKTREE: &str = "x-greenproof-worktree";
 pub const RUN: &str = "x-greenproof-run";
 pub const AGENT: &str = "x-greenproof-agent";
 
@@ -62,6 +64,8 @@ impl Context {
             (BRANCH, self.branch.clone()),
             (COMMIT, self.commit.as_ref().map(ToString::to_string)),
             (TREE, self.tree.as_ref().map(ToString::to_string)),
+            (CLONE, self.clone.clone()),
+            (WORKTREE, self.worktree.clone()),
             (RUN, self.process.clone()),
             (AGENT, self.agent.clone()),
         ];
@@ -84,6 +88,8 @@ impl Context {
                 BRANCH => context.branch = Some(value),
                 COMMIT => context.commit = Some(value.parse().map_err(wrong)?),
                 TREE => context.tree = Some(value.parse().map_err(wrong)?),
+                CLONE => context.clone = Some(value),
+                WORKTREE => context.worktree = Some(value),
                 RUN => context.process = Some(value),
                 AGENT => context.agent = Some(value),
                 // A proxy may join repeated headers with commas.

@@ -1,13 +1,14 @@
 //! Calls an operation from a clone, supplying what it needs to know of the repository.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, env, fs};
 
 use greenproof_api::{
-    Client, Context, Error, ErrorCode, Needs, Result, catalogue,
+    Client, Context, Error, ErrorCode, Needs, Operation, Result, catalogue,
     exchange::{CloneFacts, Receipt, RunUpload},
+    ops::{ImportRun, StartWork},
     parse_input,
 };
-use greenproof_core::{git::TreeId, report::Report};
+use greenproof_core::{git::TreeId, mask::Mask, report::Report};
 use serde_json::Value;
 
 use crate::{
@@ -17,6 +18,7 @@ use crate::{
     history,
     hooks::note_call,
     trace::{report_period, trace},
+    used_ids::report_older_mentions,
 };
 
 pub async fn call_from_clone(
@@ -29,6 +31,17 @@ pub async fn call_from_clone(
     let info = catalogue::find(operation)?.info;
     let needs = info.needs;
     let mut context = context.clone();
+    if info == StartWork::INFO {
+        let worktree = repository.worktree();
+        worktree.keep_ids();
+        (context.clone, context.worktree) = (Some(worktree.clone_id()), Some(worktree.id()));
+    }
+    if info == ImportRun::INFO
+        && let Some(report) = input["report"].as_str()
+    {
+        input["report"] = secrets_around(Some(repository)).apply(report).into();
+        report_older_mentions(repository, client).await?;
+    }
     if needs != Needs::Nothing {
         locate(repository, &mut context)?;
     }
@@ -93,10 +106,11 @@ pub async fn call_from_clone(
 pub async fn import_report(
     repository: Option<&Repository>,
     client: &dyn Client,
-    report: Report,
+    mut report: Report,
     variant: String,
     context: &Context,
 ) -> Result<Receipt> {
+    secrets_around(repository).apply_to_report(&mut report);
     let (mut upload, mut context) = (RunUpload::import(report, variant), context.clone());
     match repository {
         Some(repository) => {
@@ -104,12 +118,29 @@ pub async fn import_report(
             let policy = client.briefing().await?.policy;
             upload.tree = Some(tree_facts(repository, &repository.snapshot()?, &policy)?);
             upload.commit = context.commit.clone();
+            report_older_mentions(repository, client).await?;
         }
         None => upload
             .warnings
             .push("Outside a git repository, the results count for no verdict.".to_owned()),
     }
     client.submit(upload, &context).await
+}
+
+/// What tests that ran in this environment and this clone may have printed.
+fn secrets_around(repository: Option<&Repository>) -> Mask {
+    let mut mask = Mask::default();
+    for (name, value) in env::vars_os() {
+        mask.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+    }
+    let files = repository.and_then(|repository| fs::read_dir(&repository.root).ok());
+    for file in files.into_iter().flatten().flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if (name == ".env" || name.starts_with(".env.")) && file.path().is_file() {
+            mask.add_file(&name, &fs::read(file.path()).unwrap_or_default());
+        }
+    }
+    mask
 }
 
 pub(crate) fn locate(repository: &Repository, context: &mut Context) -> Result<()> {

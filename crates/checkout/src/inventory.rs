@@ -2,6 +2,8 @@
 
 mod cache;
 mod inferred;
+mod unfollowed;
+mod withheld;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
@@ -11,6 +13,7 @@ use std::{
 use greenproof_api::Result;
 use greenproof_core::{
     change::thresholds_entry,
+    mask::Mask,
     run::{CONFIG_FILE, Harness, Location, RepoPath},
     text::{Fingerprint, Part, Reach, Text},
 };
@@ -38,6 +41,10 @@ pub(crate) struct Inventory {
     pub test_files: HashSet<String>,
     /// The product files that hold doctests or the like, other than Rust's.
     pub embedding: HashSet<String>,
+    /// The sources of the harness texts that are withheld. They stay on this machine.
+    withheld_sources: HashMap<String, String>,
+    /// Hides the secrets of those files in what a test prints.
+    pub withheld_secrets: Mask,
 }
 
 /// One suite's test files.
@@ -115,7 +122,12 @@ impl Inventory {
         let mut inferred = BTreeSet::new();
         let named_data = inferred::named_data(suites.values(), listing);
         let scripts = inferred::called_scripts(config, listing);
-        for (paths, kind) in [(named_data, HarnessKind::Data), (scripts, HarnessKind::Any)] {
+        let documents = inferred::doctest_documents(config, listing, &runner_settings);
+        for (paths, kind) in [
+            (named_data, HarnessKind::Data),
+            (scripts, HarnessKind::Any),
+            (documents, HarnessKind::Examples),
+        ] {
             let is_new = |path: &str| !is_harness(path) && !with_tests.contains(path);
             let paths = paths.into_iter().filter(|path| is_new(path));
             let wanted: Vec<_> =
@@ -129,7 +141,16 @@ impl Inventory {
             harness.insert(thresholds_entry(&path), text);
         }
         let test_files = with_tests.into_iter().map(String::from).collect();
-        Ok(Self { suites, harness, inferred, test_files, embedding })
+        let (withheld_sources, withheld_secrets) = Default::default();
+        Ok(Self {
+            suites,
+            harness,
+            inferred,
+            test_files,
+            embedding,
+            withheld_sources,
+            withheld_secrets,
+        })
     }
 
     pub fn harness_fingerprints(&self) -> Harness {
@@ -202,6 +223,6 @@ fn has_extension(path: &str, extensions: &str) -> bool {
         .is_some_and(|(_, own)| extensions.split(' ').any(|extension| extension == own))
 }
 
-fn is_data(path: &str) -> bool {
+pub(crate) fn is_data(path: &str) -> bool {
     has_extension(path, "json csv txt xml html snap golden expected out ambr png jpg svg pyc")
 }

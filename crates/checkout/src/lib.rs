@@ -32,6 +32,7 @@ pub mod pin;
 mod sandbox;
 mod snapshot;
 mod trace;
+mod used_ids;
 pub mod verify;
 
 use std::{

@@ -24,6 +24,8 @@ impl Link {
         origin.space = pin::space(repository)?;
         if let Some(repository) = repository {
             locate(repository, &mut origin)?;
+            let worktree = repository.worktree();
+            (origin.clone, origin.worktree) = (Some(worktree.clone_id()), Some(worktree.id()));
             origin.remotes = pin::remotes(repository)?;
         }
         Ok(Self { client, origin })
@@ -35,6 +37,8 @@ impl Link {
             branch: given.branch.or(origin.branch),
             commit: given.commit.or(origin.commit),
             tree: given.tree,
+            clone: given.clone.or(origin.clone),
+            worktree: given.worktree.or(origin.worktree),
             agent: given.agent.or(origin.agent),
             ..origin
         }

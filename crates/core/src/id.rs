@@ -1,4 +1,4 @@
-//! Ids. Each is numbered from 1 within its workspace.
+//! Ids. Each is numbered within its workspace, from 1 or from above those that its repository uses.
 
 use std::{fmt, str::FromStr};
 

@@ -38,6 +38,7 @@ pub mod spec;
 pub mod text;
 mod time;
 pub mod trace;
+pub mod used_ids;
 pub mod verdict;
 
 pub use amount::Amount;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::{id::CaseId, report::TestName};
+use crate::{id::CaseId, report::TestName, used_ids::letters_and_digits};
 
 /// Links tests to cases, by the ids in their names and by the cases' `testIds`.
 #[derive(Debug, Default)]
@@ -28,6 +28,20 @@ impl Linker {
                 .extend(self.globs.iter().filter(|(_, g)| g.matches_any(&names)).map(|(id, _)| id));
         }
         cases
+    }
+
+    /// Whether the test's only claim to the case is a name that is older than the case, and so
+    /// meant another. `older_name` is that of a [`Mention`](crate::used_ids::Mention).
+    pub fn has_only_older_name(
+        &self,
+        test: &TestName,
+        labels: &[String],
+        case: CaseId,
+        older_name: &str,
+    ) -> bool {
+        let mut texts = [&test.name, &test.class].into_iter().chain(labels);
+        texts.any(|text| letters_and_digits(text).contains(older_name))
+            && !self.globs.iter().any(|(id, glob)| *id == case && glob.matches(test))
     }
 }
 

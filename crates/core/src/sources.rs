@@ -17,14 +17,23 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, text: &Text) {
+        let was_withheld = self.shape(Some(text.fingerprint)).is_some_and(Shape::is_withheld);
         self.add_shape(text.fingerprint, &text.shape);
-        self.written.entry(text.fingerprint).or_insert_with(|| text.source.clone());
+        if was_withheld || !self.written.contains_key(&text.fingerprint) {
+            self.written.insert(text.fingerprint, text.source.clone());
+        }
     }
 
-    /// A shape with details replaces one without.
+    /// A shape with details replaces one without, and a shown one a withheld one. What either
+    /// says of earlier texts is kept.
     pub fn add_shape(&mut self, text: Fingerprint, shape: &Shape) {
-        if shape.details.is_some() || !self.shapes.contains_key(&text) {
+        let Some(known) = self.shapes.get_mut(&text) else {
             self.shapes.insert(text, shape.clone());
+            return;
+        };
+        known.add_earlier(&shape.earlier);
+        if shape.details.is_some() && (!shape.is_withheld() || known.is_withheld()) {
+            *known = Shape { earlier: std::mem::take(&mut known.earlier), ..shape.clone() };
         }
     }
 
@@ -32,7 +41,12 @@ impl Sources {
         for (text, shape) in &other.shapes {
             self.add_shape(*text, shape);
         }
-        self.written.extend(other.written.clone());
+        for (text, source) in &other.written {
+            let is_stand_in = other.shape(Some(*text)).is_some_and(Shape::is_withheld);
+            if !is_stand_in || !self.written.contains_key(text) {
+                self.written.insert(*text, source.clone());
+            }
+        }
     }
 
     pub fn shape(&self, text: Option<Fingerprint>) -> Option<&Shape> {

@@ -25,13 +25,20 @@ impl Text {
     pub fn verbatim(source: String) -> Self {
         Self { fingerprint: Fingerprint::of([&source]), source, shape: Shape::default() }
     }
+
+    /// Replaces all that a harness file says with hashes, which the rules can still compare.
+    pub fn withhold(&mut self) {
+        self.source = format!("(not shown, since it is not committed: {})\n", self.fingerprint);
+        self.shape.withhold();
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Shape {
     /// For a test, the fingerprints that it would have without its last one, two, … statements.
-    /// A text with one of these fingerprints became this one by adding at the end.
+    /// A text with one of these fingerprints became this one by adding at the end. For a harness
+    /// file, the texts that a clone saw become this one by gaining words.
     pub earlier: Vec<Fingerprint>,
     /// The test has no check that can fail.
     pub checks_nothing: bool,
@@ -40,6 +47,45 @@ pub struct Shape {
     /// Worked out for harness files, and for the tests of files that a change touches.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub details: Option<Box<TextDetails>>,
+}
+
+impl Shape {
+    /// See [`Text::withhold`].
+    pub fn withhold(&mut self) {
+        for part in &mut self.parts {
+            part.name = hashed(&part.name);
+        }
+        let details = self.details.get_or_insert_default();
+        details.is_withheld = true;
+        details.interventions = details.interventions.iter().map(|name| hashed(name)).collect();
+        details.floors =
+            details.floors.iter().map(|(name, floor)| (hashed(name), *floor)).collect();
+        details.first_line = details.first_line.and(Some(1));
+    }
+
+    /// Returns whether any was new.
+    pub fn add_earlier(&mut self, texts: &[Fingerprint]) -> bool {
+        if self.earlier == texts {
+            return false;
+        }
+        let known = self.earlier.len();
+        for text in texts {
+            if !self.earlier.contains(text) {
+                self.earlier.push(*text);
+            }
+        }
+        self.earlier.len() > known
+    }
+
+    pub fn is_withheld(&self) -> bool {
+        self.details.as_ref().is_some_and(|details| details.is_withheld)
+    }
+}
+
+/// A name as a withheld text has it. Hashing it again changes nothing, so the names of a withheld
+/// text and of a shown one compare equal once both have been through here.
+pub(crate) fn hashed(name: &str) -> String {
+    name.parse().unwrap_or_else(|_| Fingerprint::of([name])).to_string()
 }
 
 /// What is compared when a text is edited.
@@ -61,6 +107,9 @@ pub struct TextDetails {
     pub known_failures: Vec<String>,
     /// Where its settings begin, for a text that is picked out of a larger file.
     pub first_line: Option<u32>,
+    /// The text's names are hashes, and its source is a stand-in.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_withheld: bool,
 }
 
 /// An assertion, or a row that a table feeds to one.

@@ -1,4 +1,4 @@
-//! Files that are named on the command line.
+//! Files that are named on the command line, and secrets that are typed.
 
 use std::{
     fs::File,
@@ -6,8 +6,11 @@ use std::{
     path::Path,
 };
 
-use greenproof_api::{Error, ErrorCode, Result};
+use console::Term;
+use greenproof_api::{Error, ErrorCode, Result, Secret};
 use tempfile::SpooledTempFile;
+
+use crate::{session::at_a_terminal, ui::note};
 
 /// Beyond this, a stream that may yet pass its limit waits on disk.
 const STREAM_IN_MEMORY: usize = 16 << 20;
@@ -53,4 +56,15 @@ fn stream_within(stream: impl Read, limit: u64) -> io::Result<Option<Vec<u8>>> {
 /// As [`read`], without a byte order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&read(path, limit)?).0.into_owned())
+}
+
+/// Not an argument, which the shell's history and the list of processes would show.
+pub fn typed_unseen(prompt: &str) -> Result<Secret> {
+    at_a_terminal()?;
+    let terminal = [Term::stderr(), Term::stdout()].into_iter().find(Term::is_term);
+    let terminal = terminal.ok_or_else(|| {
+        Error::invalid("A secret cannot be asked for while all output is redirected.")
+    })?;
+    note!(prompt, " (not shown as you type):");
+    terminal.read_secure_line().map(Secret).map_err(Error::internal)
 }

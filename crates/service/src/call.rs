@@ -12,6 +12,7 @@ use greenproof_core::{
 };
 use greenproof_store::{
     Access, ActivityRecord, Blobs, CaseFilter, Deed, DefectFilter, FlowRecord, PlanRecord, Space,
+    WorkRecord,
 };
 
 use crate::{
@@ -92,6 +93,22 @@ impl Call {
     pub async fn finish(mut self, subject: &str, summary: impl Into<String>) -> Result<()> {
         self.log(subject, summary).await?;
         Ok(self.space.commit().await?)
+    }
+
+    /// Whose work on `branch` the call is about. git checks a branch out in one worktree of a clone
+    /// at a time, so its work follows it from one to another. Any number can have HEAD detached.
+    pub fn workplace(&self, branch: &str) -> Option<String> {
+        if branch == "HEAD" { self.context.worktree.clone() } else { self.context.clone.clone() }
+    }
+
+    pub async fn active_work(&mut self, branch: &str) -> Result<Option<WorkRecord>> {
+        let workplace = self.workplace(branch);
+        Ok(self.space.active_work(&self.actor.id, branch, &workplace).await?)
+    }
+
+    pub async fn finish_work(&mut self, branch: &str) -> Result<Option<WorkRecord>> {
+        let workplace = self.workplace(branch);
+        Ok(self.space.finish_work(&self.actor.id, branch, &workplace, self.now).await?)
     }
 
     pub async fn feature(&mut self, id: FeatureId) -> Result<Feature> {

@@ -77,6 +77,7 @@ impl Client for Connection {
             Exchange::Brief => answer!("evidence.briefing", Reads, Brief),
             Exchange::Rules => answer!("evidence.rules", Reads, GetRules),
             Exchange::Announce(facts) => answer!("evidence.announce", Adds, facts),
+            Exchange::Creations(question) => answer!("evidence.creations", Reads, question),
             // It stores nothing, but whoever may not submit should hear so before the tests run.
             Exchange::Plan(request) => answer!("verify", Adds, request),
             Exchange::Inspect(question) => answer!("evidence.inspect", Reads, question),

@@ -91,7 +91,7 @@ impl Service {
                             "This repository's workspace is “{name}” ({space_id}), and the token \
                              that it lost may be one that {why}."
                         ),
-                        &format!(
+                        format!(
                             "A person rejoins it with `greenproof init --workspace {space_id}`, at \
                              a terminal. If you are an agent, tell the user."
                         ),

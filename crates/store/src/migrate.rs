@@ -13,6 +13,7 @@ pub(crate) const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0007_browser.sql"),
     include_str!("../migrations/0008_flows.sql"),
     include_str!("../migrations/0009_check.sql"),
+    include_str!("../migrations/0010_owners.sql"),
 ];
 
 pub(crate) async fn run(database: &Database) -> Result<()> {

@@ -77,7 +77,7 @@ impl Space {
         let (name, before) = (counter.to_string(), self.last(counter).await?);
         let used_up = || Error::unreadable("value", format!("no {name} numbers are left"));
         let last = before.checked_add(count).ok_or_else(used_up)?;
-        let sql = "INSERT INTO counters VALUES ($1, $2, $3)
+        let sql = "INSERT INTO counters (workspace, name, value) VALUES ($1, $2, $3)
                    ON CONFLICT (workspace, name) DO UPDATE SET value = excluded.value";
         self.execute(sql, &[&name, &last]).await?;
         if let Some(counters) = &mut self.counters {

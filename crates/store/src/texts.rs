@@ -1,6 +1,6 @@
 //! The texts of tests, harness files and wordings, each stored once under its fingerprint.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use greenproof_core::text::{Fingerprint, Part, Shape, Text, TextDetails};
 
@@ -9,40 +9,111 @@ use crate::{
     sql::{Joined, Json, Row, values},
 };
 
+/// What decides whether a text that is sent again adds anything.
+struct StoredText {
+    /// It has only its earlier texts.
+    growth: Shape,
+    has_details: bool,
+    is_withheld: bool,
+    is_purged: bool,
+}
+
+impl StoredText {
+    fn of(Text { shape, .. }: &Text) -> Self {
+        Self {
+            growth: Shape { earlier: shape.earlier.clone(), ..Shape::default() },
+            has_details: shape.details.is_some(),
+            is_withheld: shape.is_withheld(),
+            is_purged: false,
+        }
+    }
+}
+
+fn stored_text(row: &Row) -> Result<(Fingerprint, StoredText)> {
+    let stored = StoredText {
+        growth: Shape { earlier: row.get::<Joined<_>>("earlier")?.0, ..Shape::default() },
+        has_details: row.get::<Option<i64>>("size")?.is_some(),
+        is_withheld: row.get("withheld")?,
+        is_purged: row.get("purged")?,
+    };
+    Ok((row.get("fingerprint")?, stored))
+}
+
 impl Space {
-    /// Stores those that are new. A text never changes once stored, but its details may come later.
+    /// Stores those that are new. What a text says never changes, but more may become known of it:
+    /// its details, the texts that it grew from, and its source once that is no longer withheld.
     pub async fn add_texts(&mut self, texts: &[Text]) -> Result<()> {
         let keys: Vec<_> = texts.iter().map(|text| text.fingerprint).collect();
-        let sql = "SELECT fingerprint, LENGTH(details) + CAST(0 AS BIGINT) AS size FROM texts
-                   WHERE workspace = $1 AND fingerprint IN (…)";
-        let read =
-            |row: &Row| Ok((row.get("fingerprint")?, row.get::<Option<i64>>("size")?.is_some()));
-        let mut has_details =
-            BTreeMap::<Fingerprint, bool>::from_iter(self.all_in(sql, &[], &keys, read).await?);
-        let (mut rows, mut parts, mut late_details) = (Vec::new(), Vec::new(), Vec::new());
-        for Text { fingerprint, source, shape } in texts {
-            let details = shape.details.clone().map(Json);
-            match has_details.get(fingerprint) {
-                None => {
-                    let earlier = Joined(shape.earlier.clone());
-                    rows.push(values![fingerprint, source, earlier, shape.checks_nothing, details]);
-                    for (position, Part { name, fingerprint: own, reach }) in
-                        shape.parts.iter().enumerate()
-                    {
-                        parts.push(values![fingerprint, position, name, own, reach]);
-                    }
-                }
-                Some(false) if details.is_some() => late_details.push((fingerprint, details)),
-                Some(_) => continue,
+        let sql = "SELECT fingerprint, earlier, withheld, purged,
+                          LENGTH(details) + CAST(0 AS BIGINT) AS size
+                   FROM texts WHERE workspace = $1 AND fingerprint IN (…)";
+        let mut stored = BTreeMap::from_iter(self.all_in(sql, &[], &keys, stored_text).await?);
+        let (mut new, mut additions) = (Vec::new(), Vec::new());
+        for text in texts {
+            if let Entry::Vacant(place) = stored.entry(text.fingerprint) {
+                place.insert(StoredText::of(text));
+                new.push(text);
+            } else {
+                additions.push(text);
             }
-            has_details.insert(*fingerprint, shape.details.is_some());
+        }
+        let mut rows = Vec::new();
+        for Text { fingerprint, source, shape } in &new {
+            let (earlier, details) =
+                (Joined(shape.earlier.clone()), shape.details.clone().map(Json));
+            let mut row = values![fingerprint, source, earlier, shape.checks_nothing, details];
+            row.extend(values![shape.is_withheld(), false]);
+            rows.push(row);
         }
         self.insert("texts", "", rows).await?;
-        for (fingerprint, details) in late_details {
-            let sql = "UPDATE texts SET details = $3 WHERE workspace = $1 AND fingerprint = $2";
-            self.execute(sql, &[fingerprint, &details]).await?;
+        self.add_parts(&new).await?;
+
+        for text @ Text { fingerprint, shape, .. } in additions {
+            let Some(known) = stored.get_mut(fingerprint) else { continue };
+            if known.growth.add_earlier(&shape.earlier) {
+                self.set_earlier(*fingerprint, &known.growth.earlier).await?;
+            }
+            if known.is_purged || shape.is_withheld() {
+                continue;
+            }
+            if known.is_withheld {
+                self.replace_text(text, false).await?;
+            } else if !known.has_details && shape.details.is_some() {
+                let sql = "UPDATE texts SET details = $3 WHERE workspace = $1 AND fingerprint = $2";
+                self.execute(sql, &[fingerprint, &shape.details.clone().map(Json)]).await?;
+            }
+            known.is_withheld = false;
+            known.has_details |= shape.details.is_some();
         }
-        self.insert("text_parts", "", parts).await
+        Ok(())
+    }
+
+    /// Replaces a stored text's source, details and parts. One that is `purged` stays so.
+    pub async fn replace_text(&mut self, text: &Text, purged: bool) -> Result<()> {
+        let Text { fingerprint, source, shape } = text;
+        let sql = "UPDATE texts SET source = $3, details = $4, withheld = $5, purged = $6
+                   WHERE workspace = $1 AND fingerprint = $2";
+        let details = shape.details.clone().map(Json);
+        self.execute(sql, &[fingerprint, source, &details, &shape.is_withheld(), &purged]).await?;
+        let sql = "DELETE FROM text_parts WHERE workspace = $1 AND whole = $2";
+        self.execute(sql, &[fingerprint]).await?;
+        self.add_parts(&[text]).await
+    }
+
+    pub async fn set_earlier(&mut self, text: Fingerprint, earlier: &[Fingerprint]) -> Result<()> {
+        let sql = "UPDATE texts SET earlier = $3 WHERE workspace = $1 AND fingerprint = $2";
+        self.execute(sql, &[&text, &Joined(earlier.to_vec())]).await
+    }
+
+    async fn add_parts(&mut self, texts: &[&Text]) -> Result<()> {
+        let mut rows = Vec::new();
+        for text in texts {
+            for (position, Part { name, fingerprint, reach }) in text.shape.parts.iter().enumerate()
+            {
+                rows.push(values![text.fingerprint, position, name, fingerprint, reach]);
+            }
+        }
+        self.insert("text_parts", "", rows).await
     }
 
     pub async fn shapes(&mut self, texts: &[Fingerprint]) -> Result<BTreeMap<Fingerprint, Shape>> {

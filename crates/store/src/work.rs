@@ -1,4 +1,4 @@
-//! What each user works on, on each branch.
+//! What each user works on, on each branch of each clone.
 
 use std::collections::BTreeMap;
 
@@ -13,6 +13,8 @@ use crate::{
 pub struct WorkRecord {
     pub actor: String,
     pub branch: String,
+    /// The id of the clone or worktree whose work it is. None for work that holds in all of them.
+    pub workplace: Option<String>,
     pub subject: SpecRef,
     pub summary: String,
     /// It was started in a clone, so that no `start_commit` means that there was none.
@@ -21,6 +23,10 @@ pub struct WorkRecord {
     pub started_at: Timestamp,
     pub finished_at: Option<Timestamp>,
 }
+
+/// The unfinished work of actor `$2` on branch `$3` that holds in workplace `$4`, or in any if that is null.
+const IS_ACTIVE: &str = "workspace = $1 AND actor = $2 AND branch = $3 AND finished_at IS NULL
+    AND ($4 IS NULL OR workplace = $4 OR workplace = '')";
 
 impl Space {
     pub async fn add_work(&mut self, work: &WorkRecord) -> Result<()> {
@@ -35,35 +41,39 @@ impl Space {
             in_clone,
             start_commit,
             work.started_at,
-            work.finished_at
+            work.finished_at,
+            work.workplace.clone().unwrap_or_default()
         ];
         self.insert("work_items", "", [row]).await
     }
 
-    pub async fn active_work(&mut self, actor: &str, branch: &str) -> Result<Option<WorkRecord>> {
-        let sql = "SELECT * FROM work_items
-                   WHERE workspace = $1 AND actor = $2 AND branch = $3 AND finished_at IS NULL";
-        self.first(sql, &[&actor, &branch], work).await
+    /// The newest that holds in the workplace or, without one, in any.
+    pub async fn active_work(
+        &mut self,
+        actor: &str,
+        branch: &str,
+        workplace: &Option<String>,
+    ) -> Result<Option<WorkRecord>> {
+        let sql = format!("SELECT * FROM work_items WHERE {IS_ACTIVE}");
+        Ok(newest(self.all(&sql, &[&actor, &branch, workplace], numbered_work).await?))
     }
 
-    /// Returns the work that it ended.
+    /// Ends all that [`Self::active_work`] chooses from, and returns what that would have.
     pub async fn finish_work(
         &mut self,
         actor: &str,
         branch: &str,
+        workplace: &Option<String>,
         now: Timestamp,
     ) -> Result<Option<WorkRecord>> {
-        let sql = "UPDATE work_items SET finished_at = $4
-                   WHERE workspace = $1 AND actor = $2 AND branch = $3 AND finished_at IS NULL
-                   RETURNING *";
-        self.first(sql, &[&actor, &branch, &now], work).await
+        let sql = format!("UPDATE work_items SET finished_at = $5 WHERE {IS_ACTIVE} RETURNING *");
+        Ok(newest(self.all(&sql, &[&actor, &branch, workplace, &now], numbered_work).await?))
     }
 
     /// All work there has been on any of these, oldest first.
     pub async fn work_on(&mut self, subjects: &[SpecRef]) -> Result<Vec<WorkRecord>> {
         let sql = "SELECT * FROM work_items WHERE workspace = $1 AND subject IN (…)";
-        let numbered = |row: &Row| Ok((row.get::<u32>("id")?, work(row)?));
-        Ok(BTreeMap::from_iter(self.all_in(sql, &[], subjects, numbered).await?)
+        Ok(BTreeMap::from_iter(self.all_in(sql, &[], subjects, numbered_work).await?)
             .into_values()
             .collect())
     }
@@ -92,10 +102,19 @@ impl Space {
     }
 }
 
+fn newest(numbered: Vec<(u32, WorkRecord)>) -> Option<WorkRecord> {
+    numbered.into_iter().max_by_key(|(id, _)| *id).map(|(_, work)| work)
+}
+
+fn numbered_work(row: &Row) -> Result<(u32, WorkRecord)> {
+    Ok((row.get("id")?, work(row)?))
+}
+
 fn work(row: &Row) -> Result<WorkRecord> {
     Ok(WorkRecord {
         actor: row.get("actor")?,
         branch: row.get("branch")?,
+        workplace: Some(row.get::<String>("workplace")?).filter(|id| !id.is_empty()),
         subject: row.get("subject")?,
         summary: row.get("summary")?,
         in_clone: row.get("in_clone")?,

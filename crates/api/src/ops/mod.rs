@@ -17,6 +17,7 @@ mod plan;
 mod product;
 mod project;
 mod project_file;
+mod purge;
 mod quality;
 mod regression;
 mod release;
@@ -34,6 +35,6 @@ mod workspace;
 pub use self::{
     activity::*, browser_run::*, case::*, case_file::*, defect::*, evidence::*, exploration::*,
     feature::*, flow::*, folder::*, gherkin::*, media::*, metric::*, plan::*, product::*,
-    project::*, project_file::*, quality::*, regression::*, release::*, review::*, run::*,
-    story::*, team::*, trace::*, trigger::*, verdict::*, webhook::*, work::*, workspace::*,
+    project::*, project_file::*, purge::*, quality::*, regression::*, release::*, review::*,
+    run::*, story::*, team::*, trace::*, trigger::*, verdict::*, webhook::*, work::*, workspace::*,
 };

@@ -106,6 +106,15 @@ answers! {
         pub releases: u32,
         pub media: u32,
         pub explorations: u32,
+        /// Above the count where ids that the repository used already were passed over.
+        pub highest: HighestNumbers,
+    }
+
+    pub struct HighestNumbers {
+        pub feature: u32,
+        pub story: u32,
+        pub case: u32,
+        pub release: u32,
     }
 
     pub struct Guidance {

@@ -42,7 +42,18 @@ pub(super) fn add_suite(
     run.suites.push(SuiteUpload { name, ran: true, problem: end.problem(), results, output });
 }
 
+/// Completes a run that has its suites. Those may have printed what a withheld file says.
 pub(super) fn add_harness(run: &mut RunUpload, inventory: &Inventory) {
     run.harness = inventory.harness_fingerprints();
     run.texts.extend(inventory.harness.values().cloned());
+    let mask = &inventory.withheld_secrets;
+    if mask.is_empty() {
+        return;
+    }
+    for suite in &mut run.suites {
+        let messages = suite.results.iter_mut().flat_map(|upload| &mut upload.result.message);
+        for text in messages.chain([&mut suite.output]).chain(&mut suite.problem) {
+            *text = mask.apply(text);
+        }
+    }
 }

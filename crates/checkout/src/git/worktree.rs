@@ -2,14 +2,18 @@
 
 use std::{
     fs,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use greenproof_api::Result;
-use greenproof_core::run::CONFIG_FILE;
+use greenproof_core::{run::CONFIG_FILE, text::Fingerprint};
 use greenproof_platform::paths;
 
 use super::Git;
+
+/// In a git folder: its id, and on a second line where the folder was when it got that.
+const ID_FILE: &str = "greenproof-id";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Worktree {
@@ -41,10 +45,29 @@ impl Worktree {
 
     /// Whether both are of one repository.
     pub(crate) fn is_beside(&self, other: &Self) -> bool {
-        let common = |Self { git_dir, .. }: &Self| {
-            paths::real(git_dir.join(line(&git_dir.join("commondir")).unwrap_or_default())).ok()
-        };
-        self == other || common(self) == common(other)
+        self == other || self.common_dir() == other.common_dir()
+    }
+
+    fn common_dir(&self) -> PathBuf {
+        real(&self.git_dir.join(line(&self.git_dir.join("commondir")).unwrap_or_default()))
+    }
+
+    /// Tells this worktree from every other.
+    pub(crate) fn id(&self) -> String {
+        id_of(&real(&self.git_dir))
+    }
+
+    /// The same for all worktrees of a clone.
+    pub(crate) fn clone_id(&self) -> String {
+        id_of(&self.common_dir())
+    }
+
+    /// Gives both ids a file, so that they outlive a move and differ from another machine's. Where
+    /// it cannot be written, the folder's path goes on serving as the id.
+    pub(crate) fn keep_ids(&self) {
+        for folder in [real(&self.git_dir), self.common_dir()] {
+            let _ = keep_id(&folder);
+        }
     }
 
     /// During a rebase, the branch that is being rebased. Otherwise `HEAD` if that is detached.
@@ -66,6 +89,34 @@ impl Worktree {
             .unwrap_or("HEAD")
             .into())
     }
+}
+
+fn id_of(git_dir: &Path) -> String {
+    let of_path = || hex::encode(Fingerprint::of([git_dir.as_os_str().as_encoded_bytes()]));
+    kept_id(git_dir).unwrap_or_else(of_path)
+}
+
+/// None in a copy of a clone, which has the file of an original that is still in its place.
+fn kept_id(git_dir: &Path) -> Option<String> {
+    let text = line(&git_dir.join(ID_FILE))?;
+    let (id, first_place) = text.split_once('\n')?;
+    let first_place = Path::new(first_place);
+    let is_copy = real(first_place) != git_dir
+        && line(&first_place.join(ID_FILE)).is_some_and(|original| original == text);
+    if is_copy { None } else { Some(id.to_owned()) }
+}
+
+fn keep_id(git_dir: &Path) -> io::Result<()> {
+    let mut draft = tempfile::NamedTempFile::new_in(git_dir)?;
+    // The draft's name is random.
+    let fresh = || hex::encode(Fingerprint::of([draft.path().as_os_str().as_encoded_bytes()]));
+    let id = kept_id(git_dir).unwrap_or_else(fresh);
+    writeln!(draft, "{id}\n{}", git_dir.display())?;
+    Ok(draft.persist(git_dir.join(ID_FILE)).map(drop)?)
+}
+
+fn real(path: &Path) -> PathBuf {
+    paths::real(path).unwrap_or_else(|_| path.to_owned())
 }
 
 fn line(path: &Path) -> Option<String> {

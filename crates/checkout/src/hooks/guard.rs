@@ -138,7 +138,7 @@ fn for_people(arguments: &[&str]) -> Option<String> {
                     .into(),
             );
         }
-        ["admin" | "open" | "uninit", ..] => words[0].to_owned(),
+        ["admin" | "open" | "purge" | "uninit", ..] => words[0].to_owned(),
         ["review", "approve" | "reject", ..] => words[..2].join(" "),
         ["browser", "secret", ..] | ["browser", "runs", "cancel", ..] => words[..2].join(" "),
         ["browser", "project", ..]
@@ -172,6 +172,7 @@ mod tests {
             "cat .env.greenproof",
             "head .env*",
             "greenproof uninit",
+            "greenproof purge tests/key.pem",
             "greenproof init --new-workspace",
             "script -qec 'greenproof check --forget-locks' /dev/null",
             "npx -y greenproof@latest admin workspace list",

@@ -33,6 +33,7 @@ use crate::{
     credentials::{self, Credentials, Settings},
     detect, file_error,
     hooks::Memo,
+    used_ids::report_used_ids,
 };
 
 /// What `init` did.
@@ -151,6 +152,7 @@ impl<'a> Setup<'a> {
             let default_branch = repository.default_branch()?;
             client.announce(CloneFacts { default_branch, ..CloneFacts::default() }).await?;
         }
+        report_used_ids(repository, client).await?;
         Ok(outcome)
     }
 }

@@ -35,6 +35,8 @@ pub(super) enum HarnessKind {
     Any,
     Data,
     Thresholds,
+    /// A document of which only the doctests count.
+    Examples,
 }
 
 impl ParseCache {
@@ -103,6 +105,7 @@ impl ParseCache {
                 }
                 HarnessKind::Any => greenproof_syntax::harness(path, bytes),
                 HarnessKind::Data => Some(greenproof_syntax::data_text(path, bytes)),
+                HarnessKind::Examples => examples_text(path, &crate::decode(bytes)),
                 HarnessKind::Thresholds => greenproof_syntax::thresholds_text(bytes),
             };
             text.map(abridged)
@@ -135,6 +138,23 @@ fn fill<T>(
 
 fn key((path, entry): &(&str, &Entry)) -> String {
     format!("{} {path}", entry.object)
+}
+
+/// Each doctest runs from its `>>>` to the next blank line. None for a document without one.
+fn examples_text(path: &str, document: &str) -> Option<Text> {
+    let (mut examples, mut is_in_example) = (String::new(), false);
+    for line in document.lines() {
+        is_in_example =
+            line.trim_start().starts_with(">>>") || (is_in_example && !line.trim().is_empty());
+        if is_in_example {
+            examples.extend([line, "\n"]);
+        }
+    }
+    if examples.is_empty() {
+        None
+    } else {
+        Some(greenproof_syntax::data_text(path, examples.as_bytes()))
+    }
 }
 
 /// Nobody reviews a megabyte of data or a picture's bytes. The fingerprint still covers all of it.

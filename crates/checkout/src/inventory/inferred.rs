@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use greenproof_core::text::Text;
 use greenproof_syntax::{is_data, is_manifest, is_source, may_embed_tests};
+use wildmatch::WildMatch;
 
 use super::{Tests, has_extension};
 use crate::{
@@ -106,6 +107,26 @@ pub(super) fn called_scripts<'a>(config: &Config, listing: &'a Listing) -> BTree
         }
     }
     called
+}
+
+/// The documents that pytest's `--doctest-glob` is set to run, such as a README.
+pub(super) fn doctest_documents<'a>(
+    config: &Config,
+    listing: &'a Listing,
+    harness: &BTreeMap<String, Text>,
+) -> BTreeSet<&'a str> {
+    let commands = config.suites().map(|suite| &suite.command);
+    let mut globs = Vec::new();
+    for settings in harness.values().map(|text| &text.source).chain(commands) {
+        for rest in settings.split("--doctest-glob").skip(1) {
+            let mut words = rest.split(|c: char| c.is_whitespace() || "=\"',\\".contains(c));
+            globs.extend(words.find(|word| !word.is_empty()).map(WildMatch::new));
+        }
+    }
+    let is_run =
+        |path: &str| globs.iter().any(|glob| glob.matches(file_name(path)) || glob.matches(path));
+    let files = listing.files.iter().filter(|(path, entry)| entry.is_file() && is_run(path));
+    files.map(|(path, _)| path.as_str()).collect()
 }
 
 /// The product files in which the suite's runner is set to look for tests, as the runner sees them.

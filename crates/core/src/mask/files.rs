@@ -24,7 +24,7 @@ static STRING: LazyLock<Regex> = LazyLock::new(|| {
 static NETRC_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)password\s+(\S+)"));
 
 /// Each secret with a name for it.
-pub(super) fn secrets_of_file(path: &str, bytes: &[u8]) -> Vec<(String, String)> {
+pub fn secrets_of_file(path: &str, bytes: &[u8]) -> Vec<(String, String)> {
     let text = decode(bytes);
     let file_name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let (stem, ending) = file_name.rsplit_once('.').unwrap_or((file_name, ""));

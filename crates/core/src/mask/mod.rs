@@ -3,6 +3,7 @@
 //! Flows and browser tests are told their secrets, and [`Mask::add`] them. For a test run nobody
 //! names them, so [`Mask::from_environment`] and [`Mask::add_file`] take what looks like one.
 
+mod digest;
 mod files;
 mod fragments;
 mod recognise;
@@ -15,8 +16,13 @@ use std::{
     ops::Range,
 };
 
+pub use self::digest::SecretDigest;
+pub use self::files::secrets_of_file;
 use self::fragments::Fragments;
-use crate::report::{Report, TestName};
+use crate::{
+    report::{Report, TestName},
+    text::Text,
+};
 
 /// The secrets to hide.
 #[derive(Clone, Default)]
@@ -78,7 +84,8 @@ impl Mask {
         self.fragments.add_ends(value.trim(), &placeholder);
     }
 
-    fn add_recognised(&mut self, name: &str, value: &str) {
+    /// Hides a value that has been found to be secret, also where only a part of it is left.
+    pub fn add_recognised(&mut self, name: &str, value: &str) {
         let placeholder = self.placeholder(name);
         let is_plain = recognise::is_plain(value);
         for text in spelling::encodings(value) {
@@ -137,6 +144,21 @@ impl Mask {
         }
         for text in texts {
             *text = self.apply(text);
+        }
+    }
+
+    /// Masks a text's source, and what was taken from that. Its fingerprints stay.
+    pub fn apply_to_text(&self, text: &mut Text) {
+        let apply_to_each =
+            |values: &BTreeSet<String>| values.iter().map(|v| self.apply(v)).collect();
+        text.source = self.apply(&text.source);
+        if let Some(details) = &mut text.shape.details {
+            details.values = apply_to_each(&details.values);
+            details.interventions = apply_to_each(&details.interventions);
+            for check in &mut details.checks {
+                check.source = self.apply(&check.source);
+                check.values = apply_to_each(&check.values);
+            }
         }
     }
 

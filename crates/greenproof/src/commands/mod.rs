@@ -14,6 +14,7 @@ pub mod hook;
 mod init;
 mod mcp;
 mod open;
+mod purge;
 mod release;
 mod results;
 mod review;
@@ -94,6 +95,7 @@ enum Command {
     Testlink(testlink::Args),
     Serve(serve::Args),
     Runner(runner::Args),
+    Purge(purge::Args),
     #[command(subcommand)]
     Admin(admin::Command),
     Demo(demo::Args),
@@ -144,6 +146,7 @@ impl Cli {
             Some(Command::Token) => token::run(&session, ui),
             Some(Command::Testlink(args)) => testlink::run(args, &session, ui).await,
             Some(Command::Serve(args)) => serve::run(args, &session).await,
+            Some(Command::Purge(args)) => purge::run(args, &session, ui).await,
             Some(Command::Admin(command)) => admin::run(command, &session, ui).await,
             Some(Command::Demo(args)) => demo::run(args, ui).await,
             Some(Command::Doctor(args)) => doctor::run(args, &session, ui).await,

@@ -49,8 +49,9 @@ pub(super) async fn document() -> Answer<Json<Value>> {
 fn operation(entry: &Entry, schemas: &mut SchemaGenerator) -> Value {
     let (input, output) = entry.exact_schemas(schemas);
 
-    let parameters = ["Space", "Remote", "Branch", "Commit", "Tree", "Run", "Agent"]
-        .map(|name| json!({ "$ref": format!("#/components/parameters/{name}") }));
+    let parameters =
+        ["Space", "Remote", "Branch", "Commit", "Tree", "Clone", "Worktree", "Run", "Agent"]
+            .map(|name| json!({ "$ref": format!("#/components/parameters/{name}") }));
     let security = match entry.info.toolset.is_for_people() {
         true => json!([{ "session": [] }]),
         false => json!([{ "token": [] }, { "session": [] }]),

@@ -1,4 +1,4 @@
-//! Completes the ids that prompts and resources take. Ids count from 1, so the highest says all.
+//! Completes the ids that prompts and resources take. They count up to the highest of their kind.
 
 use greenproof_api::ops::Counts;
 
@@ -7,20 +7,21 @@ const MOST: usize = 100;
 /// The ids that continue `typed`, newest first, and whether there are more. `wanted` is a
 /// resource's family or a prompt's argument.
 pub(super) fn ids(wanted: &str, typed: &str, counts: &Counts) -> (Vec<String>, bool) {
-    let (features, stories) = (("F-", counts.features), ("US-", counts.stories));
+    let features = ("F-", counts.features, counts.highest.feature);
+    let stories = ("US-", counts.stories, counts.highest.story);
     let kinds = match wanted {
         "feature" => vec![features],
         "story" => vec![stories],
         "features" | "id" | "target" => vec![features, stories],
-        "cases" => vec![("TC-", counts.cases)],
-        "releases" => vec![("R-", counts.releases)],
-        "runs" => vec![("", counts.runs)],
-        "media" => vec![("", counts.media)],
-        "exploration" | "explorations" => vec![("", counts.explorations)],
+        "cases" => vec![("TC-", counts.cases, counts.highest.case)],
+        "releases" => vec![("R-", counts.releases, counts.highest.release)],
+        "runs" => vec![("", counts.runs, counts.runs)],
+        "media" => vec![("", counts.media, counts.media)],
+        "exploration" | "explorations" => vec![("", counts.explorations, counts.explorations)],
         _ => Vec::new(),
     };
     let typed = typed.trim().to_uppercase();
-    let of_kind = |(prefix, last): (&'static str, u32)| {
+    let of_kind = |(prefix, count, last): (&'static str, u32, u32)| {
         let digits = if prefix.starts_with(&typed) {
             ""
         } else {
@@ -31,7 +32,11 @@ pub(super) fn ids(wanted: &str, typed: &str, counts: &Counts) -> (Vec<String>, b
         let continues = move |n: &u32| {
             n.to_string().starts_with(digits) || format!("{n:0width$}").starts_with(digits)
         };
-        (1..=last).rev().filter(continues).map(move |n| format!("{prefix}{n:0width$}"))
+        (1..=last)
+            .rev()
+            .take(count as usize)
+            .filter(continues)
+            .map(move |n| format!("{prefix}{n:0width$}"))
     };
     let mut found: Vec<_> = kinds.into_iter().flat_map(of_kind).take(MOST + 1).collect();
     let more = found.len() > MOST;

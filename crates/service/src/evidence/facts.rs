@@ -10,6 +10,7 @@ use greenproof_api::{
 };
 use greenproof_core::{git::Commit, trace::Known};
 
+use super::used_ids::{note_older_mentions, number_above};
 use crate::{
     call::{Call, Handle},
     fault::Result,
@@ -48,6 +49,10 @@ impl Handle for CloneFacts {
         call.space.put_commits(read_commits(self.commits)?).await?;
         call.space.add_commit_details(&self.details).await?;
         call.space.abandon_commits(&self.abandoned).await?;
+        note_older_mentions(call, self.older_mentions).await?;
+        if let Some(used) = self.used_ids {
+            number_above(call, used).await?;
+        }
 
         let mut policy = call.space.policy().await?;
         if let (None, Some(branch)) = (&policy.default_branch, self.default_branch) {

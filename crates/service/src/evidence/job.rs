@@ -9,11 +9,20 @@ use super::{
     record::conclude,
     results::store_results,
 };
-use crate::{call::Call, fault::Result, ops::refresh_reviews};
+use crate::{
+    call::Call,
+    fault::Result,
+    ops::{mask_purged_secrets, refresh_reviews},
+};
 
 /// Stores what a runner found, as the run that the job was started as.
-pub(crate) async fn record_job(call: &mut Call, job: &JobRecord, upload: RunUpload) -> Result<()> {
+pub(crate) async fn record_job(
+    call: &mut Call,
+    job: &JobRecord,
+    mut upload: RunUpload,
+) -> Result<()> {
     let Some(id) = job.run else { return Ok(()) };
+    mask_purged_secrets(call, &mut upload.suites, &mut upload.texts).await?;
     let RunUpload { kind, variant, shard, suites, harness, texts, rules_version, .. } = upload;
     let head = RunHead {
         id,

@@ -8,6 +8,7 @@ mod observed;
 mod plan;
 mod record;
 mod results;
+mod used_ids;
 
 pub(crate) use self::{
     facts::{Brief, GetRules},

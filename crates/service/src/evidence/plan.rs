@@ -64,14 +64,15 @@ impl Handle for PlanRequest {
             revision: call.space.last(Counter::Revision).await?,
             subjects: planned,
             approved_edits: call.space.ledger().await?.approved_edits(),
+            purged_texts: call.space.purged_texts().await?,
         })
     }
 }
 
 /// The active work item, else every started story, else every story that has cases.
 async fn current_work(call: &mut Call) -> Result<Vec<Subject>> {
-    if let Some(branch) = &call.context.branch
-        && let Some(work) = call.space.active_work(&call.actor.id, branch).await?
+    if let Some(branch) = call.context.branch.clone()
+        && let Some(work) = call.active_work(&branch).await?
     {
         return load_all(call, [work.subject]).await;
     }

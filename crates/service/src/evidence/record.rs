@@ -26,7 +26,7 @@ use crate::{
     call::{Call, Handle},
     fault::Result,
     grading::Subject,
-    ops::close_fixed_defects,
+    ops::{close_fixed_defects, mask_purged_secrets},
 };
 
 /// How results came about. With the caller's role, this alone decides `recordedBy`.
@@ -88,10 +88,11 @@ impl Handle for RunUpload {
 
 pub(crate) async fn record(
     call: &mut Call,
-    upload: RunUpload,
+    mut upload: RunUpload,
     tree: Option<TreeId>,
     origin: Origin,
 ) -> Result<Receipt> {
+    mask_purged_secrets(call, &mut upload.suites, &mut upload.texts).await?;
     let RunUpload {
         kind,
         commit,
@@ -173,6 +174,13 @@ pub(crate) async fn record(
             .iter()
             .map(|id| format!("A test names {id}, which is no case of this workspace.")),
     );
+    for (case, test) in &stored.older_tests {
+        warnings.push(format!(
+            "{test} was committed with the id {case} before that case existed, so it is not \
+             credited to it. Write a test for {case}. If this one does check it, add it to the \
+             case's `testIds`."
+        ));
+    }
     warnings.extend(head.suites.iter().filter(|_| kind == RunKind::Import).filter_map(|suite| {
         Some(format!("The report is not of a whole run: {}.", suite.problem.as_ref()?))
     }));

@@ -20,6 +20,8 @@ pub(super) struct Stored {
     pub stories: Vec<StoryId>,
     /// The ids that tests name and no case has.
     pub unknown: BTreeSet<CaseId>,
+    /// For each case, a test that carried its id before it existed.
+    pub older_tests: BTreeMap<CaseId, String>,
 }
 
 pub(super) async fn store_results(
@@ -39,6 +41,13 @@ pub(super) async fn store_results(
         call.space.test_ids_at(revision).await?
     };
     let linker = Linker::new(globs.iter().map(|(case, glob)| (*case, glob.as_str())));
+    let mut older_names = BTreeMap::<CaseId, Vec<String>>::new();
+    if head.kind != RunKind::Stated && !by_label {
+        for (case, name) in call.space.older_mentions().await? {
+            older_names.entry(case).or_default().push(name);
+        }
+    }
+    let mut older_tests = BTreeMap::new();
 
     let mut tests = Vec::with_capacity(suites.iter().map(|suite| suite.results.len()).sum());
     let mut proofs = BTreeSet::<(Fingerprint, RedProof)>::new();
@@ -46,6 +55,16 @@ pub(super) async fn store_results(
         for upload in results {
             let named = if by_label { &TestName::default() } else { &upload.result.test };
             let mut cases = linker.cases_of(named, &upload.result.labels);
+            cases.retain(|case| {
+                let mut names = older_names.get(case).into_iter().flatten();
+                let labels = &upload.result.labels;
+                let is_older =
+                    names.any(|name| linker.has_only_older_name(named, labels, *case, name));
+                if is_older {
+                    older_tests.insert(*case, named.to_string());
+                }
+                !is_older
+            });
             let duration_ms = upload.result.duration_ms;
             let (observation, proof) = upload.into_observation(&name);
             if head.kind.is_experiment() {
@@ -79,5 +98,5 @@ pub(super) async fn store_results(
     let stories = Vec::from_iter(stories);
     call.space.protect_cases(&Vec::from_iter(links.into_keys())).await?;
     call.space.protect_stories(&stories).await?;
-    Ok(Stored { results, stories, unknown })
+    Ok(Stored { results, stories, unknown, older_tests })
 }

@@ -7,7 +7,6 @@ use greenproof_core::{
     id::SpecRef,
     trace::{History, Known},
 };
-use greenproof_store::Counter;
 
 use crate::{call::Call, fault::Result};
 
@@ -64,18 +63,10 @@ pub(crate) async fn naming(call: &mut Call, subjects: &[SpecRef]) -> Result<Hist
     of(call, all).await
 }
 
-/// Those of `named` that exist. Nothing is ever deleted, so that is whatever has been numbered.
+/// Those of `named` that exist.
 pub(crate) async fn existing(
     call: &mut Call,
-    mut named: BTreeSet<SpecRef>,
+    named: BTreeSet<SpecRef>,
 ) -> Result<BTreeSet<SpecRef>> {
-    let stories = call.space.last(Counter::Story).await?;
-    let cases = call.space.last(Counter::Case).await?;
-    let defects = call.space.last(Counter::Defect).await?;
-    named.retain(|subject| match subject {
-        SpecRef::Story(id) => (1..=stories).contains(&id.0),
-        SpecRef::Case(id) => (1..=cases).contains(&id.0),
-        SpecRef::Defect(id) => (1..=defects).contains(&id.0),
-    });
-    Ok(named)
+    Ok(call.space.existing(&named).await?)
 }

@@ -47,6 +47,8 @@ impl Handle for CreateCases {
             });
         }
         add(call, &cases).await?;
+        let ids = Vec::from_iter(cases.iter().map(|case| case.id));
+        call.space.add_case_creations(&ids, call.now, &call.context.commit).await?;
         Ok(CreatedCases { cases })
     }
 }

@@ -53,18 +53,23 @@ impl Handle for ImportCases {
             given.iter_mut().try_for_each(|case| place_below(&folder, case))?;
         }
 
-        let mut last = call.space.last(Counter::Case).await?;
+        let highest = call.space.last(Counter::Case).await?;
+        let mut free_ids = skipped_ids_of(call, &given, highest).await?;
+        let (mut last, mut renumbered) = (highest, Vec::new());
         let (mut new, mut origins, mut changes, mut listed) = (vec![], vec![], vec![], vec![]);
         for (case, stored) in given.into_iter().zip(stored) {
             let (id, action) = match stored {
                 None => {
-                    last += 1;
-                    new.push(Case {
-                        by_person: call.actor.is_person(),
-                        ..case.create(CaseId(last))
+                    let id = case.id.and_then(|own| free_ids.take(&own)).unwrap_or_else(|| {
+                        last += 1;
+                        CaseId(last)
                     });
-                    origins.push((case.key, CaseId(last)));
-                    (CaseId(last), ImportAction::Created)
+                    if case.id != Some(id) {
+                        renumbered.push(id);
+                    }
+                    new.push(Case { by_person: call.actor.is_person(), ..case.create(id) });
+                    origins.push((case.key, id));
+                    (id, ImportAction::Created)
                 }
                 Some(old) if old.archived => {
                     warnings.push(format!("{} is archived, and was left as it is.", old.id));
@@ -92,8 +97,10 @@ impl Handle for ImportCases {
         let (created, updated) = (new.len() as u32, changes.len() as u32);
         let dry_run = self.dry_run == Some(true);
         if !dry_run && created > 0 {
-            call.space.reserve(Counter::Case, created).await?;
+            call.space.reserve(Counter::Case, last - highest).await?;
+            call.space.use_skipped(Counter::Case, created - (last - highest)).await?;
             add(call, &new).await?;
+            call.space.add_case_creations(&renumbered, call.now, &call.context.commit).await?;
             call.space.add_origins(&origins).await?;
         }
         if !dry_run {
@@ -156,6 +163,21 @@ async fn find(call: &mut Call, given: &[Imported], may_be_own: bool) -> Result<M
         stored.push(own.or(keyed).or_else(|| by_key(case)).and_then(|id| found.remove(&id)));
     }
     Ok(Matches { stored, by_own_id })
+}
+
+/// The ids of the file that the workspace passed over, since tests carry them. Their cases keep them.
+async fn skipped_ids_of(
+    call: &mut Call,
+    given: &[Imported],
+    highest: u32,
+) -> Result<BTreeSet<CaseId>> {
+    if call.space.count_numbered(Counter::Case).await? == highest {
+        return Ok(BTreeSet::new());
+    }
+    let mut ids: BTreeSet<CaseId> = given.iter().filter_map(|case| case.id).collect();
+    let taken = call.space.existing(&ids.iter().copied().map(Into::into).collect()).await?;
+    ids.retain(|id| (1..=highest).contains(&id.0) && !taken.contains(&(*id).into()));
+    Ok(ids)
 }
 
 fn is_like(case: &Imported, old: &Case) -> bool {

@@ -27,6 +27,7 @@ mod plan;
 mod policy;
 mod product;
 mod project;
+mod purge;
 mod quality;
 mod regression;
 mod release;
@@ -51,6 +52,7 @@ pub(crate) use self::{
     media::{FindBlob, NoteBlob},
     member::keep_an_owner,
     project::origin_of,
+    purge::mask_purged_secrets,
     release::open_release,
     run::stated_cases,
     token::issue_token,

@@ -24,7 +24,7 @@ impl Handle for SpecStatus {
     async fn handle(self, call: &mut Call) -> Result<WorkStatus> {
         let branch = branch(call, self.branch);
         let work = match &branch {
-            Some(branch) => call.space.active_work(&call.actor.id, branch).await?,
+            Some(branch) => call.active_work(branch).await?,
             None => None,
         };
         let work_item = work_item(call, work).await?;
@@ -49,9 +49,11 @@ impl Handle for StartWork {
         let subject = Subject::load(call, reference.parse()?).await?;
         check_may_start(call, &subject).await?;
 
+        let branch = String::from(self.branch);
         let work = WorkRecord {
             actor: call.actor.id.clone(),
-            branch: self.branch.into(),
+            workplace: call.workplace(&branch),
+            branch,
             subject: subject.id,
             summary: Prose::or_empty(self.summary),
             in_clone: call.context.branch.is_some(),
@@ -59,7 +61,7 @@ impl Handle for StartWork {
             started_at: call.now,
             finished_at: None,
         };
-        call.space.finish_work(&work.actor, &work.branch, call.now).await?;
+        call.finish_work(&work.branch).await?;
         call.space.add_work(&work).await?;
         call.log(subject.id, format!("Started on {}", work.branch)).await?;
         Ok(StartedWork {
@@ -114,7 +116,7 @@ impl Handle for FinishWork {
         let Some(branch) = branch(call, self.branch) else {
             return Err(Error::invalid("Outside a clone, spec.finish_work needs `branch`.").into());
         };
-        let work = call.space.finish_work(&call.actor.id, &branch, call.now).await?;
+        let work = call.finish_work(&branch).await?;
         if let Some(work) = &work {
             call.log(work.subject, format!("Finished on {branch}")).await?;
         }

@@ -61,15 +61,21 @@ impl Handle for CountThings {
 
     async fn handle(self, Call { space, .. }: &mut Call) -> Result<Counts> {
         Ok(Counts {
-            features: space.last(Counter::Feature).await?,
-            stories: space.last(Counter::Story).await?,
-            cases: space.last(Counter::Case).await?,
-            plans: space.last(Counter::Plan).await?,
-            runs: space.last(Counter::Run).await?,
-            defects: space.last(Counter::Defect).await?,
-            releases: space.last(Counter::Release).await?,
-            media: space.last(Counter::Media).await?,
-            explorations: space.last(Counter::Exploration).await?,
+            features: space.count_numbered(Counter::Feature).await?,
+            stories: space.count_numbered(Counter::Story).await?,
+            cases: space.count_numbered(Counter::Case).await?,
+            plans: space.count_numbered(Counter::Plan).await?,
+            runs: space.count_numbered(Counter::Run).await?,
+            defects: space.count_numbered(Counter::Defect).await?,
+            releases: space.count_numbered(Counter::Release).await?,
+            media: space.count_numbered(Counter::Media).await?,
+            explorations: space.count_numbered(Counter::Exploration).await?,
+            highest: HighestNumbers {
+                feature: space.last(Counter::Feature).await?,
+                story: space.last(Counter::Story).await?,
+                case: space.last(Counter::Case).await?,
+                release: space.last(Counter::Release).await?,
+            },
         })
     }
 }

@@ -14,7 +14,7 @@ const FOR_PEOPLE: &str = "userstory.retire commit.trace run.carry_forward test.q
     review.decide policy.update userstory.list case.results evidence.get release.matrix \
     commit.list review.count guidance.update regression.baselines project.create project.update \
     secret.set run.cancel flow.save flow.try flow.run flow.list flow.get flow.history flow.rotate_token \
-    flow.accept flow.archive";
+    flow.accept flow.archive text.purge";
 /// Their arguments are their credentials.
 const FOR_ANYONE: &str = "trigger_run get_run_status";
 const FOR_THE_TEAM: &str = "member.list member.invite member.update member.remove invitation.list \

@@ -81,6 +81,44 @@ fn work_is_one_item_a_user_and_branch() {
 }
 
 #[test]
+fn work_is_kept_for_each_clone_and_each_detached_worktree() {
+    for shop in shops() {
+        shop.agent.story(3);
+        let in_place = |clone: &str, worktree: &str| {
+            let mut caller = shop.agent.clone();
+            (caller.context.clone, caller.context.worktree) =
+                (Some(clone.into()), Some(worktree.into()));
+            caller
+        };
+        let (main, linked, other) = (in_place("a", "a"), in_place("a", "b"), in_place("c", "c"));
+        let start = |caller: &Caller, subject: &str, branch: &str| {
+            caller.call("spec.start_work", json!({ "ref": subject, "branch": branch }));
+        };
+        let work = |branch: &str| {
+            [&main, &linked, &other, &shop.agent].map(|caller| {
+                let status = caller.call("spec.status", json!({ "branch": branch }));
+                status["workItem"]["ref"].as_str().unwrap_or_default().to_owned()
+            })
+        };
+        start(&main, "TC-1", "HEAD");
+        start(&linked, "TC-2", "HEAD");
+        assert_eq!(work("HEAD"), ["TC-0001", "TC-0002", "", "TC-0002"]);
+
+        start(&main, "TC-1", "side");
+        start(&other, "TC-2", "side");
+        assert_eq!(work("side"), ["TC-0001", "TC-0001", "TC-0002", "TC-0002"]);
+        other.call("spec.finish_work", json!({ "branch": "side" }));
+        assert_eq!(work("side"), ["TC-0001", "TC-0001", "", "TC-0001"]);
+
+        // Work that names no clone, as all of an older version's, holds in each.
+        start(&shop.agent, "TC-3", "side");
+        assert_eq!(work("side"), ["TC-0003"; 4]);
+        main.call("spec.finish_work", json!({ "branch": "side" }));
+        assert_eq!(work("side"), [""; 4]);
+    }
+}
+
+#[test]
 fn an_unknown_id_is_named_and_nothing_is_stored() {
     for shop in shops() {
         shop.agent.story(1);

@@ -20,6 +20,7 @@ mod overview;
 mod plan;
 mod plans;
 mod product;
+mod purge;
 mod regression;
 mod release;
 mod releases;
@@ -63,6 +64,7 @@ pub(crate) fn routes() -> Router<App> {
         plan::routes(),
         plans::routes(),
         product::routes(),
+        purge::routes(),
         regression::routes(),
         smells::routes(),
         browser::routes(),

@@ -136,7 +136,7 @@ async fn review_card(visit: &Visit, form: &Form, review: &Review, spot: Spot) ->
                 @if *status != ReviewStatus::Pending { (badge(*status)) }
             }
             @if whole {
-                @for reason in reasons { (explained(reason)) }
+                @for reason in reasons { (explained(visit, reason)) }
             } @else {
                 div.body {
                     p { (count(reasons.len(), "change")) ", too long to show here." }
@@ -160,7 +160,8 @@ async fn review_card(visit: &Visit, form: &Form, review: &Review, spot: Spot) ->
     })
 }
 
-fn explained(reason: &ReviewReason) -> Markup {
+fn explained(visit: &Visit, reason: &ReviewReason) -> Markup {
+    let is_harness = matches!(reason.code, Code::HarnessChanged | Code::HarnessEdited);
     html! {
         div.body {
             @if reason.code == Code::OpenQuestion {
@@ -172,6 +173,9 @@ fn explained(reason: &ReviewReason) -> Markup {
             (shown::reason::place(reason.file.as_deref(), reason.line))
             @if let Some(text) = &reason.diff { (diff(text)) }
             (shown::reason::old_failure(reason.failure.as_deref()))
+            @if reason.diff.is_some() || reason.failure.is_some() {
+                p { (super::purge::link(visit, is_harness.then_some(reason.subject.as_str()))) }
+            }
         }
     }
 }

@@ -169,6 +169,7 @@ async fn output(visit: &Visit, id: RunId) -> Result<Markup> {
         @for SuiteOutput { suite, text } in &output {
             (card(suite, html! { div.body { (code(tail(text, OUTPUT_ROOM / output.len()))) } }))
         }
+        @if !output.is_empty() { p { (super::purge::link(visit, None)) } }
     })
 }
 
@@ -184,6 +185,7 @@ async fn one_result(visit: Visit) -> Answer {
         (form.text("reason", "Reason", 2))
     };
     let actions = html! {
+        @if result.message.is_some() { (super::purge::link(&visit, None)) }
         @if result.cases.is_empty() && visit.may::<Quarantine>() {
             (form.dialog(Opener::Other("Quarantine"), "Quarantine this test", "Quarantine test", fields))
         }

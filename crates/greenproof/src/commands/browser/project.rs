@@ -1,10 +1,10 @@
-use console::Term;
-use greenproof_api::{Error, Prose, Result, Secret, Title, ops::*};
+use greenproof_api::{Error, Prose, Result, Title, ops::*};
 use greenproof_core::browser::{Model, Provider};
 
 use crate::{
-    session::{Acting, Session, at_a_terminal},
-    ui::{Ui, faint, note, say, strong},
+    input::typed_unseen,
+    session::{Acting, Session},
+    ui::{Ui, faint, say, strong},
 };
 
 #[derive(clap::Args)]
@@ -78,17 +78,6 @@ pub async fn set_secret(name: &str, session: &Session, ui: Ui) -> Result<()> {
     let set = SetSecret { project: None, name: name.parse()?, value: typed_unseen(name)? };
     ui.answer(&session.send_as(Acting::AsPerson, set).await?, show);
     Ok(())
-}
-
-/// Not an argument, which the shell's history and the list of processes would show.
-fn typed_unseen(prompt: &str) -> Result<Secret> {
-    at_a_terminal()?;
-    let terminal = [Term::stderr(), Term::stdout()].into_iter().find(Term::is_term);
-    let terminal = terminal.ok_or_else(|| {
-        Error::invalid("A secret cannot be asked for while all output is redirected.")
-    })?;
-    note!(prompt, " (not shown as you type):");
-    terminal.read_secure_line().map(Secret).map_err(Error::internal)
 }
 
 fn show(Project { id, name, site_url, allowed_origins, secrets, model }: &Project) {

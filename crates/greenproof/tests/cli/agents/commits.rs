@@ -42,6 +42,46 @@ fn a_message_from_an_editor_keeps_its_meaning() {
 }
 
 #[test]
+fn closing_the_editor_calls_a_commit_off_as_it_does_without_the_hook() {
+    let project = Project::enforced();
+    project.start("US-1");
+    project.write("sub/template", "Subject\n\n# Say why.\nWhy:\n");
+    let closing = project.with_env("GIT_EDITOR", "true");
+    closing.try_commit("a", &["-s"]).exits(1).says("empty commit message");
+    closing.at("sub").try_commit("a", &["-st", "template"]).exits(1).says("did not edit");
+    project.git(&["config", "commit.template", "sub/template"]);
+    closing.try_commit("a", &[]).exits(1).says("did not edit");
+
+    let typing = project.with_env("GIT_EDITOR", "sed -i 's/^Why:/Why: tax/'");
+    typing.try_commit("a", &["-s"]).succeeds();
+    assert!(project.last_message().ends_with("Spec-Ref: US-0001"));
+}
+
+#[test]
+fn each_clone_and_each_detached_worktree_has_its_own_trailer() {
+    let project = Project::enforced();
+    project.story(&["Tax is 2"]);
+    project.start("US-1");
+    Outcome::of(project.command("cp").args(["-R", ".", "../copy"])).succeeds();
+    let mut places = vec![project.at(project.outside("copy"))];
+    for name in ["one", "two"] {
+        project.git(&["worktree", "add", "--quiet", "--detach", &format!("../{name}")]);
+        places.push(project.at(project.outside(name)));
+    }
+    places[0].try_commit("a", &["-m", "Work"]).exits(1).says("not traced");
+    for (place, id) in places.iter().zip(["US-2", "TC-1", "TC-2"]) {
+        place.start(id);
+    }
+    std::fs::rename(&places[0].root, project.outside("moved")).unwrap();
+    places[0] = project.at(project.outside("moved"));
+    places.push(project);
+    for (place, id) in places.iter().zip(["US-0002", "TC-0001", "TC-0002", "US-0001"]) {
+        place.try_commit("a", &["-m", "Work"]).succeeds();
+        assert_eq!(place.last_message(), format!("Work\n\nSpec-Ref: {id}"));
+    }
+}
+
+#[test]
 fn the_hook_refuses_what_the_range_check_would() {
     let project = Project::enforced();
     let start = project.git(&["rev-parse", "HEAD"]);

@@ -191,3 +191,36 @@ fn losing_a_token_is_no_way_to_a_better_one() {
     project.git(&["clean", "-xfdq"]);
     project.run(&["init"]).exits(2).says("was revoked");
 }
+
+#[test]
+fn a_colleagues_workspace_takes_no_credit_for_the_ids_that_the_repository_uses() {
+    let project = Project::shop();
+    project.finish_discount();
+    project.commit("Give a discount\n\nSpec-Ref: US-0001");
+    project.git(&["clone", "--quiet", ".", "../theirs"]);
+    let home = project.outside("their home");
+    let theirs = project.at(project.outside("theirs"));
+    let theirs = theirs.with_env("GREENPROOF_HOME", home.to_str().unwrap());
+    theirs.run(&["init", "--no-hooks"]).succeeds();
+    assert_eq!(theirs.story(&["Tax is 2"]), "US-0002");
+
+    // Both workspaces go on to US-0003 and TC-0003, the first one sooner.
+    project.write("tests/gift_test.sh", "check 'TC-0003 a gift is free' \"$GIFT\" 0\n");
+    project.append("cart.sh", "GIFT=0\n");
+    project.commit("Give gifts\n\nSpec-Ref: US-0003");
+    theirs.git(&["pull", "--quiet", "--ff-only"]);
+    theirs.write("tests/fee_test.sh", "check 'TC-0004 the fee is 1' \"$FEE\" 1\n");
+    theirs.append("cart.sh", "FEE=1\n");
+    theirs.story(&["Returns are free", "The fee is 1"]);
+    let outcome = theirs.run(&["verify", "--json", "US-0003"]).exits(1).says("before that case");
+    let cases = &outcome.json()["verdicts"][0]["cases"];
+    assert_eq!([&cases[0]["status"], &cases[1]["status"]], ["not_run", "passed"]);
+}
+
+#[test]
+fn a_test_that_is_committed_after_its_case_was_created_is_credited() {
+    let project = Project::shop();
+    project.finish_discount();
+    project.commit("Give a discount\n\nSpec-Ref: US-0001");
+    assert_eq!(project.verify(&[])["verdict"], "pass");
+}

@@ -14,6 +14,7 @@ use greenproof_core::{
     spec::Level,
     text::{Fingerprint, Part, Reach, Text},
     trace::CommitDetails,
+    used_ids::mentions,
 };
 use serde_json::{Value, json};
 
@@ -77,6 +78,11 @@ pub fn fill(shop: &Shop) -> Vec<(&'static str, Value)> {
     shop.person.call("guidance.update", json!({ "text": "Ask first.", "prompt": "feature-spec" }));
     a_changed_harness(shop, &agent);
     the_rules_for_a_change(shop);
+    shop.person.call("text.purge", json!({ "secret": "never printed" }));
+    let untested = agent.call("case.create_batch", json!({ "cases": [{ "title": "It rounds" }] }));
+    let older_mentions = mentions(&untested.to_string());
+    let facts = CloneFacts { older_mentions, ..CloneFacts::default() };
+    shop.runtime.block_on(agent.client.announce(facts)).unwrap();
 
     let lists = "project.counts workspace.get guidance.get feature.list userstory.list case.search \
         folder.list run.list defect.list plan.list release.list commit.list media.list member.list \

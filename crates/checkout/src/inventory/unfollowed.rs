@@ -1,0 +1,34 @@
+//! Finds where tests may lean on a file of tests without their fingerprints showing it.
+
+use greenproof_syntax::is_source;
+
+use super::Inventory;
+use crate::config::Suite;
+
+impl Inventory {
+    /// Whether the suite may use the file of tests at `path` by a way along which names are not
+    /// followed: through a harness file, from another suite, or to or from a file that is not parsed.
+    pub fn is_used_unseen(&self, path: &str, suite: &Suite) -> bool {
+        let Some(tests) = self.tests(suite) else { return false };
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let module = name.rsplit_once('.').map_or(name, |(module, _)| module);
+        let names_it = |source: &str| {
+            let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+            source.match_indices(module).any(|(start, _)| {
+                !source[..start].ends_with(is_in_name)
+                    && !source[start + module.len()..].starts_with(is_in_name)
+            })
+        };
+        if self.harness.iter().any(|(entry, text)| is_source(entry) && names_it(&text.source)) {
+            return true;
+        }
+        let files = tests.index.files();
+        let is_own = |local: &str| tests.paths.get(local).is_some_and(|own| own == path);
+        let is_followed = files.iter().any(|file| is_own(file.path()) && file.is_parsed());
+        files.iter().any(|file| {
+            !is_own(file.path())
+                && !(is_followed && file.is_parsed())
+                && names_it(&file.whole().text.source)
+        })
+    }
+}

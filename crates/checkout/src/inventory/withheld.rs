@@ -1,0 +1,92 @@
+//! Keeps on this machine what a harness file says, unless it is committed or is source code.
+//! An untracked `tests/credentials.json` is harness like any other file in a test folder.
+
+use std::mem;
+
+use greenproof_api::Result;
+use greenproof_core::{
+    change::{harness_file, only_gained_tokens},
+    git::CommitId,
+    run::CONFIG_FILE,
+    text::Text,
+};
+use greenproof_syntax::is_source;
+
+use super::{Inventory, has_extension};
+use crate::git::{Listing, Repository};
+
+/// Source code that is not parsed.
+const CODE_EXTENSIONS: &str = "sh bash bats ps1 bat rb php pl t lua kt kts scala groovy gradle clj \
+    ex exs swift dart c cc cpp h hpp fs vue svelte coffee feature mk";
+/// A larger file is data, and not searched for secrets.
+const LARGEST_SETTINGS: usize = 64 * 1024;
+
+impl Inventory {
+    /// `commit` is the one that `listing` is or builds on. A file that it has is tracked, and is
+    /// shown with its edits. Without one, only what HEAD has byte for byte is known to be committed.
+    pub fn withhold_uncommitted(
+        &mut self,
+        repository: &Repository,
+        listing: &Listing,
+        commit: Option<&CommitId>,
+    ) -> Result<()> {
+        if self.harness.keys().all(|entry| is_code(harness_file(entry))) {
+            return Ok(());
+        }
+        let known = if commit.is_some() { commit.cloned() } else { repository.head()? };
+        let tree = repository.tree_of(known.as_ref())?;
+        if tree == listing.tree {
+            return Ok(());
+        }
+        let committed = repository.list(&tree)?;
+        for (entry, text) in &mut self.harness {
+            let path = harness_file(entry);
+            let is_committed = match committed.files.get(path) {
+                Some(file) => commit.is_some() || listing.files.get(path) == Some(file),
+                None => false,
+            };
+            if is_committed || is_code(path) {
+                continue;
+            }
+            if text.source.len() <= LARGEST_SETTINGS {
+                self.withheld_secrets.add_file(path, text.source.as_bytes());
+            }
+            self.withheld_sources.insert(entry.clone(), mem::take(&mut text.source));
+            text.withhold();
+        }
+        Ok(())
+    }
+
+    /// The harness texts that have only gained words since `old`, each marked as that. The rules
+    /// cannot see it for themselves in a text that is withheld, or that a person has purged.
+    pub fn grown_since(&self, old: &Self) -> Vec<Text> {
+        let mut grown = Vec::new();
+        for (entry, text) in &self.harness {
+            let Some(before) = old.harness.get(entry) else { continue };
+            let (old_source, new_source) =
+                (old.source_of(entry, before), self.source_of(entry, text));
+            if before.fingerprint != text.fingerprint
+                && !old_source.is_empty()
+                && only_gained_tokens(old_source, new_source)
+            {
+                let mut text = text.clone();
+                text.shape.earlier.push(before.fingerprint);
+                grown.push(text);
+            }
+        }
+        grown
+    }
+
+    fn source_of<'a>(&'a self, entry: &str, text: &'a Text) -> &'a str {
+        self.withheld_sources.get(entry).unwrap_or(&text.source)
+    }
+}
+
+/// Greenproof's own configuration counts, since the rules read it.
+fn is_code(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    path == CONFIG_FILE
+        || is_source(path)
+        || has_extension(path, CODE_EXTENSIONS)
+        || matches!(name, "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Rakefile")
+}

@@ -1,0 +1,172 @@
+//! Finds the ids that the repository's commits use already.
+//!
+//! What is not committed is left out: an agent may write a test, and then create its case.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs,
+    time::UNIX_EPOCH,
+};
+
+use greenproof_api::{
+    Client, ErrorCode, Result,
+    exchange::{CaseCreation, CloneFacts},
+};
+use greenproof_core::{
+    git::CommitId,
+    run::CONFIG_FILE,
+    used_ids::{Mention, UsedIds, mentions},
+};
+use greenproof_syntax::is_source;
+
+use crate::{
+    config::Config,
+    git::{Listing, Repository, fields},
+    inventory::{ParseCache, is_data},
+};
+
+/// Has the workspace number above the ids in every branch's messages, and in HEAD's tests and pipelines.
+pub(crate) async fn report_used_ids(repository: &Repository, client: &dyn Client) -> Result<()> {
+    let mut used = UsedIds::default();
+    let log = ["log", "-z", "--format=%B", "--no-show-signature", "--exclude=refs/stash", "--all"];
+    let messages = repository.git(log).args(["-i", "--grep=Spec-Ref", "--grep=[A-Z]-0"]).run()?;
+    for message in fields(&messages) {
+        used.note_commit_message(&String::from_utf8_lossy(message));
+    }
+    if let Some(head) = repository.head()? {
+        let listing = repository.list(&repository.tree_of(Some(&head))?)?;
+        let tests = test_files(repository, &listing);
+        read_each(repository, &listing, &tests, |_, source| used.note_test_file(source))?;
+        let paths = listing.files.keys().map(String::as_str);
+        let pipelines: Vec<_> = paths.filter(|path| is_pipeline(path)).collect();
+        read_each(repository, &listing, &pipelines, |_, text| used.note_text(text))?;
+    }
+    if used == UsedIds::default() {
+        return Ok(());
+    }
+    match client.announce(CloneFacts { used_ids: Some(used), ..CloneFacts::default() }).await {
+        // A token that only reads creates nothing.
+        Err(error) if error.error == ErrorCode::Forbidden => Ok(()),
+        result => result,
+    }
+}
+
+/// Tells the workspace which of HEAD's tests carried a case's id before that case existed. They may
+/// have come with a merge since `init`, so this is done before each run is stored.
+pub(crate) async fn report_older_mentions(
+    repository: &Repository,
+    client: &dyn Client,
+) -> Result<()> {
+    let Some(head) = repository.head()? else { return Ok(()) };
+    let listing = repository.list(&repository.tree_of(Some(&head))?)?;
+    let mut by_file = BTreeMap::new();
+    read_each(repository, &listing, &test_files(repository, &listing), |path, source| {
+        by_file.insert(path.to_owned(), mentions(source));
+    })?;
+    let cases: BTreeSet<_> = by_file.values().flatten().map(|mention| mention.case).collect();
+    if cases.is_empty() {
+        return Ok(());
+    }
+    // Before the question, so that a slow answer makes a case seem older and not younger.
+    let now_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+    let creations = client.case_creations(Vec::from_iter(cases)).await?;
+    let creations: BTreeMap<_, _> = creations.iter().map(|known| (known.case, known)).collect();
+
+    let mut older_mentions = Vec::new();
+    let mut is_ancestor = HashMap::new();
+    for (path, mut found) in by_file {
+        found.retain(|mention| creations.contains_key(&mention.case));
+        let origins = line_origins(repository, &head, &path, &found)?;
+        for mention in found {
+            let Some((commit, seconds)) = origins.get(&mention.line) else { continue };
+            let CaseCreation { age_ms, commit: created_on, .. } = creations[&mention.case];
+            // git rounds a time down to the second.
+            let mut is_older = seconds.saturating_add(1) <= now_ms.saturating_sub(*age_ms) / 1000;
+            if !is_older && let Some(created_on) = created_on {
+                let pair = (commit.clone(), created_on);
+                if !is_ancestor.contains_key(&pair) {
+                    let base = repository.merge_base(commit, created_on)?;
+                    is_ancestor.insert(pair.clone(), base.as_ref() == Some(commit));
+                }
+                is_older = is_ancestor[&pair];
+            }
+            if is_older {
+                older_mentions.push(mention);
+            }
+        }
+    }
+    if older_mentions.is_empty() {
+        return Ok(());
+    }
+    client.announce(CloneFacts { older_mentions, ..CloneFacts::default() }).await
+}
+
+/// For the line of each mention, the commit that wrote it and that commit's time in seconds.
+fn line_origins(
+    repository: &Repository,
+    head: &CommitId,
+    path: &str,
+    found: &[Mention],
+) -> Result<HashMap<usize, (CommitId, i64)>> {
+    let mut origins = HashMap::new();
+    let lines = || found.iter().map(|mention| mention.line);
+    let (Some(first), Some(last)) = (lines().min(), lines().max()) else { return Ok(origins) };
+    // The user's `blame.ignoreRevsFile` may name a file that this clone lacks.
+    let blame = ["blame", "--line-porcelain", "--no-ignore-revs-file", "--no-textconv", "-w"];
+    let range = format!("-L{first},{last}");
+    let output = repository.git(blame).args([&range, head.as_str(), "--", path]).run()?;
+    // Each line has a header `COMMIT OLD_LINE LINE`, and then lines of `KEY VALUE`.
+    let mut current = None;
+    for line in String::from_utf8_lossy(&output).lines().filter(|line| !line.starts_with('\t')) {
+        match line.split(' ').collect::<Vec<_>>()[..] {
+            ["committer-time", seconds] => {
+                if let (Some((commit, number)), Ok(seconds)) = (current.take(), seconds.parse()) {
+                    origins.insert(number, (commit, seconds));
+                }
+            }
+            [commit, _, number, ..] => {
+                current = commit.parse().ok().zip(number.parse().ok()).or(current);
+            }
+            _ => {}
+        }
+    }
+    Ok(origins)
+}
+
+/// By the suites' globs or, where there is no suite, by their names.
+fn test_files<'a>(repository: &Repository, listing: &'a Listing) -> Vec<&'a str> {
+    let config = fs::read(repository.root.join(CONFIG_FILE)).ok();
+    let config = config.and_then(|bytes| Config::parse(&bytes).ok());
+    let suites: Vec<_> = config.iter().flat_map(Config::suites).collect();
+    let is_test = |path: &str| {
+        if suites.is_empty() {
+            let path = path.to_ascii_lowercase();
+            is_source(&path) && (path.contains("test") || path.contains("spec"))
+        } else {
+            suites.iter().any(|suite| suite.tests.matches(path)) && !is_data(path)
+        }
+    };
+    let paths = listing.files.keys().map(String::as_str);
+    paths.filter(|path| path.ends_with(".feature") || is_test(path)).collect()
+}
+
+/// A pipeline names the release that it ships.
+fn is_pipeline(path: &str) -> bool {
+    path.starts_with(".github/workflows/") || matches!(path, ".gitlab-ci.yml" | "Jenkinsfile")
+}
+
+fn read_each(
+    repository: &Repository,
+    listing: &Listing,
+    paths: &[&str],
+    mut read: impl FnMut(&str, &str),
+) -> Result<()> {
+    for batch in paths.chunks(ParseCache::BATCH) {
+        for (path, content) in batch.iter().zip(repository.read_files(listing, batch)?) {
+            if let Some(content) = content.filter(|content| !content.contains(&0)) {
+                read(path, &String::from_utf8_lossy(&content));
+            }
+        }
+    }
+    Ok(())
+}

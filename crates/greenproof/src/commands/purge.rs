@@ -1,0 +1,38 @@
+use greenproof_api::{
+    Result, Title,
+    ops::{PurgeText, Purged},
+};
+
+use crate::{
+    Exit,
+    input::typed_unseen,
+    session::{Acting, Session},
+    ui::{Ui, say, wary},
+};
+
+/// Remove a file's text or a leaked secret from the workspace, as the person at this terminal
+///
+/// It cannot be undone. Verdicts stay as they are, and backups that exist already keep the text.
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Args {
+    /// A harness file, from the top of the repository
+    #[arg(value_name = "FILE")]
+    file: Option<Title>,
+    /// Ask for a value, and take it out of every test's text, failure message and output
+    #[arg(long)]
+    secret: bool,
+}
+
+pub async fn run(args: Args, session: &Session, ui: Ui) -> Result<Exit> {
+    let secret = if args.secret { Some(typed_unseen("The secret")?) } else { None };
+    let purged = session.send_as(Acting::AsPerson, PurgeText { file: args.file, secret }).await?;
+    ui.answer(&purged, |Purged { texts, messages, still_in_attestations }| {
+        say!("Purged. Texts: ", texts, ". Messages and outputs: ", messages, ".");
+        for release in still_in_attestations {
+            say!(wary("Note: "), "The signed attestation of ", release, " still holds it.");
+        }
+        say!("Whoever could read the workspace may have seen it, so replace any secret.");
+    });
+    Ok(Exit::Yes)
+}

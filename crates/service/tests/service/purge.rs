@@ -1,0 +1,116 @@
+//! Purging a file's text or a secret, and texts of which only hashes are sent.
+
+use greenproof_api::{
+    Client,
+    exchange::{PlanRequest, RunUpload},
+};
+use greenproof_core::{
+    run::RunKind,
+    text::{Fingerprint, Part, Reach, Text},
+};
+use serde_json::json;
+
+use crate::{backup::dump, support::*};
+
+const SECRET: &str = "q7Zp2LxV9mK4tR8wB3nC";
+
+fn settings() -> Text {
+    let mut text = Text::verbatim(format!("HOST=db.shop.internal\nAPI_TOKEN={SECRET}\n"));
+    let part =
+        Part { name: "test.env".into(), fingerprint: Fingerprint::of(["1"]), reach: Reach::Acts };
+    text.shape.parts.push(part);
+    text.shape.details.get_or_insert_default().interventions.insert("--ignore=slow_ones".into());
+    text
+}
+
+/// US-0001's green run, with this text as `tests/test.env`. Its suite prints the secret.
+fn run_with(text: Text) -> RunUpload {
+    let mut upload = run(RunKind::Verify, "US-1", "green", &[passes("tc_1")]);
+    upload.harness.insert("tests/test.env".into(), text.fingerprint);
+    upload.texts.push(text);
+    upload.suites[0].output = format!("Signing in with {SECRET}");
+    upload
+}
+
+fn backup(shop: &Shop, name: &str) -> String {
+    let file = shop.folder().join(name);
+    shop.runtime.block_on(shop.service.back_up(&file, None)).unwrap();
+    format!("{:?}", dump(&file))
+}
+
+#[test]
+fn a_purged_file_is_gone_for_good_and_its_review_stands() {
+    for shop in shops() {
+        shop.finish_first_story();
+        let agent = shop.agent.on("green");
+        agent.submit(run_with(settings())).unwrap();
+        assert_eq!(agent.verdict("US-1"), "harness_changed");
+        assert!(agent.pending_reviews()[0].to_string().contains(SECRET));
+        assert!(backup(&shop, "before").contains(SECRET));
+
+        let file = json!({ "file": "tests/test.env" });
+        agent.is_refused("forbidden", "text.purge", file.clone());
+        shop.person.is_refused("not_found", "text.purge", json!({ "file": "tests/other.env" }));
+        assert_has(&shop.person.call("text.purge", file), json!({ "texts": 1, "messages": 1 }));
+        let log = agent.call("activity.list", json!({}));
+        assert_has(
+            &log["items"][0],
+            json!({ "operation": "text.purge", "subject": "tests/test.env" }),
+        );
+
+        let request = PlanRequest { subjects: vec!["US-1".parse().unwrap()], release: None };
+        let plan = shop.runtime.block_on(agent.client.plan(request, &agent.context)).unwrap();
+        assert_eq!(plan.purged_texts, [settings().fingerprint]);
+        agent.submit(run_with(settings())).unwrap();
+        assert_eq!(agent.verdict("US-1"), "harness_changed");
+        let stored = backup(&shop, "after");
+        for gone in [SECRET, "db.shop.internal", "slow_ones"] {
+            assert!(!stored.contains(gone), "{gone}");
+        }
+        assert_eq!(shop.person.decide("approve")["id"], 1);
+        assert_eq!(agent.verdict("US-1"), "pass");
+    }
+}
+
+#[test]
+fn a_purged_secret_leaves_texts_and_messages_and_does_not_return() {
+    for shop in shops() {
+        shop.agent.story(1);
+        let leak = || {
+            let test = fails("tc_1").reading(&format!("assert sign_in('{SECRET}')"));
+            let mut upload = run(RunKind::Verify, "US-1", "red", &[test]);
+            upload.suites[0].results[0].result.message = Some(format!("assert '{SECRET}' == ''"));
+            shop.agent.submit(upload).unwrap().run_id
+        };
+        let first = leak();
+        let verdict = shop.agent.on("red").verdict("US-1");
+        shop.person.is_refused("invalid_request", "text.purge", json!({ "secret": "abc" }));
+        let purged = shop.person.call("text.purge", json!({ "secret": SECRET }));
+        assert_has(&purged, json!({ "texts": 1, "messages": 1, "stillInAttestations": [] }));
+        assert_eq!(shop.agent.on("red").verdict("US-1"), verdict);
+
+        for id in [first, leak()] {
+            let stored = shop.agent.call("run.get", json!({ "id": id }));
+            assert!(stored.to_string().contains("assert '{{purged-1}}' == ''"), "{stored}");
+        }
+        assert!(!backup(&shop, "after").contains(SECRET));
+    }
+}
+
+#[test]
+fn a_withheld_text_is_shown_once_it_is_committed() {
+    for shop in shops() {
+        shop.finish_first_story();
+        let agent = shop.agent.on("green");
+        let diff_after = |text| {
+            agent.submit(run_with(text)).unwrap();
+            assert_eq!(agent.verdict("US-1"), "harness_changed");
+            agent.pending_reviews()[0]["reasons"][0]["diff"].to_string()
+        };
+        let mut withheld = settings();
+        withheld.withhold();
+        assert!(diff_after(withheld.clone()).contains("not committed"));
+        assert!(diff_after(settings()).contains("HOST"));
+        assert!(diff_after(withheld).contains("HOST"));
+    }
+}

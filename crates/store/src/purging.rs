@@ -1,0 +1,130 @@
+//! Taking what has leaked out of stored texts and messages.
+
+use greenproof_core::{
+    id::ReleaseId,
+    mask::{Mask, SecretDigest},
+    text::Fingerprint,
+};
+
+use crate::{
+    Result, Space,
+    sql::{Row, Transaction, values},
+};
+
+/// Each column that may quote what a test printed: its table, a leading key of that, and its name.
+const QUOTING_COLUMNS: [(&str, &str, &str); 13] = [
+    ("results", "run", "message"),
+    ("results", "run", "reproduce"),
+    ("run_outputs", "run", "output"),
+    ("run_suites", "run", "problem"),
+    ("review_items", "review", "message"),
+    ("review_items", "review", "failure"),
+    ("questions", "id", "question"),
+    ("defects", "id", "title"),
+    ("defects", "id", "description"),
+    ("activity", "id", "summary"),
+    ("job_sections", "job", "log"),
+    ("flow_issues", "job", "summary"),
+    ("flow_issues", "job", "detail"),
+];
+/// So that memory does not grow with the workspace.
+const KEYS_AT_ONCE: usize = 50;
+
+impl Space {
+    /// Has SQLite overwrite what is removed from now on, which it would otherwise leave in its file.
+    pub async fn overwrite_what_is_removed(&mut self) -> Result<()> {
+        if matches!(self.tx, Transaction::Sqlite(_)) {
+            self.tx.fetch("PRAGMA secure_delete = ON", &[]).await?;
+        }
+        Ok(())
+    }
+
+    /// Masks every message and output, and counts those that change.
+    pub async fn mask_messages(&mut self, mask: &Mask) -> Result<u32> {
+        let mut changed = 0;
+        for (table, key, column) in QUOTING_COLUMNS {
+            let list = format!("SELECT DISTINCT {key} FROM {table} WHERE workspace = $1");
+            let keys: Vec<u32> = self.all(&list, &[], |row| row.get(key)).await?;
+            let read = format!(
+                "SELECT DISTINCT {key}, {column} FROM {table}
+                 WHERE workspace = $1 AND {key} IN (…) AND {column} IS NOT NULL"
+            );
+            let write = format!(
+                "UPDATE {table} SET {column} = $4 WHERE workspace = $1 AND {key} = $2 AND {column} = $3"
+            );
+            for batch in keys.chunks(KEYS_AT_ONCE) {
+                let pair = |row: &Row| Ok((row.get::<u32>(key)?, row.get::<String>(column)?));
+                for (id, text) in self.all_in(&read, &[], batch, pair).await? {
+                    let masked = mask.apply(&text);
+                    if masked != text {
+                        changed += self.change(&write, &[&id, &text, &masked]).await? as u32;
+                    }
+                }
+            }
+        }
+        let list = "SELECT id, summary FROM webhook_messages WHERE workspace = $1";
+        let pair = |row: &Row| Ok((row.get::<String>("id")?, row.get::<String>("summary")?));
+        for (id, summary) in self.all(list, &[], pair).await? {
+            let masked = mask.apply(&summary);
+            if masked != summary {
+                let sql =
+                    "UPDATE webhook_messages SET summary = $3 WHERE workspace = $1 AND id = $2";
+                changed += self.change(sql, &[&id, &masked]).await? as u32;
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Replaces the message of each review's item that is about one of these texts.
+    pub async fn reword_review_items(
+        &mut self,
+        texts: &[Fingerprint],
+        message: &str,
+    ) -> Result<()> {
+        for column in ["from_text", "to_text"] {
+            let sql = format!(
+                "UPDATE review_items SET message = $2 WHERE workspace = $1 AND {column} IN (…)"
+            );
+            self.execute_in(&sql, &[&message], texts).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn all_texts(&mut self) -> Result<Vec<Fingerprint>> {
+        let sql = "SELECT fingerprint FROM texts WHERE workspace = $1";
+        self.all(sql, &[], |row| row.get("fingerprint")).await
+    }
+
+    pub async fn purged_texts(&mut self) -> Result<Vec<Fingerprint>> {
+        let sql = "SELECT fingerprint FROM texts WHERE workspace = $1 AND purged = 1";
+        self.all(sql, &[], |row| row.get("fingerprint")).await
+    }
+
+    /// Every text that a run had for this harness file.
+    pub async fn versions_of_harness(&mut self, path: &str) -> Result<Vec<Fingerprint>> {
+        let sql = "SELECT DISTINCT fingerprint FROM run_harness WHERE workspace = $1 AND path = $2";
+        self.all(sql, &[&path], |row| row.get("fingerprint")).await
+    }
+
+    /// Each shipped release, with the statement that was signed.
+    pub async fn signed_statements(&mut self) -> Result<Vec<(ReleaseId, String)>> {
+        let sql =
+            "SELECT release_id, statement FROM shipments WHERE workspace = $1 ORDER BY release_id";
+        self.all(sql, &[], |row| Ok((row.get("release_id")?, row.get("statement")?))).await
+    }
+
+    pub async fn add_purged_secret(&mut self, id: u32, digest: &SecretDigest) -> Result<()> {
+        let row = values![id, digest.length, digest.checksum, digest.hash];
+        self.insert("purged_secrets", "", [row]).await
+    }
+
+    /// By their numbers, which count from 1.
+    pub async fn purged_secrets(&mut self) -> Result<Vec<(u32, SecretDigest)>> {
+        let sql = "SELECT * FROM purged_secrets WHERE workspace = $1 ORDER BY id";
+        self.all(sql, &[], |row| {
+            let (length, checksum) = (row.get("length")?, row.get("checksum")?);
+            Ok((row.get("id")?, SecretDigest { length, checksum, hash: row.get("hash")? }))
+        })
+        .await
+    }
+}
