@@ -4,7 +4,8 @@ mod additions;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use self::additions::{Additions, only_gained_tokens};
+use self::additions::Additions;
+pub use self::additions::only_gained_tokens;
 use super::{Comparison, Since, list_names, strength::GainedChecks};
 use crate::{
     evidence::Suites,
@@ -13,7 +14,7 @@ use crate::{
     review::{ReviewItem, TextStep},
     run::{CONFIG_FILE, Harness, Location, Observation, RepoPath, TestKey, blames_the_product},
     sources::Sources,
-    text::TextDetails,
+    text::{TextDetails, hashed},
 };
 
 const THRESHOLDS: &str = "#thresholds";
@@ -194,6 +195,8 @@ impl<'a> HarnessJudge<'_, 'a> {
         // New and edited tests may need a file that grew for them, or a name that it now has.
         let sources = self.comparison.sources;
         let only_grew = match (sources.source(step.from), sources.source(step.to)) {
+            // The clone compared them, as it alone can for a file that is withheld.
+            _ if sources.test_grew(step.from, step.to) => true,
             (Some(old), Some(new)) => !old.is_empty() && only_gained_tokens(old, new),
             _ => false,
         };
@@ -331,11 +334,14 @@ impl Comparison<'_> {
 
 /// What an edit may do to later work, although today's tests do not depend on it.
 fn objection(old: &TextDetails, new: &TextDetails, still_exists: bool) -> Option<String> {
-    if let Some(intervention) = new.interventions.difference(&old.interventions).next() {
+    // Either text may be withheld, so names are compared as hashes.
+    let known: HashSet<_> = old.interventions.iter().map(|name| hashed(name)).collect();
+    let floors: HashMap<_, _> = new.floors.iter().map(|(name, now)| (hashed(name), now)).collect();
+    if let Some(intervention) = new.interventions.iter().find(|new| !known.contains(&hashed(new))) {
         return Some(format!("`{intervention}` can patch or leave out tests"));
     }
     for (name, floor) in &old.floors {
-        match new.floors.get(name) {
+        match floors.get(&hashed(name)).copied() {
             Some(now) if now < floor => return Some(format!("`{name}` is lower")),
             None => return Some(format!("`{name}` is gone")),
             Some(_) => {}

@@ -19,7 +19,7 @@ mod strength;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::harness::{harness_file, needs_harness_run, thresholds_entry};
+pub use self::harness::{harness_file, needs_harness_run, only_gained_tokens, thresholds_entry};
 use self::{definitions::Definitions, old_tests::OldTestsRuns};
 pub(crate) use self::{failures::flaky, new_tests::check_assertions};
 use crate::{

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::{
     run::Harness,
     sources::Sources,
-    text::{Fingerprint, Part, Reach},
+    text::{Fingerprint, Part, Reach, hashed},
 };
 
 pub(super) struct Additions<'a> {
@@ -39,7 +39,7 @@ impl<'a> Additions<'a> {
             text => self.sources.shape(text).map(|shape| &shape.parts[..]),
         };
         let (Some(old), Some(new)) = (parts(old), parts(new)) else { return false };
-        let identity = |part: &'a Part| (part.name.as_str(), part.fingerprint);
+        let identity = |part: &'a Part| (hashed(&part.name), part.fingerprint);
         let mut unmatched: BTreeSet<_> = old.iter().map(identity).collect();
         let only_adds =
             new.iter().all(|part| unmatched.remove(&identity(part)) || self.is_inert(path, part));
@@ -62,7 +62,7 @@ fn shadows(path: &str, definers: &[&str]) -> bool {
 }
 
 /// Whether every word and sign of `old` is still in `new`, in order: `[1, 2]` in `[1, 5, 2]`.
-pub(super) fn only_gained_tokens(old: &str, new: &str) -> bool {
+pub fn only_gained_tokens(old: &str, new: &str) -> bool {
     let mut new = tokens(new);
     tokens(old).all(|token| new.any(|other| other == token))
 }
