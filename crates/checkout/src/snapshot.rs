@@ -63,7 +63,10 @@ impl Parser {
     fn take_inventory(&self, snapshot: &Snapshot) -> Result<Inventory> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let cache = cache.get_or_insert_with(|| ParseCache::open(&self.cache_file));
-        Inventory::take(&self.repository, &snapshot.listing, &snapshot.config, cache)
+        let Snapshot { commit, listing, config, .. } = snapshot;
+        let mut inventory = Inventory::take(&self.repository, listing, config, cache)?;
+        inventory.withhold_uncommitted(&self.repository, listing, commit.as_ref())?;
+        Ok(inventory)
     }
 }
 

@@ -94,6 +94,7 @@ impl Examiner<'_, '_> {
         let outcomes = self.run_suites(Stage::OldHarness, head, &tree, |s| scope.has(s)).await?;
         let mut run = self.upload(RunKind::OldHarness, head, head, outcomes)?;
         add_harness(&mut run, base.inventory()?);
+        run.texts.extend(head.inventory()?.grown_since(base.inventory()?));
         run.tests_tree = Some(base.listing.tree.clone());
         Ok(Some(run))
     }
