@@ -38,6 +38,7 @@ use crate::{
     ignored::note_on_copies,
     lab::{Lab, Progress},
     snapshot::Parser,
+    used_ids::report_older_mentions,
 };
 
 #[derive(Debug, Clone)]
@@ -84,6 +85,7 @@ pub async fn verify(
     let mut context = context.clone();
     locate(repository, &mut context)?;
     let plan = make_plan(repository, client, options, &context).await?;
+    report_older_mentions(repository, client).await?;
     let data = WorktreeData::open(repository)?;
     let (repository, parser) = (&data.repository, Parser::new(&data));
     let mut lab = Lab::open(&data, progress).await?;
@@ -305,6 +307,7 @@ impl Workspace<'_> {
 
     async fn submit(&self, mut run: RunUpload) -> Result<Receipt> {
         run.revision = Some(self.plan.revision);
+        run.texts.retain(|text| !self.plan.purged_texts.contains(&text.fingerprint));
         if run.kind == RunKind::Verify {
             run.base = self.bases.iter().find_map(|(_, base)| base.clone());
             run.subjects = self.bases.clone();
