@@ -62,7 +62,13 @@ impl Examiner<'_, '_> {
             tried.extend(wanted.iter().map(|test| test.text));
             let mut at_risk = HashMap::new();
             for suite in snapshot.config.suites() {
-                let tests = if hides_old_tests(with_old_harness, suite) {
+                let old = change.base.inventory()?;
+                let is_used_unseen = |file: &ChangedFile| {
+                    file.role == FileRole::Test && old.is_used_unseen(&file.path, suite)
+                };
+                let tests = if hides_old_tests(with_old_harness, suite)
+                    || change.files.iter().any(is_used_unseen)
+                {
                     Selection::all()
                 } else {
                     tests_at_risk(change, known, suite, change.base.tests(suite)?)

@@ -10,10 +10,12 @@ mod import;
 mod init;
 mod manifest;
 mod open;
+mod privacy;
 mod product;
 mod release;
 mod review;
 mod trace;
+mod unfollowed;
 mod verify;
 
 use crate::support::Project;
