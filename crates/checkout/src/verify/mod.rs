@@ -84,8 +84,8 @@ pub async fn verify(
 ) -> Result<Verified> {
     let mut context = context.clone();
     locate(repository, &mut context)?;
-    let plan = make_plan(repository, client, options, &context).await?;
     report_older_mentions(repository, client).await?;
+    let plan = make_plan(repository, client, options, &context).await?;
     let data = WorktreeData::open(repository)?;
     let (repository, parser) = (&data.repository, Parser::new(&data));
     let mut lab = Lab::open(&data, progress).await?;
