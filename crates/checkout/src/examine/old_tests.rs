@@ -63,9 +63,7 @@ impl Examiner<'_, '_> {
             let mut at_risk = HashMap::new();
             for suite in snapshot.config.suites() {
                 let old = change.base.inventory()?;
-                let is_used_unseen = |file: &ChangedFile| {
-                    file.role == FileRole::Test && old.is_used_unseen(&file.path, suite)
-                };
+                let is_used_unseen = |file| old.is_used_unseen(file, suite);
                 let tests = if hides_old_tests(with_old_harness, suite)
                     || change.files.iter().any(is_used_unseen)
                 {

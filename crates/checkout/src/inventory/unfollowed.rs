@@ -3,12 +3,22 @@
 use greenproof_syntax::is_source;
 
 use super::Inventory;
-use crate::config::Suite;
+use crate::{
+    change::{ChangedFile, FileRole},
+    config::Suite,
+};
 
 impl Inventory {
-    /// Whether the suite may use the file of tests at `path` by a way along which names are not
+    /// Whether the suite may use a changed file of tests by a way along which names are not
     /// followed: through a harness file, from another suite, or to or from a file that is not parsed.
-    pub fn is_used_unseen(&self, path: &str, suite: &Suite) -> bool {
+    pub fn is_used_unseen(&self, changed: &ChangedFile, suite: &Suite) -> bool {
+        let path: &str = &changed.path;
+        // Rust lets nothing be defined twice, and a parent module names every file below it.
+        let only_gained_items =
+            path.ends_with(".rs") && changed.hunks.iter().all(|hunk| hunk.removed.is_empty());
+        if changed.role != FileRole::Test || only_gained_items {
+            return false;
+        }
         let Some(tests) = self.tests(suite) else { return false };
         let name = path.rsplit('/').next().unwrap_or(path);
         let module = name.rsplit_once('.').map_or(name, |(module, _)| module);
