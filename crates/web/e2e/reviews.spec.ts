@@ -18,6 +18,18 @@ test("a text that changed after the page was drawn cannot be approved", async ({
   await expect(page.locator("ins")).toContainText("total(70), 70");
 });
 
+test("a value that a review shows is purged from there", async ({ shop, page }) => {
+  await buildFreeShipping(shop);
+  await page.goto(`${shop.url}/reviews/1`);
+  await expect(page.locator("ins")).toContainText("total(40)");
+  await follow(page, "Purge a secret");
+  await page.getByLabel("Or a secret").fill("total(40)");
+  await press(page, "Purge");
+  await expect(page.getByRole("status")).toContainText("Purged");
+  await page.goto(`${shop.url}/reviews/1`);
+  await expect(page.locator("ins")).toContainText("{{purged-1}}");
+});
+
 test("reviews are decided by keyboard, singly or many at once", async ({ shop, page }) => {
   for (const n of [1, 2, 3, 4]) {
     await shop.call("review.ask", {

@@ -36,9 +36,8 @@ impl Inventory {
         let is_own = |local: &str| tests.paths.get(local).is_some_and(|own| own == path);
         let is_followed = files.iter().any(|file| is_own(file.path()) && file.is_parsed());
         files.iter().any(|file| {
-            !is_own(file.path())
-                && !(is_followed && file.is_parsed())
-                && names_it(&file.whole().text.source)
+            let is_seen = is_own(file.path()) || (is_followed && file.is_parsed());
+            !is_seen && names_it(&file.whole().text.source)
         })
     }
 }
