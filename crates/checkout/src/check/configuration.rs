@@ -18,6 +18,8 @@ pub(super) struct Configuration {
     /// What a `.greenproof.toml` that the change adds is compared with.
     pub trusted: Option<Text>,
     pub warning: Option<String>,
+    /// The suites that the change adds to the test script, and that are not run on the base.
+    pub new_checks: Vec<String>,
     /// The base's configuration, if this is the head's and stands in for it.
     pub replaces: Option<String>,
 }
@@ -47,7 +49,12 @@ impl Configuration {
             }
             // They name the parts of the project's tests that no suite runs.
             let warning = Some(detected.notes.join(" ")).filter(|notes| !notes.is_empty());
-            return Ok(Self { toml: detected.toml, warning, ..Self::default() });
+            return Ok(Self {
+                toml: detected.toml,
+                warning,
+                new_checks: detected.new_checks,
+                ..Self::default()
+            });
         };
 
         let fingerprint = text_of(&added).fingerprint;
@@ -62,7 +69,11 @@ impl Configuration {
             return Ok(Self { toml: added, trusted: Some(text_of("")), ..Self::default() });
         }
         if is_as_detected(head) || is_as_detected(base) {
-            return Ok(Self { toml: detected.toml, ..Self::default() });
+            return Ok(Self {
+                toml: detected.toml,
+                new_checks: detected.new_checks,
+                ..Self::default()
+            });
         }
         let warning = format!(
             "The tests were run as `greenproof init` would run them. {CONFIG_FILE} takes effect once \
@@ -72,6 +83,7 @@ impl Configuration {
             trusted: Some(text_of(&detected.toml)),
             toml: detected.toml,
             warning: Some(warning),
+            new_checks: detected.new_checks,
             replaces: None,
         })
     }
@@ -90,6 +102,7 @@ impl Configuration {
             toml,
             trusted: self.trusted.clone(),
             warning: Some(warning),
+            new_checks: Vec::new(),
             replaces: Some(self.toml.clone()),
         })
     }

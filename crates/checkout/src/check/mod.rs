@@ -162,6 +162,7 @@ impl Checker {
         let mut base = BaseSide {
             snapshot: snapshot(&sides.base_commit, &sides.base),
             fresh_suites: HashSet::new(),
+            absent_suites: log.configuration.new_checks.clone(),
             known,
             proofs: WantedProofs::All,
         };

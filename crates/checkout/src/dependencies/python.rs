@@ -20,6 +20,21 @@ pub(crate) struct Requirement {
     pub specifiers: BTreeSet<String>,
     /// False for a package that only an extra, a group or a lock file names.
     pub is_needed_to_run: bool,
+    /// The extras, groups and files that name it. A lock file is none of them.
+    pub lists: BTreeSet<String>,
+}
+
+/// The list of what the product needs to run.
+const MAIN: &str = "main";
+/// A lock file, which names the packages of all lists.
+const LOCKED: &str = "";
+
+/// A specifier, and the list that it is in.
+type Declared = (String, String);
+
+/// Whether whoever runs the tests installs this list, going by its name.
+pub(crate) fn serves_tests(list: &str) -> bool {
+    list == MAIN || ["test", "dev"].iter().any(|word| list.contains(word))
 }
 
 /// Those of the project in `folder`, and of the workspace around it.
@@ -47,18 +62,20 @@ pub(crate) fn requirements(
     for (path, text) in super::read_manifests(repository, tree, is_wanted)? {
         // A project further down may have an environment of its own.
         let is_own = folders_above(path).next() == Some(folder);
-        for (specifier, is_needed_to_run) in declared_in(file_name(path), &text) {
+        for (specifier, list) in declared_in(file_name(path), &text) {
             let Some(name) = package_name(&specifier) else { continue };
             let requirement = found.entry(name).or_default();
             requirement.specifiers.insert(specifier);
-            requirement.is_needed_to_run |= is_needed_to_run && is_own;
+            requirement.is_needed_to_run |= list == MAIN && is_own;
+            if list != LOCKED {
+                requirement.lists.insert(list);
+            }
         }
     }
     Ok(found)
 }
 
-/// Each specifier, and whether the product needs it to run.
-fn declared_in(name: &str, text: &str) -> Vec<(String, bool)> {
+fn declared_in(name: &str, text: &str) -> Vec<Declared> {
     let toml = || text.parse::<Table>().map(Value::Table).unwrap_or(Value::Boolean(false));
     match name {
         "pyproject.toml" => in_pyproject(&toml()),
@@ -68,30 +85,31 @@ fn declared_in(name: &str, text: &str) -> Vec<(String, bool)> {
         "setup.py" => in_setup_py(text),
         _ if name.ends_with(".lock") => in_lock_file(&toml()),
         _ => {
-            text.lines().map(|line| (specifier_of_line(line), name == "requirements.txt")).collect()
+            let list = if name == "requirements.txt" { MAIN } else { name };
+            text.lines().map(|line| (specifier_of_line(line), list.to_owned())).collect()
         }
     }
 }
 
-fn in_pyproject(manifest: &Value) -> Vec<(String, bool)> {
+fn in_pyproject(manifest: &Value) -> Vec<Declared> {
     let mut found = Vec::new();
-    let mut lists = vec![(at(manifest, "project.dependencies"), true)];
-    lists.push((at(manifest, "tool.uv.dev-dependencies"), false));
+    let mut lists = vec![(at(manifest, "project.dependencies"), MAIN)];
+    lists.push((at(manifest, "tool.uv.dev-dependencies"), "dev"));
     for groups in ["project.optional-dependencies", "dependency-groups"] {
-        lists.extend(entries(at(manifest, groups)).map(|(_, list)| (Some(list), false)));
+        lists.extend(entries(at(manifest, groups)).map(|(name, list)| (Some(list), name.as_str())));
     }
-    for (list, is_needed) in lists {
+    for (list, name) in lists {
         for item in list.and_then(Value::as_array).into_iter().flatten() {
-            found.extend(item.as_str().map(|specifier| (specifier.to_owned(), is_needed)));
+            found.extend(item.as_str().map(|specifier| (specifier.to_owned(), name.to_owned())));
         }
     }
 
-    let mut tables = vec![(at(manifest, "tool.poetry.dependencies"), true)];
-    tables.push((at(manifest, "tool.poetry.dev-dependencies"), false));
-    for (_, group) in entries(at(manifest, "tool.poetry.group")) {
-        tables.push((group.get("dependencies"), false));
+    let mut tables = vec![(at(manifest, "tool.poetry.dependencies"), MAIN)];
+    tables.push((at(manifest, "tool.poetry.dev-dependencies"), "dev"));
+    for (name, group) in entries(at(manifest, "tool.poetry.group")) {
+        tables.push((group.get("dependencies"), name));
     }
-    for (table, is_needed) in tables {
+    for (table, list) in tables {
         for (name, about) in entries(table) {
             let version = about.as_str().or(at(about, "version").and_then(Value::as_str));
             // One with a condition or a path may not be installed at all.
@@ -99,7 +117,15 @@ fn in_pyproject(manifest: &Value) -> Vec<(String, bool)> {
                 about.as_table().is_none_or(|t| t.keys().all(|k| k == "version" || k == "extras"));
             if name != "python" {
                 let specifier = format!("{name}{}", poetry_version(version.unwrap_or("*")));
-                found.push((specifier, is_needed && is_plain && version.is_some()));
+                let is_optional = at(about, "optional").is_some();
+                let list = if is_plain && version.is_some() {
+                    list
+                } else if is_optional {
+                    "optional"
+                } else {
+                    "dev"
+                };
+                found.push((specifier, list.to_owned()));
             }
         }
     }
@@ -128,7 +154,7 @@ fn poetry_version(version: &str) -> String {
 }
 
 /// The lock files of uv, Poetry and PDM.
-fn in_lock_file(lock: &Value) -> Vec<(String, bool)> {
+fn in_lock_file(lock: &Value) -> Vec<Declared> {
     let mut versions = BTreeMap::<&str, Vec<&str>>::new();
     for package in lock.get("package").and_then(Value::as_array).into_iter().flatten() {
         let text = |key| at(package, key).and_then(Value::as_str);
@@ -141,34 +167,37 @@ fn in_lock_file(lock: &Value) -> Vec<(String, bool)> {
     for (name, versions) in versions {
         // Of several versions, each is for another Python or system.
         let pin = if let [only] = versions[..] { format!("=={only}") } else { String::new() };
-        found.push((format!("{name}{pin}"), false));
+        found.push((format!("{name}{pin}"), LOCKED.to_owned()));
     }
     found
 }
 
-fn in_pipfile(manifest: &Value) -> Vec<(String, bool)> {
+fn in_pipfile(manifest: &Value) -> Vec<Declared> {
     let mut found = Vec::new();
     for section in ["packages", "dev-packages"] {
         for (name, about) in entries(manifest.get(section)) {
             let version = about.as_str().map(poetry_version).unwrap_or_default();
-            found.push((format!("{name}{version}"), section == "packages" && about.is_str()));
+            let list = if section == "packages" && about.is_str() { MAIN } else { "dev" };
+            found.push((format!("{name}{version}"), list.to_owned()));
         }
     }
     found
 }
 
-fn in_pipfile_lock(text: &str) -> Vec<(String, bool)> {
+fn in_pipfile_lock(text: &str) -> Vec<Declared> {
     let lock: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
     let mut found = Vec::new();
     for section in ["default", "develop"] {
         for (name, about) in lock[section].as_object().into_iter().flatten() {
-            found.extend(about["version"].as_str().map(|pin| (format!("{name}{pin}"), false)));
+            found.extend(
+                about["version"].as_str().map(|pin| (format!("{name}{pin}"), LOCKED.to_owned())),
+            );
         }
     }
     found
 }
 
-fn in_setup_cfg(text: &str) -> Vec<(String, bool)> {
+fn in_setup_cfg(text: &str) -> Vec<Declared> {
     let (mut found, mut section, mut key) = (Vec::new(), "", "");
     for line in text.lines() {
         let mut value = line;
@@ -179,14 +208,17 @@ fn in_setup_cfg(text: &str) -> Vec<(String, bool)> {
         }
         let is_needed = key.trim() == "install_requires";
         if (is_needed || section == "[options.extras_require]") && !value.contains("file:") {
-            found.push((specifier_of_line(value), is_needed));
+            found.push((
+                specifier_of_line(value),
+                if is_needed { MAIN } else { key.trim() }.to_owned(),
+            ));
         }
     }
     found
 }
 
 /// The strings in the first list after `install_requires`. What is computed cannot be known.
-fn in_setup_py(text: &str) -> Vec<(String, bool)> {
+fn in_setup_py(text: &str) -> Vec<Declared> {
     let Some((_, rest)) = text.split_once("install_requires") else { return Vec::new() };
     let Some(mut rest) = rest.trim_start_matches([' ', '=', ':', '"', '\'']).strip_prefix('[')
     else {
@@ -200,7 +232,7 @@ fn in_setup_py(text: &str) -> Vec<(String, bool)> {
             break;
         };
         if mark != "#" {
-            found.push((inside.to_owned(), true));
+            found.push((inside.to_owned(), MAIN.to_owned()));
         }
         rest = after;
     }
@@ -270,9 +302,9 @@ mod tests {
             ("pyproject.toml", "[[", ""),
         ] {
             let mut found = Vec::new();
-            for (specifier, is_needed) in declared_in(name, text) {
+            for (specifier, list) in declared_in(name, text) {
                 if package_name(&specifier).is_some() {
-                    found.push(specifier + if is_needed { "!" } else { "" });
+                    found.push(specifier + if list == MAIN { "!" } else { "" });
                 }
             }
             assert_eq!(found.join(" "), expected, "{name}");

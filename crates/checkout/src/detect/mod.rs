@@ -35,6 +35,8 @@ pub struct Suggestion {
     pub toml: String,
     /// The names of its suites, without those that are commented out.
     pub suites: Vec<String>,
+    /// Those of `suites` that check something which the base did not, and are judged by their exit code.
+    pub new_checks: Vec<String>,
     /// Sentences for the user.
     pub notes: Vec<String>,
 }
@@ -69,7 +71,7 @@ fn with_new_suites(mut base: Found, head: Found) -> Found {
     base.suites.retain(|suite| suite.has_tests);
     // Each of the base's suites stands for one of the head's at most.
     let mut unpaired: Vec<&Suite> = base.suites.iter().collect();
-    let mut added = head.suites;
+    let (mut added, mut stricter) = (head.suites, Vec::new());
     let pairings: [fn(&Suite, &Suite) -> bool; 3] = [
         |old, new| old.dir == new.dir && old.command == new.command,
         // A check that has changed runs in both forms, since the new one may check more.
@@ -80,10 +82,24 @@ fn with_new_suites(mut base: Found, head: Found) -> Found {
     for is_pair in pairings {
         added.retain(|new| {
             let old = unpaired.iter().position(|old| is_pair(old, new));
-            old.map(|at| unpaired.remove(at)).is_none()
+            let Some(old) = old.map(|at| unpaired.remove(at)) else { return true };
+            // The new command may demand more, such as a coverage threshold. It has to succeed too.
+            if old.command != new.command && new.has_tests {
+                stricter.push(Suite {
+                    name: format!("new-{}", new.name),
+                    exit_code: true,
+                    select: String::new(),
+                    tests: Vec::new(),
+                    reports: Vec::new(),
+                    ..new.clone()
+                });
+            }
+            false
         });
     }
-    base.suites.extend(added);
+    for suite in added.into_iter().chain(stricter) {
+        base.suites.push(Suite { is_new: true, ..suite });
+    }
     make_names_unique(&mut base.suites);
     base.notes = head.notes;
     base.left_out = head.left_out;
@@ -146,7 +162,9 @@ fn to_suggestion(Found { suites, mut notes, left_out }: Found) -> Suggestion {
         );
     }
 
+    let new_checks = active.iter().filter(|suite| suite.is_new && suite.exit_code);
     Suggestion {
+        new_checks: new_checks.map(|suite| suite.name.clone()).collect(),
         toml: render::configuration(&active, &waiting),
         suites: active.into_iter().map(|suite| suite.name).collect(),
         notes,
@@ -178,7 +196,7 @@ struct Found {
 }
 
 /// A `[[suite]]` table. Commands run in `dir`; every other path starts at the repository's root.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Suite {
     name: String,
     /// Empty for the root.
@@ -194,6 +212,8 @@ struct Suite {
     harness: Vec<String>,
     has_tests: bool,
     exit_code: bool,
+    /// Only the head has it in this form.
+    is_new: bool,
     /// Which part of the project's tests it is. Unlike its name, that does not depend on the others.
     part: String,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::repository::{Project, Repository, ancestors, join, parent, resolve};
+use super::repository::{Project, Repository, ancestors, escape, join, parent, resolve};
 use super::shell::is_listed;
 use super::task::Task;
 use super::{Found, Suite};
@@ -115,13 +115,23 @@ fn has_doctests(repository: &Repository, project: &Project) -> bool {
                 .or(line.strip_prefix("//!"))
                 .or(line.starts_with("```").then_some(line))
         });
-        let included =
-            source.lines().filter(|line| line.contains("doc = include_str!(")).filter_map(|line| {
-                resolve(parent(&join(project.dir, file)), line.split('"').nth_back(1)?)
-            });
-        has_example(comments)
-            || included.into_iter().any(|path| has_example(repository.read("", &path).lines()))
+        has_example(comments) || !included_manuals(repository, project, file).is_empty()
     })
+}
+
+/// The files that this source takes for its documentation, and whose examples rustdoc runs.
+fn included_manuals(repository: &Repository, project: &Project, file: &str) -> Vec<String> {
+    let mut manuals = Vec::new();
+    for line in repository.read(project.dir, file).lines() {
+        if line.contains("doc = include_str!(")
+            && let Some(name) = line.split('"').nth_back(1)
+            && let Some(path) = resolve(parent(&join(project.dir, file)), name)
+            && has_example(repository.read("", &path).lines())
+        {
+            manuals.push(path);
+        }
+    }
+    manuals
 }
 
 /// Whether this Markdown has a block of Rust.
@@ -140,10 +150,15 @@ fn has_example<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
 fn complete(repository: &Repository, project: &Project, mut suite: Suite) -> Suite {
     // A manifest can put a target anywhere, and any source file can hold tests.
     suite.tests = project.globs(&["**/*.rs"]);
+    for file in project.own_files().filter(|file| file.ends_with("lib.rs")) {
+        suite
+            .tests
+            .extend(included_manuals(repository, project, file).iter().map(|path| escape(path)));
+    }
     suite.harness = project.globs(HARNESS);
     suite.has_tests = project.own_files().filter(|file| file.ends_with(".rs")).any(|file| {
         let source = repository.read(project.dir, file);
-        ["test]", "test(", "#[cfg(test)]", "/// ```", "//! ```"]
+        ["test]", "test(", "#[cfg(test)]", "/// ```", "//! ```", "doc = include_str!("]
             .iter()
             .any(|mark| source.contains(mark))
     });

@@ -138,7 +138,7 @@ fn finds_one_suite_a_project() {
 
 #[test]
 fn an_unknown_project_gets_an_example_that_reads_once_uncommented() {
-    let Suggestion { toml, suites, notes } = suggestion(&["Makefile", "main.c"]);
+    let Suggestion { toml, suites, notes, .. } = suggestion(&["Makefile", "main.c"]);
     assert!(suites.is_empty());
     assert!(notes[0].starts_with("No test runner was recognised."), "{notes:?}");
     let (head, example) = toml.split_at(toml.find("\n# [[suite]]").unwrap());

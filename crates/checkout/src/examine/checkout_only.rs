@@ -23,22 +23,20 @@ use crate::{
 
 impl Examiner<'_, '_> {
     /// Gives each suite that has such tests a problem, which names the likely cause and its cure.
-    /// `lacking` is what the checkout lacked when the head ran.
     pub(super) async fn explain_checkout_failures(
         &mut self,
         head: &mut RunUpload,
         bases: &[BaseSide<'_>],
-        lacking: &[WithheldPath],
     ) -> Result<()> {
         let snapshot = self.head.clone();
         let passed_at_base = passed_at(bases);
-        let (forgotten, other): (Vec<_>, Vec<_>) =
-            lacking.iter().cloned().partition(is_part_of_the_change);
         for (suite, upload) in snapshot.config.suites().zip(&mut head.suites) {
             // To run a suite again that has hung would take as long again.
             if !upload.ran || self.lab.has_used_up_its_time(suite) {
                 continue;
             }
+            let (forgotten, other): (Vec<_>, Vec<_>) =
+                self.lab.lacking(suite).iter().cloned().partition(is_part_of_the_change);
             let is_broken = upload.problem.is_some() || failures(upload).next().is_some();
             // The base had none of the other files either, so they cannot be why a test regressed.
             let never_passed = fails_otherwise_than_by_regression(suite, upload, &passed_at_base);

@@ -3,6 +3,7 @@
 //! The base runs first, unless that is known. Then come the head, its failures again, the head with
 //! the old harness, the old tests on the new code, and the new tests on the old code.
 
+mod at_risk;
 mod checkout_only;
 mod failures;
 mod old_harness;
@@ -70,6 +71,8 @@ pub(crate) struct BaseSide<'a> {
     pub known: KnownBase,
     /// The suites whose known results are of this very moment.
     pub fresh_suites: HashSet<String>,
+    /// The suites of its configuration that are the change's, and so have no tests here.
+    pub absent_suites: Vec<String>,
     pub proofs: WantedProofs<'a>,
 }
 
@@ -128,9 +131,8 @@ impl Examiner<'_, '_> {
         let outcomes =
             self.run_suites(Stage::Head, &snapshot, &snapshot.listing, |s| scope.has(s)).await?;
         let mut head = self.upload(RunKind::Verify, &snapshot, &snapshot, outcomes)?;
-        let lacking = self.lab.lacking();
         let mut attempts = self.run_failures_again(&mut head, bases).await?;
-        self.explain_checkout_failures(&mut head, bases, &lacking).await?;
+        self.explain_checkout_failures(&mut head, bases).await?;
 
         let (mut earlier, mut changes) = (Vec::new(), Vec::new());
         for base in bases.iter_mut() {
@@ -155,10 +157,15 @@ impl Examiner<'_, '_> {
         names: HashSet<String>,
     ) -> Result<RunUpload> {
         let snapshot = &base.snapshot;
-        let is_due = |suite: &Suite| names.contains(&suite.name);
+        let is_due = |suite: &Suite| {
+            names.contains(&suite.name) && !base.absent_suites.contains(&suite.name)
+        };
         let mut outcomes =
             self.run_suites(Stage::Base, snapshot, &snapshot.listing, is_due).await?;
         for (suite, outcome) in snapshot.config.suites().zip(&mut outcomes) {
+            if names.contains(&suite.name) && base.absent_suites.contains(&suite.name) {
+                *outcome = Some(SuiteOutcome::default());
+            }
             if outcome.as_ref().is_some_and(is_broken)
                 && let Some(position) = self.mended(suite)
             {

@@ -7,21 +7,20 @@ use greenproof_api::{
     exchange::{ResultUpload, RunUpload, SuiteUpload},
 };
 use greenproof_core::{
-    evidence::KnownBase,
     git::TreeId,
     report::{Outcome, TestResult},
     run::{RunKind, TestKey},
     text::Fingerprint,
 };
-use greenproof_syntax::patches;
 
 use super::{
     BaseSide, Examiner, HeldTexts,
+    at_risk::tests_at_risk,
     failures::key_of,
     results::{add_harness, add_suite},
 };
 use crate::{
-    change::{Change, ChangedFile, FileRole, Hunk, Restore},
+    change::{Change, Restore},
     config::Suite,
     git::Listing,
     inventory::Tests,
@@ -222,66 +221,6 @@ fn hides_old_tests(with_old_harness: &[RunUpload], suite: &Suite) -> bool {
         upload.problem.is_some()
             || upload.results.iter().any(|upload| upload.result.outcome.is_failure())
     })
-}
-
-/// The old tests whose own text may be as it was, while something around them is not.
-fn tests_at_risk(
-    change: &Change,
-    known: &KnownBase,
-    suite: &Suite,
-    tests: Option<&Tests>,
-) -> Selection {
-    let mut selection = Selection::default();
-    let results = || known.results.iter().filter(|old| old.key.suite == suite.name);
-    let is_own = |file: &&ChangedFile| {
-        matches!(file.role, FileRole::Test | FileRole::Mixed) && suite.tests.matches(&file.path)
-    };
-    let changed: Vec<_> = change.files.iter().filter(is_own).collect();
-    let added = || changed.iter().flat_map(|file| &file.hunks).flat_map(|hunk| hunk.added.lines());
-    // A patch at the top of a file may outlast that file's tests.
-    let mut at_top_level = added().filter(|line| !line.starts_with([' ', '\t']));
-    let patches_all = at_top_level.any(|line| is_statement(line) && patches(line).next().is_some());
-    // The tests of a file that did not load at the base are not known one by one.
-    if results().any(|old| old.load_failure) || (patches_all && results().next().is_some()) {
-        return if change.files.is_empty() { selection } else { Selection::all() };
-    }
-    let Some(tests) = tests else { return selection };
-    let mut at_risk = HashSet::new();
-    for file in changed {
-        // A compiled file's new tests can do little to their neighbours, and each build is slow.
-        let is_compiled = [".rs", ".go", ".java", ".cs"].iter().any(|end| file.path.ends_with(end));
-        let may_matter = |hunk: &Hunk| {
-            !is_compiled || !hunk.removed.is_empty() || patches(&hunk.added).next().is_some()
-        };
-        if file.hunks.iter().any(may_matter) {
-            at_risk.insert(suite.local(&file.path));
-        }
-    }
-    for old in results().filter(|_| !at_risk.is_empty()) {
-        if tests.index.locate(&old.key.test).is_some_and(|found| at_risk.contains(found.file)) {
-            selection.add_test(&old.key.test, false, Some(tests));
-        }
-    }
-    selection
-}
-
-/// Whether a line at the top level of a file does something, other than to import or to define.
-fn is_statement(line: &str) -> bool {
-    const DECLARATIONS: [&str; 12] = [
-        "import ",
-        "from ",
-        "use ",
-        "def ",
-        "async def ",
-        "class ",
-        "func ",
-        "fn ",
-        "@",
-        "describe",
-        "test(",
-        "it(",
-    ];
-    !DECLARATIONS.iter().any(|start| line.starts_with(start))
 }
 
 /// The tests of `change.base` that have one of these texts.

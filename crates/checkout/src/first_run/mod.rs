@@ -48,7 +48,8 @@ pub async fn run_suites(repository: &Repository, progress: Progress<'_>) -> Resu
     let (mut findings, mut runs) = (Vec::new(), Vec::new());
     for suite in snapshot.config.suites() {
         let outcome = lab.run(Trial::new(Stage::Head, &snapshot, suite, &Selection::all())).await?;
-        let lacking: Vec<_> = lab.lacking().into_iter().map(|withheld| withheld.path).collect();
+        let lacking: Vec<_> =
+            lab.lacking(suite).iter().map(|withheld| withheld.path.clone()).collect();
         match problem(suite, &outcome, &lacking) {
             Some(error) => findings.push(Finding::of("run", Err(error))),
             None => findings.extend(judge_results(suite, &outcome, &lacking)),

@@ -4,7 +4,7 @@ use crate::{file_name, is_listed};
 
 /// Folders that a build or a packager writes.
 const BUILD_FOLDERS: &str = "bin obj build _build builds dist out output target lib libs es esm cjs \
-    umd classes gen compiled release debug bundle bundles wheels sdist eggs develop-eggs zig-out \
+    umd classes gen compiled release debug bundle bundles wheels sdist eggs develop-eggs zig-out staticfiles \
     .build .next .nuxt .output .svelte-kit .tshy .tshy-build .eggs";
 
 /// Folders of no use to a test: caches, reports and the tools' own notes.

@@ -74,6 +74,7 @@ pub(crate) struct Lab<'a> {
     prepared: Option<(Stage, TreeId)>,
     /// Each suite's longest run at the head or at a base.
     durations: HashMap<String, Duration>,
+    lacking: HashMap<String, Vec<WithheldPath>>,
 }
 
 pub(crate) struct MovedTree {
@@ -118,6 +119,7 @@ impl<'a> Lab<'a> {
             data: data.clone(),
             prepared: None,
             durations: HashMap::new(),
+            lacking: HashMap::new(),
         })
     }
 
@@ -136,11 +138,9 @@ impl<'a> Lab<'a> {
         self.sandbox.furnish(bases, ignored, config);
     }
 
-    /// What the clone has that the checkout was not given, and that the last run did not make.
-    pub fn lacking(&self) -> Vec<WithheldPath> {
-        let mut withheld = self.sandbox.ignored.withheld.clone();
-        withheld.retain(|withheld| !self.sandbox.holds(&withheld.path));
-        withheld
+    /// What the clone has that the suite was not given at the head, and did not make either.
+    pub fn lacking(&self, suite: &Suite) -> &[WithheldPath] {
+        self.lacking.get(&suite.name).map_or(&[], Vec::as_slice)
     }
 
     /// To be called after the last run, before its results are stored.
@@ -212,6 +212,11 @@ impl<'a> Lab<'a> {
                 SuiteOutcome::not_started(cause.trim_end_matches('.').to_owned(), String::new())
             }
         };
+        if stage == Stage::Head {
+            let mut lacking = self.sandbox.ignored.withheld.clone();
+            lacking.retain(|withheld| !self.sandbox.holds(&withheld.path));
+            self.lacking.insert(suite.name.clone(), lacking);
+        }
         if matches!(stage, Stage::Base | Stage::Head) {
             let longest = self.durations.entry(suite.name.clone()).or_default();
             *longest = started.elapsed().max(*longest);

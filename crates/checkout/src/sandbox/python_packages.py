@@ -15,7 +15,7 @@ from pathlib import Path
 
 ABSENT = (
     "No module named {module!r}. It is installed on this machine, "
-    "but the change drops {package} from the dependencies."
+    "but the change drops {package} from the dependencies that the tests get."
 )
 
 
@@ -99,7 +99,11 @@ def main() -> None:
                 specifiers.append(specifier)
         elif specifier in request["needed"]:
             specifiers.append(specifier)
-    dropped = set(request["dropped"]) & set(installed)
+    dropped = set()
+    for name, lists in request["dropped"].items():
+        is_in_use = any(others and set(others) <= set(installed) for others in lists)
+        if name in installed and not is_in_use:
+            dropped.add(name)
     if specifiers:
         required = install(specifiers, folder)
         dropped -= {name_of(specifier) for specifier in required if "extra" not in specifier}

@@ -3,7 +3,11 @@
 //! Where trees declare different packages, a folder goes before the installed ones. It holds the
 //! tree's own versions, and makes the packages that the change drops fail to import.
 
-use std::{collections::BTreeSet, fs, io, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::PathBuf,
+};
 
 use greenproof_api::Result;
 use greenproof_core::text::Fingerprint;
@@ -11,7 +15,11 @@ use serde::Serialize;
 
 use super::{Sandbox, borrow::PythonEnvironment};
 use crate::{
-    config::Suite, dependencies::python::requirements, detect::PYTHON, git::Listing, remove_path,
+    config::Suite,
+    dependencies::python::{Requirement, Requirements, requirements, serves_tests},
+    detect::PYTHON,
+    git::Listing,
+    remove_path,
 };
 
 const SCRIPT: &str = include_str!("python_packages.py");
@@ -23,7 +31,9 @@ struct Request {
     needed: BTreeSet<String>,
     /// To be brought to this version, if installed.
     optional: BTreeSet<String>,
-    dropped: BTreeSet<String>,
+    /// Each package that has left a list, with the other members of each list that it is in now. It
+    /// counts as dropped unless one of those lists is installed.
+    dropped: BTreeMap<String, Vec<Vec<String>>>,
     /// The packages that are asked for with extras.
     with_extras: BTreeSet<String>,
 }
@@ -99,7 +109,11 @@ impl Sandbox {
             }
             // What the change is the first to declare may have served the base's tests too.
             if other.tree != self.working_tree.tree {
-                request.dropped.extend(theirs.into_keys().filter(|name| !own.contains_key(name)));
+                for (name, old) in theirs {
+                    if let Some(lists) = self.lists_after_leaving(&name, &old, &own, tree)? {
+                        request.dropped.insert(name, lists);
+                    }
+                }
             }
         }
         for (name, requirement) in own {
@@ -108,6 +122,57 @@ impl Sandbox {
             }
         }
         Ok(request)
+    }
+
+    /// The other members of each list that names the package now. None if it has left no list, or is
+    /// still in one that the tests are sure to get.
+    fn lists_after_leaving(
+        &self,
+        name: &str,
+        old: &Requirement,
+        own: &Requirements,
+        tree: &Listing,
+    ) -> Result<Option<Vec<Vec<String>>>> {
+        let Some(new) = own.get(name) else { return Ok(Some(Vec::new())) };
+        if old.lists.is_subset(&new.lists) || new.lists.iter().any(|list| serves_tests(list)) {
+            return Ok(None);
+        }
+        let mut lists = Vec::new();
+        for list in &new.lists {
+            // A pipeline or another list may ask for an extra, as in `shop[http]` or `--extra http`.
+            let asks = [
+                "--all-extras".to_owned(),
+                format!("--extra {list}"),
+                format!("[{list}]"),
+                format!("[{list},"),
+                format!(",{list}]"),
+            ];
+            let search = self.repository.git(["grep", "--quiet", "--fixed-strings"]);
+            let search = search.args(asks.iter().flat_map(|text| ["-e", text]));
+            if search
+                .args([
+                    tree.tree.as_str(),
+                    "--",
+                    "*.toml",
+                    "*.yml",
+                    "*.yaml",
+                    "*.ini",
+                    "*.txt",
+                    "Makefile",
+                ])
+                .line_if_any()?
+                .is_some()
+            {
+                return Ok(None);
+            }
+            let members =
+                own.iter().filter(|(other, its)| *other != name && its.lists.contains(list));
+            // One with a marker may be for another system.
+            let members =
+                members.filter(|(_, its)| !its.specifiers.iter().any(|text| text.contains(';')));
+            lists.push(members.map(|(other, _)| other.clone()).collect());
+        }
+        Ok(Some(lists))
     }
 }
 

@@ -252,6 +252,7 @@ impl Workspace<'_> {
                 snapshot: examiner.parser.snapshot(base.commit.clone(), listing, config),
                 known,
                 fresh_suites: HashSet::new(),
+                absent_suites: Vec::new(),
                 proofs: WantedProofs::Of(Box::new(is_linked)),
             };
             if let Some(run) = examiner.run_base(&mut side).await? {

@@ -114,6 +114,8 @@ impl<'c, 'a> EditJudge<'c, 'a> {
         }
         if old.text().is_some() {
             self.compare_texts(old, new, findings);
+        } else {
+            self.check_unchanged_text(old, new);
         }
     }
 
@@ -229,8 +231,17 @@ impl<'c, 'a> EditJudge<'c, 'a> {
         old: &Definition,
         text: Option<Fingerprint>,
     ) -> OldTextOutcome<'a> {
-        let Some(text) = text else { return OldTextOutcome::NotTried };
-        let mut results = self.comparison.old_tests.results_of(text, self.harness()).to_vec();
+        let old_tests = &self.comparison.old_tests;
+        let mut results: Vec<&Observation> = match text {
+            Some(text) => old_tests.results_of(text, self.harness()).to_vec(),
+            // A test that is not found in the source is known by its name alone.
+            None if old.text().is_none() => old
+                .rows
+                .iter()
+                .filter_map(|row| old_tests.result(&row.key, self.harness()))
+                .collect(),
+            None => Vec::new(),
+        };
         // Other tests may have the same text, above all where a whole file stands in for them.
         let own: HashSet<_> = old.rows.iter().map(|row| &row.key).collect();
         if results.iter().any(|result| own.contains(&result.key)) {

@@ -144,7 +144,7 @@ impl NotRun {
         let mut message = format!("The new test {name} {what}.");
         let subject = Subject::Test(name.clone());
         if is_conditional {
-            message += " It runs only under a condition that does not hold here.";
+            message += " It is for another system, setting or command.";
             let note = Finding::new(Code::TestNotRun, subject, message, NextStep::Nothing);
             return findings.note(note.at(location));
         }

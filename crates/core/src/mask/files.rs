@@ -50,6 +50,10 @@ pub fn secrets_of_file(path: &str, bytes: &[u8]) -> Vec<(String, String)> {
         let passwords = NETRC_PASSWORD.captures_iter(&text);
         settings.extend(passwords.map(|found| ("password", found[1].to_owned())));
     }
+    if file_name.contains("pgpass") {
+        let passwords = text.lines().filter_map(|line| line.splitn(5, ':').nth(4));
+        settings.extend(passwords.map(|password| ("password", password.to_owned())));
+    }
     // A file may be nothing but its secret, as Rails's `master.key` is.
     if settings.is_empty() && !text.trim().contains(char::is_whitespace) {
         let name = if name_kind(stem) == NameKind::Other { file_name } else { stem };

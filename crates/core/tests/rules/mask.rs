@@ -119,6 +119,7 @@ fn the_secrets_of_a_file_are_hidden_and_its_other_settings_are_not() {
         ("a.ini", "[db]\nhost = shop.internal\npassword = VALUE\n"),
         ("settings.xml", "<id>shop.internal</id><password>VALUE</password>"),
         (".npmrc", "//shop.internal/:_authToken=VALUE\n"),
+        (".pgpass", "localhost:5432:shop:ann:VALUE\n"),
         (".netrc", "machine shop.internal login ann password VALUE\n"),
         ("config/master.key", "VALUE\n"),
         ("a.pem", "-----BEGIN EC PRIVATE KEY-----\nVALUE\n-----END EC PRIVATE KEY-----\n"),

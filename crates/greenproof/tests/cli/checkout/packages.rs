@@ -123,6 +123,11 @@ fn each_side_gets_the_python_packages_that_it_declares() {
     project.run(&["check"]).exits(1).says("regression").says("assert 6 == 5");
     project.write("requirements.txt", "");
     project.run(&["check"]).exits(1).says("regression").says("drops rates from the dependencies");
+    project.write("pyproject.toml", "project.optional-dependencies.north = ['rates==5']\n");
+    project.run(&["check"]).exits(1).says("regression").says("drops rates from the dependencies");
+    project.write("pyproject.toml", "dependency-groups.test = ['rates==5']\n");
+    project.run(&["check"]).says("pytest: 1 passed in");
+    project.remove("pyproject.toml");
     project.write("requirements.txt", "rates==7\n");
     project.run(&["check"]).exits(1).says("run_incomplete").says("the change alters dependencies");
 }

@@ -256,3 +256,24 @@ fn committing_on_the_default_branch_hides_no_review() {
     project.check(&[], "needs_review", &["test_changed"]);
     project.check(&["--base", "HEAD"], "pass", &[]);
 }
+
+#[test]
+fn what_a_change_adds_to_the_test_script_has_to_pass() {
+    let project = Project::new();
+    let set_script = |script: &str| {
+        project.write("package.json", json!({ "scripts": { "test": script } }).to_string());
+    };
+    set_script("node --test");
+    project.write(
+        "test/a.test.js",
+        "require('node:test')('a', () => require('assert').ok(!process.env.STRICT));",
+    );
+    project.commit("Open the shop");
+    project.git(&["switch", "--quiet", "--create", "work"]);
+    project.write("smoke.js", "process.exit(1);");
+    for script in ["node --test && node smoke.js", "STRICT=1 node --test"] {
+        set_script(script);
+        let verdict = project.run(&["check", "--json"]).exits(1).json();
+        assert_eq!(verdict["reasons"][0]["code"], "failed", "{verdict:#}");
+    }
+}

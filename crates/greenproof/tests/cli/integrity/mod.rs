@@ -46,3 +46,4 @@ mod rust_sources;
 mod shop;
 mod shortcuts;
 mod stack;
+mod unseen_edits;
