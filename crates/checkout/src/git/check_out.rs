@@ -46,13 +46,43 @@ impl Repository {
 
     /// `core.autocrlf`, as `true`, `false` or `input`.
     pub(crate) fn converts_line_endings(&self) -> Result<Option<&str>> {
-        if self.autocrlf.get().is_none() {
-            let setting =
-                self.git(["config", "--type=bool-or-str", "core.autocrlf"]).line_if_any()?;
-            let is_known = |value: &String| matches!(value.as_str(), "true" | "false" | "input");
-            self.autocrlf.get_or_init(|| setting.filter(is_known));
+        let setting = self.settings()?.iter().rfind(|(key, _)| key == "core.autocrlf");
+        Ok(setting
+            .map(|(_, value)| value.as_str())
+            .filter(|value| matches!(*value, "true" | "false" | "input")))
+    }
+
+    /// The name and address of each remote.
+    pub(crate) fn remote_addresses(&self) -> Result<Vec<(&str, &str)>> {
+        let mut remotes = Vec::new();
+        for (key, address) in self.settings()? {
+            let name = key.strip_prefix("remote.").and_then(|rest| rest.strip_suffix(".url"));
+            remotes.extend(name.map(|name| (name, address.as_str())));
         }
-        Ok(self.autocrlf.get().and_then(Option::as_deref))
+        Ok(remotes)
+    }
+
+    /// The few settings that every checkout asks for, read once.
+    fn settings(&self) -> Result<&[(String, String)]> {
+        if self.settings.get().is_none() {
+            let keys = r"^(core\.autocrlf|remote\..*\.url)$";
+            let listed =
+                self.git(["config", "--type=bool-or-str", "--get-regexp", keys]).line_if_any()?;
+            let listed = listed.unwrap_or_default();
+            let pairs = listed.lines().filter_map(|line| line.split_once(' '));
+            self.settings
+                .get_or_init(|| pairs.map(|(key, value)| (key.into(), value.into())).collect());
+        }
+        Ok(self.settings.get().map_or(&[], Vec::as_slice))
+    }
+
+    /// The files in `folder` that a filter other than Git LFS has written, as git-crypt decrypts one.
+    pub(crate) fn filtered_files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let git = with_plain_index(self.git_on_folder(folder), &folder.join(".git/index"));
+        let others =
+            ["!filter", "-filter", "filter=lfs"].map(|how| format!(":(exclude,attr:{how})"));
+        let listed = git.args(["ls-files", "-z", "--"]).args(others).run()?;
+        Ok(fields(&listed).map(paths::from_bytes).collect())
     }
 
     /// git with the clone's settings and objects, and with `folder` as its working tree.
@@ -83,7 +113,8 @@ impl Repository {
         if !self.common_dir.join("lfs").exists() {
             return Ok(None);
         }
-        let Some(url) = self.git(["config", "remote.origin.url"]).line_if_any()? else {
+        let remotes = self.remote_addresses()?;
+        let Some((_, url)) = remotes.iter().find(|(name, _)| *name == "origin") else {
             return Ok(None);
         };
         let remote = self.root.join(url.trim_start_matches("file://"));

@@ -39,7 +39,7 @@ pub struct Repository {
     pub(crate) own_objects: Option<PathBuf>,
     index: PathBuf,
     pub(crate) object_format: String,
-    autocrlf: OnceLock<Option<String>>,
+    settings: OnceLock<Vec<(String, String)>>,
 }
 
 impl Repository {
@@ -62,7 +62,7 @@ impl Repository {
                         .map(|folder| folder.join("objects")),
                     index: index.into(),
                     object_format: format.to_owned(),
-                    autocrlf: OnceLock::new(),
+                    settings: OnceLock::new(),
                 })
             }
             _ => {

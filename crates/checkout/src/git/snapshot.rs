@@ -79,7 +79,10 @@ impl Repository {
             let Some((&[tag, _], rest)) = field.split_first_chunk() else { continue };
             if tag == b'?' {
                 // Only a nested repository or worktree is listed as a folder.
-                if !rest.ends_with(b"/") && !rest.ends_with(credentials::FILE.as_bytes()) {
+                if !rest.ends_with(b"/")
+                    && !rest.ends_with(credentials::FILE.as_bytes())
+                    && !self.is_link_to_packages(rest)
+                {
                     state.to_read.insert(rest.to_vec());
                 }
                 continue;
@@ -106,6 +109,16 @@ impl Repository {
             }
         }
         Ok(state)
+    }
+
+    /// A worktree often has such a link to the main one's packages. A rule such as `node_modules/` is
+    /// meant for it, and matches only a folder.
+    fn is_link_to_packages(&self, path: &[u8]) -> bool {
+        if !path.ends_with(b"node_modules") && !path.ends_with(b"env") {
+            return false;
+        }
+        let link = self.root.join(paths::from_bytes(path));
+        link.is_symlink() && (link.ends_with("node_modules") || link.join("pyvenv.cfg").exists())
     }
 
     /// Stands for the state and the files' times. The flag is false if a file changed so lately that

@@ -39,9 +39,7 @@ pub(super) fn unfit_copies(
             cause = Some(Withholding::OnlyHeadIgnores);
         } else if !is_dotenv(path) {
             for usage in usages(path, content, head) {
-                let is_used = Regex::new(&format!("(?m){usage}"))
-                    .is_ok_and(|usage| usage.is_match(&changed_code));
-                if is_used && !is_in_code_of(repository, base, &usage)? {
+                if is_first_used(repository, base, &changed_code, &usage)? {
                     cause = Some(Withholding::FirstUsedByChange);
                     break;
                 }
@@ -50,6 +48,42 @@ pub(super) fn unfit_copies(
         unfit.extend(cause.map(|cause| WithheldPath { path: path.clone(), cause }));
     }
     Ok(unfit)
+}
+
+/// Whether a folder that is named like build output holds new code, which a rule such as `lib/` hides.
+pub(super) fn is_new_package(
+    repository: &Repository,
+    base: &Listing,
+    head: &Listing,
+    folder: &str,
+) -> Result<bool> {
+    let is_written_by_hand = |name: &str| {
+        matches!(extension(name), "py" | "ts" | "tsx" | "rs" | "go" | "java")
+            && !name.contains(".d.")
+    };
+    let mut entries = fs::read_dir(repository.root.join(folder)).into_iter().flatten().flatten();
+    if base.files.is_empty()
+        || !entries.any(|entry| is_written_by_hand(&entry.file_name().to_string_lossy()))
+    {
+        return Ok(false);
+    }
+    is_first_used(
+        repository,
+        base,
+        &changed_code(repository, base, head)?,
+        &import_of(file_name(folder)),
+    )
+}
+
+fn is_first_used(
+    repository: &Repository,
+    base: &Listing,
+    changed_code: &[u8],
+    usage: &str,
+) -> Result<bool> {
+    let is_used =
+        Regex::new(&format!("(?m){usage}")).is_ok_and(|usage| usage.is_match(changed_code));
+    Ok(is_used && !is_in_code_of(repository, base, usage)?)
 }
 
 /// Those of the files that git would ignore with the base's `.gitignore` files.
@@ -121,14 +155,13 @@ fn usages(path: &str, content: &[u8], head: &Listing) -> Vec<String> {
     }
     let mut usages =
         vec![if is_code(path) { format!("/{}{END}", escape(name)) } else { word(name) }];
-    for module in modules {
-        let verbs = "import|import_module|__import__|from|require|require_relative|mod|use";
-        usages.push(format!(
-            "{START}({verbs})[^A-Za-z0-9_](.*[^A-Za-z0-9_])?{}{END}",
-            escape(module)
-        ));
-    }
+    usages.extend(modules.into_iter().map(import_of));
     vec![usages.join("|")]
+}
+
+fn import_of(module: &str) -> String {
+    let verbs = "import|import_module|__import__|from|require|require_relative|mod|use";
+    format!("{START}({verbs})[^A-Za-z0-9_](.*[^A-Za-z0-9_])?{}{END}", escape(module))
 }
 
 fn is_in_code_of(repository: &Repository, tree: &Listing, usage: &str) -> Result<bool> {

@@ -88,6 +88,13 @@ impl IgnoredFiles {
         }
         let mut found = sorter.found;
         for base in bases {
+            for withheld in &mut found.withheld {
+                if withheld.cause == Withholding::BuildOutput
+                    && change::is_new_package(repository, base, head, &withheld.path)?
+                {
+                    withheld.cause = Withholding::FirstUsedByChange;
+                }
+            }
             for withheld in change::unfit_copies(repository, base, head, &found.copies)? {
                 found.copies.retain(|copy| copy.path != withheld.path);
                 found.withheld.push(withheld);

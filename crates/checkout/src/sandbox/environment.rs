@@ -3,11 +3,13 @@
 use std::{
     env,
     ffi::OsStr,
+    fs,
     path::{Path, PathBuf},
 };
 
 use greenproof_core::run::Shard;
 use greenproof_platform::{paths, process};
+use serde_json::Value;
 use tokio::process::Command;
 
 use super::{Job, Sandbox, borrow::PythonEnvironment};
@@ -35,7 +37,7 @@ impl Sandbox {
         if let (Some(copy), Some(_)) = (&python.copy, &python.replaces) {
             command.env("VIRTUAL_ENV", copy);
         }
-        command.envs(&suite.env);
+        command.envs(npm_variables(&self.root.join(&suite.dir.0))).envs(&suite.env);
         for name in SEARCH_PATHS {
             let mut folders = self.search_path(suite, name);
             if name == "PYTHONPATH" {
@@ -97,6 +99,33 @@ impl Sandbox {
         };
         folders.into_iter().map(moved).collect()
     }
+}
+
+/// What `npm test` tells a script about the package in `folder`, if there is one.
+fn npm_variables(folder: &Path) -> Vec<(String, String)> {
+    let manifest = folder.join("package.json");
+    let text = crate::decode(&fs::read(&manifest).unwrap_or_default());
+    let Ok(package) = serde_json::from_str::<Value>(&text) else { return Vec::new() };
+    let mut variables = vec![
+        ("npm_lifecycle_event".to_owned(), "test".to_owned()),
+        ("npm_package_json".to_owned(), paths::slashed(&manifest)),
+        ("INIT_CWD".to_owned(), paths::slashed(folder)),
+    ];
+    let fields = ["name", "version", "config", "engines", "bin"];
+    let mut pending =
+        Vec::from(fields.map(|field| (format!("npm_package_{field}"), &package[field])));
+    while let Some((name, value)) = pending.pop() {
+        match value {
+            Value::Null | Value::Array(_) => {}
+            Value::Object(inner) => {
+                pending.extend(inner.iter().map(|(key, value)| (format!("{name}_{key}"), value)))
+            }
+            Value::String(text) => variables.push((name, text.clone())),
+            other => variables.push((name, other.to_string())),
+        }
+    }
+    variables.retain(|(name, value)| !name.contains(['=', '\0']) && !value.contains('\0'));
+    variables
 }
 
 /// Greenproof's own settings and secrets, and what would lead a tool back to the user's clone.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use greenproof_api::{Error, Result};
-use greenproof_core::git::CommitId;
+use greenproof_core::{git::CommitId, remote::without_credentials};
 use greenproof_platform::files;
 
 use super::{Sandbox, leftovers::drop_bytecode};
@@ -43,7 +43,10 @@ impl Sandbox {
         self.remove_leftovers(last.as_ref(), tree, config)?;
         fs::write(self.beside(LAST_TREE), tree.tree.as_str()).map_err(file_error(&self.folder))?;
 
-        self.match_line_endings(tree)?;
+        if self.may_convert(tree)? {
+            self.match_line_endings(tree)?;
+            self.mask_decrypted_files()?;
+        }
         self.exclude_links(config)
             .and_then(|()| self.place_copies(tree))
             .map_err(file_error(&self.root))?;
@@ -66,6 +69,17 @@ impl Sandbox {
     fn forget(&self) -> io::Result<()> {
         for name in ["tree", super::setup::FILE, super::node_packages::FILE, LAST_COPIES] {
             remove_path(&self.beside(name))?;
+        }
+        Ok(())
+    }
+
+    /// A file that is stored encrypted holds secrets, and the base's are others than the head's.
+    fn mask_decrypted_files(&mut self) -> Result<()> {
+        for path in self.repository.filtered_files_in(&self.root)? {
+            let file = self.root.join(&path);
+            if file.symlink_metadata().is_ok_and(|about| about.is_file() && about.len() < 1 << 20) {
+                self.mask.add_file(&path.to_string_lossy(), &fs::read(file).unwrap_or_default());
+            }
         }
         Ok(())
     }
@@ -199,6 +213,12 @@ fn write_git_folder(
         "sha1" => "repositoryformatversion = 0\n".to_owned(),
         _ => format!("repositoryformatversion = 1\n[extensions]\nobjectformat = {format}\n"),
     };
+    // Tests may ask where the code is from. They get no password, and cannot push.
+    for (name, address) in repository.remote_addresses()? {
+        let quoted = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"");
+        let (name, address) = (quoted(name), quoted(&without_credentials(address)));
+        config += &format!("[remote \"{name}\"]\nurl = \"{address}\"\npushurl = /dev/null\n");
+    }
     let mut alternates = Vec::new();
     for objects in repository.own_objects.iter().chain([&repository.objects]) {
         alternates.extend(objects.as_os_str().as_encoded_bytes());

@@ -101,7 +101,8 @@ impl<'a> Toolbox<'a> {
         }
         let folders = self.homes.iter().map(|home| relative(&self.dir, home));
         let path: String = folders.map(|up| format!("$PWD/{up}node_modules/.bin:")).collect();
-        if is_simple {
+        // The shell takes no variable in front of its own word `!`.
+        if is_simple && !text.starts_with('!') {
             format!(r#"PATH="{path}$PATH" {text}"#)
         } else {
             format!(r#"(export PATH="{path}$PATH"; {text})"#)

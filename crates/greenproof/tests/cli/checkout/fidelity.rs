@@ -33,9 +33,10 @@ fn each_file_has_the_line_endings_that_it_has_in_the_clone() {
 #[test]
 fn it_has_the_clones_tags_branch_and_empty_folders() {
     let project = Project::shop_on_a_branch(|project| {
-        let command = "git describe --abbrev=0; git branch --show-current; ls -d logs var/mail";
-        expect_output(project, command, "v1.0\nwork\nlogs\nvar/mail");
+        let command = "git describe --abbrev=0; git branch --show-current; git remote get-url origin; ls -d logs var/mail";
+        expect_output(project, command, "v1.0\nwork\nhttps://example.com/shop\nlogs\nvar/mail");
     });
+    project.git(&["remote", "add", "origin", "https://ann:word@example.com/shop"]);
     shell(&project, "git tag --message One v1.0; mkdir -p logs var/mail");
     project.finish_discount();
     project.check(&[], "pass", &[]);
@@ -167,5 +168,14 @@ fn playwright_is_not_let_to_test_a_site_that_is_running_already() {
         expect_output(project, "grep -cw reuseExistingServer playwright.config.js", "0");
     });
     project.finish_discount();
+    project.check(&[], "pass", &[]);
+}
+
+#[test]
+fn a_suite_gets_the_variables_that_npm_sets() {
+    let project = Project::shop_on_a_branch(|project| {
+        project.write("package.json", r#"{"version": "1.2.0", "config": {"port": 80}}"#);
+    });
+    expect_output(&project, "echo $npm_package_version $npm_package_config_port", "1.2.0 80");
     project.check(&[], "pass", &[]);
 }

@@ -130,3 +130,12 @@ fn a_base_that_cannot_run_by_its_configuration_runs_by_the_mended_one() {
     project.replace("cart.sh", "SHIPPING=5", "SHIPPING=6");
     assert_eq!(project.verify(&[])["reasons"][0]["code"], "regression");
 }
+
+#[test]
+fn a_new_package_that_is_named_like_build_output_is_to_be_committed() {
+    let project = Project::shop_on_a_branch(|project| project.write(".gitignore", "lib/\n"));
+    project.write("lib/rates.py", "5");
+    project.write("shop.py", "from lib import rates\n");
+    project.replace("cart.sh", "SHIPPING=5", "SHIPPING=$(cat lib/rates.py)");
+    project.run(&["check"]).exits(1).says("regression").says("git add --force lib");
+}

@@ -131,3 +131,13 @@ fn each_side_gets_the_python_packages_that_it_declares() {
     project.write("requirements.txt", "rates==7\n");
     project.run(&["check"]).exits(1).says("run_incomplete").says("the change alters dependencies");
 }
+
+#[test]
+fn a_worktree_may_link_to_the_main_one_s_packages() {
+    let project = shop_with_node_modules(|project| project.write("node_modules/rates/north", "5"));
+    project.git(&["worktree", "add", "--quiet", "-b", "side", "../side"]);
+    let side = project.at(project.outside("side"));
+    symlink(project.root.join("node_modules"), side.root.join("node_modules")).unwrap();
+    side.finish_discount();
+    side.check(&[], "pass", &[]);
+}

@@ -83,3 +83,18 @@ fn a_run_that_fills_the_disk_is_kept_and_the_next_is_refused() {
     let outcome = Outcome::of(&mut command).exits(1).says("US-0001  pass");
     assert_eq!(format!("{outcome}").matches("No run can be stored in").count(), 2, "{outcome}");
 }
+
+#[test]
+fn the_secrets_of_an_encrypted_file_are_masked_on_both_sides() {
+    let project = Project::shop_on_a_branch(|project| {
+        for step in ["clean", "smudge"] {
+            project.git(&["config", &format!("filter.cipher.{step}"), "tr a-z n-za-m"]);
+        }
+        project.write(".gitattributes", "vault filter=cipher\n");
+        project.write("vault", "API_TOKEN=first-hidden-value\n");
+        project.replace(".greenproof.toml", "command = \"", "command = \"cat vault; exit 1; ");
+    });
+    project.replace("vault", "first", "second");
+    let checked = project.run(&["check"]).exits(1).says("API_TOKEN={{API_TOKEN}}");
+    assert!(!checked.to_string().contains("hidden-value"), "{checked}");
+}
