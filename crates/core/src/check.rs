@@ -38,6 +38,8 @@ pub struct CheckFacts<'a> {
     /// The best proof for each text that failed on the base's code.
     pub red_proofs: &'a BTreeMap<Fingerprint, RedProof>,
     pub changes_product: bool,
+    /// The head's tests ran by its own test script, since they do not pass by the base's.
+    pub runs_by_own_script: bool,
 }
 
 pub fn grade_check(facts: &CheckFacts, sources: &Sources, rules: &Rules) -> CheckVerdict {
@@ -53,6 +55,15 @@ pub fn grade_check(facts: &CheckFacts, sources: &Sources, rules: &Rules) -> Chec
     let runs =
         ChangeRuns { head, base: Some(base), locks, red_proofs, reported_tests: &BTreeSet::new() };
     let mut findings = grade_change(&runs, sources, rules);
+    if facts.runs_by_own_script {
+        let message = "The change alters how the tests are started, and they do not pass as the base starts them.";
+        findings.raise(Finding::new(
+            Code::HarnessChanged,
+            Subject::Change,
+            message,
+            NextStep::UndoOrApprove,
+        ));
+    }
     let TestCounts { added, fail_without_change, .. } = findings.tests;
     if facts.changes_product
         && added > 0

@@ -22,6 +22,8 @@ pub(super) struct Configuration {
     pub new_checks: Vec<String>,
     /// The base's configuration, if this is the head's and stands in for it.
     pub replaces: Option<String>,
+    /// It comes from the project's own scripts, and no file of the change is reviewed for it.
+    pub is_detected: bool,
 }
 
 impl Configuration {
@@ -53,6 +55,7 @@ impl Configuration {
                 toml: detected.toml,
                 warning,
                 new_checks: detected.new_checks,
+                is_detected: true,
                 ..Self::default()
             });
         };
@@ -72,6 +75,7 @@ impl Configuration {
             return Ok(Self {
                 toml: detected.toml,
                 new_checks: detected.new_checks,
+                is_detected: true,
                 ..Self::default()
             });
         }
@@ -84,27 +88,41 @@ impl Configuration {
             toml: detected.toml,
             warning: Some(warning),
             new_checks: detected.new_checks,
-            replaces: None,
+            ..Self::default()
         })
     }
 
-    /// The head's own file, if that differs. It serves where the tests cannot run by this one, since
-    /// it may be the very repair. Like every change to that file, it then needs a review.
+    /// The head's own file or test script, if that differs. It serves where the tests cannot run by
+    /// this one, since it may be the very repair. It then needs a review.
     pub fn mended(&self, checker: &Checker, head: &Listing) -> Option<Self> {
-        let toml = file_with_suites(checker, head).ok()??;
+        let (toml, source) = match file_with_suites(checker, head).ok()? {
+            Some(toml) => (toml, CONFIG_FILE),
+            None if self.is_detected => {
+                let detected = suggest_for_tree(&checker.data.repository, head, head);
+                detected.suites.first()?;
+                (detected.toml, "test script")
+            }
+            None => return None,
+        };
         if text_of(&toml).fingerprint == text_of(&self.toml).fingerprint {
             return None;
         }
         let warning = format!(
-            "The tests do not run as the base has it, so they ran by this change's {CONFIG_FILE}."
+            "The tests do not pass as the base runs them, so they ran by this change's {source}."
         );
         Some(Self {
             toml,
             trusted: self.trusted.clone(),
             warning: Some(warning),
-            new_checks: Vec::new(),
+            new_checks: self.new_checks.clone(),
             replaces: Some(self.toml.clone()),
+            is_detected: self.is_detected,
         })
+    }
+
+    /// Whether the change chose how its tests are run, by its own test script.
+    pub fn is_own_script(&self) -> bool {
+        self.is_detected && self.replaces.is_some()
     }
 
     pub fn parse(&self) -> Result<Config> {

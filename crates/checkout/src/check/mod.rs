@@ -12,7 +12,7 @@ use greenproof_api::{Result, exchange::WorkspaceRules};
 use greenproof_core::{
     check::{CheckFacts, CheckVerdict, grade_check},
     evidence::KnownBase,
-    findings::Grade,
+    findings::{Code, Grade},
     git::CommitId,
     run::{RecordedBy, Shard},
 };
@@ -21,6 +21,7 @@ pub use self::history::{CheckedCommit, check_history};
 use self::{configuration::Configuration, locks::LockFile, run_log::RunLog};
 use crate::{
     Repository,
+    config::Config,
     data_folder::WorktreeData,
     examine::{BaseSide, Examiner, HeldTexts, Scope, WantedProofs},
     facts::Exemption,
@@ -67,14 +68,17 @@ impl Checker {
         if let Some(unchanged) = sides.without_change() {
             return Ok(unchanged);
         }
-        let configuration = Configuration::choose(self, &sides, &sides.head, None)?;
+        let mut configuration = Configuration::choose(self, &sides, &sides.head, None)?;
         let mut log = RunLog::load(&self.data.folder, &sides.base.tree);
         let mut locks = LockFile::load(&self.data, &sides.base.tree)?;
-        let mut mended = configuration.mended(self, &sides.head);
-        let was_needed = |new: &mut Configuration| {
-            (&new.toml, &new.replaces) == (&log.configuration.toml, &log.configuration.replaces)
-        };
-        let mut configuration = mended.take_if(was_needed).unwrap_or(configuration);
+        // A file that was needed last time is tried first, or each check would run the base twice.
+        if log.configuration.replaces.as_ref() == Some(&configuration.toml)
+            && let Some(mended) = configuration.mended(self, &sides.head)
+            && !mended.is_detected
+            && mended.toml == log.configuration.toml
+        {
+            configuration = mended;
+        }
         let mut checked = loop {
             let config = configuration.parse()?;
             let ignored = lab.find_ignored_files(&[&sides.base], &config)?;
@@ -82,9 +86,18 @@ impl Checker {
             lab.furnish(&[&sides.base], ignored, &config);
             self.examine(&mut lab, &sides, &mut log, &mut locks, false).await?;
             let checked = self.grade(&sides, &log, &locks)?;
-            match mended.take() {
-                Some(next) if checked.verdict.could_not_run() => configuration = next,
-                _ => break checked,
+            // An old test that the base's command shows to be broken is so, whatever the head's says.
+            let has = |code| checked.verdict.reasons.iter().any(|reason| reason.code == code);
+            let may_need_it =
+                has(Code::RunIncomplete) || (has(Code::Failed) && log.configuration.is_detected);
+            if may_need_it
+                && !has(Code::Regression)
+                && log.configuration.replaces.is_none()
+                && let Some(mended) = log.configuration.mended(self, &sides.head)
+            {
+                configuration = mended;
+            } else {
+                break checked;
             }
         };
         lab.give_back_reserved_room();
@@ -155,12 +168,18 @@ impl Checker {
         let exemption = Exemption::new(&rules.policy, Some(&config))?;
         let (base_facts, head_facts) = (exemption.facts(&sides.base), exemption.facts(&sides.head));
         log.keep_only(base_facts.code, head_facts.code, locks.last_run());
-        let snapshot = |commit: &Option<CommitId>, listing: &Listing| {
-            self.parser.snapshot(commit.clone(), listing.clone(), config.clone())
-        };
         let known = KnownBase::of(&log.evidence(&base_facts), "", Shard::WHOLE, rules);
+        // Each side has a script of its own then, which fits its own folders.
+        let base_config = match &log.configuration.replaces {
+            Some(own) if log.configuration.is_own_script() => Config::parse(own.as_bytes())?,
+            _ => config.clone(),
+        };
         let mut base = BaseSide {
-            snapshot: snapshot(&sides.base_commit, &sides.base),
+            snapshot: self.parser.snapshot(
+                sides.base_commit.clone(),
+                sides.base.clone(),
+                base_config,
+            ),
             fresh_suites: HashSet::new(),
             absent_suites: log.configuration.new_checks.clone(),
             known,
@@ -175,7 +194,11 @@ impl Checker {
             parser: &self.parser,
             policy: &rules.policy,
             scope: Scope::EVERYTHING,
-            head: snapshot(&sides.head_commit, &sides.head),
+            head: self.parser.snapshot(
+                sides.head_commit.clone(),
+                sides.head.clone(),
+                config.clone(),
+            ),
         };
         if let Some(run) = examiner.run_base(&mut base).await? {
             log.add(run);
@@ -226,6 +249,7 @@ impl Checker {
             locks: &locks.locks(),
             red_proofs: &log.red_proofs,
             changes_product: log.changes_product,
+            runs_by_own_script: log.configuration.is_own_script(),
         };
         let mut verdict = grade_check(&facts, &sources, &rules);
         verdict.notes.extend(note_on_copies(&log.copies));

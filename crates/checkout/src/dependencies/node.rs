@@ -7,6 +7,7 @@ use greenproof_core::text::Fingerprint;
 use serde_json::Value;
 
 use crate::{
+    detect::resolve,
     file_name, folders_above,
     git::{Listing, Repository},
     path_in,
@@ -37,11 +38,15 @@ const FIELDS: [&str; 8] = [
 /// What is known of each manifest, lock file and patch, by its blob's id.
 pub(crate) type ManifestCache = HashMap<String, Manifest>;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Manifest {
     /// None if it declares nothing.
     declared: Option<Fingerprint>,
     is_workspace: bool,
+    /// The paths of its `file:` dependencies.
+    local_packages: Vec<String>,
+    /// The words of the scripts that run on an install.
+    install_words: Vec<String>,
 }
 
 /// One tree's manifests, lock files and patches, by path.
@@ -57,17 +62,55 @@ impl NodeManifests {
         for (path, text) in super::read_manifests(repository, tree, is_new)? {
             let name = file_name(path);
             let is_workspace = name == "package.json" && text.contains("\"workspaces\"");
+            let (local_packages, install_words) = own_inputs(name, &text);
             let text = declarations(name, text);
             let declared = if text.is_empty() { None } else { Some(Fingerprint::of([text])) };
-            cache.insert(tree.files[path].object.clone(), Manifest { declared, is_workspace });
+            cache.insert(
+                tree.files[path].object.clone(),
+                Manifest { declared, is_workspace, local_packages, install_words },
+            );
         }
         let mut manifests = BTreeMap::new();
         for (path, entry) in
             tree.files.iter().filter(|(path, _)| is_input(path) && super::is_own(path))
         {
-            manifests.extend(cache.get(&entry.object).map(|manifest| (path.clone(), *manifest)));
+            manifests
+                .extend(cache.get(&entry.object).map(|manifest| (path.clone(), manifest.clone())));
         }
-        Ok(Self(manifests))
+        let mut manifests = Self(manifests);
+        manifests.add_own_files(tree);
+        Ok(manifests)
+    }
+
+    /// An install also copies or reads files of the repository, and these count as declared.
+    fn add_own_files(&mut self, tree: &Listing) {
+        let mut inputs = BTreeMap::new();
+        for (path, manifest) in &self.0 {
+            let folder = folders_above(path).next().unwrap_or_default();
+            // npm links to a folder, where pnpm and Yarn copy it.
+            let links = install_command(tree, self.install_folder(path)).starts_with("npm");
+            let mut pieces: Vec<&[u8]> = Vec::new();
+            for local in manifest.local_packages.iter().filter_map(|local| resolve(folder, local)) {
+                let inside = path_in(&local, "");
+                let below = tree
+                    .files
+                    .range(inside.clone()..)
+                    .take_while(|(file, _)| !links && file.starts_with(&inside));
+                for (file, entry) in tree.files.get_key_value(&local).into_iter().chain(below) {
+                    pieces.extend([file.as_bytes(), entry.object.as_bytes()]);
+                }
+            }
+            for script in manifest.install_words.iter().filter_map(|word| resolve(folder, word)) {
+                pieces.extend(tree.files.get(&script).map(|entry| entry.object.as_bytes()));
+            }
+            if !pieces.is_empty() {
+                pieces.extend(manifest.declared.as_ref().map(AsRef::as_ref));
+                inputs.insert(path.clone(), Fingerprint::of(pieces));
+            }
+        }
+        for (path, manifest) in &mut self.0 {
+            manifest.declared = inputs.get(path).copied().or(manifest.declared);
+        }
     }
 
     /// The folder in which an install makes or reads `path`: the nearest with a lock file, else the
@@ -106,6 +149,8 @@ fn is_input(path: &str) -> bool {
     let name = file_name(path);
     matches!(name, "package.json" | "pnpm-workspace.yaml")
         || LOCK_FILES.iter().any(|(lock, _)| name == *lock)
+        // Prisma's client is generated on an install.
+        || name.ends_with(".prisma")
         || (name.ends_with(".patch") && path.contains("patches/"))
 }
 
@@ -119,6 +164,31 @@ pub(crate) fn install_command(tree: &Listing, folder: &str) -> &'static str {
         return "pnpm install --no-frozen-lockfile";
     }
     "npm install --no-package-lock --no-audit --no-fund"
+}
+
+/// A package's `file:` dependencies, and the words of its install scripts.
+fn own_inputs(name: &str, text: &str) -> (Vec<String>, Vec<String>) {
+    let (mut local_packages, mut words) = (Vec::new(), Vec::new());
+    if name == "package.json" {
+        let package: Value = serde_json::from_str(text).unwrap_or_default();
+        for (_, version) in
+            FIELDS[..3].iter().filter_map(|field| package[field].as_object()).flatten()
+        {
+            local_packages.extend(
+                version.as_str().and_then(|text| text.strip_prefix("file:")).map(String::from),
+            );
+        }
+        for script in ["preinstall", "install", "postinstall"] {
+            words.extend(
+                package["scripts"][script]
+                    .as_str()
+                    .unwrap_or_default()
+                    .split_whitespace()
+                    .map(String::from),
+            );
+        }
+    }
+    (local_packages, words)
 }
 
 fn declarations(name: &str, text: String) -> String {

@@ -18,6 +18,8 @@ pub(crate) type Requirements = BTreeMap<String, Requirement>;
 pub(crate) struct Requirement {
     /// Each as pip takes it, such as `click>=8`.
     pub specifiers: BTreeSet<String>,
+    /// What a lock file says, which has no word on the systems that it is for.
+    pub pins: BTreeSet<String>,
     /// False for a package that only an extra, a group or a lock file names.
     pub is_needed_to_run: bool,
     /// The extras, groups and files that name it. A lock file is none of them.
@@ -65,9 +67,11 @@ pub(crate) fn requirements(
         for (specifier, list) in declared_in(file_name(path), &text) {
             let Some(name) = package_name(&specifier) else { continue };
             let requirement = found.entry(name).or_default();
-            requirement.specifiers.insert(specifier);
             requirement.is_needed_to_run |= list == MAIN && is_own;
-            if list != LOCKED {
+            if list == LOCKED {
+                requirement.pins.insert(specifier);
+            } else {
+                requirement.specifiers.insert(specifier);
                 requirement.lists.insert(list);
             }
         }

@@ -14,16 +14,18 @@ const CHECKERS: &[&str] = &["go vet", "go build", "golangci-lint", "staticcheck"
 pub fn detect(repository: &Repository, found: &mut Found) {
     for project in repository.projects(repository.folders_with(&["go.mod"])) {
         let mut task = Task::read(repository, project.dir);
-        let mut runs =
-            task.take(|_, words| Some(own_options(words.strip_prefix(&["go", "test"])?)));
+        let mut runs = task.take(|variables, words| {
+            let options = own_options(words.strip_prefix(&["go", "test"])?);
+            Some(format!("{}{options}", [variables, &["go", "test"]].concat().join(" ")))
+        });
         runs.dedup();
         if runs.is_empty() {
-            runs.push(String::new());
+            runs.push("go test".to_owned());
         }
-        for options in runs {
+        for start in runs {
             found.suites.push(Suite {
-                command: format!("go test{options}{OPTIONS} ./..."),
-                select: format!("go test{options}{OPTIONS} -run '^('{{tests|}}')$' ./..."),
+                command: format!("{start}{OPTIONS} ./..."),
+                select: format!("{start}{OPTIONS} -run '^('{{tests|}}')$' ./..."),
                 tests: project.globs(&["**/*_test.go"]),
                 harness: project.globs(&["**/testdata/**"]),
                 has_tests: project.own_files().any(|file| file.ends_with("_test.go")),

@@ -24,8 +24,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 pub(crate) use python::PYTHON;
-pub(crate) use repository::is_foreign;
 use repository::{Project, Repository};
+pub(crate) use repository::{is_foreign, resolve};
 
 use crate::git::{self, Listing};
 

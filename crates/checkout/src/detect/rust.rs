@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::repository::{Project, Repository, ancestors, escape, join, parent, resolve};
-use super::shell::is_listed;
+use super::shell::{is_listed, unquote};
 use super::task::Task;
 use super::{Found, Suite};
 
@@ -37,20 +37,21 @@ pub fn detect(repository: &Repository, found: &mut Found) {
 
 fn add_suites(repository: &Repository, project: &Project, found: &mut Found) {
     let mut task = Task::read(repository, project.dir);
-    let mut feature_sets = task.take(|_, words| match words {
+    let mut feature_sets = task.take(|variables, words| match words {
         ["cargo", "test", rest @ ..] | ["cargo", "nextest", "run", rest @ ..] => {
-            Some(features(rest))
+            Some((environment(variables), features(rest)))
         }
         _ => None,
     });
     let mut seen = BTreeSet::new();
     feature_sets.retain(|features| seen.insert(features.clone()));
     if feature_sets.is_empty() {
-        feature_sets.push(String::new());
+        feature_sets.push(Default::default());
     }
     let uses_nextest = repository.has(project.dir, ".config/nextest.toml")
         && repository.is_installed("cargo-nextest");
-    for features in feature_sets {
+    for (env, features) in feature_sets {
+        let first = found.suites.len();
         let options = format!("{OPTIONS}{features}");
         if !uses_nextest {
             let command = format!("cargo test {options}");
@@ -60,11 +61,11 @@ fn add_suites(repository: &Repository, project: &Project, found: &mut Found) {
                 project,
                 Suite { command, select, ..Suite::new("cargo", project) },
             ));
-            continue;
+        } else {
+            found.suites.push(complete(repository, project, nextest(project, &options)));
         }
-        found.suites.push(complete(repository, project, nextest(project, &options)));
         // nextest runs no doctests. A suite without any would leave every run incomplete.
-        if has_doctests(repository, project) {
+        if uses_nextest && has_doctests(repository, project) {
             let command = format!("cargo test --doc {options}");
             found.suites.push(complete(
                 repository,
@@ -72,9 +73,19 @@ fn add_suites(repository: &Repository, project: &Project, found: &mut Found) {
                 Suite { command, ..Suite::new("doctests", project) },
             ));
         }
+        for suite in &mut found.suites[first..] {
+            suite.env.extend(env.clone());
+        }
     }
     task.add_checks(repository, project, CHECKERS, found);
     task.note_the_rest(project, found);
+}
+
+/// Those of a task's variables that have a plain value, by name.
+fn environment(variables: &[&str]) -> Vec<(String, String)> {
+    let plain = variables.iter().filter(|variable| !variable.contains('$'));
+    let pairs = plain.filter_map(|variable| variable.split_once('='));
+    pairs.map(|(name, value)| (name.to_owned(), unquote(value))).collect()
 }
 
 /// The options that choose features, which decide what tests there are.

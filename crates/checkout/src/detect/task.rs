@@ -12,7 +12,7 @@ use super::{
 
 /// They prepare the machine, or only print or tidy up.
 const HOUSEKEEPING: &str = ": . @ codecov coveralls echo exit export find mkdir open pip pip3 printf \
-    rm set source test touch true virtualenv";
+    rm set source touch true virtualenv";
 
 #[derive(Default)]
 pub struct Task {

@@ -24,8 +24,8 @@ pub(super) struct PythonEnvironment {
     pub copy: Option<PathBuf>,
     /// The environment that the user's shell has active, if `copy` stands in for it.
     pub replaces: Option<PathBuf>,
-    /// A folder of packages that go before the installed ones.
-    pub overlay: Option<PathBuf>,
+    /// The folders of code that goes before the installed packages.
+    pub overlays: Vec<PathBuf>,
 }
 
 impl Sandbox {
@@ -72,6 +72,11 @@ impl Sandbox {
             self.mirror(&home, &copy)
                 .map_err(|error| format!("{} cannot be copied: {error}", home.display()))?;
             (python.copy, python.replaces) = (Some(copy), Some(home));
+        }
+        if let Some(home) = &python.copy {
+            python.overlays = self
+                .adopt_installed_projects(home, tree)
+                .map_err(|error| format!("{} cannot be used: {error}", home.display()))?;
         }
         Ok(python)
     }

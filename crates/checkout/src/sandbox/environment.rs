@@ -41,7 +41,7 @@ impl Sandbox {
         for name in SEARCH_PATHS {
             let mut folders = self.search_path(suite, name);
             if name == "PYTHONPATH" {
-                folders.extend(python.overlay.clone());
+                folders.extend(python.overlays.clone());
             }
             if let Some(joined) = env::join_paths(&folders).ok().filter(|_| !folders.is_empty()) {
                 command.env(name, joined);

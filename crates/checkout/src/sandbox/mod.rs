@@ -10,6 +10,7 @@ mod mirror;
 mod node_packages;
 mod process;
 mod python_packages;
+mod python_projects;
 mod reports;
 mod setup;
 mod suite;

@@ -5,6 +5,7 @@ Usage: python install.py REQUEST.json FOLDER. It runs in the project's Python, f
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import json
 import re
@@ -27,6 +28,15 @@ def name_of(specifier: str) -> str:
 def is_local(package: Distribution) -> bool:
     """Whether it is installed from a folder, as the project itself and its neighbours are."""
     return "dir_info" in (package.read_text("direct_url.json") or "")
+
+
+def applies(specifier: str) -> bool:
+    """False if its marker is for another system. Where that cannot be told here, pip will."""
+    _, _, marker = specifier.partition(";")
+    for module in ("packaging.markers", "pip._vendor.packaging.markers"):
+        with contextlib.suppress(ImportError, ValueError):
+            return not marker or bool(importlib.import_module(module).Marker(marker).evaluate())
+    return True
 
 
 def find_pip() -> list[str]:
@@ -91,15 +101,17 @@ def main() -> None:
     for package in distributions():
         installed.setdefault(name_of(package.metadata["Name"] or ""), package)
 
+    declared = request["needed"] + request["optional"]
+    needed = {name_of(specifier) for specifier in request["needed"] if applies(specifier)}
+    # A marker has come between this system and a package that the product needs.
+    excluded = {name_of(specifier) for specifier in request["needed"]} - needed
     specifiers = []
-    for specifier in request["needed"] + request["optional"]:
+    for specifier in declared:
         name = name_of(specifier)
-        if name in installed:
-            if not is_local(installed[name]):
-                specifiers.append(specifier)
-        elif specifier in request["needed"]:
+        is_wanted = not is_local(installed[name]) if name in installed else name in needed
+        if is_wanted and name not in excluded:
             specifiers.append(specifier)
-    dropped = set()
+    dropped = excluded & set(installed)
     for name, lists in request["dropped"].items():
         is_in_use = any(others and set(others) <= set(installed) for others in lists)
         if name in installed and not is_in_use:

@@ -106,6 +106,7 @@ impl Sandbox {
                     &mut request.optional
                 };
                 list.extend(requirement.specifiers.iter().cloned());
+                request.optional.extend(requirement.pins.iter().cloned());
             }
             // What the change is the first to declare may have served the base's tests too.
             if other.tree != self.working_tree.tree {

@@ -155,7 +155,7 @@ impl Sandbox {
                 }
                 self.python_overlays.insert(overlay.folder.clone());
             }
-            python.overlay = Some(overlay.folder);
+            python.overlays.push(overlay.folder);
         }
         Ok(Ok(python))
     }

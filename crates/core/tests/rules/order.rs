@@ -55,6 +55,7 @@ fn shuffled_inputs_give_the_same_bytes() {
         Code::ReleaseChanged,
         Code::TestWeakened,
         Code::HarnessEdited,
+        Code::FilesCopied,
     ];
     assert!(unseen.is_subset(&BTreeSet::from(others)), "{unseen:?}");
 }

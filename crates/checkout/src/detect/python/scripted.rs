@@ -61,6 +61,28 @@ pub fn without_interpreter<'w, 'a>(mut words: &'w [&'a str]) -> &'w [&'a str] {
     words
 }
 
+/// The variables, and those that stand for the options of Python itself, such as `-W error`.
+fn with_interpreter_options(variables: &[&str], words: &[&str]) -> Vec<String> {
+    let start = &words[..words.len() - without_interpreter(words).len()];
+    let mut rest = start.iter().skip_while(|word| !file_name(word).starts_with("python"));
+    let (mut variables, mut warnings) = (owned(variables), Vec::new());
+    while let Some(word) = rest.next() {
+        let (option, attached) = word.split_at_checked(2).unwrap_or((word, ""));
+        let mut value =
+            || unquote(if attached.is_empty() { rest.next().unwrap_or(&"") } else { attached });
+        match option {
+            "-W" => warnings.push(value()),
+            "-X" if value() == "dev" => variables.push("PYTHONDEVMODE=1".to_owned()),
+            "-O" => variables.push(format!("PYTHONOPTIMIZE={}", word.len() - 1)),
+            _ => {}
+        }
+    }
+    if !warnings.is_empty() {
+        variables.push(format!("PYTHONWARNINGS={}", quote(&warnings.join(","))));
+    }
+    variables
+}
+
 /// The options of `coverage run`, and what it runs.
 fn split_coverage<'w, 'a>(words: &'w [&'a str]) -> (Option<&'w [&'a str]>, &'w [&'a str]) {
     let [tool, "run", rest @ ..] = words else { return (None, words) };
@@ -74,16 +96,13 @@ fn split_coverage<'w, 'a>(words: &'w [&'a str]) -> (Option<&'w [&'a str]>, &'w [
 
 impl PytestRun {
     pub fn read(project: &Project, variables: &[&str], words: &[&str]) -> Option<Self> {
+        let variables = with_interpreter_options(variables, words);
         let (coverage, words) = split_coverage(without_interpreter(words));
         let (program, rest) = words.split_first()?;
         if !matches!(file_name(program), "pytest" | "py.test") {
             return None;
         }
-        let mut run = Self {
-            variables: owned(variables),
-            under_coverage: coverage.map(owned),
-            ..Self::default()
-        };
+        let mut run = Self { variables, under_coverage: coverage.map(owned), ..Self::default() };
         for (word, value) in options(rest) {
             if let Some(path) = tracked_path(project, word) {
                 run.paths.push(path);
@@ -114,7 +133,7 @@ impl UnittestRun {
         for (word, value) in options(rest) {
             arguments.extend([word].into_iter().chain(value).map(String::from));
         }
-        Some(Self { variables: owned(variables), arguments })
+        Some(Self { variables: with_interpreter_options(variables, words), arguments })
     }
 }
 

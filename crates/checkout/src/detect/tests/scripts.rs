@@ -241,10 +241,14 @@ fn a_change_can_add_a_part_and_cannot_drop_or_narrow_one() {
     let rows: &[(&str, &str, &[&str])] = &[
         ("npm run a && npm run b", "npm run b", &[a, b]),
         ("npm run a", "npm run b && npm run a", &[a, "node-2: node --test b"]),
-        ("node --test && xo && tsd", "node --test b", &["node: node --test", "xo? xo", "tsd? tsd"]),
+        (
+            "node --test && xo && tsd",
+            "node --test b",
+            &["node: node --test", "xo? xo", "tsd? tsd", "new-node? node --test b"],
+        ),
         ("xo", "xo && tsd", &["xo? xo", "tsd? tsd"]),
         ("xo .", "xo lib", &["xo? xo .", "xo-2? xo lib"]),
-        ("node --test", "mocha", &["node: node --test"]),
+        ("node --test", "mocha", &["node: node --test", "new-mocha? mocha --no-bail"]),
     ];
     for (base, head, expected) in rows {
         let toml = to_suggestion(with_new_suites(parts(base), parts(head))).toml;

@@ -71,6 +71,10 @@ fn python_is_run_as_the_project_runs_it() {
             ],
             &["django: DJANGO_SETTINGS_MODULE=t.s python3 -m django test --noinput"],
         ),
+        (
+            &["pytest.ini", TEST, "Makefile: test:\n\tpython -W error -X dev -m pytest"],
+            &["pytest: PYTHONDEVMODE=1 PYTHONWARNINGS=error python3 -m pytest --rootdir=."],
+        ),
         (&["pytest.ini", TEST, "Makefile: test:\n\tcd api && pytest more"], &[plain]),
         // A folder with only requirements is no project, and what `testpaths` take in is the root's.
         (&["pytest.ini", TEST, "profiler/requirements.txt", "profiler/test_speed.py"], &[plain]),
@@ -130,7 +134,12 @@ fn a_task_s_options_and_checks_are_kept_for_go_and_rust() {
         notes.len() == 1 && notes[0].starts_with("`./smoke.sh` of the tests in Makefile"),
         "{notes:?}"
     );
-    let cargo = only_suite(&["Cargo.toml", "justfile: test:\n  cargo test --all-features"]);
+    let go = "Makefile: test:\n\tgo test ./...\n\tGOARCH=386 go test ./...\n\ttest -z \"$$(gofmt -l .)\"";
+    let Written { suites, notes, .. } = written(&["go.mod", "a_test.go", go]);
+    assert_eq!(outline(&suites), ["go: go test ./...", "go-2: GOARCH=386 go test ./..."]);
+    assert!(notes[0].contains("gofmt"), "{notes:?}");
+    let cargo = only_suite(&["Cargo.toml", "justfile: test:\n  TZ=UTC cargo test --all-features"]);
+    assert_eq!(cargo.env["TZ"], "UTC");
     assert!(cargo.command.ends_with(" --all-features"), "{}", cargo.command);
 }
 

@@ -63,6 +63,9 @@ fn each_side_gets_the_node_packages_that_it_declares() {
         depend_on(&project, dependencies);
         project.check(&[], "fail", &["regression"]);
     }
+    depend_on(&project, json!({ "rates": "file:rates-5.tgz" }));
+    project.write("rates-5.tgz", fs::read(project.root.join("rates-6.tgz")).unwrap());
+    project.check(&[], "fail", &["regression"]);
     depend_on(&project, json!({ "rates": "file:rates-7.tgz" }));
     project.run(&["check"]).exits(1).says("run_incomplete").says("the change alters dependencies");
     assert_eq!(project.read("node_modules/rates/north"), "5");
@@ -121,6 +124,8 @@ fn each_side_gets_the_python_packages_that_it_declares() {
     let project = shop_with_venv();
     project.write("requirements.txt", "rates==6\n");
     project.run(&["check"]).exits(1).says("regression").says("assert 6 == 5");
+    project.write("requirements.txt", "rates==5; sys_platform == 'win32'\n");
+    project.run(&["check"]).exits(1).says("regression").says("drops rates from the dependencies");
     project.write("requirements.txt", "");
     project.run(&["check"]).exits(1).says("regression").says("drops rates from the dependencies");
     project.write("pyproject.toml", "project.optional-dependencies.north = ['rates==5']\n");
@@ -140,4 +145,26 @@ fn a_worktree_may_link_to_the_main_one_s_packages() {
     symlink(project.root.join("node_modules"), side.root.join("node_modules")).unwrap();
     side.finish_discount();
     side.check(&[], "pass", &[]);
+}
+
+#[test]
+fn a_project_that_is_installed_has_each_side_s_code_and_entry_points() {
+    let project = shop_with_venv();
+    let script = r#"cd .venv/lib/*/site-packages; mkdir till-1.dist-info; echo 'def main(): print(5)' >till.py
+        echo "{\"url\": \"file://$OLDPWD/till\", \"dir_info\": {}}" >till-1.dist-info/direct_url.json
+        printf '#!/bin/sh\nexec "${0%%till}python" -c "import till; till.main()"' >../../../bin/till
+        chmod +x ../../../bin/till"#;
+    shell(&project, script);
+    project.write("till/src/till.py", "def main(): print(5)\ndef other(): print(6)\n");
+    project.write("till/pyproject.toml", "project.scripts.till = 'till:main'\n");
+    let test = "import subprocess\n\ndef test_till():\n    assert subprocess.getoutput('.venv/bin/till') == '5'\n";
+    project.write("test_cart.py", test);
+    project.commit("Add a till");
+    for (file, old, new) in
+        [("till/src/till.py", "print(5)", "print(6)"), ("till/pyproject.toml", ":main", ":other")]
+    {
+        project.replace(file, old, new);
+        project.run(&["check", "--base", "HEAD"]).exits(1).says("regression").says("'6' == '5'");
+        project.git(&["checkout", file]);
+    }
 }

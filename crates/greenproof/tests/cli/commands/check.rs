@@ -274,6 +274,14 @@ fn what_a_change_adds_to_the_test_script_has_to_pass() {
     for script in ["node --test && node smoke.js", "STRICT=1 node --test"] {
         set_script(script);
         let verdict = project.run(&["check", "--json"]).exits(1).json();
-        assert_eq!(verdict["reasons"][0]["code"], "failed", "{verdict:#}");
+        assert_eq!(verdict["verdict"], "fail", "{verdict:#}");
     }
+
+    // What passes only by the change's own script goes to a person.
+    set_script("NEW=1 node --test");
+    project.write(
+        "test/b.test.js",
+        "require('node:test')('b', () => require('assert').ok(process.env.NEW));",
+    );
+    project.check(&[], "needs_review", &["harness_changed"]);
 }

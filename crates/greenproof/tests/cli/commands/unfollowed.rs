@@ -40,5 +40,5 @@ fn an_example_that_is_run_from_a_readme_cannot_be_made_to_fit() {
         ("tests/test_sum.py", "def test_sum():\n    assert sum([1]) == 1\n"),
     ]);
     project.replace("README.md", "25", "20");
-    project.check(&[], "needs_review", &["harness_changed"]);
+    project.check(&[], "needs_review", &["test_changed"]);
 }

@@ -1,0 +1,107 @@
+//! The repository's own projects, as they are installed in the copy of a virtual environment. An
+//! install fixes their entry points and, unless it is editable, their code. Each tree needs its own.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use greenproof_platform::{files, paths};
+use serde_json::Value;
+
+use super::Sandbox;
+use crate::{git::Listing, path_in, remove_path};
+
+impl Sandbox {
+    /// Returns the checkout's folders that must go before the installed code.
+    pub(super) fn adopt_installed_projects(
+        &self,
+        home: &Path,
+        tree: &Listing,
+    ) -> io::Result<Vec<PathBuf>> {
+        let mut sources = Vec::new();
+        for record in install_records(home) {
+            let origin = fs::read(record.join("direct_url.json")).unwrap_or_default();
+            let origin: Value = serde_json::from_slice(&origin).unwrap_or_default();
+            let Some(folder) = origin["url"].as_str().and_then(|url| self.folder_in_clone(url))
+            else {
+                continue;
+            };
+            if origin["dir_info"].is_object() && origin["dir_info"]["editable"] != true {
+                let src = path_in(&folder, "src");
+                sources.push(self.root.join(if tree.has(&src) { &src } else { &folder }));
+            }
+            let manifest = path_in(&folder, "pyproject.toml");
+            let mut sides = self.bases.iter().chain([&self.working_tree]);
+            if sides.any(|side| side.files.get(&manifest) != tree.files.get(&manifest)) {
+                let text = crate::decode(&fs::read(self.root.join(&manifest)).unwrap_or_default());
+                write_entry_points(&toml::from_str(&text).unwrap_or_default(), &record, home)?;
+            }
+        }
+        Ok(sources)
+    }
+
+    fn folder_in_clone(&self, url: &str) -> Option<String> {
+        let folder = url::Url::parse(url).ok()?.to_file_path().ok()?;
+        let roots = [&self.repository.root, self.repository.main_root()];
+        roots.iter().find_map(|root| folder.strip_prefix(root).ok().map(paths::slashed))
+    }
+}
+
+/// The `.dist-info` folders of an environment.
+fn install_records(home: &Path) -> Vec<PathBuf> {
+    let children = |folder: PathBuf| {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let libraries = children(home.join("lib")).chain(cfg!(windows).then(|| home.join("Lib")));
+    let packages = libraries.flat_map(|library| children(library.join("site-packages")));
+    packages.filter(|path| path.extension() == Some("dist-info".as_ref())).collect()
+}
+
+/// Writes what an install would for the entry points of this `pyproject.toml`, if it states them all.
+fn write_entry_points(manifest: &Value, record: &Path, home: &Path) -> io::Result<()> {
+    let project = &manifest["project"];
+    let mut dynamic = project["dynamic"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let is_elsewhere = dynamic.any(|field| field.ends_with("scripts") || field == "entry-points")
+        || ["scripts", "plugins"].iter().any(|key| manifest["tool"]["poetry"][key].is_object());
+    if !project.is_object() || is_elsewhere {
+        return Ok(());
+    }
+    let mut groups =
+        vec![("console_scripts", &project["scripts"]), ("gui_scripts", &project["gui-scripts"])];
+    for (group, points) in project["entry-points"].as_object().into_iter().flatten() {
+        groups.push((group, points));
+    }
+    let mut text = String::new();
+    for (group, points) in groups {
+        text += &format!("[{group}]\n");
+        for (name, target) in points.as_object().into_iter().flatten() {
+            let target = target.as_str().unwrap_or_default();
+            text += &format!("{name} = {target}\n");
+            // Windows has programs in place of scripts, which only an installer can make.
+            if group == "console_scripts"
+                && !cfg!(windows)
+                && !name.contains('/')
+                && !name.starts_with('.')
+            {
+                write_script(&home.join("bin").join(name), target)?;
+            }
+        }
+    }
+    fs::write(record.join("entry_points.txt"), text)
+}
+
+/// `target` is as in `shop.cli:main`.
+fn write_script(path: &Path, target: &str) -> io::Result<()> {
+    const PROGRAM: &str = "import sys, importlib.metadata as m; sys.argv.pop(0); sys.path.pop(0); \
+                           sys.exit(m.EntryPoint(\"\", sys.argv.pop(1), \"\").load()())";
+    let target = shlex::try_quote(target).unwrap_or_default();
+    remove_path(path)?;
+    let mut file = File::create(path)?;
+    writeln!(
+        file,
+        "#!/bin/sh\nexec \"$(dirname \"$0\")/python\" -c '{PROGRAM}' \"$0\" {target} \"$@\""
+    )?;
+    files::set_mode(&file, 0o700)
+}
