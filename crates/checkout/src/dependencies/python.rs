@@ -90,7 +90,9 @@ fn declared_in(name: &str, text: &str) -> Vec<Declared> {
         _ if name.ends_with(".lock") => in_lock_file(&toml()),
         _ => {
             let list = if name == "requirements.txt" { MAIN } else { name };
-            text.lines().map(|line| (specifier_of_line(line), list.to_owned())).collect()
+            text.split(['\n', '\r'])
+                .map(|line| (specifier_of_line(line), list.to_owned()))
+                .collect()
         }
     }
 }
@@ -301,6 +303,7 @@ mod tests {
                 "setup(install_requires=['a[x]', # it's new\n \"b\"], name='c')",
                 "a[x]! b!",
             ),
+            ("requirements.txt", "# x\ra\rb", "a! b!"),
             ("uv.lock", lock, "a==1"),
             ("Pipfile", "packages = { a = '*' }\ndev-packages = { b = '==1' }", "a! b==1"),
             ("pyproject.toml", "[[", ""),

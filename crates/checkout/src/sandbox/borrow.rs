@@ -9,7 +9,7 @@ use std::{
 use greenproof_platform::{files, paths};
 use walkdir::WalkDir;
 
-use super::{Sandbox, mirror::Mirror, python_packages::starts_python_from_path};
+use super::{Sandbox, mirror::Mirror, python_packages::may_start_python_from_path};
 use crate::{
     config::Suite, credentials, file_name, git::Listing, ignored::WithheldPath, remove_path,
 };
@@ -66,7 +66,7 @@ impl Sandbox {
                 .map_err(|error| format!("{link} cannot be borrowed from your clone: {error}"))?;
         }
         if let Some(home) =
-            active.filter(|_| python.copy.is_none() && starts_python_from_path(suite))
+            active.filter(|_| python.copy.is_none() && may_start_python_from_path(suite, tree))
         {
             let copy = self.beside("environment");
             self.mirror(&home, &copy)

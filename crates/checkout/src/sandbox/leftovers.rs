@@ -1,7 +1,7 @@
 //! Removes what earlier runs left in the checkout, so that no tree's build output decides another's
 //! result. Only what is known to follow its sources stays, and that keeps builds warm.
 
-use std::{fs, io, path::Path};
+use std::{collections::BTreeSet, fs, io, path::Path};
 
 use greenproof_api::Result;
 use greenproof_platform::paths;
@@ -40,7 +40,17 @@ impl Sandbox {
     ) -> Result<()> {
         let leftovers = self.repository.untracked_in(&self.root)?;
         let names: Vec<String> = leftovers.iter().map(|path| paths::slashed(path)).collect();
-        let mut kept = self.switch_node_modules(&names, tree, config)?;
+        let mut installed: BTreeSet<String> =
+            names.iter().filter(|path| file_name(path) == "node_modules").cloned().collect();
+        // Those of a package that this tree lacks lie within a folder that is a leftover as a whole.
+        for path in last.iter().flat_map(|last| last.files.keys()) {
+            if let Some(folder) = path.strip_suffix("/package.json") {
+                installed.insert(format!("{folder}/node_modules"));
+            }
+        }
+        installed
+            .retain(|path| self.holds(path) && !tree.has(path) && self.is_within_checkout(path));
+        let mut kept = self.switch_node_modules(&installed, tree, config)?;
         for suite in config.suites() {
             kept.extend(suite.link.iter().chain(&suite.keep).map(|path| path.0.clone()));
         }

@@ -3,7 +3,11 @@
 //! While no tree declares other packages than the user's working tree, they all share a copy of the
 //! clone's. Otherwise each has an install of its own, which is set aside while another tree runs.
 
-use std::{collections::BTreeMap, fs, io, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::PathBuf,
+};
 
 use greenproof_api::Result;
 use greenproof_core::text::Fingerprint;
@@ -51,10 +55,10 @@ impl Install {
 }
 
 impl Sandbox {
-    /// Swaps the checkout's `node_modules` folders for those of `tree`, and returns their paths.
+    /// Swaps the checkout's `installed` folders for those of `tree`, and returns their paths.
     pub(super) fn switch_node_modules(
         &mut self,
-        leftovers: &[String],
+        installed: &BTreeSet<String>,
         tree: &Listing,
         config: &Config,
     ) -> Result<Vec<String>> {
@@ -62,7 +66,7 @@ impl Sandbox {
         let manifests = NodeManifests::read(&self.repository, tree, &mut self.node_manifests)?;
         let (last, wanted) =
             (self.last_packages(), self.wanted_packages(&manifests, tree, config)?);
-        for path in leftovers.iter().filter(|path| file_name(path) == "node_modules") {
+        for path in installed {
             let folder = manifests.install_folder(path);
             let Some(old) = last.get(folder) else { continue };
             if wanted.get(folder) == Some(old) {

@@ -179,10 +179,23 @@ impl Sandbox {
 
 /// Whether the suite's command runs the Python that the shell finds, and not one that a tool manages.
 pub(super) fn starts_python_from_path(suite: &Suite) -> bool {
-    let words: Vec<&str> =
-        suite.command.split(|c: char| c.is_whitespace() || ";&|()".contains(c)).collect();
-    let has = |names: &str| words.iter().any(|word| crate::is_listed(names, word));
-    has("python python3 pytest py.test django-admin coverage")
-        && !has("uv poetry pdm hatch pipenv pixi conda tox nox")
-        && !suite.command.contains("activate")
+    has_word(suite, "python python3 pytest py.test django-admin coverage") && !has_own_python(suite)
+}
+
+/// The same, or it may do so by way of a makefile or a script.
+pub(super) fn may_start_python_from_path(suite: &Suite, tree: &Listing) -> bool {
+    let has_python = || tree.files.keys().any(|path| path.ends_with(".py"));
+    let starts_a_task =
+        has_word(suite, "make just task sh bash") || suite.command.starts_with("./");
+    starts_python_from_path(suite) || (starts_a_task && !has_own_python(suite) && has_python())
+}
+
+fn has_own_python(suite: &Suite) -> bool {
+    has_word(suite, "uv poetry pdm hatch pipenv pixi conda tox nox")
+        || suite.command.contains("activate")
+}
+
+fn has_word(suite: &Suite, words: &str) -> bool {
+    let mut command = suite.command.split(|c: char| c.is_whitespace() || ";&|()".contains(c));
+    command.any(|word| crate::is_listed(words, word))
 }

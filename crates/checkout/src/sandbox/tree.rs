@@ -19,7 +19,8 @@ use crate::{
     remove_path,
 };
 
-const LAST_TREE: &str = "last-tree";
+/// Holds the id of the tree in the checkout. A checkout without it is made anew.
+const LAST_TREE: &str = "checked-out";
 /// Holds the paths of the copies that the checkout was last given, a line each.
 const LAST_COPIES: &str = "last-copies";
 

@@ -207,8 +207,9 @@ impl Observation {
 
     /// The first line of the message, after a colon; nothing if there is no message.
     pub fn gist(&self) -> String {
-        // A doctest's failure begins with the numbers of its lines.
-        let says_something = |line: &&str| line.contains(char::is_alphabetic);
+        // A doctest's failure begins with the numbers of its lines, and Node's may be just `2 == 1`.
+        let says_something =
+            |line: &&str| line.contains(char::is_alphabetic) || line.contains("==");
         let line = self.message.iter().flat_map(|text| text.lines()).find(says_something);
         line.map_or_else(String::new, |line| {
             format!(": {}", line.trim().trim_end_matches('.').chars().take(300).collect::<String>())

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use super::expect_output;
+use super::{expect_output, playwright_package};
 use crate::{
     runners::compiled::{BUILD_GRADLE, java_project, maven_project},
     support::{Project, provided},
@@ -58,6 +58,19 @@ fn javascript_runners() {
         project.write("test/rates.test.js", imports + test);
         assert_misses(&project, "src/rates.json");
     }
+}
+
+#[test]
+fn playwright() {
+    let project = playwright_package("node build.js && playwright test");
+    project.write("playwright.config.js", "module.exports = { testDir: './test' };\n");
+    project.write("build.js", "require('fs').cpSync('src', 'dist', { recursive: true });\n");
+    project.write("src/index.js", "");
+    project.write("src/rates.json", "{}");
+    let test = "const { test, expect } = require('@playwright/test');\n\
+                test('has rates', () => expect(require('fs').existsSync('dist/rates.json')).toBe(true));\n";
+    project.write("test/rates.test.js", test);
+    assert_misses(&project, "src/rates.json");
 }
 
 #[test]

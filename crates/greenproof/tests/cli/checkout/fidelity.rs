@@ -1,6 +1,8 @@
 //! What git does to a clone's files, and what it hides, is so in the checkout too.
 
-use super::{expect_output, shell};
+use std::net::TcpListener;
+
+use super::{expect_output, playwright_package, shell};
 use crate::support::{Project, codes};
 
 #[test]
@@ -161,14 +163,22 @@ fn code_that_changes_while_the_tests_run_gets_no_pass() {
 }
 
 #[test]
-fn playwright_is_not_let_to_test_a_site_that_is_running_already() {
-    let project = Project::shop_on_a_branch(|project| {
-        project.write("playwright.config.js", "reuseExistingServer: true\n");
-        project.replace(".greenproof.toml", "\"unit\"", "\"playwright\"");
-        expect_output(project, "grep -cw reuseExistingServer playwright.config.js", "0");
-    });
-    project.finish_discount();
-    project.check(&[], "pass", &[]);
+fn playwright_does_not_test_a_site_that_is_running_already() {
+    let site = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = site.local_addr().unwrap().port();
+    let project = playwright_package("playwright test");
+    let server =
+        format!("{{ command: 'node server.js', port: {port}, reuseExistingServer: true }}");
+    project.write("playwright.config.js", format!("module.exports = {{ webServer: {server} }};\n"));
+    project.write(
+        "server.js",
+        format!("require('net').createServer().listen({port}, '127.0.0.1');\n"),
+    );
+    let test = "const { test, expect } = require('@playwright/test');\ntest('is up', () => expect(process.pid).toBeTruthy());\n";
+    project.write("test/site.test.js", test);
+    project.commit("Open the shop");
+    project.write("server.js", "throw new Error('broken');\n");
+    project.run(&["check"]).exits(1).says("run_incomplete").says("is already used");
 }
 
 #[test]

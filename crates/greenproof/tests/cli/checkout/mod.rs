@@ -18,3 +18,13 @@ fn shell(project: &Project, script: &str) -> String {
 fn expect_output(project: &Project, command: &str, output: &str) {
     project.write("tests/output_test.sh", format!("check output \"$({command})\" '{output}'\n"));
 }
+
+/// A package with this test script, which has Playwright installed.
+fn playwright_package(script: &str) -> Project {
+    let project = Project::new();
+    project.write(".gitignore", "node_modules\ndist\ntest-results\n");
+    project.write("package.json", serde_json::json!({ "scripts": { "test": script } }).to_string());
+    let packages = concat!(env!("CARGO_MANIFEST_DIR"), "/../web/node_modules");
+    std::os::unix::fs::symlink(packages, project.root.join("node_modules")).unwrap();
+    project
+}

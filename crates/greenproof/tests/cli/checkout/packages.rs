@@ -168,3 +168,42 @@ fn a_project_that_is_installed_has_each_side_s_code_and_entry_points() {
         project.git(&["checkout", file]);
     }
 }
+
+#[test]
+fn the_environment_that_the_shell_has_active_is_copied_too() {
+    let project = shop_with_venv();
+    project.write(
+        ".greenproof.toml",
+        "[[suite]]\nname = 'unit'\ncommand = 'sh run'\nexit_code = true\n",
+    );
+    project.write("run", "python3 -m pytest\n");
+    project.commit("Run the tests by a script");
+    let home = project.root.join(".venv").display().to_string();
+    let path = format!("{home}/bin:{}", std::env::var("PATH").unwrap());
+    let project = project.with_env("VIRTUAL_ENV", &home).with_env("PATH", &path);
+    project.replace("lib/cart.py", "return rates.NORTH", "open(rates.__file__, 'w').close()");
+    project.check(&["--base", "HEAD"], "fail", &["regression"]);
+    assert_eq!(shell(&project, "cat .venv/lib/*/site-packages/rates.py"), "NORTH = 5\n");
+}
+
+#[test]
+fn an_install_that_is_set_aside_keeps_the_packages_of_a_member_that_the_change_deletes() {
+    let project = shop_with_node_modules(|project| {
+        project.write(
+            "package.json",
+            r#"{"workspaces": ["till"], "scripts": {"postinstall": "sh install"}}"#,
+        );
+        project.write("till/package.json", r#"{"name": "till", "dependencies": {}}"#);
+        let install = "mkdir -p node_modules/rates; printf 5 >node_modules/rates/north\n";
+        project.write(
+            "install",
+            format!("{install}[ ! -d till ] || mkdir -p till/node_modules/own\n"),
+        );
+        project.write("node_modules/rates/north", "5");
+    });
+    let project = project.with_env("npm_config_offline", "true");
+    project.git(&["rm", "--quiet", "-r", "till"]);
+    // It fails on the base, where it runs after the head has, only if the member has its packages.
+    expect_output(&project, "ls till/node_modules", "");
+    assert_eq!(project.check(&[], "pass", &[])["tests"]["failWithoutChange"], 1);
+}
