@@ -260,7 +260,7 @@ impl<'a> HarnessJudge<'_, 'a> {
         let (code, message, next) = match &effect {
             Effect::Harmless => (
                 Code::HarnessEdited,
-                format!("{what}, and no older test needs that to pass."),
+                format!("{what}, and no older test depends on that."),
                 NextStep::Nothing,
             ),
             Effect::Untried => (
