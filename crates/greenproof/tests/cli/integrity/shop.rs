@@ -89,8 +89,13 @@ impl Shop {
     pub fn write_manifest(&self) {
         self.write_all(self.stack.files);
         if self.stack.needs_node_modules {
-            let packages = provided("GREENPROOF_TEST_NODE_MODULES");
-            symlink(packages, self.root.join("node_modules")).unwrap();
+            // A link for each package, so that the checkout has no 100 MB to copy in every test.
+            let own = self.root.join("node_modules");
+            std::fs::create_dir(&own).unwrap();
+            for package in std::fs::read_dir(provided("GREENPROOF_TEST_NODE_MODULES")).unwrap() {
+                let package = package.unwrap();
+                symlink(package.path(), own.join(package.file_name())).unwrap();
+            }
         }
     }
 
