@@ -1,6 +1,6 @@
 //! Calls an operation from a clone, supplying what it needs to know of the repository.
 
-use std::{collections::BTreeSet, env, fs};
+use std::{collections::BTreeSet, fs};
 
 use greenproof_api::{
     Client, Context, Error, ErrorCode, Needs, Operation, Result, catalogue,
@@ -129,10 +129,7 @@ pub async fn import_report(
 
 /// What tests that ran in this environment and this clone may have printed.
 fn secrets_around(repository: Option<&Repository>) -> Mask {
-    let mut mask = Mask::default();
-    for (name, value) in env::vars_os() {
-        mask.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
-    }
+    let mut mask = crate::mask_of_environment();
     let files = repository.and_then(|repository| fs::read_dir(&repository.root).ok());
     for file in files.into_iter().flatten().flatten() {
         let name = file.file_name().to_string_lossy().into_owned();

@@ -36,13 +36,17 @@ mod used_ids;
 pub mod verify;
 
 use std::{
+    env,
+    ffi::OsString,
     fs,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use greenproof_api::{Error, ErrorCode};
+use greenproof_core::mask::Mask;
 
+use self::detect::{ancestors, file_name, is_listed, join, parent};
 pub use self::{
     call::{call_from_clone, import_report},
     git::{Repository, Worktree},
@@ -86,22 +90,17 @@ fn remove_path(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|_| fs::remove_dir(path))
 }
 
-/// The last name of a path from git.
-fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+/// The paths in a folder. There are none in one that is missing or cannot be read.
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// The folders above a path from git, from the nearest to the root, which is empty.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])
+fn is_venv(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").exists()
 }
 
-/// `name` within `folder`, which is empty for the root.
-fn path_in(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
-}
-
-/// Whether `word` is one of the words of `list`.
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
+/// Hides the secrets among this process's variables.
+fn mask_of_environment() -> Mask {
+    let text = |text: OsString| text.to_string_lossy().into_owned();
+    Mask::from_environment(env::vars_os().map(|(name, value)| (text(name), text(value))))
 }

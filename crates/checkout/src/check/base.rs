@@ -5,10 +5,10 @@ use std::{fs, path::Path};
 use greenproof_api::{Error, Result};
 use greenproof_core::git::{CommitId, TreeId};
 
-use crate::write_json;
 use crate::{
     data_folder::WorktreeData,
     git::{FETCH_HISTORY, Repository, USUAL_BRANCHES},
+    write_json,
 };
 
 /// How many trees that passed are remembered, and how many commits back one is looked for.

@@ -17,8 +17,7 @@ use greenproof_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::write_json;
-use crate::{data_folder::WorktreeData, file_error};
+use crate::{data_folder::WorktreeData, file_error, write_json};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -7,8 +7,8 @@ use greenproof_api::Result;
 
 use crate::{
     detect::is_foreign,
-    folders_above,
     git::{Listing, Repository},
+    parent,
 };
 
 /// The paths and texts of the product's own files that are `wanted`.
@@ -30,5 +30,5 @@ fn read_manifests<'a>(
 
 /// False for the manifest of an example, a fixture or another project's code.
 fn is_own(path: &str) -> bool {
-    !is_foreign(folders_above(path).next().unwrap_or_default())
+    !is_foreign(parent(path))
 }

@@ -7,10 +7,11 @@ use greenproof_core::text::Fingerprint;
 use serde_json::Value;
 
 use crate::{
+    ancestors,
     detect::resolve,
-    file_name, folders_above,
+    file_name,
     git::{Listing, Repository},
-    path_in,
+    join, parent,
 };
 
 /// Each with the command that installs just what it says.
@@ -86,12 +87,12 @@ impl NodeManifests {
     fn add_own_files(&mut self, tree: &Listing) {
         let mut inputs = BTreeMap::new();
         for (path, manifest) in &self.0 {
-            let folder = folders_above(path).next().unwrap_or_default();
+            let folder = parent(path);
             // npm links to a folder, where pnpm and Yarn copy it.
             let links = install_command(tree, self.install_folder(path)).starts_with("npm");
             let mut pieces: Vec<&[u8]> = Vec::new();
             for local in manifest.local_packages.iter().filter_map(|local| resolve(folder, local)) {
-                let inside = path_in(&local, "");
+                let inside = join(&local, "");
                 let below = tree
                     .files
                     .range(inside.clone()..)
@@ -116,17 +117,17 @@ impl NodeManifests {
     /// The folder in which an install makes or reads `path`: the nearest with a lock file, else the
     /// nearest workspace, else the nearest package.
     pub fn install_folder<'a>(&self, path: &'a str) -> &'a str {
-        let get = |folder: &str, name: &str| self.0.get(&path_in(folder, name));
+        let get = |folder: &str, name: &str| self.0.get(&join(folder, name));
         let is_locked =
             |folder: &&str| LOCK_FILES.iter().any(|(name, _)| get(folder, name).is_some());
         let is_workspace = |folder: &&str| {
             get(folder, "pnpm-workspace.yaml").is_some()
                 || get(folder, "package.json").is_some_and(|package| package.is_workspace)
         };
-        folders_above(path)
+        ancestors(path)
             .find(is_locked)
-            .or_else(|| folders_above(path).find(is_workspace))
-            .or_else(|| folders_above(path).find(|folder| get(folder, "package.json").is_some()))
+            .or_else(|| ancestors(path).find(is_workspace))
+            .or_else(|| ancestors(path).find(|folder| get(folder, "package.json").is_some()))
             .unwrap_or_default()
     }
 
@@ -156,11 +157,11 @@ fn is_input(path: &str) -> bool {
 
 pub(crate) fn install_command(tree: &Listing, folder: &str) -> &'static str {
     for (name, command) in LOCK_FILES {
-        if tree.has(&path_in(folder, name)) {
+        if tree.has(&join(folder, name)) {
             return command;
         }
     }
-    if tree.has(&path_in(folder, "pnpm-workspace.yaml")) {
+    if tree.has(&join(folder, "pnpm-workspace.yaml")) {
         return "pnpm install --no-frozen-lockfile";
     }
     "npm install --no-package-lock --no-audit --no-fund"

@@ -6,9 +6,9 @@ use greenproof_api::Result;
 use toml::{Table, Value};
 
 use crate::{
-    file_name, folders_above,
+    ancestors, file_name,
     git::{Listing, Repository},
-    path_in,
+    join, parent,
 };
 
 /// By the package's normalised name.
@@ -45,9 +45,9 @@ pub(crate) fn requirements(
     tree: &Listing,
     folder: &str,
 ) -> Result<Requirements> {
-    let inside = path_in(folder, "");
+    let inside = join(folder, "");
     let is_wanted = |path: &str| {
-        let (name, parent) = (file_name(path), folders_above(path).next().unwrap_or_default());
+        let (name, own_folder) = (file_name(path), parent(path));
         let is_list = name.ends_with(".txt") && path.contains("requirements");
         let is_manifest = matches!(name, "pyproject.toml" | "setup.cfg" | "setup.py" | "Pipfile");
         let is_lock = matches!(name, "uv.lock" | "poetry.lock" | "pdm.lock" | "Pipfile.lock");
@@ -57,13 +57,13 @@ pub(crate) fn requirements(
                 .is_some_and(|own| own.split('/').any(|part| part.starts_with(word)))
         });
         let is_near =
-            path.starts_with(&inside) || folders_above(&inside).any(|above| above == parent);
+            path.starts_with(&inside) || ancestors(&inside).any(|above| above == own_folder);
         (is_list || is_manifest || is_lock) && is_near && !is_aside
     };
     let mut found = Requirements::new();
     for (path, text) in super::read_manifests(repository, tree, is_wanted)? {
         // A project further down may have an environment of its own.
-        let is_own = folders_above(path).next() == Some(folder);
+        let is_own = ancestors(path).next() == Some(folder);
         for (specifier, list) in declared_in(file_name(path), &text) {
             let Some(name) = package_name(&specifier) else { continue };
             let requirement = found.entry(name).or_default();

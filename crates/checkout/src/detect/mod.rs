@@ -25,7 +25,8 @@ use std::path::Path;
 
 pub(crate) use python::PYTHON;
 use repository::{Project, Repository};
-pub(crate) use repository::{is_foreign, resolve};
+pub(crate) use repository::{ancestors, file_name, is_foreign, join, parent, resolve};
+pub(crate) use shell::is_listed;
 
 use crate::git::{self, Listing};
 

@@ -28,6 +28,7 @@ use greenproof_core::{
 };
 
 use self::results::{add_harness, add_suite};
+pub(crate) use self::unrun::only_compiles;
 use crate::{
     change::Change,
     config::Suite,

@@ -52,10 +52,8 @@ pub(super) fn find(
             older.peek().is_some() && older.all(|test| !answered.contains(&test.text.fingerprint));
         for test in file.tests().iter().filter(|test| !is_old(test) && !test.is_doc_test()) {
             let text = test.text.fingerprint;
-            // Without an `// Output:` line, a Go example is only meant to compile.
-            let only_compiles = test.name.name.starts_with("Example") && path.ends_with(".go");
             if !old_texts.contains(&text)
-                && !only_compiles
+                && !only_compiles(test, path)
                 && !answered.contains(&text)
                 && let Some(location) = tests.location(file.path(), test.line)
             {
@@ -76,6 +74,11 @@ pub(super) fn find(
         test.is_conditional |= conditional.contains(&test.text);
     }
     Ok(unrun)
+}
+
+/// Without an `// Output:` line, a Go example is only meant to compile.
+pub(crate) fn only_compiles(test: &greenproof_syntax::Definition, path: &str) -> bool {
+    test.name.name.starts_with("Example") && path.ends_with(".go")
 }
 
 /// Samples, benchmarks and other projects' code may look like tests.

@@ -15,7 +15,8 @@ use greenproof_core::{
 use crate::{
     config::{Config, Suite},
     data_folder::WorktreeData,
-    detect::{is_foreign, suggest_for_tree},
+    detect::{is_foreign, parent, suggest_for_tree},
+    examine::only_compiles,
     git::Repository,
     ignored::list_of,
     init::{Finding, Health},
@@ -159,15 +160,11 @@ fn find_unrun_tests(
     for tests in suites {
         for file in tests.index.files() {
             let Some(path) = tests.paths.get(file.path()) else { continue };
-            if is_foreign(path.rsplit_once('/').map_or("", |(folder, _)| folder))
-                || !files_run.insert(path)
-            {
+            if is_foreign(parent(path)) || !files_run.insert(path) {
                 continue;
             }
             for test in file.tests().iter().filter(|test| !test.is_doc_test()) {
-                // Without an `// Output:` line, a Go example is only meant to compile.
-                let only_compiles = test.name.name.starts_with("Example") && path.ends_with(".go");
-                if !only_compiles && !texts_run.contains(&test.text.fingerprint) {
+                if !only_compiles(test, path) && !texts_run.contains(&test.text.fingerprint) {
                     unrun.push(format!("{path}:{}", test.line.unwrap_or(1)));
                 }
             }
@@ -207,5 +204,5 @@ fn list(items: &[String]) -> String {
 }
 
 fn warning(message: String, fix: impl Into<String>) -> Finding {
-    Finding { check: "run".to_owned(), status: Health::Warning, message, fix: Some(fix.into()) }
+    Finding::warning("run", message, fix)
 }

@@ -118,7 +118,7 @@ impl Repository {
             return false;
         }
         let link = self.root.join(paths::from_bytes(path));
-        link.is_symlink() && (link.ends_with("node_modules") || link.join("pyvenv.cfg").exists())
+        link.is_symlink() && (link.ends_with("node_modules") || crate::is_venv(&link))
     }
 
     /// Stands for the state and the files' times. The flag is false if a file changed so lately that

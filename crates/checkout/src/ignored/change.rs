@@ -11,7 +11,7 @@ use super::{
     kinds::{extension, is_code, is_dotenv},
 };
 use crate::{
-    file_name, folders_above,
+    ancestors, file_name,
     git::{Listing, Repository, fields},
     inventory::ParseCache,
 };
@@ -148,7 +148,7 @@ fn usages(path: &str, content: &[u8], head: &Listing) -> Vec<String> {
     if matches!(stem, "__init__" | "index" | "mod") {
         modules.clear();
     }
-    for folder in folders_above(path) {
+    for folder in ancestors(path) {
         if !folder.is_empty() && (modules.is_empty() || !head.has(folder)) {
             modules.push(file_name(folder));
         }

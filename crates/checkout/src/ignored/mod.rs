@@ -18,7 +18,7 @@ use greenproof_syntax::{is_named_as_test_support, test_folder};
 
 use self::kinds::{PathKind, extension, is_code, is_dotenv, kind_of_file, kind_of_folder};
 use crate::{
-    config::Config, credentials, data_folder::WorktreeData, file_name, folders_above, git::Listing,
+    config::Config, credentials, data_folder::WorktreeData, file_name, git::Listing, parent,
 };
 
 const MOST_BYTES_OF_A_FILE: u64 = 1 << 20;
@@ -268,7 +268,7 @@ impl Sorter<'_> {
         let stem = name.split('.').next().unwrap_or(name);
         let mut start = path[..path.len() - name.len() + stem.len()].to_owned();
         if matches!(stem, "__init__" | "index") && name != path {
-            let folder = folders_above(path).next().unwrap_or_default();
+            let folder = parent(path);
             if ["py", "js", "ts"].iter().any(|end| self.head.has(&format!("{folder}.{end}"))) {
                 return true;
             }

@@ -40,7 +40,7 @@ impl Finding {
         Self { check: check.to_string(), status, message, fix }
     }
 
-    fn warning(check: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub(crate) fn warning(check: &str, message: impl Into<String>, fix: impl Into<String>) -> Self {
         let problem = Self::of(check, Err(Error::invalid(message).hint(fix)));
         Self { status: Health::Warning, ..problem }
     }

@@ -9,6 +9,7 @@ use wildmatch::WildMatch;
 use super::{Tests, has_extension};
 use crate::{
     config::{Config, Suite},
+    file_name,
     git::{Entry, Listing},
 };
 
@@ -149,8 +150,4 @@ pub(super) fn files_to_search<'a>(
     };
     let files = listing.files.iter().filter(|(path, entry)| entry.is_file() && is_searched(path));
     files.map(|(path, entry)| (suite.local(path), entry)).collect()
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

@@ -11,7 +11,8 @@ use walkdir::WalkDir;
 
 use super::{Sandbox, mirror::Mirror, python_packages::may_start_python_from_path};
 use crate::{
-    config::Suite, credentials, file_name, git::Listing, ignored::WithheldPath, remove_path,
+    config::Suite, credentials, file_name, git::Listing, ignored::WithheldPath, is_venv,
+    remove_path,
 };
 
 /// More is not copied just to find out why a test fails.
@@ -134,10 +135,6 @@ impl Sandbox {
         }
         Ok(())
     }
-}
-
-fn is_venv(folder: &Path) -> bool {
-    folder.join("pyvenv.cfg").exists()
 }
 
 fn place_link(target: &Path, place: &Path) -> io::Result<()> {

@@ -2,16 +2,12 @@
 //! only three things in it can be stale: programs whose source is gone, what build scripts wrote, and
 //! code that a macro made from the files of a folder.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, path::Path};
 
 use greenproof_api::Result;
 
 use super::Sandbox;
-use crate::{file_error, file_name, folders_above, git::Listing, path_in, remove_path};
+use crate::{ancestors, children, file_error, file_name, git::Listing, join, parent, remove_path};
 
 pub(super) fn is_target_folder(folder: &Path) -> bool {
     folder.join(".rustc_info.json").exists()
@@ -33,16 +29,13 @@ impl Sandbox {
             }
             let mut stale = vec![target.join("tmp")];
             // With `--target`, the profiles' folders are one level further down.
-            let folders = children(&target)
-                .into_iter()
-                .flat_map(|top| children(&top).into_iter().chain([top]));
+            let folders = children(&target).flat_map(|top| children(&top).chain([top]));
             for profile in folders.filter(|folder| folder.join(".fingerprint").is_dir()) {
                 // Cargo links each program that it still has a source for to this place again.
-                let programs = children(&profile).into_iter().filter(|file| file.is_file());
+                let programs = children(&profile).filter(|file| file.is_file());
                 stale.extend(programs.filter(|file| !file.ends_with(".cargo-lock")));
                 for unit in
-                    [children(&profile.join(".fingerprint")), children(&profile.join("build"))]
-                        .concat()
+                    children(&profile.join(".fingerprint")).chain(children(&profile.join("build")))
                 {
                     let name = unit.file_name().unwrap_or_default().to_string_lossy();
                     if name.rsplit_once('-').is_some_and(|(package, _)| packages.contains(package))
@@ -67,11 +60,11 @@ impl Sandbox {
     ) -> Result<BTreeSet<String>> {
         let (mut of_macros, mut of_scripts) = (BTreeSet::new(), BTreeSet::new());
         let packages: BTreeSet<&str> =
-            manifests.iter().filter_map(|path| folders_above(path).next()).collect();
+            manifests.iter().filter_map(|path| ancestors(path).next()).collect();
         let mut concerns_all_scripts = false;
         for path in tree.paths_changed_since(last).filter(|path| !path.ends_with(".md")) {
             let came_or_went = last.has(path) != tree.has(path);
-            let owner = folders_above(path).find(|folder| packages.contains(folder));
+            let owner = ancestors(path).find(|folder| packages.contains(folder));
             if !path.ends_with(".rs") {
                 // A build script may read a file anywhere, as in `../proto`.
                 concerns_all_scripts = true;
@@ -88,8 +81,8 @@ impl Sandbox {
             let manifest: toml::Table =
                 crate::decode(&text.unwrap_or_default()).parse().unwrap_or_default();
             let Some(package) = manifest.get("package") else { continue };
-            let folder = folders_above(path).next().unwrap_or_default();
-            let has_script = last.has(&path_in(folder, "build.rs"))
+            let folder = parent(path);
+            let has_script = last.has(&join(folder, "build.rs"))
                 || package.get("build").is_some_and(toml::Value::is_str);
             if of_macros.contains(folder)
                 || (has_script && (concerns_all_scripts || of_scripts.contains(folder)))
@@ -99,8 +92,4 @@ impl Sandbox {
         }
         Ok(names)
     }
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

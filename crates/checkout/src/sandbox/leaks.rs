@@ -9,7 +9,7 @@ use std::{
 use greenproof_platform::paths;
 
 use super::{Sandbox, borrow::PythonEnvironment, python_packages::starts_python_from_path};
-use crate::{config::Suite, detect::PYTHON, git::Listing};
+use crate::{children, config::Suite, detect::PYTHON, git::Listing};
 
 /// A clause that names the leak and its remedy.
 type Leak = String;
@@ -89,10 +89,6 @@ impl Sandbox {
         }
         Ok(())
     }
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn name_of(path: &Path) -> &str {

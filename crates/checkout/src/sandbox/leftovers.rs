@@ -129,7 +129,7 @@ fn remove_except(place: &Path, path: &str, kept: &[String]) -> io::Result<()> {
 }
 
 pub(super) fn is_python_environment(folder: &Path) -> bool {
-    folder.join("pyvenv.cfg").exists()
+    crate::is_venv(folder)
         || folder.file_name().is_some_and(|name| name == ".tox" || name == ".nox")
 }
 

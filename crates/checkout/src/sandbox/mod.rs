@@ -18,7 +18,6 @@ mod tree;
 
 use std::{
     collections::HashSet,
-    env,
     fs::{self, File, TryLockError},
     path::PathBuf,
     time::{Duration, SystemTime},
@@ -35,6 +34,7 @@ use crate::{
     file_error,
     git::{Listing, Repository},
     ignored::IgnoredFiles,
+    mask_of_environment,
 };
 
 #[derive(Debug)]
@@ -125,9 +125,4 @@ impl Sandbox {
     pub fn beside(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
-}
-
-fn mask_of_environment() -> Mask {
-    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-    Mask::from_environment(env::vars_os().map(|(name, value)| (text(name), text(value))))
 }

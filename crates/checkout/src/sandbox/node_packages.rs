@@ -21,7 +21,7 @@ use crate::{
     dependencies::node::{NodeManifests, install_command},
     file_error, file_name,
     git::Listing,
-    path_in, remove_path, write_json,
+    join, remove_path, write_json,
 };
 
 /// Holds the [`Packages`] of each install folder.
@@ -107,8 +107,8 @@ impl Sandbox {
         for (folder, packages) in self.last_packages() {
             let Packages::Installed(_, links) = packages else { continue };
             if suite.link.iter().any(|link| links.contains(&link.0))
-                && tree.has(&path_in(&folder, "package.json"))
-                && !self.holds(&path_in(&folder, &format!("node_modules/{INSTALLED}")))
+                && tree.has(&join(&folder, "package.json"))
+                && !self.holds(&join(&folder, &format!("node_modules/{INSTALLED}")))
             {
                 installs.push(Install {
                     command: install_command(tree, &folder),
@@ -131,7 +131,7 @@ impl Sandbox {
             for link in suite.link.iter().filter(|link| file_name(&link.0) == "node_modules") {
                 links.entry(manifests.install_folder(&link.0)).or_default().push(link.0.clone());
             }
-            let package = path_in(&suite.dir.0, "package.json");
+            let package = join(&suite.dir.0, "package.json");
             if tree.has(&package) {
                 let folder = manifests.install_folder(&package);
                 wanted.insert(folder.to_owned(), Packages::OfSuite(manifests.fingerprint(folder)));
@@ -141,13 +141,13 @@ impl Sandbox {
             let (own, mut differs) = (manifests.fingerprint(folder), false);
             // A base from before the package has no dependencies that the change could alter.
             for other in self.bases.iter().chain([&self.working_tree]) {
-                if other.has(&path_in(folder, "package.json")) {
+                if other.has(&join(folder, "package.json")) {
                     let others =
                         NodeManifests::read(&self.repository, other, &mut self.node_manifests)?;
                     differs |= others.fingerprint(folder) != own;
                 }
             }
-            let is_own = differs && tree.has(&path_in(folder, "package.json"));
+            let is_own = differs && tree.has(&join(folder, "package.json"));
             wanted.insert(
                 folder.to_owned(),
                 if is_own { Packages::Installed(own, links) } else { Packages::Copied },

@@ -11,7 +11,7 @@ use greenproof_platform::{files, paths};
 use serde_json::Value;
 
 use super::Sandbox;
-use crate::{git::Listing, path_in, remove_path};
+use crate::{children, git::Listing, join, remove_path};
 
 impl Sandbox {
     /// Returns the checkout's folders that must go before the installed code.
@@ -29,10 +29,10 @@ impl Sandbox {
                 continue;
             };
             if origin["dir_info"].is_object() && origin["dir_info"]["editable"] != true {
-                let src = path_in(&folder, "src");
+                let src = join(&folder, "src");
                 sources.push(self.root.join(if tree.has(&src) { &src } else { &folder }));
             }
-            let manifest = path_in(&folder, "pyproject.toml");
+            let manifest = join(&folder, "pyproject.toml");
             let mut sides = self.bases.iter().chain([&self.working_tree]);
             if sides.any(|side| side.files.get(&manifest) != tree.files.get(&manifest)) {
                 let text = crate::decode(&fs::read(self.root.join(&manifest)).unwrap_or_default());
@@ -51,11 +51,8 @@ impl Sandbox {
 
 /// The `.dist-info` folders of an environment.
 fn install_records(home: &Path) -> Vec<PathBuf> {
-    let children = |folder: PathBuf| {
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-    };
-    let libraries = children(home.join("lib")).chain(cfg!(windows).then(|| home.join("Lib")));
-    let packages = libraries.flat_map(|library| children(library.join("site-packages")));
+    let libraries = children(&home.join("lib")).chain(cfg!(windows).then(|| home.join("Lib")));
+    let packages = libraries.flat_map(|library| children(&library.join("site-packages")));
     packages.filter(|path| path.extension() == Some("dist-info".as_ref())).collect()
 }
 

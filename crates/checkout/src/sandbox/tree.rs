@@ -12,8 +12,9 @@ use greenproof_platform::files;
 
 use super::{Sandbox, leftovers::drop_bytecode};
 use crate::{
+    ancestors,
     config::Config,
-    file_error, folders_above,
+    file_error,
     git::{Listing, Repository},
     ignored::CopiedFile,
     remove_path,
@@ -106,7 +107,7 @@ impl Sandbox {
     fn place_copies(&self, tree: &Listing) -> io::Result<()> {
         let has_room = |path: &str| {
             !tree.has(path)
-                && !folders_above(path).any(|folder| tree.files.contains_key(folder))
+                && !ancestors(path).any(|folder| tree.files.contains_key(folder))
                 && self.is_within_checkout(path)
         };
         for folder in self.ignored.folders.iter().filter(|folder| has_room(folder)) {
@@ -130,7 +131,7 @@ impl Sandbox {
 
     /// False if a folder on the way is a link, behind which lie the user's own files.
     pub(super) fn is_within_checkout(&self, path: &str) -> bool {
-        !path.is_empty() && !folders_above(path).any(|folder| self.root.join(folder).is_symlink())
+        !path.is_empty() && !ancestors(path).any(|folder| self.root.join(folder).is_symlink())
     }
 
     /// A manifest may take a package from a folder beside the clone, as in `path = "../tools"`.
